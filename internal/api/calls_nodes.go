@@ -5,16 +5,16 @@ import (
 	"time"
 )
 
-// The calls about nodes, all of them the user's alone.
+// The calls about nodes.
 var (
 	Invite = Call[InviteRequest, Invitation]{name: "invite"}
 	Revoke = Call[NodeRequest, Node]{name: "revoke"}
-	// Scan and Recon give what the commands of those names print as JSON on a node.
+	// Scan and Recon run the commands of those names on a node, and return their JSON output.
 	Scan  = Call[NodeRequest, json.RawMessage]{name: "scan"}
 	Recon = Call[NodeRequest, json.RawMessage]{name: "recon"}
 )
 
-// NodeState is how a node stands with its hub.
+// NodeState is the state of a node's connection to its hub.
 type NodeState string
 
 // The states of a node.
@@ -26,19 +26,19 @@ const (
 	NodeUnknown NodeState = "unknown"
 )
 
-// Node is another machine of the team's.
+// Node is another machine that runs agents of the team.
 type Node struct {
 	Name   string    `json:"name"`
 	State  NodeState `json:"state"`
 	Detail string    `json:"detail"`
-	// Since is when it came into its state, as far as this supervisor has seen.
+	// Since is when the node entered its state, as far as this supervisor has seen.
 	Since time.Time `json:"since"`
 	// Agents are those that the team file places on it.
 	Agents []string `json:"agents"`
-	// Messages and Requests count what waits for it while it is offline.
+	// Messages and Requests count the messages and approvals that wait for the node while it is offline.
 	Messages int `json:"messages"`
 	Requests int `json:"requests"`
-	// The rest is as the node last said. Version is that of its crux.
+	// The remaining fields are as the node last reported them. Version is the version of its crux.
 	Version          string   `json:"version"`
 	Platform         string   `json:"platform"`
 	Allow            []string `json:"allow"`
@@ -46,7 +46,7 @@ type Node struct {
 	AcceptConnectors bool     `json:"accept_connectors"`
 }
 
-// InviteRequest asks for an invitation that lasts so long.
+// InviteRequest asks for an invitation that is valid for the duration Expires.
 type InviteRequest struct {
 	Node    string        `json:"node"`
 	Expires time.Duration `json:"expires"`

@@ -4,32 +4,34 @@ import "crux/pkg/types"
 
 // The calls about tasks. An agent may add tasks, and retry or cancel those that it added.
 var (
-	Tasks      = Call[TasksRequest, TaskList]{name: "tasks", open: true}
-	AddTasks   = Call[types.Plan, []types.Task]{name: "task-add", open: true}
-	TaskDiff   = Call[TaskRequest, Diff]{name: "task-diff", open: true}
-	RetryTask  = Call[TaskRequest, types.Task]{name: "task-retry", open: true}
-	CancelTask = Call[TaskRequest, types.Task]{name: "task-cancel", open: true}
-	// ReportTask is an agent's word on the task that it works on or reviews.
-	ReportTask = Call[types.TaskReport, types.Task]{name: "task-report", open: true}
+	Tasks      = Call[TasksRequest, TaskList]{name: "tasks", forAgents: true}
+	AddTasks   = Call[types.Plan, []types.Task]{name: "task-add", forAgents: true}
+	TaskDiff   = Call[TaskRequest, Diff]{name: "task-diff", forAgents: true}
+	RetryTask  = Call[TaskRequest, types.Task]{name: "task-retry", forAgents: true}
+	CancelTask = Call[TaskRequest, types.Task]{name: "task-cancel", forAgents: true}
+	// ReportTask is how an agent reports on the task that it works on or reviews.
+	ReportTask = Call[types.TaskReport, types.Task]{name: "task-report", forAgents: true}
 	MergeTask  = Call[TaskRequest, types.Task]{name: "task-merge"}
+	TaskStory  = Call[TaskRequest, Story]{name: "task-story", forAgents: true}
+	GateLogs   = Call[GateLogsRequest, GateRuns]{name: "task-gates", forAgents: true}
 )
 
-// TasksRequest asks for the tasks at once, or, with After, as soon as their Version
-// is another. A version is never used twice, even by another supervisor.
+// TasksRequest asks for the tasks. If After is set, the call blocks until TaskList.Version differs from it.
+// A version is never used twice, even by another supervisor.
 type TasksRequest struct {
 	After string `json:"after,omitempty"`
-	// Since is a version that the caller has, so that what is unchanged may be left out.
+	// Since is a version that the caller already has. Tasks that have not changed since then may be left out.
 	Since string `json:"since,omitempty"`
 }
 
-// TaskList holds every task, oldest first, or if it is Partial those that have changed.
+// TaskList holds every task, oldest first. If it is Partial, it holds only those that have changed.
 type TaskList struct {
 	Tasks   []types.Task `json:"tasks"`
 	Version string       `json:"version"`
 	Partial bool         `json:"partial,omitempty"`
 }
 
-// Update brings the list up to date with the answer to a request with its version as Since.
+// Update merges in the response to a request whose Since was the list's version.
 func (l *TaskList) Update(answer TaskList) {
 	if !answer.Partial {
 		*l = answer
@@ -50,14 +52,35 @@ func (l *TaskList) Update(answer TaskList) {
 	}
 }
 
-// TaskRequest names a task. Text is for a retry: an answer, or more to tell its agent.
+// TaskRequest names a task. Text is for a retry: an answer, or further instructions for the task's agent.
 type TaskRequest struct {
 	ID   string `json:"id"`
 	Text string `json:"text,omitempty"`
 }
 
-// Diff is what a merge of a task would take, or took, as git shows it.
+// Diff is the change that merging a task would make, or made, as git shows it.
 type Diff struct {
 	ID   string `json:"id"`
 	Diff string `json:"diff"`
+}
+
+// TaskHistory is everything that is stored about a task. Each list has the oldest entry first.
+type Story struct {
+	Task types.Task `json:"task"`
+	// Events are the changes of its status.
+	Events   []types.Event   `json:"events"`
+	Messages []types.Message `json:"messages"`
+	Gates    []types.GateRun `json:"gates"`
+}
+
+// GateLogsRequest asks for all of a task's gate runs, without their output. With Run, it asks for that one run, with its output.
+type GateLogsRequest struct {
+	ID  string `json:"id"`
+	Run int    `json:"run,omitempty"`
+}
+
+// GateRuns holds runs of a task's gates, setup commands and hooks, oldest first.
+type GateRuns struct {
+	ID    string          `json:"id"`
+	Gates []types.GateRun `json:"gates"`
 }

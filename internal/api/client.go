@@ -25,8 +25,8 @@ var (
 	ErrUserOnly = errors.New("only the user may do this, not an agent")
 )
 
-// stoppedGrace is how long a waiting client outlasts `crux down`, in case a
-// `crux up` follows. After a crash it waits for as long as it takes.
+// stoppedGrace is how long a waiting client keeps retrying after `crux down`, in case a
+// `crux up` follows. After a crash of the supervisor, it retries without limit.
 const stoppedGrace = 15 * time.Second
 
 // Client calls one project's supervisor.
@@ -34,12 +34,13 @@ type Client struct {
 	Project project.Project
 	// Token is set when this process runs inside one of the project's agents.
 	Token string
-	// OnLost, if set, is called when Persist starts to wait for a new supervisor.
+	// OnLost, if set, is called when DoWithRetry starts to wait for a new supervisor.
 	OnLost func()
 
-	socket  func() string
-	http    http.Client
-	reached atomic.Bool
+	socket func() string
+	http   http.Client
+	// hasConnected is true once a supervisor is known to have been running.
+	hasConnected atomic.Bool
 }
 
 // NewClient returns a client for a project.
@@ -49,8 +50,8 @@ func NewClient(p project.Project) *Client {
 		client.Token = os.Getenv(project.TokenVariable)
 	}
 	if client.Token != "" {
-		client.reached.Store(true) // an agent has been started by one
-		// While an agent runs, its team keeps the socket, wherever the project moves.
+		client.hasConnected.Store(true) // a supervisor started this agent
+		// While an agent runs, its team keeps the same socket, even if the project is moved.
 		known := p.Socket()
 		client.socket = func() string { return known }
 	}
@@ -89,59 +90,63 @@ func (c Call[In, Out]) Do(ctx context.Context, client *Client, in In) (out Out, 
 		err = json.Unmarshal(body, &out)
 		return out, err
 	case err == nil:
-		return out, refusal(response.StatusCode, body)
+		return out, decodeError(response.StatusCode, body)
 	case ctx.Err() != nil:
 		return out, ctx.Err()
 	case errors.Is(err, ErrNoSupervisor):
-		return out, client.notRunning()
+		return out, client.notRunningError()
 	}
 	return out, ErrLost
 }
 
-// notRunning keeps a node's user from starting a second team there.
-func (c *Client) notRunning() error {
+// notRunningError returns ErrNoSupervisor. In a node's folder it gives other advice, since `crux up` would start a second team.
+func (c *Client) notRunningError() error {
 	if _, err := os.Stat(c.Project.Membership()); err == nil {
-		return refused{"this folder's node is not running; start it with `crux node join`", ErrNoSupervisor}
+		return callError{"this folder's node is not running; start it with `crux node join`", ErrNoSupervisor}
 	}
 	return ErrNoSupervisor
 }
 
-func refusal(status int, body []byte) error {
-	var reason failure
+// decodeError returns the error in a response that is not OK.
+func decodeError(status int, body []byte) error {
+	var reason errorResponse
 	if err := json.Unmarshal(body, &reason); err != nil {
-		return fmt.Errorf("the running supervisor does not know this call (HTTP %d); if you upgraded crux, run `crux down` and `crux up`", status)
+		return fmt.Errorf("the running supervisor does not know this call (HTTP %d); "+
+			"if you upgraded crux, run `crux down` and `crux up`", status)
 	}
-	return refused{reason.Error, kinds[status]}
+	return callError{reason.Error, errorsByStatus[status]}
 }
 
-// refused is an error of the supervisor's, with its text and its kind if it has one.
-type refused struct {
+// callError is an error from the supervisor. kind is one of errorsByStatus, or nil.
+type callError struct {
 	text string
 	kind error
 }
 
-func (r refused) Error() string { return r.text }
-func (r refused) Unwrap() error { return r.kind }
+func (r callError) Error() string { return r.text }
+func (r callError) Unwrap() error { return r.kind }
 
-// Persist makes a call that is safe to repeat, across restarts of the
-// supervisor. Unless the client has reached one before, it must be running now.
+// DoWithRetry makes a call that is safe to repeat, and retries it across restarts of the supervisor.
+// If the client has never reached a supervisor, it fails at once when none is running.
 func (c Call[In, Out]) Persist(ctx context.Context, client *Client, in In) (Out, error) {
-	lastSign := time.Now()
+	lastSeen := time.Now()
 	for {
 		out, err := c.Do(ctx, client, in)
-		if !errors.Is(err, ErrNoSupervisor) {
-			client.reached.Store(true)
+		isDown := errors.Is(err, ErrNoSupervisor)
+		isLost := errors.Is(err, ErrLost)
+		if !isDown {
+			client.hasConnected.Store(true)
 		}
-		if !client.reached.Load() || !errors.Is(err, ErrNoSupervisor) && !errors.Is(err, ErrLost) {
+		if !client.hasConnected.Load() || !isDown && !isLost {
 			return out, err
 		}
 		// A supervisor that stops removes its socket; one that crashes cannot.
-		if _, statErr := os.Stat(client.socket()); statErr == nil || errors.Is(err, ErrLost) {
-			lastSign = time.Now()
-		} else if time.Since(lastSign) > stoppedGrace {
+		if _, statErr := os.Stat(client.socket()); statErr == nil || isLost {
+			lastSeen = time.Now()
+		} else if time.Since(lastSeen) > stoppedGrace {
 			return out, err
 		}
-		if client.OnLost != nil && errors.Is(err, ErrLost) {
+		if client.OnLost != nil && isLost {
 			client.OnLost()
 		}
 		select {

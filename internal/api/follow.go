@@ -7,7 +7,7 @@ import (
 )
 
 // Follow calls isDone with all the tasks, now and after each change, until it returns true.
-// It outlasts a restart of the supervisor, and returns the tasks as it last saw them.
+// It survives a restart of the supervisor, and returns the tasks as it last saw them.
 func (c *Client) Follow(ctx context.Context, isDone func([]types.Task) bool) ([]types.Task, error) {
 	var list TaskList
 	for {

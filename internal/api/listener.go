@@ -13,13 +13,13 @@ import (
 )
 
 const (
-	// mendInterval is how often a listener looks for its socket, which a cleaner of /tmp may remove.
-	mendInterval = time.Second
-	// mendPatience is how long a client waits for a living supervisor's socket.
-	mendPatience = 10 * mendInterval
+	// socketCheckInterval is how often a listener checks that its socket exists, since a cleaner of /tmp may remove it.
+	socketCheckInterval = time.Second
+	// dialTimeout is how long a client waits for the missing socket of a supervisor that is running.
+	dialTimeout = 10 * socketCheckInterval
 )
 
-// listener listens on a project's socket, and makes it anew, with its folder, when it is gone.
+// listener listens on a project's socket. If the socket or its folder is removed, it creates them again.
 type listener struct {
 	project project.Project
 	socket  string
@@ -30,7 +30,7 @@ type listener struct {
 	closed  bool
 }
 
-// Listen opens a project's socket, in place of any that a crash has left. The caller has the
+// Listen opens a project's socket, replacing any that a crash left behind. The caller holds the
 // project's lock, and closes the listener before it removes the runtime folder.
 func Listen(p project.Project) (net.Listener, error) {
 	l := &listener{project: p, socket: p.Socket()}
@@ -42,7 +42,7 @@ func Listen(p project.Project) (net.Listener, error) {
 	if err := l.open(); err != nil {
 		return nil, err
 	}
-	l.timer = time.AfterFunc(mendInterval, l.mend)
+	l.timer = time.AfterFunc(socketCheckInterval, l.repairSocket)
 	return l, nil
 }
 
@@ -55,23 +55,23 @@ func (l *listener) open() error {
 		return errors.Join(err, fresh.Close())
 	}
 	if l.current != nil {
-		l.current.SetUnlinkOnClose(false) // the path is the new one's
-		_ = l.current.Close()             // nobody can reach it
+		l.current.SetUnlinkOnClose(false) // the path now belongs to the new socket
+		_ = l.current.Close()             // no client can reach it
 	}
 	l.current = fresh
 	return nil
 }
 
-func (l *listener) mend() {
+func (l *listener) repairSocket() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed {
 		return
 	}
 	if _, err := os.Lstat(l.socket); errors.Is(err, fs.ErrNotExist) && l.project.Prepare() == nil {
-		_ = l.open() // the next look tries again
+		_ = l.open() // the next check tries again
 	}
-	l.timer.Reset(mendInterval)
+	l.timer.Reset(socketCheckInterval)
 }
 
 func (l *listener) latest() *net.UnixListener {
@@ -80,6 +80,7 @@ func (l *listener) latest() *net.UnixListener {
 	return l.current
 }
 
+// Accept moves on to the new socket if the current one is replaced while it waits.
 func (l *listener) Accept() (net.Conn, error) {
 	for {
 		current := l.latest()
@@ -99,10 +100,10 @@ func (l *listener) Close() error {
 	return l.current.Close()
 }
 
-// dial connects to a project's socket. If that is missing while the supervisor lives, it waits for the next one.
+// dial connects to a project's socket. If the socket is missing while the supervisor runs, it waits for the new one.
 func dial(ctx context.Context, p project.Project, socket func() string) (net.Conn, error) {
 	for start := time.Now(); ; time.Sleep(5 * time.Millisecond) {
-		// While the folder was away, somebody else may have made one.
+		// While the runtime folder was missing, another user may have created one in its place.
 		if err := project.CheckRuntime(); err != nil {
 			return nil, err
 		}
@@ -110,8 +111,8 @@ func dial(ctx context.Context, p project.Project, socket func() string) (net.Con
 		if err == nil {
 			return conn, nil
 		}
-		// A new socket refuses for an instant, until it listens.
-		if ctx.Err() != nil || time.Since(start) > mendPatience || p.Supervisor() == 0 {
+		// A new socket refuses connections for an instant, until it listens.
+		if ctx.Err() != nil || time.Since(start) > dialTimeout || p.Supervisor() == 0 {
 			return nil, ErrNoSupervisor
 		}
 	}

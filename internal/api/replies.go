@@ -9,18 +9,18 @@ import (
 	"crux/pkg/types"
 )
 
-// AgentPatience is how long an agent's wait lasts. The agents' own limit on a
-// tool call is a minute or more.
+// AgentWaitTimeout is how long an agent may wait for a reply in one tool call.
+// The agents' own timeouts for a tool call are a minute or more.
 const AgentPatience = 50 * time.Second
 
-// StillWorking is what an agent is told when its wait runs out.
+// StillWorking is the text that an agent gets when its wait times out.
 func StillWorking(id string) string {
 	return id + ": still working, the reply will come as a message. You can end your turn, or wait again."
 }
 
-// Take makes a wait the way by which an agent gets the reply to its message, so
-// that no message brings it too. Call it last before handing the reply over. If
-// it fails, the reply has come or will come as a message, and the error says so.
+// CollectReply tells the supervisor that the calling agent got the reply to its message from a wait, so that
+// the reply is not also sent as a message. Call it just before returning the reply to the agent.
+// If it fails, the reply has come or will come as a message, and the error says so.
 func (c *Client) Take(ctx context.Context, ended types.Message) error {
 	if c.Token == "" {
 		return nil
@@ -31,7 +31,7 @@ func (c *Client) Take(ctx context.Context, ended types.Message) error {
 	collected, err := Collect.Do(ctx, c, request)
 	switch {
 	case errors.Is(err, ErrLost) || ctx.Err() != nil:
-		// If nobody can say whether that took effect, twice is better than never.
+		// The call may not have taken effect. If a retry cannot tell either, a duplicate reply is better than a lost one.
 		collected, _ = Collect.Persist(ctx, c, request)
 	case err != nil:
 		return errors.New(StillWorking(ended.ID))

@@ -12,15 +12,8 @@ import (
 	"crux/pkg/types"
 )
 
-// MaxRequest leaves room for the largest message with every byte escaped.
+// MaxRequestSize leaves room for the largest message with every byte escaped.
 const MaxRequest = 8 * types.MaxMessageSize
-
-// Call is one operation, with its input and output.
-type Call[In, Out any] struct {
-	name string
-	// open says that agents may make the call too.
-	open bool
-}
 
 // Server routes calls to their handlers.
 type Server struct {
@@ -28,7 +21,7 @@ type Server struct {
 	identify func(token string) (agent string, ok bool)
 }
 
-// NewServer returns a server that knows agents by their tokens. A caller with no
+// NewServer returns a server that identifies agents by their tokens. A caller with no
 // token is the user, since nobody else can open the socket.
 func NewServer(identify func(token string) (agent string, ok bool)) *Server {
 	return &Server{ServeMux: http.NewServeMux(), identify: identify}
@@ -42,11 +35,11 @@ func Caller(ctx context.Context) string {
 	return caller
 }
 
-type failure struct {
+type errorResponse struct {
 	Error string `json:"error"`
 }
 
-// Handle serves the call.
+// Handle registers the handler that serves the call.
 func (c Call[In, Out]) Handle(server *Server, handler func(context.Context, In) (Out, error)) {
 	server.HandleFunc("POST /api/"+c.name, func(w http.ResponseWriter, r *http.Request) {
 		caller, err := c.authorize(server, r)
@@ -54,45 +47,53 @@ func (c Call[In, Out]) Handle(server *Server, handler func(context.Context, In) 
 			Refuse(w, err)
 			return
 		}
-		// Only once the body is read to its end does the server notice a client that leaves.
-		var in In
-		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxRequest))
-		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-			err = fmt.Errorf("it is over the limit of %d MiB; send it in parts", MaxRequest>>20)
-		} else if err == nil {
-			err = json.Unmarshal(body, &in)
-		}
+		in, err := readRequest[In](w, r)
 		if err != nil {
 			Refuse(w, types.Invalidf("cannot read the request: %v", err))
 			return
 		}
-		if out, err := handler(context.WithValue(r.Context(), callerKey{}, caller), in); err != nil {
+		out, err := handler(context.WithValue(r.Context(), callerKey{}, caller), in)
+		if err != nil {
 			Refuse(w, err)
-		} else {
-			respond(w, http.StatusOK, out)
+			return
 		}
+		respond(w, http.StatusOK, out)
 	})
 }
 
-// kinds are the errors that a client can tell apart, by the status that carries each.
-var kinds = map[int]error{
+// readRequest decodes a request's body. It reads the body to its end, since
+// net/http notices that a client has disconnected only after that.
+func readRequest[In any](w http.ResponseWriter, r *http.Request) (in In, err error) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxRequest))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return in, fmt.Errorf("it is over the limit of %d MiB; send it in parts", MaxRequest>>20)
+	}
+	if err != nil {
+		return in, err
+	}
+	err = json.Unmarshal(body, &in)
+	return in, err
+}
+
+// errorsByStatus holds the errors that a client can tell apart, by their HTTP status.
+var errorsByStatus = map[int]error{
 	http.StatusBadRequest:         types.ErrInvalid,
-	http.StatusUnauthorized:       errToken,
+	http.StatusUnauthorized:       errUnknownToken,
 	http.StatusForbidden:          ErrUserOnly,
 	http.StatusServiceUnavailable: ErrNoSupervisor,
 }
 
-var errToken = errors.New("this token belongs to no agent of the team")
+var errUnknownToken = errors.New("this token belongs to no agent of the team")
 
-// Refuse answers a call with an error.
+// WriteError responds to a call with an error.
 func Refuse(w http.ResponseWriter, err error) {
 	status := http.StatusConflict
-	for carrier, kind := range kinds {
+	for code, kind := range errorsByStatus {
 		if errors.Is(err, kind) {
-			status = carrier
+			status = code
 		}
 	}
-	respond(w, status, failure{err.Error()})
+	respond(w, status, errorResponse{err.Error()})
 }
 
 func (c Call[In, Out]) authorize(server *Server, r *http.Request) (caller string, err error) {
@@ -102,9 +103,9 @@ func (c Call[In, Out]) authorize(server *Server, r *http.Request) (caller string
 	}
 	agent, ok := server.identify(token)
 	if !ok {
-		return "", errToken
+		return "", errUnknownToken
 	}
-	if !c.open {
+	if !c.forAgents {
 		return "", fmt.Errorf("%w: %s", ErrUserOnly, c.name)
 	}
 	return agent, nil
@@ -115,5 +116,5 @@ func respond(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", fmt.Sprint(len(data)))
 	w.WriteHeader(status)
-	_, _ = w.Write(data) // a client that has left will ask again
+	_, _ = w.Write(data) // a client that has disconnected will ask again
 }

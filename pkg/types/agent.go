@@ -1,5 +1,7 @@
-// Package types holds the words that every part of crux shares: agents and
-// their states, messages and their statuses, and screens.
+// Package types holds the data types that every part of crux shares. It imports no other package of crux.
+//
+// A plugin needs agent.go (an agent's settings and states) and screen.go (a pane's screen, and what is
+// read from it). message.go, task.go, event.go, request.go and wait.go are what the API sends to clients.
 package types
 
 import "time"
@@ -18,7 +20,7 @@ type AgentConfig struct {
 	// Env is added to the agent's environment. A plugin sees it with ${VAR}
 	// already expanded.
 	Env map[string]string `json:"Env"`
-	// Unset names variables to take out of the agent's environment.
+	// Unset names variables to remove from the agent's environment.
 	Unset []string `json:"Unset"`
 	// Workdir is an absolute path.
 	Workdir      string        `json:"Workdir"`
@@ -27,9 +29,9 @@ type AgentConfig struct {
 	TurnTimeout  time.Duration `json:"TurnTimeout"`
 	// Allow lists commands that need no approval, each with any further arguments.
 	Allow []string `json:"Allow"`
-	// NoHooks leaves crux the screen and the transcript alone.
+	// NoHooks installs no hooks in the agent, so that crux relies on its screen and its transcript.
 	NoHooks bool `json:"NoHooks"`
-	// DenyAfter is how long a request for approval may wait; 0 for ever.
+	// DenyAfter is how long a request for approval may wait before crux denies it; 0 for no limit.
 	DenyAfter time.Duration `json:"DenyAfter"`
 	// CanMessage lists the roles that the agent may address; nil for all.
 	CanMessage []string `json:"CanMessage"`
@@ -38,13 +40,13 @@ type AgentConfig struct {
 	Budget  Budget  `json:"Budget"`
 	Browser Browser `json:"Browser"`
 	// Worktree gives the agent a git worktree of its own. KeepContext lets it start
-	// a task in the conversation that it has.
+	// a task in its current conversation, instead of in a new one.
 	Worktree    bool `json:"Worktree"`
 	KeepContext bool `json:"KeepContext"`
-	// Reviewing is set by crux while the agent is to run in the checkout of a task that it reviews.
+	// Reviewing is set by crux while the agent runs in the checkout of a task that it reviews.
 	Reviewing bool `json:"Reviewing"`
 	// Intercept records the agent's API traffic. InterceptDomains and InterceptPattern,
-	// where set, replace its connector's choice of hosts and of URLs.
+	// if set, override the hosts and the URLs that its connector would record.
 	Intercept        bool     `json:"Intercept"`
 	InterceptDomains []string `json:"InterceptDomains"`
 	InterceptPattern string   `json:"InterceptPattern"`
@@ -102,6 +104,6 @@ const (
 // AgentOutput is an agent's reply, without echo, spinner or prompt.
 type AgentOutput struct {
 	Text string
-	// Cut reports that the start of the reply was no longer to be had.
+	// Cut reports that the start of the reply was lost.
 	Cut bool
 }

@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// escape matches a CSI sequence (parameters and final byte captured), an OSC
+// escapePattern matches a CSI sequence (parameters and final byte captured), an OSC
 // sequence such as a hyperlink, or a change of character set.
-var escape = regexp.MustCompile(`^(?:\x1b\[([0-?]*)[ -/]*([@-~])|\x1b\][^\a\x1b]*(?:\a|\x1b\\)|\x1b[()][0-~]|[\x0e\x0f\x1b])`)
+var escapePattern = regexp.MustCompile(`^(?:\x1b\[([0-?]*)[ -/]*([@-~])|\x1b\][^\a\x1b]*(?:\a|\x1b\\)|\x1b[()][0-~]|[\x0e\x0f\x1b])`)
 
 // ParseScreen reads a capture of a pane, plain or as `tmux capture-pane -e`
 // gives it. A style lasts until it is changed, across lines too.
@@ -28,7 +28,7 @@ func parseLine(row string, style *Style) Line {
 	for row != "" {
 		end := strings.IndexAny(row, "\x1b\x0e\x0f")
 		if end == 0 {
-			match := escape.FindStringSubmatch(row)
+			match := escapePattern.FindStringSubmatch(row)
 			if match[2] == "m" {
 				style.apply(match[1])
 			}

@@ -1,10 +1,10 @@
 package types
 
-// Cut says why a reply is not the whole answer, or is empty. It is one of the
+// Cut is the reason why a reply ended early, or "" if it did not. It is one of the
 // constants, or a clause such as "a person stopped the answer".
 type Cut string
 
-// Reason is the clause that tells a reader why.
+// Reason returns the cut as a clause for a person to read.
 func (c Cut) Reason() string {
 	switch c {
 	case CutByTokens:
@@ -15,10 +15,10 @@ func (c Cut) Reason() string {
 	return string(c)
 }
 
-// Note is the last line of a reply that is cut.
+// Note returns the line that is appended to a reply that was cut.
 func (c Cut) Note() string { return "[crux: this reply was cut, as " + c.Reason() + "]" }
 
-// Mark adds the note to an answer, if there is a cut.
+// Mark appends the note to an answer, if there is a cut.
 func (c Cut) Mark(answer string) string {
 	switch {
 	case c == "":
@@ -29,10 +29,10 @@ func (c Cut) Mark(answer string) string {
 	return answer + "\n\n" + c.Note()
 }
 
-// The cuts that have a name. The first two are ACP's words.
+// The cuts that have a name. The first two are stop reasons of ACP.
 const (
 	CutByTokens Cut = "max_tokens"
 	CutBySteps  Cut = "max_turn_requests"
-	// CutByRejection is no failure of the agent's, even before its first word.
+	// CutByRejection does not count as a failed turn, even if the reply is empty.
 	CutByRejection Cut = "the agent ended its turn at a rejected request"
 )

@@ -5,12 +5,12 @@ import (
 	"fmt"
 )
 
-// ErrInvalid marks a request that is wrong in itself, so that repeating it is no use.
+// ErrInvalid marks a request that is wrong in itself, so that a retry cannot succeed.
 var ErrInvalid = errors.New("invalid request")
 
-type invalid struct{ error }
+type invalidError struct{ error }
 
-func (invalid) Is(target error) bool { return target == ErrInvalid }
+func (invalidError) Is(target error) bool { return target == ErrInvalid }
 
-// Invalidf returns an error that is ErrInvalid, with only the given text.
-func Invalidf(format string, args ...any) error { return invalid{fmt.Errorf(format, args...)} }
+// Invalidf formats an error that matches ErrInvalid, without adding ErrInvalid's text.
+func Invalidf(format string, args ...any) error { return invalidError{fmt.Errorf(format, args...)} }

@@ -6,7 +6,7 @@ import "time"
 type Event struct {
 	Seq  int64     `json:"seq"`
 	Time time.Time `json:"time"`
-	// Kind is "state", "message", "notice", "approval", "task" or "tool".
+	// Kind is one of the Event constants.
 	Kind   string      `json:"kind"`
 	Agent  string      `json:"agent,omitempty"`
 	State  State       `json:"state,omitempty"`
@@ -28,9 +28,9 @@ const (
 	EventMessage  = "message"
 	EventNotice   = "notice"
 	EventApproval = "approval"
-	// A task's event has its ID, and a TaskStatus for Status.
+	// In a task's event, ID is the task's id and Status is a TaskStatus.
 	EventTask = "task"
-	// A tool's event has the ID of the message that the turn serves, and a runner.ToolStep for Status.
+	// In a tool's event, ID is the id of the turn's message and Status is a runner.ToolStep.
 	EventTool = "tool"
 )
 
@@ -43,7 +43,7 @@ const (
 	CauseHeld      NoticeCause = "held"       // a queue is held after an interrupt or failures
 	CauseLoop      NoticeCause = "loop"       // max_hops or max_rate stopped a message
 	CauseBudget    NoticeCause = "budget"     // a budget is spent
-	CauseCrashLoop NoticeCause = "crash_loop" // an agent has exited and stays down
+	CauseCrashLoop NoticeCause = "crash_loop" // an agent has exited and is not restarted
 	CauseOverdue   NoticeCause = "overdue"    // a turn has outlasted turn_timeout
 	CauseIdle      NoticeCause = "idle"       // the team has finished its work
 	CauseTask      NoticeCause = "task"       // a task has failed, or waits for a person

@@ -7,25 +7,25 @@ import (
 	"time"
 )
 
-// GateRun is one run of a gate, a set-up or a hook.
+// GateRun is one run of a gate, a setup command or a git hook.
 type GateRun struct {
 	// Number counts a task's runs from 1.
 	Number  int       `json:"number"`
 	Name    string    `json:"name"`
 	Command string    `json:"command"`
 	Started time.Time `json:"started"`
-	// Ended is nil while it runs, and if crux was killed meanwhile.
+	// Ended is nil during the run, and stays nil if crux was killed during it.
 	Ended   *time.Time  `json:"ended"`
 	Outcome GateOutcome `json:"outcome"`
-	// Failure is how it ended, such as "exit status 1".
+	// Failure is how a failed run ended, such as "exit status 1".
 	Failure string `json:"failure"`
-	// Missing says why the output lacks a part that it does not mark itself.
+	// Missing says why a part of the output is missing, if the output does not say so itself.
 	Missing string `json:"missing,omitempty"`
-	// Output is set by Read.
+	// Output is nil unless the run's log has been read.
 	Output *string `json:"output,omitempty"`
 }
 
-// Result words the outcome, as in "failed after 2.1s (exit status 1)".
+// Result describes the outcome, as in "failed after 2.1s (exit status 1)".
 func (r GateRun) Result() string {
 	switch {
 	case r.Outcome == GateRunning:
@@ -43,10 +43,11 @@ func (r GateRun) Result() string {
 	return fmt.Sprintf("failed after %s (%s)", took, r.Failure)
 }
 
-// Text is a run that has been read: a heading, the command and the output.
+// Text formats a run for a person: a heading, the command and the output.
 func (r GateRun) Text() string {
 	command := strings.ReplaceAll(strings.TrimSpace(r.Command), "\n", "\n> ")
-	text := fmt.Sprintf("== run %d, %s: %s %s\n$ %s\n", r.Number, r.Started.Local().Format(time.DateTime), r.Name, r.Result(), command)
+	started := r.Started.Local().Format(time.DateTime)
+	text := fmt.Sprintf("== run %d, %s: %s %s\n$ %s\n", r.Number, started, r.Name, r.Result(), command)
 	if r.Output != nil && *r.Output != "" {
 		text += strings.TrimSuffix(*r.Output, "\n") + "\n"
 	}
@@ -56,7 +57,7 @@ func (r GateRun) Text() string {
 	return text
 }
 
-// GateOutcome is what a run came to.
+// GateOutcome is the status of a GateRun.
 type GateOutcome string
 
 // The outcomes.
@@ -68,7 +69,7 @@ const (
 )
 
 // MostRelevantRun returns the run that a reader wants first: the newest that failed, or else the
-// newest. There must be one.
+// newest. runs must not be empty.
 func MostRelevantRun(runs []GateRun) GateRun {
 	for _, run := range slices.Backward(runs) {
 		if run.Outcome == GateFailed {

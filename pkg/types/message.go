@@ -5,11 +5,11 @@ import "time"
 // User is the sender of every message that comes from a person.
 const User = "user"
 
-// Message is one prompt for one agent, and what became of it.
+// Message is one prompt for one agent, with its status and its reply.
 type Message struct {
 	ID   string `json:"id"`
 	From string `json:"from"`
-	// To is the address as the sender wrote it; Agent is who has the message.
+	// To is the address as the sender wrote it. Agent is the agent that got the message, or that it is queued for.
 	To    string `json:"to"`
 	Agent string `json:"agent"`
 	// Thread is the id of the first message in the chain that led to this one,
@@ -22,9 +22,9 @@ type Message struct {
 	Text     string      `json:"text"`
 	Reply    string      `json:"reply"`
 	Error    string      `json:"error"`
-	// ReplyTo is set on a message that brings an agent the reply to one of its own.
+	// ReplyTo is set on a message that brings an agent a reply. It is the id of the message that the agent had sent.
 	ReplyTo string `json:"reply_to"`
-	// Raw asks for the text alone, with the agent's own commands left live.
+	// Raw sends the text exactly as it is, so that the agent's own commands in it take effect.
 	Raw     bool      `json:"raw"`
 	Created time.Time `json:"created"`
 	Updated time.Time `json:"updated"`
@@ -44,7 +44,7 @@ const (
 	StatusUnconfirmed Status = "unconfirmed" // crux cannot tell whether the agent took it
 )
 
-// Open reports whether crux still has work to do on a message in this status.
+// IsOpen reports whether crux still has work to do on a message in this status.
 func (s Status) Open() bool {
 	return s == StatusQueued || s == StatusDelivering || s == StatusDelivered
 }
@@ -72,4 +72,5 @@ const (
 	TypeAck      MessageType = "ack"
 )
 
+// Priorities lists every priority, lowest first.
 var Priorities = []Priority{PriorityLow, PriorityNormal, PriorityHigh, PriorityCritical}

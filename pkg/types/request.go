@@ -8,7 +8,7 @@ import (
 // MaxMessageSize is the size of the largest message, in bytes.
 const MaxMessageSize = 1 << 20
 
-// SendRequest is a send.
+// SendRequest asks to send a message.
 type SendRequest struct {
 	From     string      `json:"-"`
 	To       string      `json:"to"`
@@ -21,7 +21,7 @@ type SendRequest struct {
 	Now bool `json:"now,omitempty"`
 }
 
-// Check fills in a request's defaults, and reports what is wrong with it whatever the team.
+// Check fills in a request's defaults, and validates everything that does not depend on the team.
 func (r *SendRequest) Check() error {
 	r.Type = cmp.Or(r.Type, TypeTask)
 	r.Priority = cmp.Or(r.Priority, PriorityNormal)
@@ -42,31 +42,30 @@ var messageTypes = []MessageType{TypeTask, TypeStatus, TypeDecision, TypeError, 
 
 // MessageFilter selects messages. Its zero value selects all.
 type MessageFilter struct {
-	// Search is words that must all occur in the text or the reply.
+	// Search holds words that must all occur in the text or the reply.
 	Search string `json:"Search"`
-	// Thread is the id of any message in one.
 	Agent  string `json:"Agent"`
+	// Thread is the id of any message in the wanted thread.
 	Thread string `json:"Thread"`
 	Status string `json:"Status"`
 	Type   string `json:"Type"`
-	// Last keeps only the newest so many, and Before only those older than that id.
+	// Last keeps only that many of the newest messages. Before keeps only those older than the message with that id.
 	Last   int    `json:"Last"`
 	Before string `json:"Before"`
-	// IDs, if there are any, are the only ones wanted.
+	// IDs, if not empty, keeps only these messages.
 	IDs []string `json:"IDs"`
-	// Clip cuts each text and reply after so many characters, and marks the cut with "…".
+	// TruncateAt shortens each text and reply to that many characters, and marks the cut with "…".
 	Clip int `json:"Clip"`
 }
 
-// Plan is tasks to add, all or none. With a Key it is safe to repeat.
+// Plan is a list of tasks to add, all or none. With a Key, the request is safe to repeat.
 type Plan struct {
 	Tasks []PlannedTask `json:"tasks"`
 	Key   string        `json:"key,omitempty"`
 }
 
-// PlannedTask is one task of a Plan. Without an ID it gets one, such as t3. With
-// that of a task that exists it is that task: one that has failed or was cancelled
-// is tried again, and any other is left as it is.
+// PlannedTask is one task of a Plan. Without an ID, it gets one such as t3. If a task with its ID exists,
+// no new one is added: that task is retried if it failed or was cancelled, and is otherwise left as it is.
 type PlannedTask struct {
 	ID    string   `json:"id,omitempty"`
 	Text  string   `json:"text"`
@@ -74,8 +73,8 @@ type PlannedTask struct {
 	After []string `json:"after,omitempty"`
 }
 
-// TaskReport has the Word "done" or "needs_input" from a task's agent, and "pass"
-// or "changes" from its reviewer. Note is a summary, the question, or what to change.
+// TaskReport is an agent's report on a task. Status is "done" or "needs_input" from the task's agent,
+// and "pass" or "changes" from its reviewer. Note is a summary, the question, or what to change.
 type TaskReport struct {
 	Word string `json:"word"`
 	Note string `json:"note,omitempty"`

@@ -14,12 +14,12 @@ type Screen struct {
 	Wraps *Wraps `json:"Wraps"`
 }
 
-// Wraps says where the terminal has broken a screen's lines for want of room.
+// Wraps says where the terminal has wrapped lines that are wider than the pane.
 type Wraps struct {
-	// Rows holds the text, with the spaces at its end, of each row that runs on in the next.
+	// Rows holds, by row number, the text of each row that continues in the next, with its trailing spaces.
 	Rows map[int]string `json:"Rows"`
-	// Above is the start of the first row's line, where that has scrolled off.
-	// Cut says that there may have been more of it.
+	// Above is the start of the first row's line, if that has scrolled off the top.
+	// Cut reports that Above may be incomplete.
 	Above string `json:"Above"`
 	Cut   bool   `json:"Cut"`
 }
@@ -83,14 +83,14 @@ type Observation struct {
 	// Rule names the rule that decided, and Evidence holds the lines it matched.
 	Rule     string   `json:"Rule"`
 	Evidence []string `json:"Evidence"`
-	// Request is set when a blocked screen asks something that crux may answer on
-	// a person's word. A trust, sign-in or other dialog leaves it nil.
+	// Request is set when a blocked screen asks something that a person may answer
+	// through crux. A trust, sign-in or other dialog leaves it nil.
 	Request *Request `json:"Request"`
 	// WaitKeys are the tmux key names that pick the free stop-and-wait choice
 	// when the screen is a usage-limit dialog.
 	WaitKeys []string `json:"WaitKeys"`
 	// Readings are the ways to split a line program's current line, shortest prompt
-	// first. Which is right can depend on the prompts that it has shown before.
+	// first. The right one can depend on the prompts that the program has shown before.
 	Readings []Reading `json:"Readings"`
 }
 
@@ -100,15 +100,15 @@ type Reading struct {
 	Row    int    `json:"Row"`
 	Prompt string `json:"Prompt"`
 	Input  string `json:"Input"`
-	// Matched says that the plugin knows the prompt, which else only looks like one.
+	// Matched reports that the prompt matches the plugin's pattern. Otherwise it only looks like a prompt.
 	Matched bool `json:"Matched"`
-	// Continues says whether the prompt asks for more of an open statement.
+	// Continues says whether the prompt asks for the rest of an unfinished statement.
 	Continues Likelihood `json:"Continues"`
-	// DropKeys are tries, in order, at dropping that statement without running it.
+	// DropKeys are key sequences to try, in order, to discard that statement without running it.
 	DropKeys [][]string `json:"DropKeys"`
 }
 
-// Likelihood is an answer that may be in doubt.
+// Likelihood is no, maybe or yes.
 type Likelihood int
 
 // The likelihoods.
@@ -123,8 +123,8 @@ type Request struct {
 	// Summary is one line with what is asked for: the whole command, the file or
 	// the tool. It must not change while the dialog stays, as when the selection moves.
 	Summary string `json:"Summary"`
-	// Partial says that the screen may not show all that is asked for. crux then
-	// approves only what a hook has reported whole.
+	// Partial reports that the screen may not show the whole request. crux then
+	// approves it only if a hook has reported it in full.
 	Partial bool `json:"Partial"`
 	// Approve and Deny are tmux key names that answer the dialog from where its
 	// selection is now. Approve allows this once, and is never an "always" or a paid

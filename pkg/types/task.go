@@ -7,33 +7,33 @@ type Task struct {
 	ID   string `json:"id"`
 	Text string `json:"text"`
 	From string `json:"from"`
-	// To is the role or the agent that it is for; Agent is who has or had it.
+	// To is the role or the agent that the task is for. Agent is the agent that works or worked on it.
 	To    string   `json:"to"`
 	After []string `json:"after"`
 	Agent string   `json:"agent"`
-	// Reviewer is who has or had its review, or the address for which that waits.
+	// Reviewer is the agent that reviews or reviewed the task, or the address at which its review is queued.
 	Reviewer string `json:"reviewer"`
 	// Branch is "" until the task starts, and Commit until it is merged into Base.
 	Branch string     `json:"branch"`
 	Base   string     `json:"base"`
 	Commit string     `json:"commit"`
 	Status TaskStatus `json:"status"`
-	// Detail says what it waits for, what the agent asks, or why it failed.
+	// Detail says what the task waits for, what its agent asks, or why it failed.
 	Detail string `json:"detail"`
-	// WaitsFor is nil while it moves, and once it has ended.
+	// WaitsFor is nil while the task makes progress, and once it has ended.
 	WaitsFor *WaitsFor `json:"waits_for"`
-	// LeftOut is what its agent made that is no part of its commit.
+	// LeftOut lists what the agent made that is not in the task's commit.
 	LeftOut []LeftOut `json:"left_out"`
-	// NeedsPerson says that it does not move until a person acts, and Stranded that
-	// it waits for a task that has failed, was cancelled or was reverted.
+	// NeedsPerson is true if the task makes no progress until a person acts. Stranded is true
+	// if it comes after a task that has failed, was cancelled or was reverted.
 	NeedsPerson bool `json:"needs_person"`
 	Stranded    bool `json:"stranded"`
-	// Merging says that it has passed and is in the merge queue.
+	// Merging is true if the task has passed and is in the merge queue.
 	Merging bool `json:"merging"`
-	// Summary is the agent's last word on it, and Thread that of all its messages.
+	// Summary is the agent's last report on the task. Thread is the thread of all the task's messages.
 	Summary string `json:"summary"`
 	Thread  string `json:"thread"`
-	// Retries counts the failures that went back to its agent, and Rounds its reviews.
+	// Retries counts the failures that were sent back to the agent, and Rounds counts the reviews.
 	Retries int       `json:"retries"`
 	Rounds  int       `json:"rounds"`
 	Created time.Time `json:"created"`
@@ -43,10 +43,10 @@ type Task struct {
 // TaskStatus is how far a task has come.
 type TaskStatus string
 
-// Ended reports a task that only a retry can move.
+// HasEnded reports whether crux has finished with a task in this status.
 func (s TaskStatus) Ended() bool { return s == TaskMerged || s.Lost() }
 
-// Lost reports a task that has ended without its work in the base. Adding it again retries it.
+// HasEndedUnmerged reports whether a task has ended without its work in the base. Adding it again retries it.
 func (s TaskStatus) Lost() bool { return s == TaskFailed || s == TaskCancelled || s == TaskReverted }
 
 // The statuses of a task.
@@ -72,15 +72,15 @@ func TasksByID(tasks []Task) map[string]*Task {
 	return byID
 }
 
-// HasSucceeded reports a task that is merged, or is as far as `merge: manual` lets it go.
+// HasSucceeded reports whether the task is merged, or is as far as `merge: manual` lets it go.
 func (t Task) HasSucceeded() bool {
 	return t.Status == TaskMerged || t.Status == TaskPassed && !t.Merging
 }
 
-// NeedsRetry reports a task that gets nowhere without a retry, of itself or of a task before it.
+// NeedsRetry reports whether the task, or a task before it, has to be retried before it can make progress.
 func (t Task) NeedsRetry() bool { return t.Status.Lost() || t.Stranded }
 
-// IsSettled reports a task that nobody need wait for any longer.
+// IsSettled reports whether a wait for the task is over: it has succeeded, or it needs a retry.
 func (t Task) IsSettled() bool { return t.HasSucceeded() || t.NeedsRetry() }
 
 // NextCommand returns the command with which a person moves the task on, or "".

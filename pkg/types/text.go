@@ -6,8 +6,8 @@ import (
 	"unicode"
 )
 
-// Printable drops the control characters, other than line feed and tab, with
-// which text could act on a terminal.
+// StripControls removes the control characters with which text could act on a terminal.
+// Line feed and tab stay.
 func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
@@ -17,9 +17,9 @@ func Printable(text string) string {
 	}, text)
 }
 
-// Visible spells out, as <U+202E>, each character that a person would not see for what it is:
-// one that acts on a terminal, reorders a line, has no width, or only looks like a space.
-// It is for a request, which has to read as it runs. Line feed and tab stay.
+// EscapeHidden spells out, as in <U+202E>, each character that could mislead a reader: one that acts
+// on a terminal, reorders a line, has no width, or only looks like a space. Line feed and tab stay.
+// It is for permission requests, where a person must see exactly what would run.
 func Visible(text string) string {
 	if !strings.ContainsFunc(text, isHidden) {
 		return text
@@ -40,7 +40,8 @@ func isHidden(r rune) bool {
 	if r <= unicode.MaxASCII {
 		return unicode.IsControl(r) && r != '\n' && r != '\t'
 	}
-	return !unicode.IsPrint(r) || r == brailleBlank || unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+	return !unicode.IsPrint(r) || r == brailleBlank ||
+		unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
 }
 
 // ShellWord quotes a name for a command that the user is told to type.
@@ -51,10 +52,10 @@ func ShellWord(name string) string {
 	return name
 }
 
-// Truncate keeps so many bytes at most, and ends in an ellipsis if there were more.
+// Truncate shortens text to at most length bytes, and appends an ellipsis if it did.
 func Truncate(text string, length int) string { return TruncateWith(text, length, "…") }
 
-// TruncateWith is Text with another mark than the ellipsis.
+// TruncateWith is Truncate with another mark in place of the ellipsis.
 func TruncateWith(text string, length int, mark string) string {
 	if len(text) <= length {
 		return text
@@ -62,6 +63,7 @@ func TruncateWith(text string, length int, mark string) string {
 	return strings.ToValidUTF8(text[:length], "") + mark
 }
 
+// IsBlank reports whether text has only white space and control characters.
 func IsBlank(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsSpace(r) && !unicode.IsControl(r) })
 }

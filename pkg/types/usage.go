@@ -10,12 +10,17 @@ type Tokens struct {
 	CacheWrite int64 `json:"cache_write"`
 }
 
-// Plus returns the sum of two counts. One that is negative adds nothing and no sum
-// overflows, so that a faulty record cannot lower what a budget has counted.
+// Plus returns the sum of two counts. A negative count in other adds nothing, and no sum
+// overflows, so that a bad record cannot lower what a budget has counted.
 func (t Tokens) Plus(other Tokens) Tokens {
-	const most = 1 << 50
-	sum := func(a, b int64) int64 { return min(a+min(max(b, 0), most), most) }
-	return Tokens{sum(t.Input, other.Input), sum(t.Output, other.Output), sum(t.CacheRead, other.CacheRead), sum(t.CacheWrite, other.CacheWrite)}
+	const limit = 1 << 50
+	sum := func(a, b int64) int64 { return min(a+min(max(b, 0), limit), limit) }
+	return Tokens{
+		Input:      sum(t.Input, other.Input),
+		Output:     sum(t.Output, other.Output),
+		CacheRead:  sum(t.CacheRead, other.CacheRead),
+		CacheWrite: sum(t.CacheWrite, other.CacheWrite),
+	}
 }
 
 // Total is all four counts together.
@@ -29,8 +34,8 @@ type Usage struct {
 	// fit; 0 where the agent does not say.
 	Context int64 `json:"Context"`
 	Window  int64 `json:"Window"`
-	// Responses are the parts of Models, in any order. Only an agent that writes its
-	// record late needs them, so that the next turn is not charged with this one's.
+	// Responses breaks Models down by response, in any order. It is needed only for an agent that writes
+	// its record late, so that the next turn is not charged for this turn's tokens.
 	Responses []Response `json:"-"`
 }
 
@@ -41,11 +46,11 @@ type Response struct {
 	Tokens Tokens
 }
 
-// Budget bounds what may be used. A zero bound is none.
+// Budget limits what an agent or a team may use. A zero field sets no limit.
 type Budget struct {
 	Tokens int64 `json:"Tokens"`
 	// Cost is in the currency of the config's prices.
 	Cost float64 `json:"Cost"`
-	// Daily counts from local midnight, and not from the first message.
+	// Daily counts from local midnight, instead of from the first message.
 	Daily bool `json:"Daily"`
 }

@@ -5,13 +5,13 @@ import "strings"
 // WaitsFor says why an agent or a task is waiting. The supervisor fills it in, and views only show it.
 type WaitsFor struct {
 	Cause WaitCause `json:"cause"`
-	// Text is the reason. It leaves out the commands that a view with buttons has no use for.
+	// Text is the reason. It names no command, so that a view can show it beside a button.
 	Text string `json:"text"`
 	// Command is what a person would run, or "".
 	Command string `json:"command"`
 	// Advice says in words what a person can do from a terminal, or is "".
 	Advice string `json:"advice"`
-	// Person says that nothing moves without one.
+	// Person is true if only a person can end the wait.
 	Person bool `json:"person"`
 }
 
@@ -26,7 +26,7 @@ func (w WaitsFor) String() string {
 	return w.Text + "; " + w.Advice
 }
 
-// NeedsPerson reports a wait that only a person can end. w may be nil.
+// NeedsPerson reports whether only a person can end the wait. w may be nil.
 func (w *WaitsFor) NeedsPerson() bool { return w != nil && w.Person }
 
 // WaitCause is the kind of thing that is waited for.
