@@ -63,7 +63,7 @@ func Open() (*Console, error) {
 			typed <- bytes.Clone(buffer[:n])
 		}
 	}()
-	c := &Console{Typed: typed, saved: saved}
+	c := &Console{Typed: typed, saved: saved, input: newInput()}
 	c.finished.WriteString("\x1b[?2004h")
 	return c, nil
 }
@@ -79,19 +79,17 @@ func (c *Console) Close() {
 func (c *Console) Feed(data []byte, pressed func(Key)) { c.input.feed(data, pressed) }
 
 // Draft is the text in the input.
-func (c *Console) Draft() string { return string(c.input.text) }
+func (c *Console) Draft() string { return c.input.String() }
 
 // ClearDraft empties the input.
-func (c *Console) ClearDraft() { c.input.remove(0, len(c.input.text)) }
+func (c *Console) ClearDraft() { c.input.SetText("") }
 
 // PutBack returns text to the input, ahead of what is there.
 func (c *Console) PutBack(text string) {
-	c.input.cursor = 0
-	if len(c.input.text) > 0 {
-		text += "\n"
+	if !c.input.IsEmpty() {
+		text += "\n" + c.input.String()
 	}
-	c.input.insert(text)
-	c.input.cursor = len(c.input.text)
+	c.input.SetText(text)
 }
 
 // Print adds text that starts and ends a line of its own.

@@ -19,26 +19,39 @@ func TestInput(t *testing.T) {
 		{[]string{"one two\x1bb\x1b\x7f"}, "one ", nil},
 		{[]string{"bc\x01a\x1b[C\x1b[3~\x1b[A"}, "ab", nil},
 		{[]string{"a\x1b\rb\x04"}, "a\nb", nil},
+		{[]string{"a\x1b\rb\x01>"}, ">a\nb", nil},
 		{[]string{"a\x15\x04", "\x1b", "\x03"}, "", []Key{Quit, Stop, Stop}},
 	} {
-		var in input
+		in := newInput()
 		var keys []Key
 		for _, read := range c.reads {
 			in.feed([]byte(read), func(key Key) { keys = append(keys, key) })
 		}
-		if string(in.text) != c.text || !slices.Equal(keys, c.keys) {
-			t.Errorf("%q gave %q and %v, want %q and %v", c.reads, string(in.text), keys, c.text, c.keys)
+		if in.String() != c.text || !slices.Equal(keys, c.keys) {
+			t.Errorf("%q gave %q and %v, want %q and %v", c.reads, in.String(), keys, c.text, c.keys)
 		}
 	}
 }
 
+func TestLongPasteArrivesWhole(t *testing.T) {
+	text := strings.Repeat("a\tline, 語\n", 1<<20/12)
+	in := newInput()
+	for read := range slices.Chunk([]byte(pasteStart+text+pasteEnd), 1024) {
+		in.feed(read, func(key Key) { t.Fatalf("got the key %v", key) })
+	}
+	if in.String() != text {
+		t.Fatalf("got %d bytes of %d", len(in.String()), len(text))
+	}
+}
+
 func TestALongInputFitsItsRow(t *testing.T) {
-	var in input
-	in.insert(strings.Repeat("語a\n", 50))
-	for in.cursor = range len(in.text) + 1 {
+	in := newInput()
+	in.Insert(strings.Repeat("語a\n", 50))
+	for left := range 151 {
 		if before, after := in.view(20); cells.StringWidth(before+after) > 20 {
-			t.Fatalf("at %d: %q", in.cursor, before+after)
+			t.Fatalf("%d from the end: %q", left, before+after)
 		}
+		in.HandleKey("left")
 	}
 }
 

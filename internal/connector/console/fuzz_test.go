@@ -13,7 +13,8 @@ func FuzzInput(f *testing.F) {
 	f.Add("ab\x1b[D日本\x7f\x17\r\x04", uint8(0))
 	f.Add("\x1b[200~a\r\n\x03\x1b[2J\x1b[201~\x1b\r\x1b\x1bOH\x0b", uint8(3))
 	f.Fuzz(func(t *testing.T, typed string, size uint8) {
-		var whole, pieced input
+		whole := newInput()
+		pieced := newInput()
 		var want, got []Key
 		whole.feed([]byte(typed), func(key Key) { want = append(want, key) })
 		for rest := typed; rest != ""; {
@@ -24,9 +25,11 @@ func FuzzInput(f *testing.F) {
 			pieced.feed([]byte(rest[:n]), func(key Key) { got = append(got, key) })
 			rest = rest[n:]
 		}
-		text := string(whole.text)
-		if !slices.Equal(got, want) || string(pieced.text) != text || pieced.cursor != whole.cursor {
-			t.Errorf("in pieces %v and %q; at once %v and %q", got, string(pieced.text), want, text)
+		text := whole.String()
+		wholeBefore, _ := whole.Around(len(text))
+		piecedBefore, _ := pieced.Around(len(text))
+		if !slices.Equal(got, want) || pieced.String() != text || piecedBefore != wholeBefore {
+			t.Errorf("in pieces %v and %q; at once %v and %q", got, pieced.String(), want, text)
 		}
 		if before, after := whole.view(20); text != types.Printable(text) || strings.ContainsAny(before+after, "\n\t") {
 			t.Errorf("%q shows as %q and %q", text, before, after)

@@ -2,15 +2,13 @@ package console
 
 import (
 	"bytes"
-	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
-	"crux/pkg/types"
+	"crux/internal/ui/lineedit"
 )
 
-// Key is what a person asks for by a key that does not edit the input.
+// Key is a key that the caller handles, as it does not edit the input.
 type Key int
 
 // The keys.
@@ -23,42 +21,59 @@ const (
 	Quit
 )
 
-const pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
+const (
+	pasteStart = "\x1b[200~"
+	pasteEnd   = "\x1b[201~"
+)
 
-// input is the text that a person has typed and not sent.
-type input struct {
-	text   []rune
-	cursor int
-	// unread is the start of a character, a sequence or a paste that is not whole yet.
-	unread []byte
+// editingKeys gives lineedit's name for each key, by the bytes that a terminal sends.
+var editingKeys = map[string]string{
+	"\x1b[D": "left", "\x1bOD": "left", "\x02": "ctrl+b",
+	"\x1b[C": "right", "\x1bOC": "right", "\x06": "ctrl+f",
+	"\x1b[H": "home", "\x1bOH": "home", "\x1b[1~": "home", "\x01": "ctrl+a",
+	"\x1b[F": "end", "\x1bOF": "end", "\x1b[4~": "end", "\x05": "ctrl+e",
+	"\x7f": "backspace", "\b": "ctrl+h", "\x1b[3~": "delete", "\x04": "ctrl+d",
+	"\x17": "ctrl+w", "\x1b\x7f": "alt+backspace", "\x15": "ctrl+u", "\x0b": "ctrl+k",
 }
 
-// feed edits the text by bytes from the terminal, and calls pressed for each Key.
-func (in *input) feed(data []byte, pressed func(Key)) {
-	for in.unread = append(in.unread, data...); len(in.unread) > 0; {
-		length := tokenLength(in.unread)
+// input turns the terminal's bytes into the text that a person has typed and not sent.
+type input struct {
+	lineedit.Editor
+	// pending is the start of a character, an escape sequence or a paste whose rest has yet to arrive.
+	pending []byte
+}
+
+func newInput() input { return input{Editor: lineedit.Editor{IsOneRow: true}} }
+
+// feed edits the text with bytes from the terminal, and calls onKey for each Key.
+func (in *input) feed(data []byte, onKey func(Key)) {
+	searched := len(in.pending)
+	in.pending = append(in.pending, data...)
+	for len(in.pending) > 0 {
+		length := tokenLength(in.pending, searched)
 		if length == 0 {
 			return
 		}
-		token := string(in.unread[:length])
-		in.unread = in.unread[length:]
-		if key := in.edit(token); key != 0 {
-			pressed(key)
-		}
+		token := string(in.pending[:length])
+		in.pending = in.pending[length:]
+		searched = 0
+		in.handleToken(token, onKey)
 	}
 }
 
-// tokenLength measures the key or paste that data starts with; 0 if more is to come.
-func tokenLength(data []byte) int {
+// tokenLength returns the length of the key or paste that data starts with, or 0 if that is incomplete.
+// The first searched bytes are known to hold no end of a paste, so a long paste is scanned only once.
+func tokenLength(data []byte, searched int) int {
 	switch {
 	case bytes.HasPrefix(data, []byte(pasteStart)):
-		if end := bytes.Index(data, []byte(pasteEnd)); end >= 0 {
-			return end + len(pasteEnd)
+		from := max(searched-len(pasteEnd), 0)
+		if end := bytes.Index(data[from:], []byte(pasteEnd)); end >= 0 {
+			return from + end + len(pasteEnd)
 		}
 		return 0
 	case data[0] != '\x1b' && !utf8.FullRune(data):
 		return 0
-	case data[0] != '\x1b' || len(data) == 1: // a terminal writes a sequence at once
+	case data[0] != '\x1b' || len(data) == 1: // a terminal writes a sequence at once, so a lone ESC is the key
 		_, size := utf8.DecodeRune(data)
 		return size
 	case data[1] == '[' || data[1] == 'O':
@@ -75,66 +90,32 @@ func tokenLength(data []byte) int {
 	return 1 + size
 }
 
-func (in *input) edit(token string) Key {
-	switch token {
-	case "\r":
-		return Submit
-	case "\x1b", "\x03":
-		return Stop
-	case "\x04":
-		if len(in.text) == 0 {
-			return Quit
-		}
-		fallthrough
-	case "\x1b[3~":
-		in.remove(in.cursor, min(in.cursor+1, len(in.text)))
-	case "\x1b\r", "\x1b[13;2u", "\x1b[27;2;13~": // Alt+Enter, and two forms of Shift+Enter
-		in.insert("\n")
-	case "\x7f", "\b":
-		in.remove(max(in.cursor-1, 0), in.cursor)
-	case "\x15":
-		in.remove(0, in.cursor)
-	case "\x0b":
-		in.remove(in.cursor, len(in.text))
-	case "\x17", "\x1b\x7f":
-		before := strings.TrimRightFunc(string(in.text[:in.cursor]), unicode.IsSpace)
-		in.remove(utf8.RuneCountInString(strings.TrimRightFunc(before, func(r rune) bool { return !unicode.IsSpace(r) })), in.cursor)
-	case "\x1b[D", "\x1bOD", "\x02":
-		in.cursor = max(in.cursor-1, 0)
-	case "\x1b[C", "\x1bOC", "\x06":
-		in.cursor = min(in.cursor+1, len(in.text))
-	case "\x1b[H", "\x1bOH", "\x1b[1~", "\x01":
-		in.cursor = 0
-	case "\x1b[F", "\x1bOF", "\x1b[4~", "\x05":
-		in.cursor = len(in.text)
-	default:
-		if pasted, ok := strings.CutPrefix(token, pasteStart); ok {
-			in.insert(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimSuffix(pasted, pasteEnd)))
-		} else if token[0] != '\x1b' {
-			in.insert(token)
-		}
+func (in *input) handleToken(token string, onKey func(Key)) {
+	switch {
+	case token == "\r":
+		onKey(Submit)
+	case token == "\x1b", token == "\x03":
+		onKey(Stop)
+	case token == "\x04" && in.IsEmpty():
+		onKey(Quit)
+	case token == "\x1b\r", token == "\x1b[13;2u", token == "\x1b[27;2;13~": // Alt+Enter, and two forms of Shift+Enter
+		in.Insert("\n")
+	case editingKeys[token] != "":
+		in.HandleKey(editingKeys[token])
+	case strings.HasPrefix(token, pasteStart):
+		in.Insert(token[len(pasteStart) : len(token)-len(pasteEnd)])
+	case token[0] != '\x1b':
+		in.Insert(token)
 	}
-	return 0
 }
 
-func (in *input) insert(text string) {
-	runes := []rune(types.Printable(text))
-	in.text = slices.Insert(in.text, in.cursor, runes...)
-	in.cursor = in.cursor + len(runes)
-}
-
-func (in *input) remove(from, to int) {
-	in.text = slices.Delete(in.text, from, to)
-	in.cursor = from
-}
-
-// view returns the part of the text around the cursor that fits a width, split there.
+// view returns the part of the text that fits a width, split at the cursor.
 func (in *input) view(width int) (before, after string) {
 	flat := strings.NewReplacer("\n", "⏎", "\t", " ")
-	before = flat.Replace(string(in.text[max(in.cursor-width, 0):in.cursor]))
+	before, after = in.Around(width)
+	before = flat.Replace(before)
 	if excess := cells.StringWidth(before) - width; excess > 0 {
 		before = cells.TruncateLeft(before, excess+1, "…")
 	}
-	after = flat.Replace(string(in.text[in.cursor:min(in.cursor+width, len(in.text))]))
-	return before, cells.Truncate(after, width-cells.StringWidth(before), "")
+	return before, cells.Truncate(flat.Replace(after), width-cells.StringWidth(before), "")
 }

@@ -25,7 +25,7 @@ type composer struct {
 	deliver func(in types.SendRequest, then func(done string, err error))
 	// addresses holds the chosen one first.
 	addresses []string
-	input     editor
+	input     input
 	// tried is the last send. Repeating it under its key cannot double the message.
 	tried types.SendRequest
 }
@@ -56,19 +56,19 @@ func (m *model) write(c *composer) {
 	delete(m.drafts, c.what)
 }
 
-func (c *composer) paste(text string) { c.input.insert(text) }
+func (c *composer) paste(text string) { c.input.Insert(text) }
 
 func (c *composer) press(key tea.KeyPressMsg) {
 	switch key.String() {
 	case "enter":
 		c.submit()
 	case "ctrl+j", "alt+enter", "shift+enter":
-		c.input.insert("\n")
+		c.input.Insert("\n")
 	case "tab":
 		c.addresses = slices.Concat(c.addresses[1:], c.addresses[:1])
 	case "esc":
 		c.m.dialog = nil
-		if len(c.input.text) > 0 {
+		if !c.input.IsEmpty() {
 			c.keep()
 			c.m.tell("Kept your %s; %s opens it again.", c.what, c.key)
 		}
@@ -82,8 +82,7 @@ func (c *composer) press(key tea.KeyPressMsg) {
 // keep puts the text among the drafts, after one of the same name that was begun since.
 func (c *composer) keep() {
 	if other := c.m.drafts[c.what]; other != nil {
-		other.input.cursor = len(other.input.text)
-		other.input.insert("\n" + c.input.String())
+		other.input.SetText(other.input.String() + "\n" + c.input.String())
 	} else {
 		c.m.drafts[c.what] = c
 	}

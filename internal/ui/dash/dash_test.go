@@ -165,17 +165,14 @@ func TestDiffIsColouredAndBounded(t *testing.T) {
 	}
 }
 
-func TestEditor(t *testing.T) {
-	var e editor
-	e.insert("one two\r\nthree\x1b\tfour")
-	for _, key := range []tea.KeyPressMsg{
-		{Code: 'w', Mod: tea.ModCtrl}, {Code: tea.KeyUp}, {Code: tea.KeyBackspace}, {Code: '界', Text: "界"},
-		{Code: tea.KeyHome}, {Code: tea.KeyLeft}, {Code: tea.KeyDelete}, {Code: tea.KeyDown}, {Code: '>', Text: ">"},
-	} {
-		e.press(key)
-	}
-	if got := e.String(); got != "ne t界o\n>three\t" {
-		t.Fatalf("the text is %q", got)
+func TestLongPasteIsKeptWhole(t *testing.T) {
+	b := newBoard(t, api.Agent{Name: "a"})
+	text := strings.Repeat("a\tline, 語\n", 1<<20/12)
+	b.take(tea.PasteMsg{Content: text})
+	b.keys("end")
+	b.shows("end")
+	if got := b.dialog.(*composer).input.String(); got != text+"end" {
+		t.Fatalf("got %d bytes of %d", len(got), len(text)+3)
 	}
 }
 

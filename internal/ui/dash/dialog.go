@@ -39,18 +39,18 @@ func (q *question) draw(width, _ int) []string {
 type prompt struct {
 	m       *model
 	label   string
-	input   editor
+	input   input
 	changed func(words string)
 }
 
 func (m *model) prompt(label, words string, changed func(string)) {
 	p := &prompt{m: m, label: label, changed: changed}
-	p.input.insert(words)
+	p.input.Insert(words)
 	m.dialog = p
 }
 
 func (p *prompt) paste(text string) {
-	p.input.insert(oneLine(text))
+	p.input.Insert(oneLine(text))
 	p.changed(p.input.String())
 }
 
