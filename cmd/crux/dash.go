@@ -37,13 +37,13 @@ func (a *app) dashCommand() *cobra.Command {
 			case !isTerminal(os.Stdin) || !isTerminal(os.Stdout) || os.Getenv("TERM") == "dumb":
 				return errors.New("dash needs a terminal; `crux status` prints the team")
 			case !attached:
-				return dash.Run(command.Context(), client, team, nil)
+				return dash.Run(command.Context(), client, team, dash.Panes{AttachCommand: tmux.Visit})
 			}
 			seat, err := tmux.OwnSeat(team.Tmux.Socket)
 			if err != nil {
 				return err
 			}
-			if err := dash.Run(command.Context(), client, team, seat); err != nil {
+			if err := dash.Run(command.Context(), client, team, dash.Panes{Show: seat.Show, LinkWindows: seat.Gather}); err != nil {
 				return err
 			}
 			return seat.Leave()

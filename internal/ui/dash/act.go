@@ -8,7 +8,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"crux/internal/api"
-	"crux/internal/tmux"
 )
 
 // patience ends a call that a stuck supervisor never answers.
@@ -105,15 +104,16 @@ func (m *model) jump(agent api.Agent) {
 		m.warn("%s runs on the node %s; `crux attach %[1]s` works there.", agent.Name, agent.Node)
 	case agent.Pane == "":
 		m.warn("%s has no pane now.", agent.Name)
-	case m.seat != nil:
-		m.commands = append(m.commands, func() tea.Msg { return back(m.seat.Show(agent.Pane)) })
+	case m.panes.isAttached():
+		m.commands = append(m.commands, func() tea.Msg { return back(m.panes.Show(agent.Pane)) })
 	default:
-		m.commands = append(m.commands, tea.ExecProcess(tmux.Visit(m.team.Tmux.Socket, m.team.Project, agent.Pane), back))
+		attach := m.panes.AttachCommand(m.team.Tmux.Socket, m.team.Project, agent.Pane)
+		m.commands = append(m.commands, tea.ExecProcess(attach, back))
 	}
 }
 
 func (m *model) leaveWord() string {
-	if m.seat != nil {
+	if m.panes.isAttached() {
 		return "leave"
 	}
 	return "quit"

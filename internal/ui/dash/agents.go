@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"crux/internal/api"
+	"crux/internal/ui/format"
 )
 
 // agentsView is the team's table, above the selected agent's pane.
@@ -148,7 +149,7 @@ func (v *agentsView) table(width, height int) []string {
 	node = min(node, width/8)
 	placed := len(v.m.team.Nodes) > 0 && width >= 60
 	gap := when(width >= 100, " ") + " "
-	format := func(cells ...string) string {
+	row := func(cells ...string) string {
 		return fit(cells[0], name) + gap + when(width >= 60, fit(cells[1], role)+gap) + when(placed, fit(cells[2], node)+gap) + fit(cells[3], state) + gap +
 			fmt.Sprintf("%3s%s%5s%s%6s  ", cells[4], gap, cells[5], gap, cells[6]) + cells[7]
 	}
@@ -159,7 +160,7 @@ func (v *agentsView) table(width, height int) []string {
 		if agent.NeedsPerson {
 			who, why = paint(alarm, oneLine(agent.Name)), paint(red, "! "+why)
 		}
-		return format(who, oneLine(agent.Role), cmp.Or(oneLine(agent.Node), "-"), stateCell(agent), age(agent.Since), amount(int64(agent.Queued)), amount(v.m.tokens[agent.Name]), why)
+		return row(who, oneLine(agent.Role), cmp.Or(oneLine(agent.Node), "-"), stateCell(agent), format.Age(agent.Since), format.Amount(int64(agent.Queued)), format.Amount(v.m.tokens[agent.Name]), why)
 	})
 	switch {
 	case len(v.m.team.Agents) == 0:
@@ -167,7 +168,7 @@ func (v *agentsView) table(width, height int) []string {
 	case len(lines) == 0:
 		lines = []string{"No agent matches."}
 	}
-	heading := paint(dim, "  "+format("AGENT", "ROLE", "NODE", "STATE", "FOR", "QUEUE", "TOKENS", "WAITS FOR"))
+	heading := paint(dim, "  "+row("AGENT", "ROLE", "NODE", "STATE", "FOR", "QUEUE", "TOKENS", "WAITS FOR"))
 	title := paint(bold, "Agents") + when(v.filter != "", " matching "+paint(accent, oneLine(v.filter)))
 	return box(dim, title, v.list.place(), append([]string{heading}, lines...), width, height)
 }
@@ -185,7 +186,7 @@ func flags(agent api.Agent) string {
 func about(agent api.Agent) string {
 	facts := oneLine(agent.Plugin) + when(agent.Node != "", " · node "+oneLine(agent.Node)) + when(agent.Message != "", " · on "+agent.Message)
 	if context := agent.Context; context.Tokens > 0 {
-		facts += " · context " + amount(context.Tokens) + when(context.Window > 0, " of "+amount(context.Window))
+		facts += " · context " + format.Amount(context.Tokens) + when(context.Window > 0, " of "+format.Amount(context.Window))
 	}
 	return facts + when(agent.Restarts > 0, fmt.Sprintf(" · restarted %d×", agent.Restarts))
 }

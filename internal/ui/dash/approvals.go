@@ -7,6 +7,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"crux/internal/api"
+	"crux/internal/ui/format"
 )
 
 // request returns what the selected agent asks, if the current view shows requests.
@@ -109,7 +110,7 @@ func (v *approvalsView) draw(width, height int) []string {
 		name = min(max(name, ansi.StringWidth(oneLine(request.Agent))), width/4)
 	}
 	rows := v.list.draw(width-boxColumns, min(len(requests), height/4), func(i int) string {
-		return fmt.Sprintf("%s  %3s  %s", fit(paint(bold, oneLine(requests[i].Agent)), name), age(requests[i].Since), oneLine(requests[i].Summary))
+		return fmt.Sprintf("%s  %3s  %s", fit(paint(bold, oneLine(requests[i].Agent)), name), format.Age(requests[i].Since), oneLine(requests[i].Summary))
 	})
 	lines := box(dim, paint(bold, "Approvals"), v.list.place(), rows, width, len(rows)+boxRows)
 

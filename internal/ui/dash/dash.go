@@ -8,14 +8,26 @@ package dash
 import (
 	"context"
 	"os"
+	"os/exec"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
 	"crux/internal/api"
-	"crux/internal/tmux"
 )
+
+// Panes is how the dashboard takes a person to an agent's pane. The caller provides it, since only that knows tmux.
+type Panes struct {
+	// AttachCommand returns a command that shows a pane in the dashboard's terminal until the person detaches.
+	AttachCommand func(socket, project, pane string) *exec.Cmd
+	// Show and LinkWindows are set only if the dashboard is the first window of `crux attach`. Show switches
+	// that session to a pane's window, and LinkWindows adds the windows of new agents to it.
+	Show        func(pane string) error
+	LinkWindows func() error
+}
+
+func (p Panes) isAttached() bool { return p.Show != nil }
 
 // view is one tab. It keeps its own selection, by name or id and never by row.
 type view interface {
@@ -38,10 +50,9 @@ type dialog interface {
 // model is the whole dashboard. Only Bubble Tea's loop touches it: other goroutines
 // send it a func() to run.
 type model struct {
-	ctx    context.Context
-	client *api.Client
-	// seat is nil unless this is the first window of `crux attach`.
-	seat     *tmux.Seat
+	ctx      context.Context
+	client   *api.Client
+	panes    Panes
 	send     func(tea.Msg)
 	commands []tea.Cmd
 	feeds    map[string]*feed
@@ -70,22 +81,22 @@ type model struct {
 }
 
 // Run shows the dashboard, beginning with a team's status, until the person leaves.
-func Run(ctx context.Context, client *api.Client, team api.Team, seat *tmux.Seat) error {
+func Run(ctx context.Context, client *api.Client, team api.Team, panes Panes) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	options := []tea.ProgramOption{tea.WithContext(ctx)}
 	if os.Getenv("NO_COLOR") != "" { // Bubble Tea heeds only a value that reads as true
 		options = append(options, tea.WithColorProfile(colorprofile.ASCII))
 	}
-	m := newModel(ctx, client, team, seat)
+	m := newModel(ctx, client, team, panes)
 	program := tea.NewProgram(m, options...)
 	m.send = program.Send
 	_, err := program.Run()
 	return err
 }
 
-func newModel(ctx context.Context, client *api.Client, team api.Team, seat *tmux.Seat) *model {
-	m := &model{ctx: ctx, client: client, team: team, seat: seat, feeds: map[string]*feed{}, drafts: map[string]*composer{}, aims: map[string]aim{}}
+func newModel(ctx context.Context, client *api.Client, team api.Team, panes Panes) *model {
+	m := &model{ctx: ctx, client: client, team: team, panes: panes, feeds: map[string]*feed{}, drafts: map[string]*composer{}, aims: map[string]aim{}}
 	m.threads = &threadsView{m: m}
 	m.queue = &approvalsView{m: m}
 	m.tasks = &tasksView{m: m}

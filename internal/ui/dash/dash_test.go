@@ -26,7 +26,7 @@ type board struct {
 func newBoard(t *testing.T, agents ...api.Agent) board {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	b := board{newModel(ctx, api.NewClient(project.Project(t.TempDir())), api.Team{Agents: agents}, nil), t}
+	b := board{newModel(ctx, api.NewClient(project.Project(t.TempDir())), api.Team{Agents: agents}, Panes{}), t}
 	b.send = func(tea.Msg) {}
 	b.take(tea.WindowSizeMsg{Width: 80, Height: 24})
 	return b

@@ -130,9 +130,9 @@ func (m *model) followClock() {
 	})
 }
 
-// followWindows gives the seat the windows of agents that come later.
+// followWindows adds the windows of new agents to the session of `crux attach`.
 func (m *model) followWindows() {
-	if m.seat == nil {
+	if !m.panes.isAttached() {
 		return
 	}
 	var panes []string
@@ -140,7 +140,7 @@ func (m *model) followWindows() {
 		panes = append(panes, when(agent.Node == "", agent.Pane))
 	}
 	m.follow("windows", fmt.Sprint(panes), func(context.Context, func(func())) {
-		_ = m.seat.Gather() // a window that closes meanwhile brings another try
+		_ = m.panes.LinkWindows() // a window that closes meanwhile brings another try
 	})
 }
 

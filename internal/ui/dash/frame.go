@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"crux/internal/ui/format"
 	"crux/pkg/types"
 )
 
@@ -88,11 +89,11 @@ func (m *model) summary() (facts []string) {
 		facts = append(facts, paint(alarm, fmt.Sprint(needy, " need you")))
 	}
 	if away := len(m.team.Nodes) - online(m.team.Nodes); away > 0 {
-		facts = append(facts, paint(amber, fmt.Sprintf("%d node%s away", away, when(away > 1, "s"))))
+		facts = append(facts, paint(amber, format.Count(away, "node")+" away"))
 	}
 	facts = append(facts, fmt.Sprintf("%d of %d busy", busy, len(m.team.Agents)))
 	if tokens > 0 {
-		facts = append(facts, amount(tokens)+" tokens")
+		facts = append(facts, format.Amount(tokens)+" tokens")
 	}
 	return facts
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"crux/internal/api"
+	"crux/internal/ui/format"
 )
 
 // nodeLines gives each node a line, as far as there is room. Those out of reach come first.
@@ -27,7 +28,7 @@ func nodeLines(nodes []api.Node, width, room int) (lines []string) {
 		version = max(version, ansi.StringWidth(nodeVersion(node)))
 	}
 	for _, node := range nodes {
-		agents := fmt.Sprintf("%d agent%s", len(node.Agents), when(len(node.Agents) != 1, "s"))
+		agents := format.Count(len(node.Agents), "agent")
 		lines = append(lines, fit(strings.Join([]string{
 			paint(dim, " node ") + fit(paint(bold, oneLine(node.Name)), min(name, width/5)), fit(nodeState(node), state),
 			fit(paint(dim, nodeVersion(node)), min(version, width/4)), fit(agents, len("99 agents")), paint(dim, oneLine(node.Detail)),

@@ -1,7 +1,6 @@
 package dash
 
 import (
-	"fmt"
 	"strings"
 	"time"
 	"unicode"
@@ -114,19 +113,6 @@ func box(style, title, remark string, lines []string, width, height int) []strin
 	return fill(append(framed, paint(style, "╰")+rule(style, "", remark, width-2)+paint(style, "╯")), height)
 }
 
-func age(since time.Time) string {
-	switch span := max(time.Since(since), 0); {
-	case span < time.Minute:
-		return fmt.Sprintf("%ds", span/time.Second)
-	case span < time.Hour:
-		return fmt.Sprintf("%dm", span/time.Minute)
-	case span < 48*time.Hour:
-		return fmt.Sprintf("%dh", span/time.Hour)
-	default:
-		return fmt.Sprintf("%dd", span/(24*time.Hour))
-	}
-}
-
 // moment is a time of today, or else a date.
 func moment(at time.Time) string {
 	at = at.Local()
@@ -134,19 +120,6 @@ func moment(at time.Time) string {
 		return at.Format("15:04")
 	}
 	return at.Format("Jan 2")
-}
-
-func amount(n int64) string {
-	switch {
-	case n == 0:
-		return "-"
-	case n < 1000:
-		return fmt.Sprint(n)
-	case n < 1e6:
-		return fmt.Sprintf("%dk", n/1000)
-	default:
-		return fmt.Sprintf("%.1fM", float64(n)/1e6)
-	}
 }
 
 // stateLook gives each state a sign beside its colour, for terminals with none.
