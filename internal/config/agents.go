@@ -193,7 +193,7 @@ func (d *decoder) readAllow(v value) (commands []string) {
 	return commands
 }
 
-// CheckName returns an error if name cannot be an agent's name.
+// CheckAgentName returns an error if name cannot be an agent's name.
 func CheckName(name string) error {
 	if problem := nameProblem(name); problem != "" {
 		return fmt.Errorf("the name %q %s", name, problem)

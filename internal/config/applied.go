@@ -47,7 +47,7 @@ type source struct {
 	Secrets   []string          `json:"Secrets,omitempty"`
 }
 
-// Apply is like Load, but keeps the file's text, for a team that is to run with it.
+// LoadApplied is like Load, but keeps the file's text, for a team that is to run with it.
 func Apply(path string, adapters []string) (*Applied, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
@@ -62,7 +62,7 @@ func Apply(path string, adapters []string) (*Applied, error) {
 	return d.decodeApplied(data)
 }
 
-// ApplyEmpty returns the Applied for a project that has no team file.
+// EmptyApplied returns the Applied for a project that has no team file.
 func ApplyEmpty(root string) (*Applied, error) {
 	return newDecoder(filepath.Join(root, ".crux", "config.yaml"), nil, os.Getenv).decodeApplied(nil)
 }
@@ -91,7 +91,7 @@ func isSecret(name, value string) bool {
 	return strings.HasSuffix(name, "_WEBHOOK") || mayHoldLogin || redact.Text(value, append(os.Environ(), name+"="+value)) != value
 }
 
-// WithLive returns a with those changes in saved that need no reload. pending describes
+// WithLiveChanges returns a with those changes in saved that need no reload. pending describes
 // the other changes. Neither a nor saved is modified.
 func (a *Applied) WithLive(saved *Applied) (next *Applied, pending []string) {
 	next = new(*a)
@@ -102,7 +102,7 @@ func (a *Applied) WithLive(saved *Applied) (next *Applied, pending []string) {
 	return next, pending
 }
 
-// Unset names the secret overrides, which were not stored, that the environment lacks now.
+// MissingSecrets names the secret overrides, which were not stored, that the environment lacks now.
 func (a *Applied) Unset() []string {
 	return slices.DeleteFunc(slices.Clone(a.Sources[0].Secrets), func(name string) bool { return os.Getenv(name) != "" })
 }
@@ -120,7 +120,7 @@ func (a *Applied) Save(file string) error {
 	return nil
 }
 
-// Terminate records that SIGTERM has stopped the team. The next start then reads the team
+// MarkTerminated records that SIGTERM has stopped the team. The next start then reads the team
 // file again, as after `crux down`. But if the machine has rebooted by then, the signal
 // was only its shutdown, and the team goes on with what was applied.
 func (a *Applied) Terminate(file string) error {
@@ -129,7 +129,7 @@ func (a *Applied) Terminate(file string) error {
 	return ended.Save(file)
 }
 
-// Resume returns what Save stored for the project in root. It returns nil if nothing is
+// RestoreApplied returns what Save stored for the project in root. It returns nil if nothing is
 // stored, or if the team was stopped on purpose.
 func Resume(file, root string, adapters []string) (*Applied, error) {
 	a, err := resume(file, root, adapters)

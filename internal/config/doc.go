@@ -24,7 +24,11 @@
 //   - for a key of an agent, whether a node can safely accept it from its hub.
 //
 // In a running team, a new key takes effect at `crux reload`, and `crux status` lists the
-// change until then. To apply it as soon as the file is saved, add it to applyLiveChanges
-// in reload.go. Do that only if the change cannot give an agent more power, since agents
-// can edit the file.
+// change until then. Two kinds of key need one more step, which no test asks for:
+//
+//   - If the agent's program must be restarted for a change to take effect, add the field
+//     to launchSum in internal/runner/pane.
+//   - To apply a change as soon as the file is saved, add it to applyLiveChanges in
+//     reload.go. It must not be able to give an agent more power, since agents can edit
+//     the file.
 package config

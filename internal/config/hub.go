@@ -46,7 +46,7 @@ func (d *decoder) readServers(v value) string {
 	return text
 }
 
-// CheckNode returns an error if name cannot be a node's name, which becomes part of NATS subjects.
+// CheckNodeName returns an error if name cannot be a node's name, which becomes part of NATS subjects.
 func CheckNode(name string) error {
 	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
 	if name == "" || len(name) > 63 || name[0] == '-' || strings.Trim(name, allowed) != "" {

@@ -23,7 +23,7 @@ func TestManualListsEveryKey(t *testing.T) {
 		table := "the first table"
 		if section != "" {
 			heading := "## `" + section + "`"
-			table = "the table under " + heading
+			table = fmt.Sprintf("the table under the heading %q", heading)
 			_, text, _ = strings.Cut(text, heading)
 		}
 		text, _, _ = strings.Cut(text, "\n## ")

@@ -14,13 +14,13 @@ func TestSchemaAcceptsWhatInitWrites(t *testing.T) {
 		t.Fatal(err)
 	}
 	teams := []initialize.Team{fallback}
-	for _, shape := range initialize.Shapes {
-		withTasks := shape.Team([]string{"claude", "codex"})
+	for _, preset := range initialize.Shapes {
+		withTasks := preset.Team([]string{"claude", "codex"})
 		if withTasks.SeveralWriters() {
 			withTasks.GiveWorktrees()
 		}
 		withTasks.Checks = initialize.Checks{Setup: []initialize.Step{{Run: "npm ci"}}, Gates: []initialize.Step{{Run: "npm test"}}}
-		teams = append(teams, shape.Team([]string{"claude"}), withTasks)
+		teams = append(teams, preset.Team([]string{"claude"}), withTasks)
 	}
 	for _, team := range teams {
 		path, err := team.Write(t.TempDir(), false)

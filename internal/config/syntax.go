@@ -128,7 +128,8 @@ var (
 func (d *decoder) reportNoBreakSpace(data []byte) {
 	for i, line := range sourceLine.FindAll(data, -1) {
 		if noBreakSpace.Match(line) {
-			d.failAt(i+1, "this line has a no-break space (U+00A0), which YAML reads as a letter; replace each in the file with a plain space")
+			d.failAt(i+1, "this line has a no-break space (U+00A0), which YAML reads as a letter; "+
+				"replace each in the file with a plain space")
 			return
 		}
 	}

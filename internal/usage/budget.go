@@ -9,7 +9,7 @@ import (
 	"crux/pkg/types"
 )
 
-// Spent says which limit of a budget an agent has reached, and what to do about it. It
+// SpentReason says which limit of a budget an agent has reached, and what to do about it. It
 // returns "" if the budget is not spent. An empty agent means the whole team.
 func (p Prices) Spent(budget types.Budget, agent string, uses []store.Use) string {
 	var tokens int64

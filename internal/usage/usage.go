@@ -76,7 +76,7 @@ func (p Prices) Report(uses []store.Use) api.Usage {
 	return report
 }
 
-// Unpriced lists the models without a price that an agent has used. An empty agent means the whole team.
+// UnpricedModels lists the models without a price that an agent has used. An empty agent means the whole team.
 func (p Prices) Unpriced(agent string, uses []store.Use) []string {
 	models := []string{}
 	for _, use := range uses {

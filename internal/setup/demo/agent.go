@@ -21,7 +21,7 @@ var scripts = map[string]func(message string) (reply string, err error){
 	"planner": plan, "engineer": build, "reviewer": review,
 }
 
-// Agent runs one scripted agent. It is an ordinary program with a prompt, which knows
+// RunAgent runs one scripted agent. It is an ordinary program with a prompt, which knows
 // nothing of crux and works on the files in the current folder.
 func Agent(name string, in io.Reader, out io.Writer) error {
 	script, ok := scripts[name]

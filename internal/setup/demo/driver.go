@@ -182,7 +182,7 @@ func (d *driver) handleMessage(step Step, event types.Event) error {
 			return fmt.Errorf("%s %s: %s", step.ID, step.Status, step.Text)
 		}
 		d.failed = event
-		step.Note = "crux never resends that unasked"
+		step.Note = "crux resends that only if you ask"
 	}
 	return d.addStep(step)
 }

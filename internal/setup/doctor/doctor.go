@@ -1,8 +1,8 @@
 // Package doctor implements `crux doctor`, which finds what is wrong with a machine's
-// set-up for crux. Start with Examine, which calls each check.
+// set-up for crux. Start with Check, which calls each check.
 //
-// Examine runs only tmux, git and the adapters' programs from the user's PATH, so it is
-// safe in a project that was just cloned. Live runs the project's own commands, and is not.
+// Check runs only tmux, git and the adapters' programs from the user's PATH, so it is
+// safe in a project that was just cloned. CheckLive runs the project's own commands, and is not.
 package doctor
 
 import (
@@ -43,7 +43,7 @@ type Finding struct {
 	Log    string `json:"log,omitempty"`
 }
 
-// Examine checks this machine, and the project around dir if there is one.
+// Check checks this machine, and the project around dir if there is one.
 func Examine(ctx context.Context, dir string) []Finding {
 	findings := []Finding{checkTmux(), checkRuntime()}
 	cfg, projectFindings := checkProject(ctx, dir)

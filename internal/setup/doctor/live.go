@@ -18,8 +18,8 @@ import (
 	"crux/internal/task/worktree"
 )
 
-// Live implements `crux doctor --live`: it runs the set-up command and the gates of the team
-// around dir. examined is the result of Examine, whose findings Live does not repeat.
+// CheckLive implements `crux doctor --live`: it runs the set-up command and the gates of the team
+// around dir. examined is the result of Check, whose findings CheckLive does not repeat.
 func Live(ctx context.Context, dir string, examined []Finding, progress func(text string)) []Finding {
 	path, err := config.Find(dir)
 	if errors.Is(err, config.ErrNotFound) {

@@ -15,7 +15,7 @@ const (
 	reminderInterval = 30 * time.Second
 )
 
-// progressReporter reports the progress of the commands that Live runs, by polling their logs.
+// progressReporter reports the progress of the commands that CheckLive runs, by polling their logs.
 type progressReporter struct {
 	logDir   string
 	since    time.Time

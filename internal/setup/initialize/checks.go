@@ -62,7 +62,7 @@ type detector struct {
 	isTracked func(path string) bool
 }
 
-// Propose detects the set-up command and the gates from the files of the project in dir
+// DetectChecks detects the set-up command and the gates from the files of the project in dir
 // and of the repository around it. It runs none of the project's code.
 func Propose(ctx context.Context, dir string) Checks {
 	dir, _ = filepath.Abs(dir) // without a working folder, there is nothing to read

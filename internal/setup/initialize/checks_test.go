@@ -148,9 +148,9 @@ func TestChecksFollowTheProjectsFiles(t *testing.T) {
 // writeAndLoad checks that the team file gives the commands back, and returns a worker's rules.
 func writeAndLoad(t *testing.T, dir string, checks Checks) permit.Rules {
 	t.Helper()
-	shape, err := FindShape("lead")
+	preset, err := FindShape("lead")
 	must(t, err)
-	team := shape.Team([]string{"a"})
+	team := preset.Team([]string{"a"})
 	team.Checks = checks
 	team.GiveWorktrees()
 	path, err := team.Write(dir, false)

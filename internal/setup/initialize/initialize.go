@@ -26,7 +26,7 @@ var fileTemplate string
 
 // Team is the content of a first team file.
 type Team struct {
-	// Shape is the name of the preset that the team was made from.
+	// Preset is the name of the preset that the team was made from.
 	Shape  string
 	Agents []Member
 	// REPL is the program that the team runs if no coding agent is installed; nil otherwise.
@@ -70,7 +70,7 @@ var repls = []REPL{
 	},
 }
 
-// Fallback returns the team for a machine with no coding agent: one REPL.
+// FallbackTeam returns the team for a machine with no coding agent: one REPL.
 func Fallback() (Team, error) {
 	for _, repl := range repls {
 		if _, err := exec.LookPath(repl.Binary); err == nil {

@@ -7,24 +7,24 @@ import (
 	"crux/pkg/types"
 )
 
-// Shape is a kind of team that `crux init` offers.
+// Preset is a kind of team that `crux init` offers.
 type Shape struct {
 	Name, About string
 	// team makes the team from at least one adapter.
 	team func(adapters []string) Team
 }
 
-// DefaultShape is the name of the preset to use when the user cannot be asked.
+// DefaultPreset is the name of the preset to use when the user cannot be asked.
 const DefaultShape = "pair"
 
-// Shapes lists the teams that `crux init` offers.
+// Presets lists the teams that `crux init` offers.
 var Shapes = []Shape{
 	{"solo", "one agent", soloTeam},
 	{"pair", "an engineer, and a reviewer who reads each piece of work", pairTeam},
 	{"lead", "a lead who shares the work out among workers", leadTeam},
 }
 
-// FindShape returns the preset of that name.
+// FindPreset returns the preset of that name.
 func FindShape(name string) (Shape, error) {
 	for _, preset := range Shapes {
 		if preset.Name == name {
@@ -85,7 +85,7 @@ func leadTeam(adapters []string) Team {
 	return Team{Agents: members, IsUnattended: true}
 }
 
-// SeveralWriters reports whether the agents could overwrite each other's changes in one folder.
+// HasSeveralWriters reports whether the agents could overwrite each other's changes in one folder.
 func (t Team) SeveralWriters() bool {
 	writers := slices.DeleteFunc(slices.Clone(t.Agents), func(m Member) bool { return m.Permission == types.PermissionReadonly })
 	return len(writers) > 1
@@ -96,7 +96,7 @@ func (t Team) HasWorktrees() bool {
 	return slices.ContainsFunc(t.Agents, func(m Member) bool { return m.Worktree })
 }
 
-// GiveWorktrees makes the team work through tasks, which a reviewer reads. The lead stays
+// EnableWorktrees makes the team work through tasks, which a reviewer reads. The lead stays
 // in the project's folder, where it sees what has been merged.
 func (t *Team) GiveWorktrees() {
 	t.Agents[0].Instructions = []string{

@@ -10,7 +10,7 @@ import (
 )
 
 func TestTeamsUseWhatIsInstalled(t *testing.T) {
-	for _, test := range []struct{ shape, installed, want string }{
+	for _, test := range []struct{ preset, installed, want string }{
 		{"solo", "a b", "engineer:a"},
 		{"pair", "a", "engineer:a reviewer:a"},
 		{"pair", "a b c", "engineer:a reviewer:b"},
@@ -18,12 +18,12 @@ func TestTeamsUseWhatIsInstalled(t *testing.T) {
 		{"lead", "a b", "lead:a worker-1:b worker-2:a"},
 		{"lead", "a b c d", "lead:a worker-1:b worker-2:c worker-3:d"},
 	} {
-		shape, err := FindShape(test.shape)
+		preset, err := FindShape(test.preset)
 		if err != nil {
 			t.Fatal(err)
 		}
 		installed := strings.Fields(test.installed)
-		path, err := shape.Team(installed).Write(t.TempDir(), false)
+		path, err := preset.Team(installed).Write(t.TempDir(), false)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -31,22 +31,22 @@ func TestTeamsUseWhatIsInstalled(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		var cast []string
+		var agents []string
 		for _, agent := range cfg.Agents {
-			cast = append(cast, agent.Name+":"+agent.Plugin)
+			agents = append(agents, agent.Name+":"+agent.Plugin)
 		}
-		if got := strings.Join(cast, " "); got != test.want {
-			t.Errorf("%s from %s is %s; want %s", test.shape, test.installed, got, test.want)
+		if got := strings.Join(agents, " "); got != test.want {
+			t.Errorf("%s from %s is %s; want %s", test.preset, test.installed, got, test.want)
 		}
 	}
 }
 
 func TestOnlyAWorkerInAWorktreeMaySetUpAndCommit(t *testing.T) {
-	shape, err := FindShape("lead")
+	preset, err := FindShape("lead")
 	if err != nil {
 		t.Fatal(err)
 	}
-	team := shape.Team([]string{"a"})
+	team := preset.Team([]string{"a"})
 	team.Checks = Propose(t.Context(), writeFiles(t, fileTree{"go.mod": "", "package.json": packageWithTest, "package-lock.json": "", "uv.lock": "", "pyproject.toml": "", "test_a.py": ""}))
 	team.GiveWorktrees()
 	path, err := team.Write(t.TempDir(), false)

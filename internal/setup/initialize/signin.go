@@ -25,7 +25,7 @@ var signIns = map[string]struct{ connector, how string }{
 	"opencode": {"opencode", "run `opencode auth login`"},
 }
 
-// BySignIn splits the installed adapters into those that could work in dir, and those
+// SplitBySignIn splits the installed adapters into those that could work in dir, and those
 // whose agent is known not to be signed in.
 func BySignIn(ctx context.Context, installed []string, dir string) (usable []string, signedOut []SignedOut) {
 	dir, err := filepath.Abs(dir)

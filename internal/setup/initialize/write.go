@@ -36,7 +36,7 @@ func (t Team) Write(dir string, force bool) (path string, err error) {
 	return path, nil
 }
 
-// MayWrite returns the error with which Write would refuse to replace a team file, if any.
+// CheckOverwrite returns the error with which Write would refuse to replace a team file, if any.
 func MayWrite(dir string, force bool) error {
 	old := existingFiles(dir)
 	if len(old) > 0 && !force {

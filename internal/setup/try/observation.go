@@ -17,7 +17,7 @@ const (
 	StageEnd     = "end"
 )
 
-// Look is one screen, and the state that the plugin read from it.
+// Observation is one screen, and the state that the plugin read from it.
 type Look struct {
 	Stage string      `json:"stage"`
 	State types.State `json:"state"`
