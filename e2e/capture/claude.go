@@ -52,7 +52,7 @@ func (p *pane) openClaude(args ...string) {
 	p.wait(claudeIdle, shows("❯"))
 }
 
-// clearClaude empties the box. A second C-c soon after the first would exit.
+// clearClaude empties the input. A second C-c soon after the first would exit.
 func (p *pane) clearClaude() {
 	p.press("C-c")
 	p.wait(cursorAt(2), hides("Ctrl-C again"), hides("Ctrl+C again"))

@@ -101,11 +101,11 @@ func FuzzHook(f *testing.F) {
 				continue
 			}
 			if signal.Kind == "" || (signal.Kind == plugins.TurnEnded) != (signal.Outcome.Ending != "") {
-				t.Errorf("%s hears %+v", name, signal)
+				t.Errorf("%s reads %+v", name, signal)
 			}
 			whole := strings.TrimSpace(payload)
 			if signal, ok := plugin.ReadHook([]byte(whole[:len(whole)-1])); ok {
-				t.Errorf("%s hears %+v in a payload that is cut", name, signal)
+				t.Errorf("%s reads %+v in a payload that is cut", name, signal)
 			}
 		}
 	})

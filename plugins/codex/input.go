@@ -20,7 +20,7 @@ var (
 // markWidth is the width of the prompt mark and the space after it.
 const markWidth = 2
 
-// moreAbove ends the first row of a draft whose start is out of sight.
+// moreAbove ends the first row of a draft whose start has scrolled away.
 const moreAbove = "  ↑"
 
 // inputBox is the input, with the conversation above it and the footer below. It has

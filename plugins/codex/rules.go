@@ -12,10 +12,12 @@
 // To fix a misread screen:
 //
 //  1. While it shows, run `crux explain AGENT`. It prints the name of the rule that decided.
-//  2. Save it as a test case, in the folder of the state that it should have (here blocked):
-//     `crux peek AGENT >testdata/screens/blocked/manual-NAME.ansi`. Beside it, write
-//     manual-NAME.json with `{}`, or with `{"Want": {"Idle": true}}` if the agent takes a message.
-//  3. Add or change a rule, until `go test ./plugins/codex` passes. Match by position or style where
+//  2. Save the output of `crux peek AGENT` as plugins/codex/testdata/screens/STATE/manual-NAME.ansi,
+//     where STATE is the state that it should have, such as blocked.
+//  3. Beside it, write manual-NAME.json: `{}` for a dialog or a running turn, or
+//     `{"Want": {"Idle": true}}` for a prompt. e2e/capture/want.go lists the other fields of Want,
+//     such as Ending for an error and Request for a permission.
+//  4. Add or change a rule, until `go test ./plugins/codex` passes. Match by position or style where
 //     you can, since a reply can quote any text. Patterns ignore letter case.
 //
 // `crux peek` saves no colours, cursor or title. If your rule needs those, record the screen from
