@@ -88,6 +88,7 @@ func (tm *team) useInstalled(version string) {
 		"bash-completion/completions/crux":    "__start_crux crux",
 		"crux/config.schema.json":             tm.crux("schema"),
 		"doc/crux/docs/install.md":            "# Install",
+		"doc/crux/CONTRIBUTING.md":            "# Contributing",
 	} {
 		contains(tm, tm.shell(local, `cat "share/$1"`, file), part)
 	}

@@ -1,11 +1,11 @@
 #!/bin/sh
 # Usage: lay-out.sh PREFIX
-# Installs bin/crux and all that goes with it. Run it from the repository's root.
+# Installs bin/crux with its manual, completions, schema and service file. Run it from the repository's root.
 set -eu
 umask 022
 prefix=${1:?name the folder to install into}
 
-# put FILE writes standard input to a new file, so a crux that is running keeps its own.
+# put FILE [MODE] writes standard input to a new file and renames that, so a running crux is not overwritten.
 put() {
 	mkdir -p "$(dirname "$prefix/$1")"
 	cat >"$prefix/$1.new"
@@ -13,7 +13,7 @@ put() {
 	mv -f "$prefix/$1.new" "$prefix/$1"
 }
 
-# generate FILE ARG... stops at a failure of crux, which a pipe would hide.
+# generate FILE ARG... saves the output of crux. It stops if crux fails, which a pipe would hide.
 generate() {
 	file=$1
 	shift
@@ -28,6 +28,6 @@ generate share/zsh/site-functions/_crux completion zsh
 generate share/fish/vendor_completions.d/crux.fish completion fish
 generate share/crux/config.schema.json schema
 put share/systemd/user/crux@.service <packaging/crux@.service
-for page in README.md CHANGELOG.md docs/*.md docs/*/*; do
+for page in README.md CHANGELOG.md CONTRIBUTING.md docs/*.md docs/*/*; do
 	put "share/doc/crux/$page" <"$page"
 done
