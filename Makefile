@@ -8,7 +8,7 @@ LUA_LINT := .tools/lua-$(LUA_VERSION)
 LINTERS := $(LINT)-$(LINT_VERSION) $(WEB_LINT) $(LUA_LINT)
 NPM_FLAGS := --no-audit --no-fund --no-package-lock
 AGENTS := .tools/agents/installed
-# What the tests' own projects are built with.
+# Tools that the sample projects of the tests are built with.
 PNPM_VERSION := 10.34.5
 HUSKY_VERSION := 9.1.7
 PROJECT_TOOLS := .tools/projects/installed-$(PNPM_VERSION)-$(HUSKY_VERSION)
@@ -18,8 +18,8 @@ MAKEFLAGS += --no-print-directory
 .PHONY: build install dist demo quick test newest lint lint-web soak fuzz thorough bench fixtures
 .PHONY: go-test lint-nicely precompile tools need-run need-lint need-test
 
-# A static program, with no path of this machine and no debugging data in it. The linter and the tests have
-# the same settings, so each package is compiled twice in all: with the race detector and without.
+# crux is a static program, with no paths of this machine and no debugging data. The linter and the tests use
+# the same flags, so each package is compiled only twice: with the race detector and without.
 export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath -gcflags=all=-dwarf=false
 BUILD := go build -ldflags "-s -w -X main.release=$(VERSION)"
@@ -38,16 +38,16 @@ demo: need-run
 	$(MAKE) build
 	bin/crux demo
 
-# The rules: every test that is behind no build tag. The tag e2e adds the whole-program
-# tests and other slow ones, and agents, with it, those that start real agents.
+# The unit tests: every test that has no build tag. The tag e2e adds the whole-program tests
+# and other slow ones. The tags e2e,agents also add those that start real agents.
 quick: need-run
 	go test -vet=off ./...
 
-# The compiler takes 40% less time for collecting less garbage. The tests do not get this.
+# With less garbage collection, the compiler takes 40% less time. TEST_FLAGS unsets this for the tests themselves.
 LESS_GC := GOGC=400 GOMEMLIMIT=3GiB
 
-# Go compiles while the tools download, and the linters take what time the tests leave.
-# A person is asked before that, so that a no need not wait for the compiler.
+# Go compiles while the tools download, and the linters run at low priority beside the tests.
+# At a terminal, the question whether to install missing programs comes first, before any compiling.
 test:
 	@[ ! -t 0 ] || $(MAKE) need-test
 	$(LESS_GC) $(MAKE) -j2 tools precompile
@@ -60,33 +60,33 @@ tools: need-test
 RACE := CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go
 RACE_FLAGS := -tags e2e,agents -race '-gcflags=modernc.org/...=-d=checkptr=0 -dwarf=false'
 
-# Whatever fails here fails again later, with its message.
+# Errors are ignored here, since the step that needs the package reports them.
 precompile:
 	@go list -tags e2e,agents -export ./... >/dev/null 2>&1; $(RACE) list $(RACE_FLAGS) -export ./... >/dev/null 2>&1; true
 
-# Gemini CLI and OpenCode take many seconds of a core to start, so `make thorough` alone
-# runs those of their scenes that Claude Code and Codex also play, or that start them most often.
+# Only `make thorough` runs the tests in SLOWEST. Gemini CLI and OpenCode take many seconds of CPU to start,
+# so these are their tests that also run with Claude Code and Codex, or that start an agent many times.
 SLOWEST := TestGeminiSessionsOutliveATeammatesStart|TestOpenCodePairUnderTheUsersConfig
 SLOWEST := $(SLOWEST)|TestConformance/(gemini|opencode)/(resume|elevated|autonomous|person)
 SLOWEST := $(SLOWEST)|TestConformance/(gemini|opencode)/errors|TestConformance/opencode/tools|TestLeadTeam/(gemini|opencode)
 SLOWEST := $(SLOWEST)|TestGeminiDeclinesAConversationThatIsTooLong|TestAConnectorDoesNoMoreUnaskedThanItsAdapter
-# So it is with these, which repeat a long trial with another agent, network or toolchain.
+# These repeat a long test with another agent, network or toolchain.
 SLOWEST := $(SLOWEST)|TestLeadTeam/codex|TestNodesOnACluster|TestNodesInNamespaces|TestShapes/python
-# These start no goroutine, so the race detector would only make them slower to link and to run.
+# These packages start no goroutine, so the race detector would only make them slower to link and to run.
 SEQUENTIAL := $(addprefix crux/internal/,connector/catalog connector/jsonline connector/recon fileutil/jsonc fileutil/nesting pluginloader project)
 SEQUENTIAL += $(addprefix crux/internal/,redact router runner/permit setup/demo task/gatelog usage)
 SEQUENTIAL += $(addprefix crux/,generic pkg/types plugins plugins/claude plugins/codex plugins/opencode plugins/screen scripts)
 CONCURRENT = $(filter-out crux/e2e $(SEQUENTIAL),$(shell go list -e -tags e2e,agents ./...))
-# The linter runs vet.
+# -vet=off, since the linter runs vet.
 TEST_FLAGS := -exec 'env -u GOGC -u GOMEMLIMIT' -vet=off -count=1 -timeout 30m
 TEST := $(RACE) test $(RACE_FLAGS) $(TEST_FLAGS)
-# A team waits for much of its time, so six at once keep two cores busy.
+# A whole-program test mostly waits, so it takes six at once to keep two cores busy.
 go-test:
 	go test -tags e2e,agents $(TEST_FLAGS) $(SEQUENTIAL)
 	$(TEST) -p 3 -parallel 4 $(CONCURRENT)
 	$(TEST) -parallel 6 -skip '$(SLOWEST)' ./e2e
 
-# What npm serves today, in place of the pinned versions.
+# `make newest` tests the latest versions of the agents on npm, instead of the pinned ones.
 NEWEST := .tools/newest
 NEWEST_PACKAGES := @anthropic-ai/claude-code @openai/codex @google/gemini-cli opencode-ai \
 	@agentclientprotocol/claude-agent-acp @agentclientprotocol/codex-acp
@@ -107,8 +107,8 @@ newest: need-test
 lint-nicely:
 	nice $(MAKE) lint
 
-# Two checkouts of the same code have the same keys in the linter's cache, but its findings name files by
-# their whole paths. With one cache for both, it would look for //nolint in the other, which may be gone.
+# Each checkout has its own cache for the linter. Cached findings name files by their absolute paths, so with
+# a shared cache the linter would look for //nolint comments in another checkout, which may have been removed.
 lint: export GOLANGCI_LINT_CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/crux-lint$(CURDIR)
 lint: need-lint $(LINTERS) lint-web
 	$(LINT) run ./...
@@ -122,15 +122,15 @@ lint-web: $(WEB_LINT)
 	.tools/web/node_modules/.bin/biome check --error-on-warnings
 	.tools/web/node_modules/.bin/tsc -p internal/ui/web/jsconfig.json
 
-# 10,000 messages under faults. SEED=0 draws a new seed, which the test prints.
+# Sends 10,000 messages while injecting faults. SEED=0 picks a new seed, which the test prints.
 SEED ?= 0
 SOAK := -tags e2e,agents -count=1 -parallel 2 -timeout 60m
 soak: need-test
 	go test ./e2e $(SOAK) -v -run 'TestSoak$$' -messages 10000 -seed $(SEED)
 
-# The whole-program tests at greater length; the conformance suite without
-# hooks and as an ordinary user, whom root plays as nobody, who must be able to read
-# this folder; and the property tests at length, from new seeds.
+# Runs the longer whole-program tests, the conformance suite without hooks and as an ordinary user,
+# and the property tests at length with new seeds. Under root, the ordinary user is "nobody",
+# who must be able to read this folder.
 thorough: need-test $(AGENTS) $(PROJECT_TOOLS)
 	go test ./e2e $(SOAK) -thorough -connectors -row 100
 	go test ./e2e $(SOAK) -run TestConformance -hooks=false
@@ -140,9 +140,9 @@ thorough: need-test $(AGENTS) $(PROJECT_TOOLS)
 	go test ./internal/task $(SOAK) -run TestOnlyCheckedWorkLands -seeds 200
 	go test ./internal/router ./internal/connector/configedit $(SOAK) -run 'Property|ChangesNothing' -rapid.seed 0 -rapid.checks 2000
 
-# Every fuzz target, or those that match FUZZ, for FUZZTIME each. A failing input
-# is saved in the package's testdata/fuzz, where `make test` finds it. A bare "context
-# deadline exceeded" as the time ends is a race in Go 1.26's fuzzer, and no finding.
+# Runs every fuzz target, or those that match FUZZ, for FUZZTIME each. A failing input is saved
+# in the package's testdata/fuzz, where `make test` finds it. A bare "context deadline exceeded"
+# at the end of the time is a race in Go 1.26's fuzzer, and is ignored.
 FUZZ ?= .
 FUZZTIME ?= 15s
 fuzz:
@@ -157,11 +157,11 @@ fuzz:
 bench: need-test $(AGENTS)
 	go test -tags e2e,agents -run '^$$' -bench . -benchtime 1x -timeout 60m ./e2e
 
-# Captures the adapters' screens anew from the pinned agents.
+# Captures the adapters' screen fixtures again, from the pinned agents.
 fixtures: need-test $(AGENTS)
 	go run ./e2e/capture
 
-# Building the linter takes minutes, so conda-forge's build comes first.
+# Building the linter takes minutes, so conda-forge's build is preferred.
 $(LINT)-$(LINT_VERSION):
 	if command -v micromamba >/dev/null; then \
 		micromamba create -qy -p '$(CURDIR)/.tools/lint' -c conda-forge golangci-lint=$(LINT_VERSION:v%=%) && \

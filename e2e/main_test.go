@@ -1,7 +1,5 @@
 //go:build e2e
 
-// Package e2e tests the built binary against real tmux, and real agents against
-// a mock of their model's API.
 package e2e
 
 import (
@@ -22,43 +20,50 @@ import (
 // The programs under test.
 var cruxBinary, fakeBinary string
 
-// raceBinary is crux with the race detector, if these tests have it. It serves the
-// commands that stay, and all that they start: it takes ten times as long to start.
+// raceBinary is crux built with the race detector, if these tests have it. It takes ten times as long to start,
+// so it runs only the long-lived commands, and what those start.
 func raceBinary() string { return filepath.Join(filepath.Dir(cruxBinary), "race", "crux") }
 
 var thorough = flag.Bool("thorough", false, "run more tasks under kills")
 
 var ordinary = flag.Bool("ordinary", false, "if run by root, run the tests as the user nobody")
 
-// builtVariable names the folder of the programs, for the copy of the tests that nobody runs.
+// programsVariable names the folder of the built programs, for the copy of the tests that runs as the user nobody.
 const builtVariable = "CRUX_TEST_PROGRAMS"
 
 func TestMain(m *testing.M) {
 	flag.Parse()
 	if dir := os.Getenv(builtVariable); dir != "" {
-		cruxBinary, fakeBinary = filepath.Join(dir, "crux"), filepath.Join(dir, "fakeagent")
+		setPrograms(dir)
 		os.Exit(m.Run())
 	}
 	os.Exit(buildAndRun(m))
 }
 
-// runAsNobody runs these tests again without root's rights, which hide some faults.
-func runAsNobody(dir string) int {
+func setPrograms(dir string) {
+	cruxBinary = filepath.Join(dir, "crux")
+	fakeBinary = filepath.Join(dir, "fakeagent")
+}
+
+// runAsNobody runs these tests again without root's privileges, which hide some bugs.
+func runAsNobody(dir string) error {
 	const nobody = 65534
-	copied := filepath.Join(dir, "e2e.test")
 	program, err := os.ReadFile(os.Args[0])
-	if err = errors.Join(err, os.WriteFile(copied, program, 0o755), os.Chmod(dir, 0o755)); err == nil {
-		// go test's own log file is root's.
-		cmd := exec.Command(copied, slices.DeleteFunc(os.Args[1:], func(arg string) bool { return strings.HasPrefix(arg, "-test.testlogfile") })...)
-		cmd.Env, cmd.Stdout, cmd.Stderr = []string{builtVariable + "=" + dir, "PATH=" + os.Getenv("PATH")}, os.Stdout, os.Stderr
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
-		err = cmd.Run()
-	}
 	if err != nil {
-		fmt.Println("as nobody:", err)
-		return 1
+		return err
 	}
-	return 0
+	copied := filepath.Join(dir, "e2e.test")
+	if err := errors.Join(os.WriteFile(copied, program, 0o755), os.Chmod(dir, 0o755)); err != nil {
+		return err
+	}
+	// Only root can write to the log file of go test.
+	args := slices.DeleteFunc(os.Args[1:], func(arg string) bool { return strings.HasPrefix(arg, "-test.testlogfile") })
+	cmd := exec.Command(copied, args...)
+	cmd.Env = []string{builtVariable + "=" + dir, "PATH=" + os.Getenv("PATH")}
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	return cmd.Run()
 }
 
 // buildPrograms builds the programs that most tests need.
@@ -78,7 +83,7 @@ func buildAndRun(m *testing.M) int {
 		return 1
 	}
 	defer os.RemoveAll(dir)
-	cruxBinary, fakeBinary = filepath.Join(dir, "crux"), filepath.Join(dir, "fakeagent")
+	setPrograms(dir)
 	if err := buildPrograms(dir); err != nil {
 		fmt.Println(err)
 		return 1
@@ -88,7 +93,11 @@ func buildAndRun(m *testing.M) int {
 		return 1
 	}
 	if *ordinary && os.Getuid() == 0 {
-		return runAsNobody(dir)
+		if err := runAsNobody(dir); err != nil {
+			fmt.Println("as nobody:", err)
+			return 1
+		}
+		return 0
 	}
 	return m.Run()
 }

@@ -41,7 +41,7 @@ func freeAddress(t testing.TB) string {
 // hubTeam is a team that nodes can join.
 type hubTeam struct {
 	*team
-	// address is where it listens, and section the team file's line that says so.
+	// address is where the hub listens, and section is the line of the team file that sets it.
 	address, section string
 	// program is the crux that its nodes run.
 	program string
@@ -51,7 +51,8 @@ func newHub(t testing.TB, config string) *hubTeam {
 	t.Helper()
 	// The address comes first, so that it is held until the team is down.
 	hub := &hubTeam{address: freeAddress(t), program: raceBinary()}
-	hub.team, hub.section = newTeam(t, ""), fmt.Sprintf("hub: {listen: %q}", hub.address)
+	hub.team = newTeam(t, "")
+	hub.section = fmt.Sprintf("hub: {listen: %q}", hub.address)
 	hub.configure(config)
 	return hub
 }
@@ -82,13 +83,13 @@ func (hub *hubTeam) awaitNode(name string, state api.NodeState) (found api.Node)
 	return found
 }
 
-// nodeTeam is another machine: a folder, a home and a fake plugin of its own, whose
-// gates and logs are those of the agents placed on it.
+// nodeTeam simulates another machine, with its own folder, home and fake plugin.
+// The agents that are placed on it use its gates and logs.
 type nodeTeam struct {
 	*team
 	name string
 	hub  *hubTeam
-	// under goes before the command that runs the node.
+	// wrapper is a command that goes before the one that runs the node.
 	under   []string
 	process *exec.Cmd
 	ended   chan struct{}
@@ -109,7 +110,7 @@ func (hub *hubTeam) newNode(name string) *nodeTeam {
 	return node
 }
 
-// joined returns a new node that is online.
+// joinNewNode returns a new node that is online.
 func (hub *hubTeam) joined(name string, flags ...string) *nodeTeam {
 	hub.Helper()
 	node := hub.newNode(name)
@@ -127,19 +128,24 @@ func (node *nodeTeam) join(flags ...string) {
 	node.await(api.NodeOnline)
 }
 
-// run starts `crux node join`, and waits for nothing. Without arguments it reconnects.
+// run starts `crux node join`, and does not wait. Without arguments, the node reconnects.
 func (node *nodeTeam) run(args ...string) {
 	node.Helper()
 	out, err := os.OpenFile(filepath.Join(node.logs, "output"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	must(node, err)
 	defer out.Close()
 	argv := slices.Concat(node.under, []string{node.hub.program, "node", "join"}, args)
-	process, ended := exec.Command(argv[0], argv[1:]...), make(chan struct{})
-	process.Dir, process.Env, process.Stdout, process.Stderr = node.root, node.environ(), out, out
+	process := exec.Command(argv[0], argv[1:]...)
+	process.Dir = node.root
+	process.Env = node.environ()
+	process.Stdout = out
+	process.Stderr = out
 	must(node, process.Start())
-	node.process, node.ended = process, ended
+	ended := make(chan struct{})
+	node.process = process
+	node.ended = ended
 	go func() {
-		_ = process.Wait() // exit reports the status
+		_ = process.Wait() // awaitExit reports the status
 		close(ended)
 	}()
 }
@@ -156,7 +162,7 @@ func (node *nodeTeam) await(state api.NodeState) api.Node {
 	return node.hub.awaitNode(node.name, state)
 }
 
-// exit waits for the node's process to end, and returns its status.
+// awaitExit waits for the node's process to exit, and returns its status.
 func (node *nodeTeam) exit() int {
 	node.Helper()
 	select {

@@ -15,17 +15,17 @@ import (
 	"crux/e2e/realagent"
 )
 
-// kind is a real agent, and the ways in which a person treats it differently.
+// agentKind is a real agent, with the ways in which it differs from the others.
 type kind struct {
 	plugin  string
 	prepare func(home, url string, projects ...string) (realagent.Agent, error)
-	// interrupt stops a turn, and allow picks "yes, once" in a permission dialog.
+	// interrupt holds the keys that stop a turn, and allow those that pick "yes, once" in a permission dialog.
 	interrupt, allow []string
 	// provider goes before a model's name, for an agent that serves several.
 	provider string
-	// forgets says that the agent drops a prompt that was refused, so crux sends it again.
+	// dropsFailedPrompt is true if the agent drops a prompt that its API refused, so that crux sends it again.
 	forgets bool
-	// shortLines says that the agent freezes for minutes on one line of 100 KB.
+	// needsShortLines is true if the agent freezes for minutes on one line of 100 KB.
 	shortLines bool
 }
 
@@ -43,8 +43,8 @@ type realTeam struct {
 	model *mockapi.Server
 }
 
-// newRealTeam has no race detector, which would add half again to the cost of a scene.
-// The mixed team and the lead teams turn it on, and between them run every adapter.
+// newRealTeam creates a team with real agents, and marks the test as parallel. It runs crux without the race detector,
+// which would add half to the test's cost. The mixed team and the lead teams turn it on, and together cover every adapter.
 func newRealTeam(t *testing.T, config string, members ...kind) realTeam {
 	t.Helper()
 	t.Parallel()
@@ -56,10 +56,10 @@ func newRealTeam(t *testing.T, config string, members ...kind) realTeam {
 	return tm
 }
 
-// untuned says that the agents run just as their users have them, as in `make newest` and with -thorough.
+// isUntuned reports whether the agents run without realagent's Tune, as in `make newest` and with -thorough.
 func untuned() bool { return *thorough || os.Getenv(realagent.SetVariable) != "" }
 
-// install sets agents up in the team's home, to use its model.
+// install sets agents up in the team's home, to use its mock model.
 func (tm realTeam) install(members ...kind) {
 	tm.Helper()
 	for _, member := range members {
@@ -72,7 +72,7 @@ func (tm realTeam) install(members ...kind) {
 	}
 }
 
-// spareTheProcessor stills OpenCode's animations, which take a quarter of a core. Its own tests keep them.
+// disableAnimations turns off OpenCode's animations, which take a quarter of a core. OpenCode's own tests keep them.
 func (tm realTeam) spareTheProcessor() {
 	if !untuned() && tm.env["OPENCODE_MODELS_PATH"] != "" {
 		tm.write(filepath.Join(tm.home, ".local", "state", "opencode", "kv.json"), `{"animations_enabled": false}`)
@@ -86,7 +86,7 @@ func startReal(t *testing.T, k kind, config string) realTeam {
 	return tm
 }
 
-// request returns the model's first request whose newest text holds a part.
+// request waits for the model's first request whose newest text contains part.
 func (tm realTeam) request(part string) mockapi.Request {
 	tm.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
@@ -96,7 +96,7 @@ func (tm realTeam) request(part string) mockapi.Request {
 	return request
 }
 
-// sent counts the model's requests whose newest text holds a part.
+// countRequests counts the model's requests whose newest text contains part.
 func (tm realTeam) sent(part string) int {
 	return len(slices.DeleteFunc(tm.model.Requests(), func(r mockapi.Request) bool { return !mockapi.Containing(part)(r) }))
 }

@@ -46,9 +46,9 @@ return {
 }
 `
 
-// taskPrograms are on the PATH of agents, gates and set-ups. Each knows $logs.
+// taskPrograms are shell scripts on the PATH of agents, gates and setup commands. Each can use $logs.
 var taskPrograms = map[string]string{
-	// put FILE TEXT is a piece of work, which must never be lost.
+	// put FILE TEXT writes a file, and records the text as work that must never be lost.
 	"put": `echo "$2" > "$1"; echo "$2" >> "$logs/work"`,
 	// hold GATE waits until the test opens the gate.
 	"hold": `echo $$ >> "$logs/$1.held"; until [ -e "$logs/$1.gate" ]; do sleep 0.05; done`,
@@ -70,7 +70,7 @@ func newTasks(t testing.TB, config string) taskTeam {
 	return inRepository(newTeam(t, config))
 }
 
-// startTasks brings up a team whose agents may have the plugin worker, and whose gate may be check.
+// startTasks starts a team in a git repository. Its agents may use the plugin "worker", and its gates the command "check".
 func startTasks(t *testing.T, config string) taskTeam {
 	t.Helper()
 	t.Parallel()
@@ -95,7 +95,8 @@ func withWorkers(plain *team) taskTeam {
 	tm := taskTeam{plain}
 	bin := filepath.Join(tm.home, "task-bin")
 	tm.env["PATH"] = bin + string(os.PathListSeparator) + tm.env["PATH"]
-	tm.env["GIT_CONFIG_NOSYSTEM"], tm.env["GIT_CEILING_DIRECTORIES"] = "1", filepath.Dir(tm.root)
+	tm.env["GIT_CONFIG_NOSYSTEM"] = "1"
+	tm.env["GIT_CEILING_DIRECTORIES"] = filepath.Dir(tm.root)
 	for name, script := range taskPrograms {
 		tm.write(filepath.Join(bin, name), fmt.Sprintf("#!/bin/sh\nlogs=%q\n%s\n", tm.logs, script))
 	}
@@ -122,9 +123,9 @@ func (tm taskTeam) commit(subject string) {
 	tm.shell(`git add -A; git commit -m "$1"`, subject)
 }
 
-// audit holds of every test: each commit of the base passes the gate,
-// and all that was put is still in a file, or in a commit on a branch. It looks
-// in that order, since the team may be committing meanwhile.
+// audit checks two invariants at the end of every test: each commit of the base passes the gate,
+// and everything written with `put` is still in a file or in a commit on a branch.
+// It searches the files before the commits, since the team may be committing meanwhile.
 func (tm taskTeam) audit() {
 	result := tm.start("", "sh", "-ec", `
 		for commit in $(git rev-list main); do
@@ -174,15 +175,17 @@ func (tm taskTeam) addTasks(tasks ...types.PlannedTask) {
 	must(tm, err)
 }
 
-// awaitTaskThat returns a task as soon as a condition holds of it.
+// awaitTaskThat returns a task as soon as it meets a condition.
 func (tm taskTeam) awaitTaskThat(id, what string, holds func(types.Task) bool) (task types.Task) {
 	tm.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	client := api.NewClient(project.Project(tm.root))
-	for list := (api.TaskList{}); ; {
+	var list api.TaskList
+	for {
 		var err error
-		if list, err = api.Tasks.Do(ctx, client, api.TasksRequest{After: list.Version}); err != nil {
+		list, err = api.Tasks.Do(ctx, client, api.TasksRequest{After: list.Version})
+		if err != nil {
 			tm.Fatalf("waiting for task %s %s: %v; it is %+v", id, what, err, task)
 		}
 		if at := slices.IndexFunc(list.Tasks, func(task types.Task) bool { return task.ID == id }); at >= 0 {
@@ -194,7 +197,7 @@ func (tm taskTeam) awaitTaskThat(id, what string, holds func(types.Task) bool) (
 	}
 }
 
-// awaitTask waits for a status, and fails at once if the task comes to rest in another.
+// awaitTask waits for a status. It fails at once if the task ends in another, or needs input.
 func (tm taskTeam) awaitTask(id string, status types.TaskStatus) types.Task {
 	tm.Helper()
 	task := tm.awaitTaskThat(id, "to be "+string(status), func(task types.Task) bool {
@@ -220,7 +223,7 @@ func (tm taskTeam) holders(gate string) (pids []int) {
 	return pids
 }
 
-// awaitHeld returns the first process that holds at a gate.
+// awaitHeld waits for a process to run `hold GATE`, and returns the id of the first.
 func (tm taskTeam) awaitHeld(gate string) int {
 	tm.Helper()
 	tm.eventually("something to hold at "+gate, func() bool { return len(tm.holders(gate)) > 0 })

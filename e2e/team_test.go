@@ -21,7 +21,7 @@ import (
 	"crux/pkg/types"
 )
 
-// patience only ends a test that has hung. No test depends on its length.
+// hangTimeout only ends a test that has hung. No test depends on its length.
 const patience = 90 * time.Second
 
 // team is a project in a temporary folder, with a home and an environment of its own.
@@ -29,11 +29,11 @@ type team struct {
 	testing.TB
 	root, home, logs string
 	env              map[string]string
-	// daemon is the crux that runs `up` and `chat`, and so all that those start.
+	// daemon is the crux binary that runs `up` and `chat`, and so everything that those start.
 	daemon string
 }
 
-// fakePlugin is added to every team file. Agents choose their habits with args.
+// fakePlugin is added to every team file that defines no generic plugin. An agent's args turn on fakeagent's quirks.
 const fakePlugin = `
 generic_plugins:
   fake:
@@ -51,6 +51,7 @@ generic_plugins:
 
 const oneFake = "agents: {a: {plugin: fake}}"
 
+// newTeam creates a project with the given team file, but does not start it. The team is stopped when the test ends.
 func newTeam(t testing.TB, config string) *team { return newTeamIn(t, "shop", config) }
 
 func newTeamIn(t testing.TB, folder, config string) *team {
@@ -71,7 +72,7 @@ func newTeamIn(t testing.TB, folder, config string) *team {
 	return tm
 }
 
-// startTeam is for the many tests that begin with a team that is up.
+// startTeam is newTeam and `crux up`. It also marks the test as parallel.
 func startTeam(t *testing.T, config string) *team {
 	t.Helper()
 	t.Parallel()
@@ -80,6 +81,7 @@ func startTeam(t *testing.T, config string) *team {
 	return tm
 }
 
+// configure replaces the team file.
 func (tm *team) configure(config string) {
 	if !strings.Contains(config, "generic_plugins:") {
 		config += fmt.Sprintf(fakePlugin, fakeBinary, tm.logs)
@@ -97,7 +99,7 @@ func (tm *team) tearDown() {
 	if tm.Failed() {
 		tm.describe()
 	}
-	// A hub's nodes have been ended by now, and their network may have gone first.
+	// A hub's nodes have been stopped by now, and their network may have been removed.
 	if result := tm.try("down"); result.status != 0 && !strings.HasPrefix(result.err, "crux: the hub is down, but node") {
 		tm.Errorf("crux down: %+v", result)
 	}
@@ -118,6 +120,7 @@ func (tm *team) describe() {
 	}
 }
 
+// tail returns the end of a long text, for a test's log.
 func lastOf(text string) string { return text[max(len(text)-3000, 0):] }
 
 func (tm *team) environ() (environ []string) {
@@ -127,12 +130,13 @@ func (tm *team) environ() (environ []string) {
 	return environ
 }
 
+// result is how a program ended. out has no trailing newline.
 type result struct {
 	out, err string
 	status   int
 }
 
-// start runs a program in the project. The function that it returns waits for its end.
+// start starts a program in the project. The function that it returns waits for the program to exit.
 func (tm *team) start(stdin, program string, args ...string) func() result {
 	if program == cruxBinary && len(args) > 0 && slices.Contains([]string{"up", "chat"}, args[0]) {
 		program = tm.daemon
@@ -140,22 +144,27 @@ func (tm *team) start(stdin, program string, args ...string) func() result {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	cmd := exec.CommandContext(ctx, program, args...)
 	var out, stderr bytes.Buffer
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = tm.root, tm.environ(), strings.NewReader(stdin), &out, &stderr
+	cmd.Dir = tm.root
+	cmd.Env = tm.environ()
+	cmd.Stdin = strings.NewReader(stdin)
+	cmd.Stdout = &out
+	cmd.Stderr = &stderr
 	cmd.WaitDelay = time.Second
-	started := cmd.Start()
+	startErr := cmd.Start()
 	return func() result {
 		defer cancel()
 		var exit *exec.ExitError
-		if err := errors.Join(started, cmd.Wait()); err != nil && !errors.As(err, &exit) {
+		if err := errors.Join(startErr, cmd.Wait()); err != nil && !errors.As(err, &exit) {
 			return result{err: err.Error(), status: -1}
 		}
 		return result{strings.TrimSuffix(out.String(), "\n"), stderr.String(), cmd.ProcessState.ExitCode()}
 	}
 }
 
+// try runs a crux command that may fail.
 func (tm *team) try(args ...string) result { return tm.start("", cruxBinary, args...)() }
 
-// crux runs a command that must succeed, and returns its output.
+// crux runs a crux command that must succeed, and returns its output.
 func (tm *team) crux(args ...string) string {
 	tm.Helper()
 	return tm.succeeded(tm.try(args...), args)
@@ -169,7 +178,7 @@ func (tm *team) succeeded(result result, what any) string {
 	return result.out
 }
 
-// refused runs a command that must end with a status, and say why.
+// mustFail runs a crux command that must exit with the given status, and print a text that contains why.
 func (tm *team) refused(status int, why string, args ...string) {
 	tm.Helper()
 	if result := tm.try(args...); result.status != status || !strings.Contains(result.out+result.err, why) {
@@ -183,6 +192,7 @@ func (tm *team) ask(to, text string, flags ...string) string {
 	return tm.succeeded(tm.start(text, cruxBinary, append([]string{"send", to, "-", "--wait"}, flags...)...)(), text)
 }
 
+// decode runs a crux command with --json, and decodes its output.
 func decode[T any](tm *team, args ...string) T {
 	tm.Helper()
 	return unmarshal[T](tm, tm.crux(append(args, "--json")...))
@@ -211,16 +221,18 @@ func (tm *team) message(id string) types.Message {
 	return messages[at]
 }
 
-// awaitTeam returns the first status, from now on, of which a condition holds.
-// It is checked again at each event.
+// awaitTeam returns the first status, from now on, that meets a condition.
+// It checks the condition again at each change.
 func (tm *team) awaitTeam(what string, holds func(api.Team) bool) api.Team {
 	tm.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	client := api.NewClient(project.Project(tm.root))
-	for status := (api.Team{}); ; {
+	var status api.Team
+	for {
 		var err error
-		if status, err = api.Status.Do(ctx, client, api.StatusRequest{After: status.Version}); err != nil {
+		status, err = api.Status.Do(ctx, client, api.StatusRequest{After: status.Version})
+		if err != nil {
 			tm.Fatalf("waiting for %s: %v", what, err)
 		}
 		if holds(status) {
@@ -260,7 +272,7 @@ func (tm *team) awaitStatus(id string, status types.Status) {
 	tm.awaitTeam(id+" to be "+string(status), func(api.Team) bool { return tm.message(id).Status == status })
 }
 
-// running sends a message and returns its id once the agent has taken it.
+// startTurn sends a message, and returns its id once the agent has taken it.
 func (tm *team) running(to, text string) string {
 	tm.Helper()
 	id := tm.crux("send", to, text)
@@ -268,8 +280,8 @@ func (tm *team) running(to, text string) string {
 	return id
 }
 
-// eventually is for what crux has no event for: screens, files and processes. Most
-// looks start a program, so it looks less often the longer it waits.
+// eventually polls for what crux has no event for: screens, files and processes. Most checks
+// start a program, so it polls less often the longer it waits.
 func (tm *team) eventually(what string, holds func() bool) {
 	tm.Helper()
 	deadline := time.Now().Add(patience)
@@ -287,15 +299,16 @@ func (tm *team) tmux(args ...string) string {
 	return tm.succeeded(tm.start("", "tmux", append([]string{"-u", "-S", project.Project(tm.root).TmuxSocket()}, args...)...)(), args)
 }
 
-// keys types into an agent's pane.
+// sendKeys types into an agent's pane.
 func (tm *team) keys(agent string, keys ...string) {
 	tm.Helper()
 	tm.tmux(append([]string{"send-keys", "-t", tm.agent(agent).Pane}, keys...)...)
 }
 
+// openGate lets the fake agents that wait at a gate continue. See package fakeagent.
 func (tm *team) open(gate string) { tm.write(filepath.Join(tm.logs, gate+".gate"), "") }
 
-// log returns the entries of one of the fake agents' logs.
+// readLog returns the entries of one of the fake agents' logs.
 func (tm *team) log(name string) (entries []string) {
 	data, _ := os.ReadFile(filepath.Join(tm.logs, name+".log")) // none until the first entry
 	for line := range bytes.Lines(data) {
@@ -307,7 +320,7 @@ func (tm *team) log(name string) (entries []string) {
 	return entries
 }
 
-// took checks the prompts that a fake agent has taken.
+// expectPrompts checks that a fake agent has taken exactly these prompts.
 func (tm *team) took(agent string, want ...string) {
 	tm.Helper()
 	if got := tm.log(agent); !slices.Equal(got, want) {
@@ -341,7 +354,7 @@ func (tm *team) awaitApproval(agent string) api.Approval {
 	var found api.Approval
 	tm.awaitTeam("a request from "+agent, func(api.Team) bool {
 		for _, found = range decode[[]api.Approval](tm, "approvals") {
-			// A starved OpenCode shows its dialog for seconds before the command in it.
+			// Short of CPU, OpenCode shows its dialog for seconds before it shows the command in it.
 			if found.Agent == agent && !strings.Contains(found.Summary, "out of sight") {
 				return true
 			}

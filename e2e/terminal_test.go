@@ -55,15 +55,15 @@ func (term terminal) awaitScreen(part string) {
 
 func (term terminal) press(keys ...string) { term.run(append([]string{"send-keys"}, keys...)...) }
 
-// command presses the prefix and a key. tmux takes keys that come within a
-// millisecond for a paste, which no binding applies to.
+// pressPrefixed presses the prefix and a key. By default, tmux treats keys that arrive
+// within a millisecond as a paste, to which no binding applies.
 func (term terminal) command(prefix, key string) {
 	term.tmux("set", "-g", "assume-paste-time", "0")
 	term.press(prefix, key)
 }
 
-// alive reports whether a process runs. A zombie that nobody has reaped does
-// not, unless it still has threads.
+// isAlive reports whether a process is running. A zombie that nobody has reaped
+// is not, unless it still has threads.
 func (tm *team) alive(pid int) bool {
 	state := strings.TrimSpace(tm.start("", "ps", "-o", "stat=", "-p", strconv.Itoa(pid))().out)
 	return state != "" && (state[0] != 'Z' || strings.Contains(state, "l"))

@@ -13,7 +13,7 @@ need() {
 need sha256sum
 case $* in *.deb*) need dpkg-deb ;; esac
 
-# With the commit's time on every file, two builds of one commit are the same.
+# Every file gets the commit's time, so that two builds of one commit are identical.
 : "${SOURCE_DATE_EPOCH:=$(git log -1 --format=%ct 2>/dev/null || date +%s)}"
 export SOURCE_DATE_EPOCH
 
@@ -23,7 +23,7 @@ trap 'exit 1' INT TERM
 mkdir "$work/dist"
 packaging/lay-out.sh "$work/$(go env GOHOSTOS)_$(go env GOHOSTARCH)"
 
-# archive lists no folders, or unpacking it over ~/.local would change their modes.
+# archive leaves out the entries for folders. Otherwise, unpacking it over ~/.local would change their modes.
 archive() {
 	(cd "$work/$platform" && find bin share -type f | LC_ALL=C sort |
 		tar --owner=0 --group=0 --numeric-owner --mtime="@$SOURCE_DATE_EPOCH" --transform="s,^,crux_${version}_$platform/," -T - -czf "$1")
@@ -37,7 +37,7 @@ deb() {
 	mv "$root/usr/share/systemd" "$root/usr/lib/"
 	mv "$root/usr/share/zsh/site-functions" "$root/usr/share/zsh/vendor-completions"
 	gzip -9n "$root/usr/share/man/man1/crux.1"
-	# A Debian version starts with a digit, and a commit's hash has no order.
+# A Debian version must start with a digit. A commit's hash does not sort, so the commit's time goes before it.
 	case $VERSION in
 	v[0-9]* | [0-9]*.*) number=$version ;;
 	*) number=0~$SOURCE_DATE_EPOCH.$version ;;

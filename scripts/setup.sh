@@ -43,7 +43,7 @@ installed() {
 	esac
 }
 
-# add LIST WORD prints the list with the word in it once.
+# add LIST WORD prints the list with the word appended, unless it is there already.
 add() {
 	case " $1 " in
 	*" $2 "*) echo "$1" ;;
@@ -51,9 +51,9 @@ add() {
 	esac
 }
 
-# survey sets missing to the programs that are not there, packages to what the
-# package manager has for them, and unpackaged to those for which it has nothing.
-survey() {
+# find_missing sets three lists: missing, the programs that are not installed; packages, the
+# packages that provide them; and unpackaged, those programs for which there is no package.
+find_missing() {
 	missing='' packages='' unpackaged=''
 	while read -r group program apt brew; do
 		case " $groups " in *" $group "*) ;; *) continue ;; esac
@@ -91,7 +91,7 @@ install_with_apt() {
 		sudo='sudo '
 	fi
 	confirm "${sudo}apt-get install $packages"
-	# One source that is broken must not keep the others from serving.
+	# One broken package source must not stop the installation from the others.
 	$sudo apt-get update -q || true
 	$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qy $packages
 }
@@ -109,7 +109,7 @@ elif on_path brew; then
 	manager=brew
 fi
 
-survey
+find_missing
 case " $unpackaged " in
 '  ') ;;
 *' go '*) fail "Missing: $missing. Install Go 1.26 from https://go.dev/dl, and run make again." ;;
@@ -117,7 +117,7 @@ case " $unpackaged " in
 esac
 if [ -n "$packages" ]; then
 	"install_with_$manager"
-	survey
+	find_missing
 	[ -z "$missing" ] || fail "Still not on PATH: $missing. Add its folder, and run make again."
 fi
 

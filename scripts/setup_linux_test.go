@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// standIn plays every program. As a package manager it logs its call, and installs
-// copies of itself under the names that the real packages bring.
+// stubProgram is a script that stands in for every program. As a package manager, it logs
+// its call, and installs links to itself under the names of the real packages' programs.
 const standIn = `#!/bin/sh
 case ${0##*/} in
 id) echo "$TEST_UID" ;;

@@ -1,18 +1,26 @@
 // @ts-check
-// A chat page. The query holds its habits:
-//   skin=NAME  the markup, from `skins`     keep=N   only the last N messages stay
-//   redraw     every change draws all anew  button   Enter does not send
-//   late=GATE  it loads when a gate opens   private  it wants a cookie, which the gate "sign-in" gives
-//   instant    an answer begins before anyone can look at the page
-//   cap=N      the input holds N characters clip=N   only N characters are sent
-//   routes     a conversation gets /c/ID    mute     it does not show the prompt
-//   render     it shows a prompt as Markdown, folded after 300 characters, and as a title in a side bar
-//   quiet      only the request for the answer holds the prompt
-//   noisy      it has a subscription, and reports each prompt by requests that never end
-//   brief      it reports 100 characters    slice=N  it shows a prompt whole, and the verb "post" sends N characters
-//   pack=NAME  "post" is compressed         sign     Stop shows while a request for an answer is open
-//   lag        a stream is drawn slowly     html     an answer is markup
-//   lazy       messages are off the screen, where the browser need not lay them out
+// A chat page for tests. `verbs` lists what the last line of a prompt can ask for. The query string turns on `habits`:
+//   skin=NAME  use this markup, from `skins`
+//   keep=N     show only the last N messages
+//   redraw     rebuild every message at each change
+//   button     Enter does not send
+//   late=GATE  load only when a gate opens
+//   private    require a cookie, which opening the gate "sign-in" sets
+//   instant    begin an answer at once, before the page can be captured
+//   cap=N      the input holds only N characters
+//   clip=N     send only N characters
+//   routes     give a conversation the path /c/ID
+//   mute       do not show the prompt
+//   render     show a prompt as Markdown, folded after 300 characters, and as a title in a side bar
+//   quiet      put the prompt in no request but the one for the answer
+//   noisy      keep a subscription open, and report each prompt in requests that never end
+//   brief      report only 100 characters of a prompt
+//   slice=N    show a prompt whole, but the verb "post" sends only N characters
+//   pack=NAME  the verb "post" compresses its body
+//   sign       show Stop while a request for an answer is open
+//   lag        draw a stream slowly
+//   html       treat an answer as markup
+//   lazy       put messages off the screen, where the browser need not lay them out
 const habits = new URLSearchParams(location.search);
 
 /** @type {Record<string, {input: string, own: string, answer: string, stop: string}>} */
@@ -119,7 +127,7 @@ function show(others) {
 const route = (path) => history.pushState(null, "", path + location.search);
 let request = new AbortController();
 
-/** What a person or the page may do at any time. A word !NAME in an answer does it then. @type {Record<string, () => unknown>} */
+/** What a person or the page may do at any time. The word !NAME in an answer runs one. @type {Record<string, () => unknown>} */
 const acts = {
   switch: () => { route("/c/other"); show(earlier("another chat")); },
   swap: () => show(earlier("another chat")),
@@ -171,7 +179,7 @@ async function write(text, sign = "stop") {
 }
 
 /**
- * Writes an answer as the server sends it, with no sign of that. The page hangs up at the word [DONE], and does not show JSON.
+ * Writes an answer as the server streams it, with no busy indicator. The page disconnects at [DONE], and hides JSON.
  * @param {string} address @param {RequestInit} options
  */
 async function receive(address, options) {
@@ -193,7 +201,7 @@ async function receive(address, options) {
         draw();
       }
     }
-  } catch {} // what has come stays, as if it were all
+  } catch {} // the part that has arrived stays, as if it were complete
   stop.remove();
 }
 
@@ -239,7 +247,7 @@ const verbs = {
       draw();
     };
   },
-  after: async (rest) => { // the first word is an act, which comes before the answer
+  after: async (rest) => { // the first word is an action, which comes before the answer
     await pause(100);
     await acts[rest.split(" ")[0]]();
     await write(rest.replace(/\S+ /, ""));

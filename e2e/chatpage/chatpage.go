@@ -1,5 +1,6 @@
 // Package chatpage serves the chat pages that the tests of browser agents talk to.
 // The last line of a prompt says how the page answers; chat.js lists the verbs.
+// A gate here is a signal from the test, unrelated to a task's gates: a page waits at it until OpenGate.
 package chatpage
 
 import (
@@ -22,15 +23,15 @@ import (
 //go:embed chat.html chat.js
 var files embed.FS
 
-// Site is a server of chat pages on loopback. A page's query picks its habits.
+// Site is a server of chat pages on loopback. A page's query string turns on its quirks.
 type Site struct {
 	URL     string
 	mutex   sync.Mutex
 	prompts []string
-	// places holds the host and the path of the page that sent each prompt.
+	// pages holds the host and the path of the page that sent each prompt.
 	places []string
 	gates  map[string]chan struct{}
-	// drawn says that a page has drawn all that its stream has sent.
+	// drawn receives a value when a page has drawn all that its stream has sent.
 	drawn chan struct{}
 }
 
@@ -54,7 +55,7 @@ func Start(t testing.TB) *Site {
 		http.Redirect(w, r, strings.Replace(site.URL, "127.0.0.1", "localhost", 1), http.StatusFound)
 	})
 	mux.HandleFunc("/gate/{name}", func(_ http.ResponseWriter, r *http.Request) {
-		_, _ = io.Copy(io.Discard, r.Body) // or else the server would not see the page hang up
+		_, _ = io.Copy(io.Discard, r.Body) // otherwise the server would not notice the page disconnecting
 		select {
 		case <-site.gate(r.PathValue("name")):
 		case <-r.Context().Done():
@@ -69,13 +70,13 @@ func Start(t testing.TB) *Site {
 	return site
 }
 
-// echo sends each message back. At ~close it ends the connection in good order, and at ~break without a word.
+// echo sends each message back. At ~close it closes the connection cleanly, and at ~break without a close frame.
 func echo(c *websocket.Conn) {
 	const normalClosure = 1000
 	var word string
 	for websocket.Message.Receive(c, &word) == nil && word != "~break" {
 		if word == "~close" {
-			// To hang up with the page's words unread would reset the connection.
+			// Closing with unread messages would reset the connection.
 			_ = c.WriteClose(normalClosure)
 			_, _ = io.Copy(io.Discard, c)
 			return
@@ -84,9 +85,14 @@ func echo(c *websocket.Conn) {
 	}
 }
 
-// stream sends an answer a word at a time: what follows the verb of a posted prompt, or else the query.
-// The word ~N pauses for N ms, ~ for good, ~refuse is an error, and ~no-store sets that header.
-// ~break cuts the connection once the page has come to the word !drawn, since a browser drops what it has not read by then.
+// stream sends an answer a word at a time. The answer is what follows the verb of a posted prompt, or else the query.
+// Words that start with ~ are directives:
+//
+//	~N         pause for N ms
+//	~          pause until the page disconnects
+//	~refuse    respond with an error
+//	~no-store  set that Cache-Control header
+//	~break     cut the connection once the page has reached the word !drawn; a browser drops what it has not read by then
 func (s *Site) stream(w http.ResponseWriter, r *http.Request) {
 	answer, _ := base64.RawStdEncoding.DecodeString(r.URL.RawQuery)
 	var posted struct{ Prompt string }
@@ -102,26 +108,27 @@ func (s *Site) stream(w http.ResponseWriter, r *http.Request) {
 	}
 	for word := range strings.FieldsSeq(string(answer)) {
 		delay := 10 * time.Millisecond
-		switch order, special := strings.CutPrefix(word, "~"); {
-		case !special:
+		directive, isDirective := strings.CutPrefix(word, "~")
+		switch {
+		case !isDirective:
 			_, _ = fmt.Fprintf(w, format, word) // the page may have hung up
 			w.(http.Flusher).Flush()
-		case order == "no-store":
-			w.Header().Set("Cache-Control", order)
-		case order == "break":
+		case directive == "no-store":
+			w.Header().Set("Cache-Control", directive)
+		case directive == "break":
 			select {
 			case <-s.drawn:
 			case <-r.Context().Done():
 			}
 			panic(http.ErrAbortHandler)
-		case order == "refuse":
+		case directive == "refuse":
 			w.WriteHeader(http.StatusTooManyRequests)
 			_, _ = io.WriteString(w, "Slow down. ")
 			return
-		case order == "":
+		case directive == "":
 			delay = time.Hour
 		default:
-			delay, _ = time.ParseDuration(order + "ms")
+			delay, _ = time.ParseDuration(directive + "ms")
 		}
 		select {
 		case <-time.After(delay):
@@ -140,7 +147,7 @@ func (s *Site) gate(name string) chan struct{} {
 	return s.gates[name]
 }
 
-// Open lets the pages that wait at a gate go on, now and later.
+// OpenGate lets the pages that wait at a gate continue, now and in future.
 func (s *Site) Open(gate string) { close(s.gate(gate)) }
 
 // Prompts returns all that the pages have been sent.
@@ -150,7 +157,7 @@ func (s *Site) Prompts() []string {
 	return slices.Clone(s.prompts)
 }
 
-// Places returns, for each of the prompts, the host and the path of the page that sent it.
+// PromptPages returns, for each of the Prompts, the host and the path of the page that sent it.
 func (s *Site) Places() []string {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

@@ -46,7 +46,7 @@ func (t *turn) report(title string, end sdk.ToolCallStatus) {
 	t.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(end)))
 }
 
-// chunk is the line of an update with some text.
+// chunk returns the JSON line of an update that holds some text.
 func chunk(session, text string) string {
 	return fmt.Sprintf(`{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":%q,"update":`+
 		`{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"%s"}}}}`+"\n", session, text)
@@ -109,6 +109,7 @@ func (t *turn) act(step string) {
 	}
 }
 
+// runFaultyStep runs the steps that break the protocol, or that test how crux handles the process.
 func (t *turn) misbehave(word string, n int, rest, others string) {
 	switch word {
 	case "exit":
@@ -163,14 +164,15 @@ func (t *turn) misbehave(word string, n int, rest, others string) {
 	}
 }
 
-func (t *turn) unless(through bool, step string) {
-	if through {
+// runUnless runs a step or, if skip is true, replies "through".
+func (t *turn) unless(skip bool, step string) {
+	if skip {
 		step = "say through"
 	}
 	t.act(step)
 }
 
-// ask tells of the call first and then asks by its id alone, as ACP allows.
+// ask reports a tool call, and then requests permission for it by its id alone, as ACP allows.
 func (t *turn) ask(kind, text string) string {
 	id := sdk.ToolCallId(rand.Text())
 	options := []sdk.ToolCallStartOpt{sdk.WithStartKind(sdk.ToolKind(kind))}
@@ -195,7 +197,7 @@ func (t *turn) ask(kind, text string) string {
 	return string(answer.Outcome.Selected.OptionId)
 }
 
-// call gives the server only the variables that came with it, as Codex does.
+// call calls an MCP tool. Like Codex, it gives the server only the environment variables that the session named.
 func (t *turn) call(tool, arguments string) string {
 	if len(t.servers) == 0 {
 		return "no MCP server"
@@ -241,7 +243,7 @@ var (
 	afterword atomic.Pointer[string]
 )
 
-// output is stdout, which can go on after an answer, or end the process with its last byte.
+// output wraps stdout. Right after a turn's answer, it writes the text of the step "late", or exits for the step "leave".
 type output struct{}
 
 func (output) Write(p []byte) (int, error) {

@@ -1,6 +1,6 @@
-// Command fakeacp is a scripted ACP agent with the bad habits of real ones, for
-// tests. The last line of a prompt says what to do; " ; " parts several steps.
-// A line that is no step gets "got N bytes" for a reply.
+// Command fakeacp is a scripted ACP agent for tests, with the quirks of real ones.
+// The last line of a prompt is a list of steps, separated by " ; ".
+// An unknown step gets the reply "got N bytes".
 //
 //	say TEXT          reply with TEXT
 //	nothing           reply with nothing
@@ -11,19 +11,19 @@
 //	env NAME          reply with a variable
 //	recall            reply with the last lines of the session's earlier prompts
 //	state             reply with "MODE MODEL FOLDER"
-//	ask KIND TEXT     ask leave for a tool call (execute: a command, with \n for a line break; edit: a path;
+//	ask KIND TEXT     request permission for a tool call (execute: a command, with \n for a line break; edit: a path;
 //	                  others: a title); reply "once", "reject" or "cancelled"
-//	call TOOL JSON    ask leave for a tool of crux's MCP server, and reply with its result
+//	call TOOL JSON    request permission for a tool of crux's MCP server, call it, and reply with its result
 //	hold GATE         stay silent until the file GATE exists, or a cancel
-//	work MS           stay silent for so many milliseconds
+//	work MS           stay silent for that many milliseconds
 //	hang              stay silent until a cancel
 //	freeze [TEXT]     say TEXT, and never end the turn
 //	fail TEXT         answer with an error
-//	once STEP         do STEP the first time in the log's life, later reply "through"
+//	once STEP         do STEP the first time for this FAKEACP_LOG, and after that reply "through"
 //	until GATE STEP   do STEP until the file GATE exists, then reply "through"
 //	stop REASON       end the turn with a stop reason
-//	exit N [TEXT]     print TEXT on stderr and end with a status
-//	leave             end as soon as the turn is answered
+//	exit N [TEXT]     print TEXT on stderr and exit with a status
+//	leave             exit as soon as the turn is answered
 //	orphan            start a child that holds stdout, and reply with its id
 //	pid               reply with the process's id
 //	burst N           reply with the lines 1 to N, each an update
@@ -32,20 +32,20 @@
 //	dots TEXT         print TEXT on stdout, with no newline
 //	torn TEXT         say TEXT in an update that a line of noise splits
 //	echo TEXT         say TEXT, and log that update on stdout too
-//	stale             answer an earlier request again, and tell of an earlier turn's tool call
+//	stale             answer an earlier request again, and report an earlier turn's tool call
 //	aside TEXT        say TEXT in another session
 //	update JSON       send JSON as an update
 //	bare TEXT         say TEXT in a message that lacks "jsonrpc"
 //	raw TEXT          say TEXT, which has JSON's escapes
-//	user [TEXT]       tell of TEXT, or else of the prompt, as the user's
-//	late TEXT         say TEXT right behind the turn's answer
+//	user [TEXT]       report TEXT, or else the prompt, as a message from the user
+//	late TEXT         say TEXT just after the turn's answer
 //	log TEXT          print TEXT on stderr
 //	noise MB          print that many MiB on stderr
 //
 // FAKEACP_LOG names a file that gets a line of JSON for each prompt taken:
 // {"agent": $CRUX_AGENT, "session": ID, "prompt": TEXT}. Sessions are loaded from
-// it, and a relative GATE lies beside it. Like a real agent, fakeacp outlives its
-// stdin.
+// it, and a relative GATE is in its folder. Like a real agent, fakeacp keeps running
+// after its stdin closes.
 package main
 
 import (

@@ -10,23 +10,7 @@ import (
 	"time"
 )
 
-// act runs one turn. A prompt that is no command gets its length for a reply.
-//
-//	say TEXT          reply with TEXT
-//	nothing           reply with nothing
-//	lines N           reply with N lines
-//	env NAME          reply with a variable
-//	hold GATE         stay silent until the gate opens
-//	tease GATE        print a prompt, then go on when the gate opens
-//	ask               ask a question and wait for a line
-//	until GATE TEXT   reply with TEXT until the gate opens, and then with "through"
-//	once TEXT         reply with TEXT the first time in the team, then with "through"
-//	modern            ask for extended keys, and copy "copied" to the clipboard
-//	run COMMAND       reply with what a shell command prints, and its status if not 0
-//	spin              redraw a spinner and a count of seconds ten times a second, until Ctrl-C
-//	clock N           print N lines 5 ms apart, and then the time in Unix nanoseconds
-//	flood             print until Ctrl-C
-//	exit N            end with a status
+// runCommand runs one turn. The package comment lists the commands.
 func act(prompt string, in *bufio.Reader) {
 	command, rest, _ := strings.Cut(prompt, " ")
 	switch command {

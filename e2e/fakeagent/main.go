@@ -1,6 +1,25 @@
-// Command fakeagent is a prompt-driven program with the bad habits of real ones,
-// for tests. It logs each prompt that it takes, and that log is the judge of
-// what crux delivered.
+// Command fakeagent is a scripted line program for tests. It shows the prompt "> ", and its flags
+// turn on the quirks of real agents. It logs each prompt that it takes to NAME.log, so that
+// a test can check exactly what crux delivered.
+//
+// A prompt is one of the commands below. Any other gets the reply "got N bytes". A GATE is a signal
+// from the test, unrelated to a task's gates: it is open once the file GATE.gate exists in -dir.
+//
+//	say TEXT          reply with TEXT
+//	nothing           reply with nothing
+//	lines N           reply with N lines
+//	env NAME          reply with an environment variable
+//	hold GATE         print nothing until the gate opens
+//	tease GATE        print a false prompt, then continue when the gate opens
+//	ask               ask a question and wait for a line
+//	until GATE TEXT   reply with TEXT while the gate is closed, and with "through" once it is open
+//	once TEXT         reply with TEXT the first time in the team, and with "through" after that
+//	modern            ask the terminal for extended keys, and copy "copied" to the clipboard
+//	run COMMAND       reply with what a shell command prints, and its status if not 0
+//	spin              redraw a spinner and a count of seconds ten times a second, until Ctrl-C
+//	clock N           print N lines 5 ms apart, and then the time in Unix nanoseconds
+//	flood             print until Ctrl-C
+//	exit N            exit with a status
 package main
 
 import (
@@ -28,7 +47,7 @@ var (
 	slow     = flag.String("slow", "", "show no prompt until this gate opens")
 	fragile  = flag.String("fragile", "", "die at a paste until this gate opens")
 	stubborn = flag.Bool("stubborn", false, "ignore signals, and start children that do too")
-	child    = flag.Bool("child", false, "be such a child")
+	child    = flag.Bool("child", false, "run as a child of -stubborn")
 
 	name       = os.Getenv("CRUX_AGENT")
 	interrupts = make(chan os.Signal, 1)
@@ -57,6 +76,7 @@ func main() {
 	}
 }
 
+// ignoreSignals makes the process hard to stop, and gives it children that are hard to find.
 func beStubborn() {
 	signal.Ignore(syscall.SIGHUP, syscall.SIGTERM)
 	appendLog("pids", fmt.Sprint(os.Getpid()))
@@ -89,14 +109,16 @@ func readPrompt(in *bufio.Reader) (string, error) {
 	defer func() { check(term.Restore(0, cooked)) }()
 	fmt.Print("\x1b[?2004h> ")
 	var text string
-	for ignore := 0; ; {
+	ignore := 0 // how many more Enters to ignore
+	for {
 		r, _, err := in.ReadRune()
 		switch {
 		case err != nil:
 			return "", err
 		case r == '\x1b':
 			pasted := readPaste(in)
-			text, ignore = text+pasted, *swallow
+			text += pasted
+			ignore = *swallow
 			if *fold {
 				pasted = fmt.Sprintf("[pasted %d bytes]", len(pasted))
 			}
@@ -117,8 +139,8 @@ func readPrompt(in *bufio.Reader) (string, error) {
 	}
 }
 
-// readPaste reads a bracketed paste after its first byte. Any other escape
-// sequence is returned in a visible form.
+// readPaste reads the rest of a bracketed paste, whose escape byte has been read.
+// Any other escape sequence is returned in a visible form.
 func readPaste(in *bufio.Reader) string {
 	var sequence string
 	for !strings.HasSuffix(sequence, "~") && !strings.HasSuffix(sequence, "u") {
@@ -156,7 +178,7 @@ func isOpen(gate string) bool {
 
 func open(gate string) { check(os.WriteFile(filepath.Join(*dir, gate+".gate"), nil, 0o600)) }
 
-// await reports whether the gate opened before Ctrl-C.
+// awaitGate waits until a gate opens. It returns false if Ctrl-C comes first.
 func await(gate string) bool {
 	for !isOpen(gate) {
 		select {

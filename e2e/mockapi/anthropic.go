@@ -28,10 +28,12 @@ func (s *Server) serveAnthropic(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	request, tool := body.neutral(), claudeTool
+	request := body.neutral()
+	tool := claudeTool
 	next := s.answer(request)
 	// The conversation stays too long, also for the request that would compact it.
-	if slices.ContainsFunc(request.History, func(entry Entry) bool { return strings.Contains(entry.Text, "FAIL:too-long") }) {
+	isTooLong := func(entry Entry) bool { return strings.Contains(entry.Text, "FAIL:too-long") }
+	if slices.ContainsFunc(request.History, isTooLong) {
 		next.failure = "too-long"
 	}
 	if fromOpenCode(request) {
@@ -61,7 +63,8 @@ func (s *Server) serveAnthropic(w http.ResponseWriter, r *http.Request) {
 		"content": []object{}, "usage": object{"input_tokens": 100, "output_tokens": 10},
 	}
 	if !body.Stream {
-		message["content"], message["stop_reason"] = []object{content}, stop
+		message["content"] = []object{content}
+		message["stop_reason"] = stop
 		if s.pass(r.Context(), next.stall) {
 			writeJSON(w, http.StatusOK, message)
 		}

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// geminiVerdict satisfies each side request that wants JSON, such as the choice of a model.
+// geminiSideJSON is a valid answer to every side request that wants JSON, such as the choice of a model.
 const geminiVerdict = `{"complexity_reasoning": "mock", "complexity_score": 1, "reasoning": "mock", "model_choice": "flash", "next_speaker": "user"}`
 
 func (s *Server) routeGemini(mux *http.ServeMux) {
@@ -67,10 +67,11 @@ func (s *Server) serveGemini(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// FillsGemini makes a conversation that holds it as long as Gemini's context window.
+// FillsGemini is a text that makes the mock report its conversation as long as Gemini's context window.
 const FillsGemini = "a text of a million tokens"
 
-// geminiTokens grows with a long conversation, which Gemini CLI compresses only if that saves tokens.
+// geminiTokens returns the input tokens to report. They grow with the conversation, since Gemini CLI
+// compresses one only if that saves tokens.
 func geminiTokens(request Request) int {
 	size := 0
 	for _, entry := range request.History {
@@ -146,7 +147,7 @@ func refuseGemini(w http.ResponseWriter, failure string, reset time.Time) {
 	case failure == "429-slow":
 		retryIn(50 * time.Second)
 	case failure == "limit":
-		// Gemini CLI gives up at once on this reason, and names the time in its dialog alone.
+		// With this reason, Gemini CLI gives up at once, and shows the reset time only in its dialog.
 		details = append(details, object{
 			"@type": "type.googleapis.com/google.rpc.ErrorInfo", "domain": "cloudcode-pa.googleapis.com", "reason": "QUOTA_EXHAUSTED",
 		})

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// fromOpenCode knows OpenCode by its tools, whose names are in lower case.
+// isFromOpenCode recognizes OpenCode by its tools, whose names are in lower case.
 func fromOpenCode(request Request) bool { return slices.Contains(request.Tools, "read") }
 
 // openCodeTool gives the name and input of OpenCode's tool for a call.
@@ -27,7 +27,7 @@ func openCodeTool(c call) (name string, input any) {
 	return name, input
 }
 
-// hurryOpenCode shortens the minute for which OpenCode retries a lasting failure.
+// shortenOpenCodeRetries shortens the minute for which OpenCode retries a lasting failure.
 func hurryOpenCode(w http.ResponseWriter, failure string) {
 	if slices.Contains([]string{"limit", "500", "529"}, failure) {
 		w.Header().Set("Retry-After-Ms", "50")

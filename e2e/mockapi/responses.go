@@ -34,7 +34,8 @@ func (s *Server) serveResponses(w http.ResponseWriter, r *http.Request) {
 	var toolCall object
 	if next.call != nil {
 		var err error
-		if toolCall, err = body.offer().item(*next.call, pending.escalate); err != nil {
+		toolCall, err = body.offer().item(*next.call, pending.escalate)
+		if err != nil {
 			writeJSON(w, http.StatusBadRequest, object{"error": object{"type": "invalid_request_error", "message": err.Error()}})
 			return
 		}
@@ -64,7 +65,8 @@ func (s *Server) serveResponses(w http.ResponseWriter, r *http.Request) {
 	}
 	response["usage"] = object{"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
 	if next.cut && toolCall == nil {
-		response["status"], response["incomplete_details"] = "incomplete", object{"reason": "max_output_tokens"}
+		response["status"] = "incomplete"
+		response["incomplete_details"] = object{"reason": "max_output_tokens"}
 		send("incomplete", object{"response": response})
 		return
 	}
@@ -102,7 +104,8 @@ func refuseResponses(w http.ResponseWriter, failure string, reset time.Time) {
 	case "429-slow":
 		w.Header().Set("Retry-After", "50")
 	case "limit":
-		problem["plan_type"], problem["resets_at"] = "plus", reset.Unix()
+		problem["plan_type"] = "plus"
+		problem["resets_at"] = reset.Unix()
 	}
 	writeJSON(w, refusal.status, object{"error": problem})
 }

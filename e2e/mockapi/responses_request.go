@@ -16,10 +16,10 @@ type responsesRequest struct {
 
 type responsesItem struct {
 	Type, Role string
-	// Arguments are a function's, and Input is that of a tool that takes plain text.
+	// Arguments is the input of a function call, and Input that of a tool that takes plain text.
 	Arguments, Input string
 	Content, Output  responsesContent
-	// Tools are offered here, and not with the request, to Codex's current models.
+	// For its current models, Codex lists the tools here instead of in the request.
 	Tools []responsesTool
 }
 
@@ -58,7 +58,7 @@ var (
 	runningScript  = regexp.MustCompile(`^Script running with cell ID (\S+)`)
 )
 
-// followUp is what a model makes of the last result, if that did not settle the call.
+// followUp is what a model would do next if the last result shows that its call is not finished.
 type followUp struct {
 	// escalate repeats a command outside the sandbox, which refused it.
 	escalate bool
@@ -82,13 +82,15 @@ func (r responsesRequest) neutral() (request Request, next followUp) {
 		entry := Entry{Role: item.Role, Text: string(item.Content)}
 		switch {
 		case strings.HasSuffix(item.Type, "_call"):
-			if input := item.Arguments + item.Input; next.cell == "" {
+			if next.cell == "" {
+				input := item.Arguments + item.Input
 				sandboxed = strings.Contains(input, `"cmd"`) && !strings.Contains(input, escalation)
 			}
 			continue
 		case strings.HasSuffix(item.Type, "_call_output"):
 			entry = Entry{Role: "tool", Text: string(item.Output)}
-			next = followUp{escalate: sandboxed && sandboxRefusal.MatchString(entry.Text) && strings.Contains(request.System, escalation)}
+			wasRefused := sandboxed && sandboxRefusal.MatchString(entry.Text)
+			next = followUp{escalate: wasRefused && strings.Contains(request.System, escalation)}
 			if groups := runningScript.FindStringSubmatch(entry.Text); groups != nil {
 				next.cell = groups[1]
 			}

@@ -27,7 +27,7 @@ const (
 // offeredTool has a name of the form NAMESPACE.TOOL, if it is in a namespace.
 type offeredTool struct{ name, form string }
 
-// offer is the tools that the model was shown. A deferred tool is not among them.
+// toolSet is the tools that the model was offered. It does not include deferred tools.
 type offer []offeredTool
 
 // callScript calls one tool, and prints a command's output or an MCP tool's text.
@@ -90,7 +90,8 @@ func (o offer) toolFor(c call, escalate bool) (name string, input any) {
 		return "request_user_input", object{"questions": []object{{"id": "choice", "header": "Choice", "question": c.argument, "options": options}}}
 	}
 	name, given, _ := strings.Cut(c.argument, " ")
-	if command := (object{}); escalate && json.Unmarshal([]byte(given), &command) == nil {
+	command := object{}
+	if escalate && json.Unmarshal([]byte(given), &command) == nil {
 		command["sandbox_permissions"] = escalation
 		command["justification"] = "The sandbox refused it."
 		return name, command

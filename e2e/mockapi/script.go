@@ -25,14 +25,14 @@ func LongReply(lines int) string {
 	return strings.Join(rows, "\n")
 }
 
-// answer is what one request gets, for a wire format to encode. Once the hold
-// is released it is the failure, else the call, else the text.
+// answer is the response to one request, for a wire format to encode. After the hold is
+// released, the response is the failure if there is one, or else the call, or else the text.
 type answer struct {
 	hold, stall string
 	failure     string
 	call        *call
 	text        string
-	// cut says that the text ends at the limit on output tokens.
+	// isCut is true if the text ends at the limit on output tokens.
 	cut bool
 }
 
@@ -46,7 +46,7 @@ func (c call) edit() (path, before, after string) {
 	return path, before, after
 }
 
-// pageEnd closes a page of a result from crux. An agent may have put it in a JSON string.
+// pageEnd matches the end of one page of a long result from crux. An agent may have put it in a JSON string.
 var pageEnd = regexp.MustCompile(`(?:\n|\\n)\[\d+ more bytes; go on with offset \d+: call (\w+ \{[^}]*\})\]`)
 
 // nextPage returns the call that a result asks for, if it is a page and not the last.
@@ -57,16 +57,18 @@ func nextPage(result string) string {
 	return ""
 }
 
-var keyword = regexp.MustCompile(`\b(SAY|BASH|ASK|EDIT|REST):(.*)|\b(TOOL|CRUX):(\S+(?: \{.*\})?)|\b(LONG|READ|WRITE|FAIL|HOLD|STALL|STOP):(\S+)`)
+var keyword = regexp.MustCompile(`\b(SAY|BASH|ASK|EDIT|REST):(.*)` +
+	`|\b(TOOL|CRUX):(\S+(?: \{.*\})?)` +
+	`|\b(LONG|READ|WRITE|FAIL|HOLD|STALL|STOP):(\S+)`)
 
-// scriptOf is the request's text, or the prompt's REST where Claude Code asks the model to go on.
+// scriptOf returns the request's text. If Claude Code is asking the model to continue, it returns the prompt's REST instead.
 func scriptOf(request Request) string {
-	goesOn := false
+	isContinuation := false
 	for _, entry := range slices.Backward(request.History) {
 		switch {
 		case entry.Role != "tool" && strings.Contains(entry.Text, "Output token limit hit"): // as a prompt or as a note
-			goesOn = true
-		case entry.Role == "user" && goesOn:
+			isContinuation = true
+		case entry.Role == "user" && isContinuation:
 			_, rest, _ := strings.Cut(entry.Text, "REST:")
 			return rest
 		case entry.Role == "user":
@@ -76,7 +78,7 @@ func scriptOf(request Request) string {
 	return request.Text
 }
 
-// decide follows the script in a request whose text was refused so many times before.
+// decide follows the script in a request. refusals is how many times its text has been failed before.
 func decide(request Request, refusals int) answer {
 	next := answer{text: DefaultReply}
 	if request.Side {
@@ -101,7 +103,8 @@ func decide(request Request, refusals int) answer {
 		case "REST": // for the next request
 		case "FAIL":
 			kind, count, counted := strings.Cut(argument, "*")
-			if times, _ := strconv.Atoi(count); !counted || refusals < times {
+			times, _ := strconv.Atoi(count)
+			if !counted || refusals < times {
 				next.failure = kind
 			}
 		case "CRUX":
@@ -128,7 +131,7 @@ func decide(request Request, refusals int) answer {
 	return next
 }
 
-// cruxTool gives a call to one of crux's tools the name that the agent offers it under.
+// cruxTool replaces the name of one of crux's tools in a call with the name under which the agent offers it.
 func cruxTool(offered []string, argument string) string {
 	name, _, _ := strings.Cut(argument, " ")
 	for _, tool := range offered {

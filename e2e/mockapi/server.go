@@ -14,19 +14,21 @@
 //	ASK:question      call the tool that asks the user the rest of the line
 //	TOOL:name {json}  call any tool; the input is optional
 //	CRUX:name {json}  call one of crux's tools, whatever the agent calls it
-//	FAIL:kind         refuse every request; FAIL:kind*n refuses only the first n
+//	FAIL:kind         fail every request; FAIL:kind*n fails only the first n
 //	HOLD:name         send nothing until Release(name)
 //	STALL:name        send half of the reply, and the rest after Release(name)
 //	STOP:tokens       end the reply as one that has reached the limit on output tokens
-//	REST:script       the rest of the line is the script if the agent then has the model go on
+//	REST:script       use the rest of the line as the script if the agent asks the model to continue
 //
 // The kinds of failure are 400, 401, 429 (retry after a second), 429-slow
 // (after 50 seconds), 500, 529, credit, limit (a usage limit that ends at
-// LimitReset), too-long (for the model's context) and drop (the connection closes).
+// LimitReset), too-long (the context is full) and drop (the connection closes).
 //
 // Tool calls are made one per request, in the order written, and the reply
 // follows the last result. A result that crux gives in pages is read to its end.
 // "The rest of the line" includes any keywords in it, so a reply can script the agent that it is passed on to.
+//
+// script.go turns the keywords into an answer. The other files each decode and encode one provider's wire format.
 package mockapi
 
 import (
@@ -40,7 +42,7 @@ import (
 	"time"
 )
 
-// Request is one call that an agent made, in no API's own terms.
+// Request is one call that an agent made, in a form that is the same for every API.
 type Request struct {
 	// Text is the newest user text, without the notes that the agent adds.
 	Text          string
@@ -50,7 +52,7 @@ type Request struct {
 	// Text returned.
 	Tools   []string
 	Results []string
-	// Side marks a request that is no part of a turn, such as for a title.
+	// IsSide marks a request that is not part of a turn, such as one for a title.
 	// Keywords do not apply to it.
 	Side bool
 }
@@ -64,16 +66,20 @@ type Server struct {
 	// URL is the base address, with no path.
 	URL string
 
-	http *httptest.Server
+	// limitReset never changes.
+	reset time.Time
+	http  *httptest.Server
 
 	mu       sync.Mutex
 	changed  chan struct{} // closed and replaced at every change
 	requests []Request
 	released map[string]bool
-	refusals map[string]int // by the text that was refused
-	reset    time.Time
-	scripts  [][2]string // a part of a text, and the keywords that it stands for
+	refusals map[string]int // counts the failures that were sent, by the request's text
+	scripts  []script
 }
+
+// script adds keywords to every request whose text contains part.
+type script struct{ part, keywords string }
 
 // apis lists the wire formats that the mock speaks.
 var apis = []func(*Server, *http.ServeMux){
@@ -85,7 +91,7 @@ var apis = []func(*Server, *http.ServeMux){
 // Start serves on a free loopback port until Close.
 func Start() *Server { return start(httptest.NewServer) }
 
-// StartTLS is Start with HTTPS, under an authority of its own.
+// StartTLS is Start with HTTPS, using a self-signed certificate.
 func StartTLS() *Server { return start(newTLSServer) }
 
 func start(serve func(http.Handler) *httptest.Server) *Server {
@@ -106,7 +112,7 @@ func start(serve func(http.Handler) *httptest.Server) *Server {
 
 // Close stops the server, and drops the turns that it still holds.
 func (s *Server) Close() {
-	s.http.Listener.Close() // first, or an agent's retry could be held anew
+	s.http.Listener.Close() // first, so that an agent's retry is not held again
 	s.http.CloseClientConnections()
 	s.http.Close()
 }
@@ -139,26 +145,17 @@ func Containing(part string) func(Request) bool {
 	return func(r Request) bool { return !r.Side && strings.Contains(r.Text, part) }
 }
 
-// Release lets the turns under a HOLD or STALL of this name go on, now and in future.
+// Release lets every turn with a HOLD or STALL of this name continue, now and in future.
 func (s *Server) Release(name string) {
 	s.change(func() { s.released[name] = true })
 }
 
-// LimitReset is when FAIL:limit says that the limit ends: at first, two hours after Start.
-func (s *Server) LimitReset() time.Time {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.reset
-}
+// LimitReset is when the limit of FAIL:limit ends: two hours after Start.
+func (s *Server) LimitReset() time.Time { return s.reset }
 
-// SetLimitReset changes LimitReset.
-func (s *Server) SetLimitReset(reset time.Time) {
-	s.change(func() { s.reset = reset })
-}
-
-// Script has a text that holds a part answered as if it ended with these keywords.
+// Script makes the mock answer every text that contains part as if it ended with the given keywords.
 func (s *Server) Script(part, keywords string) {
-	s.change(func() { s.scripts = append(s.scripts, [2]string{part, keywords}) })
+	s.change(func() { s.scripts = append(s.scripts, script{part, keywords}) })
 }
 
 // answer records a request and decides what it gets.
@@ -167,8 +164,8 @@ func (s *Server) answer(request Request) answer {
 	s.change(func() {
 		s.requests = append(s.requests, request)
 		for _, script := range s.scripts {
-			if Containing(script[0])(request) {
-				request.Text += "\n" + script[1]
+			if Containing(script.part)(request) {
+				request.Text += "\n" + script.keywords
 			}
 		}
 		next = decide(request, s.refusals[request.Text])
@@ -179,7 +176,7 @@ func (s *Server) answer(request Request) answer {
 	return next
 }
 
-// pass waits for a release. It reports false if the agent hung up first.
+// awaitRelease waits for the Release of a name, if there is one. It returns false if the agent disconnects first.
 func (s *Server) pass(ctx context.Context, name string) bool {
 	for {
 		s.mu.Lock()

@@ -14,7 +14,7 @@ func newTLSServer(handler http.Handler) *httptest.Server {
 	return server
 }
 
-// Authority returns, as PEM, the certificate to trust for a server from StartTLS.
+// CertificatePEM returns the certificate that a client must trust to reach a server from StartTLS.
 func (s *Server) Authority() string {
 	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.http.Certificate().Raw}))
 }

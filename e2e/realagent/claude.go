@@ -1,11 +1,8 @@
-// Package realagent sets up the pinned real agents to run against a mock API,
-// apart from the settings, keys and sessions of whoever runs the tests.
 package realagent
 
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -43,18 +40,9 @@ func Claude(home, url string, projects ...string) (Agent, error) {
 	if err := seedClaude(home, projects); err != nil {
 		return Agent{}, fmt.Errorf("seed a home for Claude Code: %w", err)
 	}
-	return Agent{Binary: binary, Env: map[string]string{
-		"HOME": home,
-		"PATH": filepath.Dir(binary) + string(os.PathListSeparator) + os.Getenv("PATH"),
-		"LANG": "C.UTF-8",
-		"TZ":   "UTC",
-		"TERM": "xterm-256color",
-
+	return newAgent(binary, home, url, map[string]string{
 		"ANTHROPIC_API_KEY":  dummyKey,
 		"ANTHROPIC_BASE_URL": url,
-		// Whatever would go elsewhere goes to the mock, which is no proxy and refuses.
-		"HTTPS_PROXY": url,
-		"NO_PROXY":    "127.0.0.1",
 
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
 		"DISABLE_AUTOUPDATER":                      "1",
@@ -62,11 +50,11 @@ func Claude(home, url string, projects ...string) (Agent, error) {
 		"DISABLE_TELEMETRY":                        "1",
 		// The agents view starts a daemon that would outlive the test.
 		"CLAUDE_CODE_DISABLE_AGENT_VIEW": "1",
-	}}, nil
+	}), nil
 }
 
-// Subscribe swaps Claude Code's API key for a dummy subscription token. Only
-// then does it word a usage limit with its reset time.
+// UseSubscription replaces Claude Code's API key with a dummy subscription token.
+// Only then does it show the reset time of a usage limit.
 func (a Agent) Subscribe() {
 	delete(a.Env, "ANTHROPIC_API_KEY")
 	a.Env["CLAUDE_CODE_OAUTH_TOKEN"] = dummyKey
@@ -96,10 +84,10 @@ func seedClaude(home string, projects []string) error {
 	return os.WriteFile(filepath.Join(home, ".claude.json"), state, 0o600)
 }
 
-// SetVariable names another folder under .tools than the pinned agents', such as "newest".
+// AgentsDirVariable names an environment variable that picks another folder of agents under .tools, such as "newest".
 const SetVariable = "CRUX_TEST_AGENTS"
 
-// find looks for a pinned agent above the working folder, then above this file.
+// find looks for a pinned agent in the .tools of the working directory and its parents, then of this file's.
 // It never falls back on PATH, where the user's own agent is.
 func find(name string) (string, error) { return findIn(cmp.Or(os.Getenv(SetVariable), "agents"), name) }
 
@@ -120,8 +108,5 @@ func findIn(set, name string) (string, error) {
 			}
 		}
 	}
-	return "", fmt.Errorf("%s: %w", name, ErrNotInstalled)
+	return "", fmt.Errorf("%s: not installed under .tools; `make test` installs it", name)
 }
-
-// ErrNotInstalled reports that the pinned agent is missing.
-var ErrNotInstalled = errors.New("not installed under .tools; `make test` installs it")

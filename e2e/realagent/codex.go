@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 )
 
-// codexConfig takes the API's address. Test projects lie in the temporary
-// folder, so the sandbox must not leave that writable, as it does by default.
+// codexConfig is a format that takes the API's address. Test projects are in the temporary
+// folder, so the sandbox must not leave that folder writable, as it does by default.
 const codexConfig = `model = "gpt-6-astra"
 model_provider = "mock"
 check_for_update_on_startup = false
@@ -35,18 +35,7 @@ func Codex(home, url string, projects ...string) (Agent, error) {
 	if err := seedCodex(filepath.Join(home, ".codex"), url, projects); err != nil {
 		return Agent{}, fmt.Errorf("seed a home for Codex: %w", err)
 	}
-	return Agent{Binary: binary, Env: map[string]string{
-		"HOME": home,
-		"PATH": filepath.Dir(binary) + string(os.PathListSeparator) + os.Getenv("PATH"),
-		"LANG": "C.UTF-8",
-		"TZ":   "UTC",
-		"TERM": "xterm-256color",
-
-		"MOCK_API_KEY": "not-a-real-key",
-		// Whatever would go elsewhere goes to the mock, which is no proxy and refuses.
-		"HTTPS_PROXY": url,
-		"NO_PROXY":    "127.0.0.1",
-	}}, nil
+	return newAgent(binary, home, url, map[string]string{"MOCK_API_KEY": "not-a-real-key"}), nil
 }
 
 func seedCodex(dir, url string, projects []string) error {

@@ -26,19 +26,10 @@ func Gemini(home, url string, projects ...string) (Agent, error) {
 	if err := seedGemini(filepath.Join(home, ".gemini"), projects); err != nil {
 		return Agent{}, fmt.Errorf("seed a home for Gemini CLI: %w", err)
 	}
-	return Agent{Binary: binary, Env: map[string]string{
-		"HOME": home,
-		"PATH": filepath.Dir(binary) + string(os.PathListSeparator) + os.Getenv("PATH"),
-		"LANG": "C.UTF-8",
-		"TZ":   "UTC",
-		"TERM": "xterm-256color",
-
+	return newAgent(binary, home, url, map[string]string{
 		"GEMINI_API_KEY":         "not-a-real-key-for-the-mock-only",
 		"GOOGLE_GEMINI_BASE_URL": url,
-		// Whatever would go elsewhere goes to the mock, which is no proxy and refuses.
-		"HTTPS_PROXY": url,
-		"NO_PROXY":    "127.0.0.1",
-	}}, nil
+	}), nil
 }
 
 func seedGemini(dir string, projects []string) error {

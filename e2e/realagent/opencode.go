@@ -1,12 +1,13 @@
 package realagent
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 )
 
-// openCodeConfig points OpenCode's bundled Anthropic provider at the mock, and leaves it no other.
+// openCodeConfig points OpenCode's bundled Anthropic provider at the mock, and disables the others.
 const openCodeConfig = `{
   "$schema": "https://opencode.ai/config.json",
   "autoupdate": false,
@@ -30,27 +31,17 @@ func OpenCode(home, url string, _ ...string) (Agent, error) {
 	}
 	dir := filepath.Join(home, ".config", "opencode")
 	catalogue := filepath.Join(dir, "no-models.json")
-	if err = os.MkdirAll(dir, 0o700); err == nil {
-		err = os.WriteFile(filepath.Join(dir, "opencode.json"), fmt.Appendf(nil, openCodeConfig, url), 0o600)
-	}
-	if err == nil {
-		err = os.WriteFile(catalogue, []byte("{}"), 0o600)
-	}
+	err = errors.Join(
+		os.MkdirAll(dir, 0o700),
+		os.WriteFile(filepath.Join(dir, "opencode.json"), fmt.Appendf(nil, openCodeConfig, url), 0o600),
+		os.WriteFile(catalogue, []byte("{}"), 0o600),
+	)
 	if err != nil {
 		return Agent{}, fmt.Errorf("seed a home for OpenCode: %w", err)
 	}
-	return Agent{Binary: binary, Env: map[string]string{
-		"HOME": home,
-		"PATH": filepath.Dir(binary) + string(os.PathListSeparator) + os.Getenv("PATH"),
-		"LANG": "C.UTF-8",
-		"TZ":   "UTC",
-		"TERM": "xterm-256color",
-
-		// Whatever would go elsewhere goes to the mock, which is no proxy and refuses.
-		"HTTP_PROXY":  url,
-		"HTTPS_PROXY": url,
-		"NO_PROXY":    "127.0.0.1",
-		// At every start it tries to install its plugin library.
+	return newAgent(binary, home, url, map[string]string{
+		"HTTP_PROXY": url,
+		// At every start, OpenCode tries to install its plugin library.
 		"npm_config_offline":  "true",
 		"npm_config_registry": url,
 
@@ -61,5 +52,5 @@ func OpenCode(home, url string, _ ...string) (Agent, error) {
 		"OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
 		"OPENCODE_DISABLE_LSP_DOWNLOAD":    "1",
 		"OPENCODE_DISABLE_MODELS_FETCH":    "1",
-	}}, nil
+	}), nil
 }

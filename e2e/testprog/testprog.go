@@ -11,11 +11,11 @@ import (
 	"slices"
 )
 
-// Build puts a package's program at path, without the race detector.
+// Build builds a package's program at path, without the race detector.
 func Build(path, pkg string, flags ...string) error {
 	var env []string
 	if raceFlags() != nil {
-		// The detector alone needs cgo. Without it, the packages are those that make has compiled.
+		// Only the race detector needs cgo. Without cgo, the build reuses the packages that make has compiled.
 		env = []string{"CGO_ENABLED=0"}
 	}
 	return build(path, pkg, flags, env)
@@ -44,7 +44,7 @@ func build(path, pkg string, flags, env []string) error {
 	}
 	// `go run` caches the linked program, which `go build` does not. -exec has it run `cp PROGRAM path`.
 	cmd := exec.Command("go", slices.Concat([]string{"run", "-exec", "cp"}, flags, []string{pkg, path})...)
-	// The compiler and the linker are faster for collecting less garbage.
+	// The compiler and the linker are faster with less garbage collection.
 	cmd.Env = slices.Concat(os.Environ(), []string{"GOGC=400"}, env)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("build %s: %w\n%s", pkg, err, out)

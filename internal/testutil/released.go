@@ -10,8 +10,8 @@ import (
 	"testing"
 )
 
-// ReadsReleased checks that a T keeps every value of the JSON files in testdata/released that
-// match pattern. A field that has lost its stored name fails it.
+// ReadsReleased decodes each JSON file in testdata/released that matches pattern into a T, and checks
+// that no value is lost. It fails if a field is no longer read under the name that it was stored with.
 func ReadsReleased[T any](t *testing.T, pattern string) {
 	t.Helper()
 	paths, err := filepath.Glob(filepath.Join("testdata", "released", pattern))
@@ -33,7 +33,7 @@ func ReadsReleased[T any](t *testing.T, pattern string) {
 	}
 }
 
-// LostFields returns the paths of the values in stored that value's JSON lacks. It may have more.
+// LostFields returns the paths of the values in stored that are missing or different in value's JSON.
 func LostFields(t *testing.T, stored []byte, value any) []string {
 	t.Helper()
 	encoded, err := json.Marshal(value)

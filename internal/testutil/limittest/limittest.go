@@ -1,5 +1,5 @@
-// Package limittest tests the rows of docs/limits.md. It takes each value from
-// that table, so a row that says something else than the code does fails.
+// Package limittest tests the limits that docs/limits.md lists. It reads each value from
+// that table, so a test fails if the page and the code disagree.
 package limittest
 
 import (
@@ -19,30 +19,31 @@ import (
 
 const (
 	childVariable = "LIMITTEST_CHILD"
-	// patience is for a hang or a blow-up, and far more than any test needs.
+	// childTimeout only ends a test that hangs. It is far more than any test needs.
 	patience = 10 * time.Minute
 )
 
-// Capped runs the calling test again in a process of its own, which fails if it
-// takes more than so many MiB, or too long. It returns true in that process only.
+// RunCapped runs the calling test again in a child process, which fails if it uses more memory than
+// the given MiB. It returns true in the child, which should go on with the test, and false in the parent.
 func Capped(t *testing.T, mebibytes int64) bool {
 	if os.Getenv(childVariable) != "" {
 		capMemory(t, mebibytes<<20)
 		return true
 	}
 	t.Parallel()
-	child := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$", "-test.timeout="+patience.String())
+	child := exec.CommandContext(t.Context(), os.Args[0],
+		"-test.v", "-test.run=^"+t.Name()+"$", "-test.timeout="+patience.String())
 	child.Env = append(os.Environ(), childVariable+"=1", "GORACE=atexit_sleep_ms=0")
-	said, err := child.CombinedOutput()
-	if err != nil || !strings.Contains(string(said), "--- PASS: "+t.Name()) {
+	output, err := child.CombinedOutput()
+	if err != nil || !strings.Contains(string(output), "--- PASS: "+t.Name()) {
 		t.Errorf("the capped process: %v", err)
 	}
-	t.Logf("%.10000s", said)
+	t.Logf("%.10000s", output)
 	return false
 }
 
-// capMemory goes by what the runtime has mapped, since the race detector's own
-// mappings rule out an rlimit. That figure never falls, so no peak is missed.
+// capMemory panics once the runtime has mapped more than limit bytes. An rlimit would not work, because of
+// the race detector's own mappings. The mapped size never falls, so polling misses no peak.
 func capMemory(t *testing.T, most int64) {
 	debug.SetMemoryLimit(most / 4) // so that garbage does not count
 	check := func() uint64 {
@@ -62,8 +63,8 @@ func capMemory(t *testing.T, most int64) {
 	t.Cleanup(func() { t.Logf("took %d of %d MiB", check()>>20, most>>20) })
 }
 
-// Edge checks that try succeeds at a row's value, and that one above it fails
-// with the words in beyond.
+// Edge checks that try succeeds at the value in a row of the table, and that at
+// one more it fails with an error that contains wantErr.
 func Edge(t *testing.T, row, beyond string, try func(n int) error) {
 	t.Helper()
 	Near(t, row, 0, beyond, try)
@@ -74,7 +75,7 @@ func Near(t *testing.T, row string, slack int, beyond string, try func(n int) er
 	t.Helper()
 	value, listed := table(t)[row]
 	if !listed || os.Getenv(childVariable) == "" {
-		t.Fatalf("%q needs a row in docs/limits.md, and a test that calls Capped", row)
+		t.Fatalf("%q needs a row in docs/limits.md, and a test that calls RunCapped", row)
 	}
 	began := time.Now()
 	if err := try(value - slack); err != nil {
@@ -88,7 +89,7 @@ func Near(t *testing.T, row string, slack int, beyond string, try func(n int) er
 	t.Logf("%s: %v", row, time.Since(began).Round(time.Millisecond))
 }
 
-// root is the module's folder. It is found before a test can change the current one.
+// root is the module's folder. It is found at startup, before a test can change the working directory.
 var root = findRoot()
 
 func findRoot() string {
