@@ -26,14 +26,14 @@ func raceBinary() string { return filepath.Join(filepath.Dir(cruxBinary), "race"
 
 var thorough = flag.Bool("thorough", false, "run more tasks under kills")
 
-var ordinary = flag.Bool("ordinary", false, "if run by root, run the tests as the user nobody")
+var asNobody = flag.Bool("ordinary", false, "if run by root, run the tests as the user nobody")
 
 // programsVariable names the folder of the built programs, for the copy of the tests that runs as the user nobody.
-const builtVariable = "CRUX_TEST_PROGRAMS"
+const programsVariable = "CRUX_TEST_PROGRAMS"
 
 func TestMain(m *testing.M) {
 	flag.Parse()
-	if dir := os.Getenv(builtVariable); dir != "" {
+	if dir := os.Getenv(programsVariable); dir != "" {
 		setPrograms(dir)
 		os.Exit(m.Run())
 	}
@@ -59,7 +59,7 @@ func runAsNobody(dir string) error {
 	// Only root can write to the log file of go test.
 	args := slices.DeleteFunc(os.Args[1:], func(arg string) bool { return strings.HasPrefix(arg, "-test.testlogfile") })
 	cmd := exec.Command(copied, args...)
-	cmd.Env = []string{builtVariable + "=" + dir, "PATH=" + os.Getenv("PATH")}
+	cmd.Env = []string{programsVariable + "=" + dir, "PATH=" + os.Getenv("PATH")}
 	cmd.Stdout = os.Stdout
 	cmd.Stderr = os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
@@ -92,7 +92,7 @@ func buildAndRun(m *testing.M) int {
 		fmt.Println("these tests need tmux 3.2 or later on PATH")
 		return 1
 	}
-	if *ordinary && os.Getuid() == 0 {
+	if *asNobody && os.Getuid() == 0 {
 		if err := runAsNobody(dir); err != nil {
 			fmt.Println("as nobody:", err)
 			return 1

@@ -16,7 +16,7 @@ import (
 
 // stubProgram is a script that stands in for every program. As a package manager, it logs
 // its call, and installs links to itself under the names of the real packages' programs.
-const standIn = `#!/bin/sh
+const stubProgram = `#!/bin/sh
 case ${0##*/} in
 id) echo "$TEST_UID" ;;
 uname) echo Linux ;;
@@ -77,7 +77,7 @@ func TestSetup(t *testing.T) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			bin, log := t.TempDir(), filepath.Join(t.TempDir(), "log")
-			must(t, os.WriteFile(filepath.Join(bin, "stand-in"), []byte(standIn), 0o700))
+			must(t, os.WriteFile(filepath.Join(bin, "stand-in"), []byte(stubProgram), 0o700))
 			for _, program := range slices.Concat(strings.Fields(c.has), []string{"id", "uname", "env"}) {
 				must(t, os.Symlink("stand-in", filepath.Join(bin, program)))
 			}

@@ -26,11 +26,11 @@ var files embed.FS
 // Site is a server of chat pages on loopback. A page's query string turns on its quirks.
 type Site struct {
 	URL     string
-	mutex   sync.Mutex
+	mu      sync.Mutex
 	prompts []string
 	// pages holds the host and the path of the page that sent each prompt.
-	places []string
-	gates  map[string]chan struct{}
+	pages []string
+	gates map[string]chan struct{}
 	// drawn receives a value when a page has drawn all that its stream has sent.
 	drawn chan struct{}
 }
@@ -43,10 +43,10 @@ func Start(t testing.TB) *Site {
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "chat.html") })
 	mux.HandleFunc("POST /prompt", func(_ http.ResponseWriter, r *http.Request) {
 		prompt, _ := io.ReadAll(r.Body)
-		site.mutex.Lock()
-		defer site.mutex.Unlock()
+		site.mu.Lock()
+		defer site.mu.Unlock()
 		site.prompts = append(site.prompts, string(prompt))
-		site.places = append(site.places, r.Host+r.URL.RawQuery)
+		site.pages = append(site.pages, r.Host+r.URL.RawQuery)
 	})
 	mux.HandleFunc("/stream", site.stream)
 	mux.HandleFunc("/drawn", func(http.ResponseWriter, *http.Request) { site.drawn <- struct{}{} })
@@ -139,8 +139,8 @@ func (s *Site) stream(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Site) gate(name string) chan struct{} {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.gates[name] == nil {
 		s.gates[name] = make(chan struct{})
 	}
@@ -152,14 +152,14 @@ func (s *Site) Open(gate string) { close(s.gate(gate)) }
 
 // Prompts returns all that the pages have been sent.
 func (s *Site) Prompts() []string {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	return slices.Clone(s.prompts)
 }
 
 // PromptPages returns, for each of the Prompts, the host and the path of the page that sent it.
 func (s *Site) Places() []string {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	return slices.Clone(s.places)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.pages)
 }

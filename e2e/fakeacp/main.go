@@ -162,7 +162,7 @@ func (a *agent) open(id string) (any, *sdk.RequestError) {
 	if id == "" {
 		a.id = rand.Text()
 	} else {
-		for _, e := range slices.DeleteFunc(logged(), func(e entry) bool { return e.Session != id }) {
+		for _, e := range slices.DeleteFunc(readLog(), func(e entry) bool { return e.Session != id }) {
 			a.history = append(a.history, lastLine(e.Prompt))
 			replay := func() { a.send(sdk.UpdateAgentMessageText("replayed")) }
 			if *slow {
@@ -197,7 +197,7 @@ func (a *agent) record(prompt string) {
 	}
 }
 
-func logged() (entries []entry) {
+func readLog() (entries []entry) {
 	data, _ := os.ReadFile(logPath)
 	for line := range bytes.Lines(data) {
 		var e entry

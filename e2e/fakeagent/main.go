@@ -57,11 +57,11 @@ func main() {
 	flag.Parse()
 	signal.Notify(interrupts, os.Interrupt)
 	if *stubborn || *child {
-		beStubborn()
+		ignoreSignals()
 	}
 	if *slow != "" {
 		fmt.Println("loading")
-		await(*slow)
+		awaitGate(*slow)
 	}
 	in := bufio.NewReader(os.Stdin)
 	for {
@@ -71,13 +71,13 @@ func main() {
 		}
 		if prompt != "" {
 			appendLog(name, prompt)
-			act(prompt, in)
+			runCommand(prompt, in)
 		}
 	}
 }
 
 // ignoreSignals makes the process hard to stop, and gives it children that are hard to find.
-func beStubborn() {
+func ignoreSignals() {
 	signal.Ignore(syscall.SIGHUP, syscall.SIGTERM)
 	appendLog("pids", fmt.Sprint(os.Getpid()))
 	if *child {
@@ -152,7 +152,7 @@ func readPaste(in *bufio.Reader) string {
 		return "<esc" + sequence + ">"
 	}
 	if *fragile != "" && !isOpen(*fragile) {
-		open(*fragile)
+		openGate(*fragile)
 		os.Exit(1)
 	}
 	var text strings.Builder
@@ -176,10 +176,10 @@ func isOpen(gate string) bool {
 	return err == nil
 }
 
-func open(gate string) { check(os.WriteFile(filepath.Join(*dir, gate+".gate"), nil, 0o600)) }
+func openGate(gate string) { check(os.WriteFile(filepath.Join(*dir, gate+".gate"), nil, 0o600)) }
 
 // awaitGate waits until a gate opens. It returns false if Ctrl-C comes first.
-func await(gate string) bool {
+func awaitGate(gate string) bool {
 	for !isOpen(gate) {
 		select {
 		case <-interrupts:

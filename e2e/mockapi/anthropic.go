@@ -28,7 +28,7 @@ func (s *Server) serveAnthropic(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	request := body.neutral()
+	request := body.toRequest()
 	tool := claudeTool
 	next := s.answer(request)
 	// The conversation stays too long, also for the request that would compact it.
@@ -36,11 +36,11 @@ func (s *Server) serveAnthropic(w http.ResponseWriter, r *http.Request) {
 	if slices.ContainsFunc(request.History, isTooLong) {
 		next.failure = "too-long"
 	}
-	if fromOpenCode(request) {
+	if isFromOpenCode(request) {
 		tool = openCodeTool
-		hurryOpenCode(w, next.failure)
+		shortenOpenCodeRetries(w, next.failure)
 	}
-	if !s.pass(r.Context(), next.hold) {
+	if !s.awaitRelease(r.Context(), next.hold) {
 		return
 	}
 	if next.failure != "" {
@@ -50,7 +50,7 @@ func (s *Server) serveAnthropic(w http.ResponseWriter, r *http.Request) {
 
 	content := object{"type": "text", "text": next.text}
 	stop := "end_turn"
-	if next.cut {
+	if next.isCut {
 		stop = "max_tokens"
 	}
 	if next.call != nil {
@@ -65,7 +65,7 @@ func (s *Server) serveAnthropic(w http.ResponseWriter, r *http.Request) {
 	if !body.Stream {
 		message["content"] = []object{content}
 		message["stop_reason"] = stop
-		if s.pass(r.Context(), next.stall) {
+		if s.awaitRelease(r.Context(), next.stall) {
 			writeJSON(w, http.StatusOK, message)
 		}
 		return
@@ -91,7 +91,7 @@ func (s *Server) serveAnthropic(w http.ResponseWriter, r *http.Request) {
 		first, second := next.halves()
 		send("content_block_start", object{"index": 0, "content_block": object{"type": "text", "text": ""}})
 		delta("text_delta", "text", first)
-		if !s.pass(r.Context(), next.stall) {
+		if !s.awaitRelease(r.Context(), next.stall) {
 			return
 		}
 		delta("text_delta", "text", second)

@@ -45,7 +45,7 @@ func (b blocks) text() string {
 // agentNote matches the text that Claude Code adds in the user's name.
 var agentNote = regexp.MustCompile(`^\s*(?:<system-reminder>|\[Request interrupted by user|\[Image: source)`)
 
-func (a anthropicRequest) neutral() Request {
+func (a anthropicRequest) toRequest() Request {
 	request := Request{Model: a.Model, System: a.System.text(), Side: len(a.Tools) == 0}
 	for _, tool := range a.Tools {
 		request.Tools = append(request.Tools, tool.Name)

@@ -10,7 +10,7 @@ import (
 )
 
 // geminiSideJSON is a valid answer to every side request that wants JSON, such as the choice of a model.
-const geminiVerdict = `{"complexity_reasoning": "mock", "complexity_score": 1, "reasoning": "mock", "model_choice": "flash", "next_speaker": "user"}`
+const geminiSideJSON = `{"complexity_reasoning": "mock", "complexity_score": 1, "reasoning": "mock", "model_choice": "flash", "next_speaker": "user"}`
 
 func (s *Server) routeGemini(mux *http.ServeMux) {
 	mux.HandleFunc("POST /v1beta/models/{call}", s.serveGemini)
@@ -28,10 +28,10 @@ func (s *Server) serveGemini(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	streamed := method == "streamGenerateContent"
-	request := body.neutral(model, !streamed)
+	request := body.toRequest(model, !streamed)
 	next := s.answer(request)
 	read := geminiTokens(request)
-	if !s.pass(r.Context(), next.hold) {
+	if !s.awaitRelease(r.Context(), next.hold) {
 		return
 	}
 	switch {
@@ -40,7 +40,7 @@ func (s *Server) serveGemini(w http.ResponseWriter, r *http.Request) {
 		return
 	case !streamed:
 		if body.GenerationConfig.ResponseMimeType == "application/json" {
-			next.text = geminiVerdict
+			next.text = geminiSideJSON
 		}
 		writeJSON(w, http.StatusOK, geminiChunk(object{"text": next.text}, read, "STOP"))
 		return
@@ -59,10 +59,10 @@ func (s *Server) serveGemini(w http.ResponseWriter, r *http.Request) {
 	first, second := next.halves()
 	send(object{"text": first}, "")
 	finish := "STOP"
-	if next.cut {
+	if next.isCut {
 		finish = "MAX_TOKENS"
 	}
-	if s.pass(r.Context(), next.stall) {
+	if s.awaitRelease(r.Context(), next.stall) {
 		send(object{"text": second}, finish)
 	}
 }

@@ -25,7 +25,7 @@ type geminiContent struct {
 // geminiNote matches the text that Gemini CLI adds in the user's name.
 var geminiNote = regexp.MustCompile(`^\s*<(?:session|hook)_context>`)
 
-func (g geminiRequest) neutral(model string, side bool) Request {
+func (g geminiRequest) toRequest(model string, side bool) Request {
 	request := Request{Model: model, Side: side}
 	for _, part := range g.SystemInstruction.Parts {
 		request.System += part.Text

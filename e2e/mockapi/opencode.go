@@ -6,7 +6,7 @@ import (
 )
 
 // isFromOpenCode recognizes OpenCode by its tools, whose names are in lower case.
-func fromOpenCode(request Request) bool { return slices.Contains(request.Tools, "read") }
+func isFromOpenCode(request Request) bool { return slices.Contains(request.Tools, "read") }
 
 // openCodeTool gives the name and input of OpenCode's tool for a call.
 func openCodeTool(c call) (name string, input any) {
@@ -28,7 +28,7 @@ func openCodeTool(c call) (name string, input any) {
 }
 
 // shortenOpenCodeRetries shortens the minute for which OpenCode retries a lasting failure.
-func hurryOpenCode(w http.ResponseWriter, failure string) {
+func shortenOpenCodeRetries(w http.ResponseWriter, failure string) {
 	if slices.Contains([]string{"limit", "500", "529"}, failure) {
 		w.Header().Set("Retry-After-Ms", "50")
 	}

@@ -19,9 +19,9 @@ func (s *Server) serveResponses(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	request, pending := body.neutral()
+	request, pending := body.toRequest()
 	next := s.answer(request)
-	if !s.pass(r.Context(), next.hold) {
+	if !s.awaitRelease(r.Context(), next.hold) {
 		return
 	}
 	if next.failure != "" {
@@ -34,7 +34,7 @@ func (s *Server) serveResponses(w http.ResponseWriter, r *http.Request) {
 	var toolCall object
 	if next.call != nil {
 		var err error
-		toolCall, err = body.offer().item(*next.call, pending.escalate)
+		toolCall, err = body.offeredTools().item(*next.call, pending.escalate)
 		if err != nil {
 			writeJSON(w, http.StatusBadRequest, object{"error": object{"type": "invalid_request_error", "message": err.Error()}})
 			return
@@ -56,7 +56,7 @@ func (s *Server) serveResponses(w http.ResponseWriter, r *http.Request) {
 		first, second := next.halves()
 		send("output_item.added", object{"item": item})
 		send("output_text.delta", object{"item_id": item["id"], "delta": first})
-		if !s.pass(r.Context(), next.stall) {
+		if !s.awaitRelease(r.Context(), next.stall) {
 			return
 		}
 		send("output_text.delta", object{"item_id": item["id"], "delta": second})
@@ -64,7 +64,7 @@ func (s *Server) serveResponses(w http.ResponseWriter, r *http.Request) {
 		send("output_item.done", object{"item": item})
 	}
 	response["usage"] = object{"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
-	if next.cut && toolCall == nil {
+	if next.isCut && toolCall == nil {
 		response["status"] = "incomplete"
 		response["incomplete_details"] = object{"reason": "max_output_tokens"}
 		send("incomplete", object{"response": response})

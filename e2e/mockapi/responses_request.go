@@ -66,16 +66,16 @@ type followUp struct {
 	cell string
 }
 
-func (r responsesRequest) offer() offer {
-	offered := readOffer(r.Tools, "")
+func (r responsesRequest) offeredTools() toolSet {
+	offered := readTools(r.Tools, "")
 	for _, item := range r.Input {
-		offered = append(offered, readOffer(item.Tools, "")...)
+		offered = append(offered, readTools(item.Tools, "")...)
 	}
 	return offered
 }
 
-func (r responsesRequest) neutral() (request Request, next followUp) {
-	request = Request{Model: r.Model, System: r.Instructions, Tools: r.offer().names()}
+func (r responsesRequest) toRequest() (request Request, next followUp) {
+	request = Request{Model: r.Model, System: r.Instructions, Tools: r.offeredTools().names()}
 	request.Side = len(request.Tools) == 0 || r.Text.Format != nil
 	var sandboxed bool
 	for _, item := range r.Input {

@@ -28,7 +28,7 @@ const (
 type offeredTool struct{ name, form string }
 
 // toolSet is the tools that the model was offered. It does not include deferred tools.
-type offer []offeredTool
+type toolSet []offeredTool
 
 // callScript calls one tool, and prints a command's output or an MCP tool's text.
 const callScript = `const result = await tools.%s(%s);
@@ -36,14 +36,14 @@ text(result.output ?? result.content?.map(part => part.text).join("\n") ?? resul
 
 var scriptFunction = regexp.MustCompile(`declare const tools: \{ (\w+)\(`)
 
-func readOffer(tools []responsesTool, namespace string) offer {
-	var offered offer
+func readTools(tools []responsesTool, namespace string) toolSet {
+	var offered toolSet
 	for _, tool := range tools {
 		switch {
 		case tool.Name == "functions": // the default namespace
-			offered = append(offered, readOffer(tool.Tools, "")...)
+			offered = append(offered, readTools(tool.Tools, "")...)
 		case len(tool.Tools) > 0:
-			offered = append(offered, readOffer(tool.Tools, tool.Name+".")...)
+			offered = append(offered, readTools(tool.Tools, tool.Name+".")...)
 		default:
 			offered = append(offered, offeredTool{namespace + cmp.Or(tool.Name, tool.Type), tool.Type})
 		}
@@ -54,7 +54,7 @@ func readOffer(tools []responsesTool, namespace string) offer {
 	return offered
 }
 
-func (o offer) names() []string {
+func (o toolSet) names() []string {
 	names := make([]string, len(o))
 	for i, tool := range o {
 		names[i] = tool.name
@@ -63,7 +63,7 @@ func (o offer) names() []string {
 }
 
 // form returns "" for a tool that is not on offer.
-func (o offer) form(name string) string {
+func (o toolSet) form(name string) string {
 	if i := slices.Index(o.names(), name); i >= 0 {
 		return o[i].form
 	}
@@ -71,7 +71,7 @@ func (o offer) form(name string) string {
 }
 
 // toolFor gives the name and input of Codex's tool for a call.
-func (o offer) toolFor(c call, escalate bool) (name string, input any) {
+func (o toolSet) toolFor(c call, escalate bool) (name string, input any) {
 	switch c.keyword {
 	case "READ": // Codex has no tool for it
 		return o.toolFor(call{"BASH", "cat " + c.argument}, escalate)
@@ -99,7 +99,7 @@ func (o offer) toolFor(c call, escalate bool) (name string, input any) {
 	return name, json.RawMessage(cmp.Or(given, "{}"))
 }
 
-func (o offer) patch(change string, escalate bool) (name string, input any) {
+func (o toolSet) patch(change string, escalate bool) (name string, input any) {
 	patch := "*** Begin Patch\n" + change + "*** End Patch"
 	if o.form("apply_patch") != "" {
 		return "apply_patch", patch
@@ -109,7 +109,7 @@ func (o offer) patch(change string, escalate bool) (name string, input any) {
 }
 
 // item encodes a call in the form in which the tool was offered.
-func (o offer) item(c call, escalate bool) (object, error) {
+func (o toolSet) item(c call, escalate bool) (object, error) {
 	name, input := o.toolFor(c, escalate)
 	item := object{"call_id": "call_" + rand.Text(), "type": "custom_tool_call"}
 	switch o.form(name) {

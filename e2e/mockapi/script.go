@@ -33,7 +33,7 @@ type answer struct {
 	call        *call
 	text        string
 	// isCut is true if the text ends at the limit on output tokens.
-	cut bool
+	isCut bool
 }
 
 // call is a tool keyword with its argument. Each API has its own tools for them.
@@ -99,7 +99,7 @@ func decide(request Request, refusals int) answer {
 		case "STALL":
 			next.stall = argument
 		case "STOP":
-			next.cut = argument == "tokens"
+			next.isCut = argument == "tokens"
 		case "REST": // for the next request
 		case "FAIL":
 			kind, count, counted := strings.Cut(argument, "*")

@@ -67,8 +67,8 @@ type Server struct {
 	URL string
 
 	// limitReset never changes.
-	reset time.Time
-	http  *httptest.Server
+	limitReset time.Time
+	http       *httptest.Server
 
 	mu       sync.Mutex
 	changed  chan struct{} // closed and replaced at every change
@@ -96,10 +96,10 @@ func StartTLS() *Server { return start(newTLSServer) }
 
 func start(serve func(http.Handler) *httptest.Server) *Server {
 	s := &Server{
-		changed:  make(chan struct{}),
-		released: map[string]bool{},
-		refusals: map[string]int{},
-		reset:    time.Now().Add(2 * time.Hour).Truncate(time.Minute),
+		changed:    make(chan struct{}),
+		released:   map[string]bool{},
+		refusals:   map[string]int{},
+		limitReset: time.Now().Add(2 * time.Hour).Truncate(time.Minute),
 	}
 	mux := http.NewServeMux()
 	for _, route := range apis {
@@ -151,7 +151,7 @@ func (s *Server) Release(name string) {
 }
 
 // LimitReset is when the limit of FAIL:limit ends: two hours after Start.
-func (s *Server) LimitReset() time.Time { return s.reset }
+func (s *Server) LimitReset() time.Time { return s.limitReset }
 
 // Script makes the mock answer every text that contains part as if it ended with the given keywords.
 func (s *Server) Script(part, keywords string) {
@@ -177,7 +177,7 @@ func (s *Server) answer(request Request) answer {
 }
 
 // awaitRelease waits for the Release of a name, if there is one. It returns false if the agent disconnects first.
-func (s *Server) pass(ctx context.Context, name string) bool {
+func (s *Server) awaitRelease(ctx context.Context, name string) bool {
 	for {
 		s.mu.Lock()
 		open := name == "" || s.released[name]

@@ -20,7 +20,7 @@ import (
 const (
 	childVariable = "LIMITTEST_CHILD"
 	// childTimeout only ends a test that hangs. It is far more than any test needs.
-	patience = 10 * time.Minute
+	childTimeout = 10 * time.Minute
 )
 
 // RunCapped runs the calling test again in a child process, which fails if it uses more memory than
@@ -32,7 +32,7 @@ func Capped(t *testing.T, mebibytes int64) bool {
 	}
 	t.Parallel()
 	child := exec.CommandContext(t.Context(), os.Args[0],
-		"-test.v", "-test.run=^"+t.Name()+"$", "-test.timeout="+patience.String())
+		"-test.v", "-test.run=^"+t.Name()+"$", "-test.timeout="+childTimeout.String())
 	child.Env = append(os.Environ(), childVariable+"=1", "GORACE=atexit_sleep_ms=0")
 	output, err := child.CombinedOutput()
 	if err != nil || !strings.Contains(string(output), "--- PASS: "+t.Name()) {
@@ -44,14 +44,14 @@ func Capped(t *testing.T, mebibytes int64) bool {
 
 // capMemory panics once the runtime has mapped more than limit bytes. An rlimit would not work, because of
 // the race detector's own mappings. The mapped size never falls, so polling misses no peak.
-func capMemory(t *testing.T, most int64) {
-	debug.SetMemoryLimit(most / 4) // so that garbage does not count
+func capMemory(t *testing.T, limit int64) {
+	debug.SetMemoryLimit(limit / 4) // so that garbage does not count
 	check := func() uint64 {
 		sample := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
 		metrics.Read(sample)
 		mapped := sample[0].Value.Uint64()
-		if mapped > uint64(most) {
-			panic(fmt.Sprintf("%s took %d MiB, and may take %d", t.Name(), mapped>>20, most>>20))
+		if mapped > uint64(limit) {
+			panic(fmt.Sprintf("%s took %d MiB, and may take %d", t.Name(), mapped>>20, limit>>20))
 		}
 		return mapped
 	}
@@ -60,18 +60,18 @@ func capMemory(t *testing.T, most int64) {
 			check()
 		}
 	}()
-	t.Cleanup(func() { t.Logf("took %d of %d MiB", check()>>20, most>>20) })
+	t.Cleanup(func() { t.Logf("took %d of %d MiB", check()>>20, limit>>20) })
 }
 
 // Edge checks that try succeeds at the value in a row of the table, and that at
 // one more it fails with an error that contains wantErr.
-func Edge(t *testing.T, row, beyond string, try func(n int) error) {
+func Edge(t *testing.T, row, wantErr string, try func(n int) error) {
 	t.Helper()
-	Near(t, row, 0, beyond, try)
+	Near(t, row, 0, wantErr, try)
 }
 
 // Near is Edge for a limit that is exact only to within slack.
-func Near(t *testing.T, row string, slack int, beyond string, try func(n int) error) {
+func Near(t *testing.T, row string, slack int, wantErr string, try func(n int) error) {
 	t.Helper()
 	value, listed := table(t)[row]
 	if !listed || os.Getenv(childVariable) == "" {
@@ -82,8 +82,8 @@ func Near(t *testing.T, row string, slack int, beyond string, try func(n int) er
 		t.Errorf("%s, at %d: %.300v", row, value-slack, err)
 	}
 	runtime.GC()
-	if err := try(value + slack + 1); err == nil || !strings.Contains(err.Error(), beyond) {
-		t.Errorf("%s, at %d: got %.300v, want %q", row, value+slack+1, err, beyond)
+	if err := try(value + slack + 1); err == nil || !strings.Contains(err.Error(), wantErr) {
+		t.Errorf("%s, at %d: got %.300v, want %q", row, value+slack+1, err, wantErr)
 	}
 	runtime.GC()
 	t.Logf("%s: %v", row, time.Since(began).Round(time.Millisecond))

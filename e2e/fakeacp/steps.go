@@ -30,7 +30,7 @@ type turn struct {
 func (t *turn) run(prompt string) (any, *sdk.RequestError) {
 	t.prompt = prompt
 	for step := range strings.SplitSeq(lastLine(prompt), " ; ") {
-		t.act(step)
+		t.runStep(step)
 		if t.ctx.Err() != nil {
 			return object{"stopReason": "cancelled"}, nil
 		}
@@ -52,7 +52,7 @@ func chunk(session, text string) string {
 		`{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"%s"}}}}`+"\n", session, text)
 }
 
-func (t *turn) act(step string) {
+func (t *turn) runStep(step string) {
 	word, rest, _ := strings.Cut(step, " ")
 	first, others, _ := strings.Cut(rest, " ")
 	n, _ := strconv.Atoi(first)
@@ -84,7 +84,7 @@ func (t *turn) act(step string) {
 	case "call":
 		t.say(t.call(first, others))
 	case "hold":
-		for !exists(gate(rest)) && t.ctx.Err() == nil {
+		for !exists(gatePath(rest)) && t.ctx.Err() == nil {
 			time.Sleep(5 * time.Millisecond)
 		}
 	case "work":
@@ -97,26 +97,26 @@ func (t *turn) act(step string) {
 	case "fail":
 		t.err = sdk.NewRequestError(-32603, rest, object{"detail": "scripted"})
 	case "once":
-		seen := exists(gate("once"))
-		check(os.WriteFile(gate("once"), nil, 0o600))
-		t.unless(seen, rest)
+		seen := exists(gatePath("once"))
+		check(os.WriteFile(gatePath("once"), nil, 0o600))
+		t.runUnless(seen, rest)
 	case "until":
-		t.unless(exists(gate(first)), others)
+		t.runUnless(exists(gatePath(first)), others)
 	case "stop":
 		t.reason = rest
 	default:
-		t.misbehave(word, n, rest, others)
+		t.runFaultyStep(word, n, rest, others)
 	}
 }
 
 // runFaultyStep runs the steps that break the protocol, or that test how crux handles the process.
-func (t *turn) misbehave(word string, n int, rest, others string) {
+func (t *turn) runFaultyStep(word string, n int, rest, others string) {
 	switch word {
 	case "exit":
 		fmt.Fprintln(os.Stderr, os.ExpandEnv(others))
 		os.Exit(n)
 	case "leave":
-		leaving.Store(true)
+		exitAfterAnswer.Store(true)
 	case "orphan":
 		child := exec.Command(os.Args[0], "-mute")
 		child.Stdout = os.Stdout
@@ -154,7 +154,7 @@ func (t *turn) misbehave(word string, n int, rest, others string) {
 		t.send(sdk.UpdateUserMessageText(cmp.Or(rest, t.prompt)))
 	case "late":
 		line := chunk(t.id, rest)
-		afterword.Store(&line)
+		lateUpdate.Store(&line)
 	case "log":
 		fmt.Fprintln(os.Stderr, rest)
 	case "noise":
@@ -165,11 +165,11 @@ func (t *turn) misbehave(word string, n int, rest, others string) {
 }
 
 // runUnless runs a step or, if skip is true, replies "through".
-func (t *turn) unless(skip bool, step string) {
+func (t *turn) runUnless(skip bool, step string) {
 	if skip {
 		step = "say through"
 	}
-	t.act(step)
+	t.runStep(step)
 }
 
 // ask reports a tool call, and then requests permission for it by its id alone, as ACP allows.
@@ -226,7 +226,7 @@ func (t *turn) call(tool, arguments string) string {
 	return result.Content[0].(*mcp.TextContent).Text
 }
 
-func gate(name string) string {
+func gatePath(name string) string {
 	if filepath.IsAbs(name) {
 		return name
 	}
@@ -239,8 +239,8 @@ func exists(path string) bool {
 }
 
 var (
-	leaving   atomic.Bool
-	afterword atomic.Pointer[string]
+	exitAfterAnswer atomic.Bool
+	lateUpdate      atomic.Pointer[string]
 )
 
 // output wraps stdout. Right after a turn's answer, it writes the text of the step "late", or exits for the step "leave".
@@ -251,11 +251,11 @@ func (output) Write(p []byte) (int, error) {
 		return os.Stdout.Write(p)
 	}
 	text := string(p)
-	if line := afterword.Swap(nil); line != nil {
+	if line := lateUpdate.Swap(nil); line != nil {
 		text += *line
 	}
 	_, err := os.Stdout.WriteString(text)
-	if leaving.Load() {
+	if exitAfterAnswer.Load() {
 		os.Exit(0)
 	}
 	return len(p), err

@@ -11,7 +11,7 @@ import (
 )
 
 // runCommand runs one turn. The package comment lists the commands.
-func act(prompt string, in *bufio.Reader) {
+func runCommand(prompt string, in *bufio.Reader) {
 	command, rest, _ := strings.Cut(prompt, " ")
 	switch command {
 	case "say":
@@ -30,7 +30,7 @@ func act(prompt string, in *bufio.Reader) {
 		fmt.Print("before\n> \n")
 		fallthrough
 	case "hold":
-		if await(rest) {
+		if awaitGate(rest) {
 			fmt.Println("released", rest)
 		}
 	case "ask":
@@ -39,7 +39,7 @@ func act(prompt string, in *bufio.Reader) {
 		fmt.Printf("answer %q\n", strings.TrimSpace(answer))
 	case "once":
 		sayUntil("once", rest)
-		open("once")
+		openGate("once")
 	case "until":
 		gate, text, _ := strings.Cut(rest, " ")
 		sayUntil(gate, text)

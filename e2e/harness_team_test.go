@@ -97,7 +97,7 @@ func (tm *team) write(path, content string) {
 
 func (tm *team) tearDown() {
 	if tm.Failed() {
-		tm.describe()
+		tm.logDiagnostics()
 	}
 	// A hub's nodes have been stopped by now, and their network may have been removed.
 	if result := tm.try("down"); result.status != 0 && !strings.HasPrefix(result.err, "crux: the hub is down, but node") {
@@ -110,7 +110,7 @@ func (tm *team) tearDown() {
 	}
 }
 
-func (tm *team) describe() {
+func (tm *team) logDiagnostics() {
 	log, _ := os.ReadFile(project.Project(tm.root).Log())
 	tm.Logf("status:\n%s\nevents:\n%s\nlog:\n%s", tm.try("status").out, lastOf(tm.try("events").out), lastOf(string(log)))
 	var status api.Team
