@@ -14,29 +14,6 @@ import (
 	"crux/internal/project"
 )
 
-// processes returns the ids of a running team's tmux server and agents.
-func (tm *team) processes() []int {
-	tm.Helper()
-	status := tm.status()
-	pids := []int{tm.number(tm.tmux("display", "-p", "#{pid}"))}
-	for _, agent := range status.Agents {
-		pids = append(pids, agent.PID)
-	}
-	return pids
-}
-
-// downEnds checks that `crux down` leaves none of some processes.
-func (tm *team) downEnds(pids ...int) {
-	tm.Helper()
-	contains(tm, tm.crux("down"), "has stopped")
-	for _, pid := range pids {
-		if tm.alive(pid) {
-			tm.Errorf("process %d is left", pid)
-			tm.kill(pid)
-		}
-	}
-}
-
 // cleanOut removes a path as a cleaner does. crux may fill a folder again before it has gone.
 func cleanOut(t *testing.T, path string) {
 	t.Helper()

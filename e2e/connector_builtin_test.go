@@ -13,13 +13,6 @@ import (
 	"crux/internal/connector/recon"
 )
 
-// standIn puts a script on PATH under an agent's name, before any real one.
-func (tm *team) standIn(program, script string) {
-	dir := filepath.Join(tm.logs, "bin")
-	tm.write(filepath.Join(dir, program), "#!/bin/sh\n[ \"$1\" = --version ] && exec echo "+program+" 1.2.3\n"+script)
-	tm.env["PATH"] = dir + ":/usr/bin:/bin"
-}
-
 const (
 	fixtureSecret = "hush-hush-0123456789"
 	fixtureSkill  = "---\nname: tidy\ndescription: >\n  Tidies\n  up\n---\nText\n"

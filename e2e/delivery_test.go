@@ -11,13 +11,6 @@ import (
 	"crux/pkg/types"
 )
 
-func numbered(format string, n int) (texts []string) {
-	for i := range n {
-		texts = append(texts, fmt.Sprintf(format, i+1))
-	}
-	return texts
-}
-
 func TestFiftySendersAtOnce(t *testing.T) {
 	tm := startTeam(t, oneFake)
 	texts := numbered("say %02d", 50)

@@ -363,3 +363,67 @@ func (tm *team) awaitApproval(agent string) api.Approval {
 	})
 	return found
 }
+
+func (tm *team) run(program string, args ...string) string {
+	tm.Helper()
+	return tm.succeeded(tm.start("", program, args...)(), args)
+}
+
+func (tm *team) has(path string) bool {
+	_, err := os.Lstat(filepath.Join(tm.root, path))
+	return err == nil
+}
+
+// standIn puts a script on PATH under an agent's name, before any real one.
+func (tm *team) standIn(program, script string) {
+	dir := filepath.Join(tm.logs, "bin")
+	tm.write(filepath.Join(dir, program), "#!/bin/sh\n[ \"$1\" = --version ] && exec echo "+program+" 1.2.3\n"+script)
+	tm.env["PATH"] = dir + ":/usr/bin:/bin"
+}
+
+// processes returns the ids of a running team's tmux server and agents.
+func (tm *team) processes() []int {
+	tm.Helper()
+	status := tm.status()
+	pids := []int{tm.number(tm.tmux("display", "-p", "#{pid}"))}
+	for _, agent := range status.Agents {
+		pids = append(pids, agent.PID)
+	}
+	return pids
+}
+
+// downEnds checks that `crux down` leaves none of some processes.
+func (tm *team) downEnds(pids ...int) {
+	tm.Helper()
+	contains(tm, tm.crux("down"), "has stopped")
+	for _, pid := range pids {
+		if tm.alive(pid) {
+			tm.Errorf("process %d is left", pid)
+			tm.kill(pid)
+		}
+	}
+}
+
+func (tm *team) events() []types.Event {
+	tm.Helper()
+	return unmarshal[[]types.Event](tm, "["+strings.ReplaceAll(tm.crux("events", "--json"), "\n", ",")+"]")
+}
+
+func (tm *team) awaitPane(agent, part string) {
+	tm.Helper()
+	tm.eventually(agent+" to show "+part, func() bool { return strings.Contains(tm.crux("peek", agent), part) })
+}
+
+func (tm *team) readFile(path string) string {
+	tm.Helper()
+	content, err := os.ReadFile(path)
+	must(tm, err)
+	return string(content)
+}
+
+func numbered(format string, n int) (texts []string) {
+	for i := range n {
+		texts = append(texts, fmt.Sprintf(format, i+1))
+	}
+	return texts
+}

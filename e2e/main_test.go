@@ -101,3 +101,5 @@ func buildAndRun(m *testing.M) int {
 	}
 	return m.Run()
 }
+
+func acpBinary() string { return filepath.Join(filepath.Dir(cruxBinary), "fakeacp") }

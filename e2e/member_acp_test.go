@@ -117,5 +117,3 @@ func TestACPMemberGetsAPromptOnceAndGivesTheWholeReply(t *testing.T) {
 		}
 	}
 }
-
-func acpBinary() string { return filepath.Join(filepath.Dir(cruxBinary), "fakeacp") }

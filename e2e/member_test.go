@@ -61,11 +61,6 @@ func startMembers(t *testing.T, config string) *team {
 	return tm
 }
 
-func (tm *team) awaitPane(agent, part string) {
-	tm.Helper()
-	tm.eventually(agent+" to show "+part, func() bool { return strings.Contains(tm.crux("peek", agent), part) })
-}
-
 // holding is running, but also waits for the script: a message is delivered before that has begun its turn.
 func (tm *team) holding(agent string) string {
 	tm.Helper()

@@ -14,16 +14,6 @@ import (
 	"crux/pkg/types"
 )
 
-func (tm *team) run(program string, args ...string) string {
-	tm.Helper()
-	return tm.succeeded(tm.start("", program, args...)(), args)
-}
-
-func (tm *team) has(path string) bool {
-	_, err := os.Lstat(filepath.Join(tm.root, path))
-	return err == nil
-}
-
 // move renames the project's folder, and goes on in the new one.
 func (tm *team) move(name string) {
 	tm.Helper()

@@ -24,11 +24,6 @@ func (tm *team) states(agent string) string {
 	return strings.Join(states, " ")
 }
 
-func (tm *team) events() []types.Event {
-	tm.Helper()
-	return unmarshal[[]types.Event](tm, "["+strings.ReplaceAll(tm.crux("events", "--json"), "\n", ",")+"]")
-}
-
 func TestOldErrorOrLimitIsNoState(t *testing.T) {
 	tm := startTeam(t, oneFake)
 	tm.refused(1, "failed: disk on fire", "send", "a", "say Error: disk on fire", "--wait")

@@ -5,7 +5,6 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -61,13 +60,6 @@ func TestWebPanels(t *testing.T) {
 		p.clearToasts()
 		equal(t, p.eval(`document.querySelectorAll("main script, main img").length`), "0")
 	}
-}
-
-func (tm *team) readFile(path string) string {
-	tm.Helper()
-	content, err := os.ReadFile(path)
-	must(tm, err)
-	return string(content)
 }
 
 func (tm *team) parrotSettings() string { return filepath.Join(tm.home, ".parrot", "settings.json") }
