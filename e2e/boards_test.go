@@ -54,10 +54,8 @@ func TestDashTaskBoard(t *testing.T) {
 	equal(t, tm.task("slow").Status, types.TaskCancelled)
 }
 
-// pageRunsTasks takes the browser to a team of its own, in a repository.
-func pageRunsTasks(_ *team, p *webPage) {
-	tm := newTasks(p.TB, boardTeam)
-	tm.crux("up")
+// switchTo points the browser at the page of another team.
+func (p *webPage) switchTo(tm *team) *webClient {
 	w := tm.startWebClient()
 	tm.Cleanup(func() { // a page that loses its server logs errors
 		if !tm.Failed() {
@@ -65,6 +63,14 @@ func pageRunsTasks(_ *team, p *webPage) {
 		}
 	})
 	p.url = w.address
+	return w
+}
+
+// pageRunsTasks takes the browser to a team of its own, in a repository.
+func pageRunsTasks(_ *team, p *webPage) {
+	tm := newTasks(p.TB, boardTeam)
+	tm.crux("up")
+	w := p.switchTo(tm.team)
 	p.load("tasks")
 	p.see(".notice", "No tasks yet")
 	p.fill(".new-task textarea", tm.askingJob()+" "+boardMarkup)

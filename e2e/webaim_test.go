@@ -148,7 +148,7 @@ func pageTakesNoKeyForAButtonThatChanged(tm *team, p *webPage) {
 	p.operate("Interrupt a")
 
 	// A yes holds for what was asked.
-	p.see(agentCard("a")+" .reason", "cancels "+next)
+	p.see(agentCard("a")+" .reason", "held after an interrupt")
 	p.operate("Resume a")
 	p.see("dialog", "cancels "+next)
 	tm.crux("cancel", next)

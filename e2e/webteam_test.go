@@ -42,6 +42,7 @@ func TestWebPage(t *testing.T) {
 		{"phone", pageFitsAPhone},
 		{"light and dark", pageFollowsTheScheme},
 		{"tasks", pageRunsTasks},
+		{"waits", pageShowsWaitsWithButtons},
 	} {
 		t.Log(step.name)
 		step.take(tm, p)

@@ -104,14 +104,15 @@ func (v *agentsView) draw(width, height int) (lines []string) {
 		return append(lines, when(len(v.agents) > 0, paint(dim, " "+oneLine(v.list.picked)+" is no longer listed. Select an agent with ↑ and ↓.")))
 	}
 	agent := v.agents[at]
-	lines = append(lines, rule(dim, paint(bold, oneLine(agent.Name))+" "+stateCell(agent)+paint(amber, flags(agent)), paint(dim, about(agent)), width))
+	lines = append(lines, rule(dim, paint(bold, oneLine(agent.Name))+" "+stateCell(agent)+paint(amber, when(agent.Paused, ", paused")), paint(dim, about(agent)), width))
 	lines = append(lines, v.reason(agent, width, height-len(lines))...)
 	return append(lines, v.pane.draw(width, height-len(lines))...)
 }
 
 // reason spells out what the agent asks or waits for, for which its row has no room.
 func (v *agentsView) reason(agent api.Agent, width, height int) []string {
-	text, style := agent.Detail, amber
+	text := reasonText(agent.WaitsFor, agent.Detail)
+	style := amber
 	request := v.m.request()
 	if request.ID != "" {
 		text = "Asks" + when(len(request.Answers) == 0, " in its pane") + ": " + request.Summary
@@ -132,7 +133,7 @@ func (v *agentsView) reason(agent api.Agent, width, height int) []string {
 	for i, line := range lines {
 		lines[i] = " " + line
 	}
-	return append(lines, rule(dim, "", "", width))
+	return append(lines, rule(dim, paint(accent, oneLine(nextStep(agent.WaitsFor))), "", width))
 }
 
 func (v *agentsView) table(width, height int) []string {
@@ -156,7 +157,7 @@ func (v *agentsView) table(width, height int) []string {
 	lines := v.list.draw(width-boxColumns, height-1-boxRows, func(i int) string {
 		agent := v.agents[i]
 		who := paint(bold, oneLine(agent.Name))
-		why := oneLine(cmp.Or(v.m.requestOf(agent.Name).Summary, agent.Detail, strings.TrimPrefix(flags(agent), ", ")))
+		why := oneLine(cmp.Or(v.m.requestOf(agent.Name).Summary, reasonText(agent.WaitsFor, agent.Detail)))
 		if agent.NeedsPerson {
 			who, why = paint(alarm, oneLine(agent.Name)), paint(red, "! "+why)
 		}
@@ -176,10 +177,6 @@ func (v *agentsView) table(width, height int) []string {
 func stateCell(agent api.Agent) string {
 	style, sign := stateLook(agent.State)
 	return paint(style, sign+" "+oneLine(string(agent.State)))
-}
-
-func flags(agent api.Agent) string {
-	return when(agent.Paused, ", paused") + when(agent.Draft, ", draft") + when(agent.Overdue, ", overdue")
 }
 
 // about is what is good to know of the selected agent, beyond its row.

@@ -144,6 +144,25 @@ func TestSelectionFollowsItsTaskAcrossTheBoard(t *testing.T) {
 	b.shows("2 need you")
 }
 
+func TestWaitShowsItsTextAndKeyWhateverItsCause(t *testing.T) {
+	for command, next := range map[string]string{
+		"crux resume a":          "press u to resume",
+		"crux restart a":         "press R to restart",
+		"crux restart a --fresh": "run `crux restart a --fresh`",
+		"crux reload":            "run `crux reload`",
+	} {
+		wait := &types.WaitsFor{Cause: "weather", Text: "it is raining", Command: command, Person: true}
+		b := newBoard(t, api.Agent{Name: "a", Detail: "for terminals", WaitsFor: wait, NeedsPerson: true})
+		b.shows("! it is raining")
+		b.shows(next)
+		b.take(func() {
+			b.tasks.show(api.TaskList{Tasks: []task{{ID: "t1", Status: types.TaskWorking, WaitsFor: wait}}})
+		})
+		b.refuses("4", "it is raining")
+		b.shows(next)
+	}
+}
+
 func TestManyNodesLeaveRoomAndShowTroubleFirst(t *testing.T) {
 	b := newBoard(t, api.Agent{Name: "a", Node: "n0", Pane: "%1"})
 	b.take(func() {

@@ -48,7 +48,7 @@ func (m *model) agentKeys() []binding {
 		{"enter o", "jump into its pane", when(there && agent.Node == "" && m.current != m.threads && m.current != m.tasks, "jump"), m.onAgent(m.jump)},
 		{"i", "interrupt its turn", when(agent.Message != "", "interrupt"), m.onAgent(m.interrupt)},
 		{"p", "pause its queue, or resume", when(there && !agent.Paused, "pause"), m.onAgent(m.togglePause)},
-		{"u", "resume: lift every hold", when(agent.Paused || agent.NeedsPerson && m.requestOf(agent.Name).ID == "", "resume"), m.onAgent(m.resume)},
+		{"u", "resume: lift every hold", when(agent.Held, "resume"), m.onAgent(m.resume)},
 		{"R", "restart it, after asking", when(there, "restart"), m.onAgent(m.restart)},
 		{"t", "show its threads", "", m.onAgent(m.threads.showAgent)},
 	}

@@ -128,12 +128,12 @@ func (p *taskPage) wrapped(text []styled, width int) []string {
 	return p.lines
 }
 
-func (p *taskPage) draw(one task, width, height int) []string {
+func (p *taskPage) draw(one task, next string, width, height int) []string {
 	inner := width - boxColumns
 	var lines []string
 	switch {
 	case p.tab == aboutTab:
-		lines = describe(one, inner, height/2)
+		lines = describe(one, next, inner, height/2)
 	case p.tab == threadTab && one.Thread != "":
 		for i, text := range p.talk.wrapped(inner) {
 			lines = append(append(append(lines, heading(p.talk.messages[i], false, inner)), text...), "")
@@ -154,8 +154,8 @@ func (p *taskPage) draw(one task, width, height int) []string {
 }
 
 // preview is as much of a task as fits below the board.
-func preview(one task, width, height int) []string {
-	lines := slices.DeleteFunc(describe(one, width-boxColumns, height-boxRows-1), func(line string) bool { return line == "" })
+func preview(one task, next string, width, height int) []string {
+	lines := slices.DeleteFunc(describe(one, next, width-boxColumns, height-boxRows-1), func(line string) bool { return line == "" })
 	more := len(lines) - (height - boxRows)
 	return box(dim, taskTitle(one), when(more > 0, paint(amber, fmt.Sprintf("↓ %d more · enter", more))), lines, width, height)
 }
@@ -169,7 +169,7 @@ func taskTitle(one task) string {
 // describe begins with why a task stands where it does, which is what a person acts on.
 // Of a reason longer than brief, such as a gate's output, that is its first line and its
 // end; the whole comes last.
-func describe(one task, width, brief int) []string {
+func describe(one task, next string, width, brief int) []string {
 	const margin = 9
 	part := func(label, style, text string) (lines []string) {
 		text = strings.TrimSpace(text)
@@ -183,17 +183,22 @@ func describe(one task, width, brief int) []string {
 		return append(lines, "")
 	}
 	var whole []string
-	reason := part("Reason", cmp.Or(when(one.NeedsPerson || one.Status == types.TaskFailed, red), amber), one.Detail)
+	why := reasonText(one.WaitsFor, one.Detail)
+	style := amber
+	if stageOf(one) == needsYou || one.WaitsFor.NeedsPerson() {
+		style = red
+	}
+	reason := part("Reason", style, why)
 	brief = max(brief, 3)
 	if len(reason) > brief+1 {
-		whole = part("In full", "", one.Detail)
+		whole = part("In full", "", why)
 		reason = slices.Concat(reason[:1], []string{fit("", margin) + paint(dim, "…")}, tail(reason, brief-1))
 	}
 	return slices.Concat(reason,
-		part("Next", accent, cmp.Or(one.WaitsFor, &types.WaitsFor{}).Command),
+		part("Next", accent, next),
 		part("Left out", amber, types.ListLeftOut(one.LeftOut, 20, "\n")),
 		part("Task", "", one.Text),
-		part("Summary", "", when(!strings.Contains(one.Detail, strings.TrimSpace(one.Summary)), one.Summary)),
+		part("Summary", "", when(!strings.Contains(why, strings.TrimSpace(one.Summary)), one.Summary)),
 		part("After", "", strings.Join(one.After, ", ")),
 		part("Branch", "", when(one.Branch != "", one.Branch+" → "+one.Base+when(one.Commit != "", fmt.Sprintf(", as %.10s", one.Commit)))),
 		part("Tries", "", when(one.Retries+one.Rounds > 0, fmt.Sprintf("sent back %d×, reviewed %d×", one.Retries, one.Rounds))),

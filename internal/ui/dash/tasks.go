@@ -175,11 +175,11 @@ func (v *tasksView) draw(width, height int) []string {
 	case longest == 0:
 		return box(dim, paint(bold, "Tasks"), "", paragraph("", when(v.version != "", v.advice()), width-boxColumns), width, height)
 	case v.page.open:
-		return v.page.draw(one, width, height)
+		return v.page.draw(one, v.m.nextStepForTask(one), width, height)
 	}
 	lines := v.board(width, max(min(longest, (height*3/5-2)/cardRows), 1))
 	if there {
-		lines = append(lines, preview(one, width, height-len(lines))...)
+		lines = append(lines, preview(one, v.m.nextStepForTask(one), width, height-len(lines))...)
 	}
 	return lines
 }

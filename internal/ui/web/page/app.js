@@ -1,7 +1,7 @@
 // The shell: navigation between views, and what must show on all of them.
 
 import { guardButtons } from "./lib/aim.js";
-import { h, notice, setText, toast } from "./lib/dom.js";
+import { fill, h, notice, setText, toast, withCode } from "./lib/dom.js";
 import { needsYou } from "./lib/format.js";
 import { subscribe } from "./lib/live.js";
 
@@ -84,7 +84,7 @@ subscribe("tasks", (tasks) => {
 
 subscribe("offline", (reason) => {
   document.body.classList.toggle("offline", reason !== "");
-  setText(part("#offline"), reason && `Offline: ${reason}`);
+  fill(part("#offline"), reason !== "" && withCode(`Offline: ${reason}`));
   if (reason) announce({ agents: [], tasks: [] });
 });
 

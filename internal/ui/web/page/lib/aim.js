@@ -44,7 +44,8 @@ const labelOf = (button) => `${button.textContent}\n${button.ariaLabel}`;
  * What a press would do now, to be compared with a later answer.
  * @param {HTMLButtonElement} button
  */
-export const meaning = (button) => `${button.hidden}\n${labelOf(button)}\n${button.dataset.about}`;
+export const meaning = (button) =>
+  `${button.hidden || !button.isConnected}\n${labelOf(button)}\n${button.dataset.about}`;
 
 /**
  * Marks a button whose action is running. Unlike `disabled`, this keeps the focus.

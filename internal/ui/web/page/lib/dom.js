@@ -4,6 +4,7 @@ import { meaning, setBusy } from "./aim.js";
 
 /** @typedef {Node | string | number | false | null | undefined} Leaf */
 /** @typedef {Leaf | (Leaf | Leaf[])[]} Child */
+/** @typedef {typeof confirmDialog} Confirm */
 
 /**
  * Makes an element. Of its props, `onNAME` is a listener, `style` an object of CSS
@@ -70,8 +71,14 @@ export function arrange(parent, children) {
   }
 }
 
-/** @param {unknown} what a text or an error */
-const wording = (what) => (what instanceof Error ? what.message : String(what));
+/**
+ * Turns what a text of crux's has in backticks, such as a command, into code elements.
+ * @param {unknown} what a text or an error
+ */
+export function withCode(what) {
+  const text = what instanceof Error ? what.message : String(what);
+  return text.split(/(?<!`)`([^`\n]+)`(?!`)/).map((part, i) => (i % 2 ? h("code", null, part) : part));
+}
 
 /**
  * What stands in for content that is on its way, absent or broken.
@@ -81,7 +88,7 @@ const wording = (what) => (what instanceof Error ? what.message : String(what));
  */
 export function notice(kind, what, ...actions) {
   const role = kind === "error" ? "alert" : "status";
-  return h("div", { class: `notice ${kind}`, role }, h("p", null, wording(what)), ...actions);
+  return h("div", { class: `notice ${kind}`, role }, h("p", null, withCode(what)), ...actions);
 }
 
 /**
@@ -90,7 +97,7 @@ export function notice(kind, what, ...actions) {
  * @param {"ok" | "error"} [kind]
  */
 export function toast(what, kind = what instanceof Error ? "error" : "ok") {
-  const note = h("div", { class: `toast ${kind}`, onclick: () => note.remove() }, wording(what));
+  const note = h("div", { class: `toast ${kind}`, onclick: () => note.remove() }, withCode(what));
   document.getElementById("toasts")?.append(note);
   setTimeout(() => note.remove(), kind === "error" ? 10_000 : 3000);
 }
@@ -100,13 +107,13 @@ export function toast(what, kind = what instanceof Error ? "error" : "ok") {
  * only a press that was aimed at it; see aim.js. The action is given a `confirmDialog` whose
  * yes counts only if the button still means the same.
  * @param {string} label
- * @param {(confirm: typeof confirmDialog) => unknown} action
+ * @param {(confirm: Confirm) => unknown} action
  * @param {Record<string, unknown>} [props]
  */
 export function actionButton(label, action, props) {
   const button = h("button", { "data-about": "", ...props }, label);
 
-  /** @type {typeof confirmDialog} */
+  /** @type {Confirm} */
   async function confirm(question, options) {
     const asked = meaning(button);
     const yes = await confirmDialog(question, options);
@@ -133,7 +140,7 @@ export const submitButton = (label) => h("button", { type: "submit", class: "pri
 /**
  * Asks before something that cannot be undone.
  * @param {string} question
- * @param {{detail?: string, action?: string, danger?: boolean}} [options] action labels the button for yes
+ * @param {{detail?: string | HTMLElement, action?: string, danger?: boolean}} [options] action labels the button for yes
  * @returns {Promise<boolean>}
  */
 export function confirmDialog(question, { detail, action = "OK", danger = false } = {}) {
@@ -142,7 +149,7 @@ export function confirmDialog(question, { detail, action = "OK", danger = false 
     "dialog",
     { "aria-label": question },
     h("h2", null, question),
-    detail && h("p", { class: "muted" }, detail),
+    detail && h("div", { class: "muted" }, detail),
     h(
       "div",
       { class: "row end" },

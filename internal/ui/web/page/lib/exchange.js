@@ -1,7 +1,7 @@
 // One message with its reply, as a part of a conversation.
 
 import { get, post } from "./api.js";
-import { actionButton, fill, h, setText } from "./dom.js";
+import { actionButton, fill, h, setText, withCode } from "./dom.js";
 import { badge, clock } from "./format.js";
 
 /** @typedef {import("./types.js").Message} Message */
@@ -67,7 +67,7 @@ export function exchange(first, clip) {
     setText(answerer, m.agent);
     setText(answered, clock(m.updated));
     setText(reply, m.reply);
-    setText(error, m.error);
+    fill(error, withCode(m.error));
     answer.hidden = !m.reply;
     error.hidden = !m.error;
     offer(cancel, isOpen(m));

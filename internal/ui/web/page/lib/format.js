@@ -61,6 +61,9 @@ export const needsYou = (task) => task.needs_person || task.status === "failed";
 /** @param {import("./types.js").Task} task */
 export const isClosed = (task) => ["merged", "cancelled", "reverted"].includes(task.status);
 
+/** @param {string} id a task's */
+export const taskLink = (id) => `#/tasks?${new URLSearchParams({ id })}`;
+
 /** @param {string} word a state or a status; its tone is a class, and a CSS variable */
 export const tone = (word) => tones[word] ?? "muted";
 

@@ -31,6 +31,13 @@ export function subscribe(topic, listener, signal) {
 }
 
 /**
+ * Returns a topic's latest value.
+ * @template {keyof Topics} Topic
+ * @param {Topic} topic
+ */
+export const current = (topic) => latest[topic];
+
+/**
  * What stands in for content until the team has answered.
  * @param {AbortSignal} signal
  */

@@ -2,7 +2,7 @@
 
 import { setBusy } from "./aim.js";
 import { withQuery } from "./api.js";
-import { arrange, confirmDialog, fill, h, notice, submitButton } from "./dom.js";
+import { arrange, confirmDialog, fill, h, notice, submitButton, withCode } from "./dom.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 /** @typedef {Record<string, string>} Choice What is chosen, as the address's query has it. */
@@ -185,7 +185,7 @@ export function formDialog(title, action, fields, submit) {
       await submit();
       dialog.close();
     } catch (error) {
-      problem.textContent = /** @type {Error} */ (error).message;
+      fill(problem, withCode(error));
       problem.hidden = false;
       buttons.scrollIntoView({ block: "nearest" }); // a long form would hide the problem above them
     }

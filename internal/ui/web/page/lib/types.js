@@ -1,5 +1,7 @@
 // The shapes that the routes give; see docs/web.md.
 
+/** @typedef {{cause: string, text: string, command: string, advice: string, person: boolean}} WaitsFor */
+
 /**
  * @typedef {object} Agent
  * @property {string} name
@@ -7,13 +9,11 @@
  * @property {string} plugin
  * @property {string} state
  * @property {string} detail
- * @property {boolean} draft
+ * @property {WaitsFor | null} waits_for
  * @property {number} queued
  * @property {number} restarts
- * @property {string | null} until
  * @property {string} since
  * @property {string} message
- * @property {boolean} overdue
  * @property {boolean} needs_person
  * @property {boolean} paused
  * @property {boolean} held
@@ -90,7 +90,7 @@
  * @property {string} detail
  * @property {boolean} needs_person
  * @property {boolean} stranded
- * @property {{cause: string, text: string, command: string, person: boolean} | null} waits_for
+ * @property {WaitsFor | null} waits_for
  * @property {{path: string, reason: string}[] | null} left_out
  * @property {string} summary
  * @property {string} thread

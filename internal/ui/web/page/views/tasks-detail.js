@@ -1,18 +1,18 @@
 // One task: why it stands where it does, what a person can do, its thread, its diff and its gates.
 
-import { post } from "../lib/api.js";
-import { actionButton, arrange, fill, h, notice, setText, toast } from "../lib/dom.js";
+import { cancelTask, mergeTask } from "../lib/actions.js";
+import { actionButton, arrange, fill, h, notice, setText, withCode } from "../lib/dom.js";
 import { exchange } from "../lib/exchange.js";
 import { followMessages } from "../lib/feed.js";
-import { badge, clock, isClosed, needsYou, tone } from "../lib/format.js";
+import { badge, clock, isClosed, needsYou, taskLink, tone } from "../lib/format.js";
 import { elements, keyed } from "../lib/keyed.js";
+import { actionOf, reasonText, waitControls } from "../lib/waits.js";
 import { pager } from "./messages-thread.js";
 import { diffPanel } from "./tasks-diff.js";
 import { retryForm } from "./tasks-forms.js";
 import { gatesPanel } from "./tasks-gates.js";
 
 /** @typedef {import("../lib/types.js").Task} Task */
-/** @typedef {typeof import("../lib/dom.js").confirmDialog} Confirm */
 
 const clip = 2000;
 
@@ -24,16 +24,18 @@ export function taskDetail(id, signal) {
   /** @type {Task} */
   let task;
   const status = h("span", { role: "status" });
-  const merge = actionButton("Merge", (confirm) => confirmMerge(task, confirm), { hidden: true });
-  const cancel = actionButton("Cancel task", (confirm) => confirmCancel(task, confirm), {
+  const merge = actionButton("Merge", (confirm) => mergeTask(task, confirm), { hidden: true });
+  const cancel = actionButton("Cancel task", (confirm) => cancelTask(task, confirm), {
     class: "danger",
     hidden: true,
   });
   const actions = h("div", { class: "row actions" }, merge, cancel);
   const back = h("a", { class: "button", href: "#/tasks" }, "← Board");
   const head = h("header", { class: "row" }, back, h("h1", { class: "clip" }, id), status, actions);
-  const [cause, more] = [h("p"), h("pre", { class: "scroll" })];
-  const reason = h("div", null, cause, more);
+  const firstLine = h("p");
+  const more = h("pre", { class: "scroll" });
+  const controls = waitControls(["merge", "retry"]); // those are in the header and in the form
+  const reason = h("div", null, firstLine, more, controls.element);
   const retry = retryForm(id);
   const facts = h("dl");
   const about = h("section", { class: "card stack", "aria-label": "Task" }, reason, retry.element, facts);
@@ -55,15 +57,17 @@ export function taskDetail(id, signal) {
     // These follow the status. The supervisor decides, and says why not.
     const focused = [merge, cancel].find((button) => button === document.activeElement);
     merge.hidden = !task.branch || !needsYou(task);
+    merge.classList.toggle("primary", actionOf(task) === "merge");
     cancel.hidden = isClosed(task);
     // The steps that a task takes by itself change nothing about cancelling it.
     merge.dataset.about = cancel.dataset.about = needsYou(task) ? `${task.status} ${task.detail}` : "";
     if (focused?.hidden) back.focus();
-    const [first, ...rest] = task.detail.trim().split("\n");
-    setText(cause, first);
+    const [first, ...rest] = reasonText(task).trim().split("\n");
+    fill(firstLine, withCode(first));
     setText(more, rest.join("\n"));
     reason.hidden = !first;
-    reason.className = `banner ${task.needs_person ? "warn" : tone(task.status)}`;
+    reason.className = `banner ${task.needs_person || task.waits_for?.person ? "warn" : tone(task.status)}`;
+    controls.update(task);
     more.scrollTop = more.scrollHeight; // a gate's verdict, like a question, comes last
     retry.update(task);
     fill(facts, ...factsOf(task));
@@ -77,13 +81,12 @@ export function taskDetail(id, signal) {
 /** @param {Task} task */
 function factsOf(task) {
   /** @param {string} id */
-  const link = (id) => h("a", { href: `#/tasks?${new URLSearchParams({ id })}` }, id);
+  const link = (id) => h("a", { href: taskLink(id) }, id);
   const landed = task.commit && `, as ${task.commit.slice(0, 10)}`;
   const facts = {
-    Next: task.waits_for?.command && h("code", null, task.waits_for.command),
     "Left out": task.left_out?.map(({ path, reason }) => `${path} (${reason})`).join("\n"),
     Task: task.text,
-    Summary: !task.detail.includes(task.summary.trim()) && task.summary,
+    Summary: !reasonText(task).includes(task.summary.trim()) && task.summary,
     Agent: task.agent || `for ${task.to}`,
     After: task.after.length > 0 && task.after.flatMap((id) => [link(id), " "]),
     Branch: task.branch && h("code", null, `${task.branch} → ${task.base}${landed}`),
@@ -91,22 +94,6 @@ function factsOf(task) {
     Added: `${clock(task.created)}, by ${task.from}`,
   };
   return Object.entries(facts).map(([name, value]) => (value ? [h("dt", null, name), h("dd", null, value)] : null));
-}
-
-/** @param {Task} task @param {Confirm} confirm */
-async function confirmMerge({ id, base, status }, confirm) {
-  const detail = `${status === "passed" ? "It" : "It skips its review, but"} must pass the gates on the merged result.`;
-  if (!(await confirm(`Merge ${id}${base && ` into ${base}`}?`, { detail, action: "Merge" }))) return;
-  await post("/api/tasks/merge", { id });
-  toast(`${id} is on its way to the merge queue.`);
-}
-
-/** @param {Task} task @param {Confirm} confirm */
-async function confirmCancel({ id }, confirm) {
-  const detail = "Work on it stops, and its branch is kept. You can retry it later.";
-  if (!(await confirm(`Cancel ${id}?`, { detail, action: "Stop the task", danger: true }))) return;
-  await post("/api/tasks/cancel", { id });
-  toast(`Cancelled ${id}.`);
 }
 
 /** @param {AbortSignal} signal */

@@ -1,10 +1,11 @@
 // Adding a task, and answering one. What is written stays until the supervisor has it.
 
 import { post } from "../lib/api.js";
-import { fill, h, setText, submitButton } from "../lib/dom.js";
+import { fill, h, setText, submitButton, withCode } from "../lib/dom.js";
 import { newKey, recall, remember } from "../lib/drafts.js";
 import { isClosed } from "../lib/format.js";
 import { subscribe } from "../lib/live.js";
+import { actionOf, retryLabel } from "../lib/waits.js";
 
 /** @typedef {import("../lib/types.js").Task} Task */
 
@@ -38,7 +39,7 @@ function draftForm(name, text, choices, button, deliver) {
       keep();
     } catch (error) {
       outcome.classList.add("bad");
-      setText(outcome, /** @type {Error} */ (error).message);
+      fill(outcome, withCode(error));
     }
     text.readOnly = false;
   }
@@ -123,13 +124,14 @@ export function retryForm(id) {
   });
 
   /** @param {Task} task */
-  function update({ status, detail, needs_person }) {
+  function update(task) {
+    const { status, detail, needs_person } = task;
     const asks = status === "needs_input";
     const hidden = !needs_person && !["failed", "cancelled", "reverted"].includes(status);
     if (hidden && element.contains(document.activeElement)) element.closest("main")?.focus({ preventScroll: true });
     element.hidden = hidden;
     text.placeholder = text.ariaLabel = asks ? "Your answer" : "Anything to tell its agent";
-    setText(button, asks ? "Answer" : needs_person ? "Send back" : "Retry");
+    setText(button, needs_person && actionOf(task) !== "retry" ? "Send back" : retryLabel(task));
     button.dataset.about = detail; // an answer is for one question
   }
   return { element, update };

@@ -1,11 +1,12 @@
 // The tasks as a board, or one of them in full.
 
 import { get } from "../lib/api.js";
-import { arrange, fill, h, notice, setText, useStyle } from "../lib/dom.js";
-import { badge, clock, isClosed, needsYou } from "../lib/format.js";
+import { arrange, fill, h, notice, setText, useStyle, withCode } from "../lib/dom.js";
+import { badge, clock, isClosed, needsYou, taskLink } from "../lib/format.js";
 import { elements, keyed } from "../lib/keyed.js";
 import { awaitingTeam, subscribe } from "../lib/live.js";
 import { steadily } from "../lib/pacing.js";
+import { reasonText, waitControls } from "../lib/waits.js";
 import { taskDetail } from "./tasks-detail.js";
 import { newTask } from "./tasks-forms.js";
 
@@ -85,7 +86,7 @@ function board(signal) {
     const ended = groups.get("Ended")?.sort(latestFirst) ?? [];
     const shown = stages.map((name) => (name === "Ended" ? ended.slice(0, room) : (groups.get(name) ?? [])));
     const cards = elements(cardsOf(shown.flat()));
-    const focused = cards.find((card) => card === document.activeElement);
+    const focused = /** @type {HTMLElement | null} */ (grid.querySelector(".task-card :focus"));
     for (const [at, { name, count, list, element }] of columns.entries()) {
       const own = cards.splice(0, shown[at].length);
       setText(count, String(groups.get(name)?.length ?? ""));
@@ -102,7 +103,7 @@ function board(signal) {
     const { list } = columns[columns.length - 1];
     room += endedPage;
     place();
-    list.querySelectorAll("a")[room - endedPage]?.focus();
+    list.children[room - endedPage]?.querySelector("a")?.focus();
   }
 
   const lay = steadily(grid, place, signal);
@@ -118,16 +119,23 @@ function board(signal) {
 
 /** @param {Task} task */
 function card({ id }) {
-  const element = h("a", { class: "card task", href: `#/tasks?${new URLSearchParams({ id })}`, "data-id": id });
+  const link = h("a", { class: "task", href: taskLink(id), "data-id": id });
+  const controls = waitControls();
+  // A failed task has ended, so it has no wait, but it is a person who moves it on.
+  const retry = h("div", { class: "row" }, h("a", { class: "button small primary", href: taskLink(id) }, "Retry"));
+  const element = h("div", { class: "card task-card" }, link, controls.element, retry);
   /** @param {Task} task */
   function update(task) {
-    element.classList.toggle("needs", task.needs_person);
+    const reason = reasonText(task).slice(0, 300).split("\n")[0];
+    controls.update(task);
+    retry.hidden = task.status !== "failed";
+    element.classList.toggle("needs", task.needs_person || task.waits_for?.person === true);
     element.classList.toggle("stuck", task.stranded || task.status === "failed");
     fill(
-      element,
+      link,
       h("span", { class: "row" }, h("strong", { class: "grow clip" }, id), badge(task.status)),
       h("span", { class: "lines" }, task.text.slice(0, 300)),
-      task.detail && h("span", { class: "lines reason" }, task.detail.slice(0, 300).split("\n")[0]),
+      reason && h("span", { class: "lines reason" }, withCode(reason)),
       !!task.left_out?.length &&
         h("span", { class: "lines reason" }, `Left out: ${task.left_out.map(({ path }) => path).join(", ")}`),
       h(

@@ -1,7 +1,7 @@
 // What blocked agents ask of a person, each request whole.
 
-import { post } from "../lib/api.js";
-import { actionButton, arrange, fill, h, setText, toast } from "../lib/dom.js";
+import { answerRequest } from "../lib/actions.js";
+import { actionButton, arrange, fill, h, setText } from "../lib/dom.js";
 import { clock } from "../lib/format.js";
 import { elements, keyed } from "../lib/keyed.js";
 import { subscribe } from "../lib/live.js";
@@ -31,7 +31,8 @@ export function approvals(root, signal) {
 }
 
 /** @param {Approval} approval */
-function request({ id, agent, since }) {
+function request(approval) {
+  const { id, agent, since } = approval;
   const summary = h("pre");
   const actions = h("div", { class: "row" });
   const head = h(
@@ -42,13 +43,13 @@ function request({ id, agent, since }) {
   );
   const props = { class: "card stack approval", "data-id": id, "aria-label": `Request of ${agent}` };
 
-  /** @param {string} label @param {string} done @param {string} style */
-  function answer(label, done, style) {
-    const send = () => post(`/api/${label.toLowerCase()}`, { id }).then(() => toast(`${done} the request of ${agent}`));
-    return actionButton(label, send, { class: style, "aria-label": `${label} the request of ${agent}` });
+  /** @param {string} label @param {"approve" | "deny"} answer @param {string} style */
+  function button(label, answer, style) {
+    const props = { class: style, "aria-label": `${label} the request of ${agent}` };
+    return actionButton(label, () => answerRequest(approval, answer), props);
   }
-  const approve = answer("Approve", "Approved", "primary");
-  const deny = answer("Deny", "Denied", "danger");
+  const approve = button("Approve", "approve", "primary");
+  const deny = button("Deny", "deny", "danger");
 
   return {
     element: h("article", props, head, summary, actions),

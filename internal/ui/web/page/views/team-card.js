@@ -1,12 +1,14 @@
 // One agent's card. Its size is fixed, so that no change in it moves another.
 
+import { restartAgent, restartFresh, resumeAgent } from "../lib/actions.js";
 import { post } from "../lib/api.js";
 import { actionButton, fill, h, setText, toast } from "../lib/dom.js";
-import { badge, clock, count, duration, tone } from "../lib/format.js";
+import { badge, count, duration, tone } from "../lib/format.js";
 import { screenIn } from "../lib/screen.js";
+import { actionOf, reasonText, waitControls } from "../lib/waits.js";
 
 /** @typedef {import("../lib/types.js").Agent} Agent */
-/** @typedef {typeof import("../lib/dom.js").confirmDialog} Confirm */
+/** @typedef {import("../lib/dom.js").Confirm} Confirm */
 
 /**
  * @param {Agent} first
@@ -20,7 +22,9 @@ export function card(first, address) {
   const state = h("span", { class: "row state" });
   const age = h("span", { class: "muted age", title: "Time in this state" });
   const facts = h("p", { class: "muted clip facts" });
-  const reason = h("p", { class: "reason" });
+  const why = h("p");
+  const controls = waitControls(["resume", "fresh", "restart"]); // those are in the footer
+  const reason = h("div", { class: "reason" }, why, controls.element);
   const rows = h("div");
   const screen = h("div", { class: "screen", role: "group", "aria-label": `Screen of ${name}`, tabindex: -1 }, rows);
 
@@ -30,9 +34,10 @@ export function card(first, address) {
     post("/api/interrupt", { name }).then(() => toast(`Interrupted ${name}`)),
   );
   const pause = button("Pause", (confirm) => {
-    if (agent.context.full) return post("/api/restart", { name, fresh: true });
-    return agent.held ? resume(confirm) : post("/api/pause", { name });
+    if (pauseLabel() === "Restart fresh") return restartFresh(agent);
+    return pauseLabel() === "Resume" ? resumeAgent(agent, confirm) : post("/api/pause", { name });
   });
+  const restart = button("Restart", (confirm) => restartAgent(agent, confirm));
   const expand = button("Expand", () => {
     const expanded = element.classList.toggle("expanded");
     relabel(expand, expanded ? "Shrink" : "Expand");
@@ -52,7 +57,7 @@ export function card(first, address) {
       button("Message", () => address(name)),
       interrupt,
       pause,
-      button("Restart", restart),
+      restart,
       expand,
     ),
   );
@@ -63,22 +68,11 @@ export function card(first, address) {
     control.ariaLabel = `${label} ${name}`;
   }
 
-  /** @param {Confirm} confirm */
-  async function resume(confirm) {
-    const open = agent.interrupted;
-    const detail = `That cancels ${open}, which was interrupted. A turn in its pane completes it instead.`;
-    if (open && !(await confirm(`Resume ${name}?`, { detail, action: `Cancel ${open} and resume`, danger: true })))
-      return;
-    const { cancelled } = await post("/api/resume", { name });
-    if (cancelled) toast(`Cancelled ${cancelled}`);
-  }
-
-  /** @param {Confirm} confirm */
-  async function restart(confirm) {
-    const detail = "A message that it is working on fails. Its queue stays.";
-    if (!(await confirm(`Restart ${name}?`, { detail, action: "Restart", danger: true }))) return;
-    await post("/api/restart", { name });
-    toast(`Restarted ${name}`);
+  /** One button pauses the queue, or lifts what holds it. */
+  function pauseLabel() {
+    const action = actionOf(agent);
+    if (action === "fresh" || agent.context.full) return "Restart fresh";
+    return action === "resume" || agent.held ? "Resume" : "Pause";
   }
 
   function tick() {
@@ -106,17 +100,16 @@ export function card(first, address) {
     element.style.setProperty("--state", `var(--${agent.needs_person ? "warn" : tone(agent.state)})`);
     setText(role, [agent.role !== name && agent.role, agent.plugin].filter(Boolean).join(" · "));
     fill(state, agent.paused && badge("paused"), badge(agent.state));
-    const why = [
-      agent.detail,
-      agent.until && `until ${clock(agent.until)}`,
-      agent.draft && "has unsent text in its input",
-      agent.overdue && "its turn is overdue",
-    ];
-    reason.title = why.filter(Boolean).join("; ");
-    fill(reason, agent.needs_person && h("strong", null, "Needs you: "), reason.title);
-    reason.hidden = !reason.textContent;
-    relabel(pause, agent.context.full ? "Restart fresh" : agent.held ? "Resume" : "Pause");
-    pause.dataset.about = agent.interrupted ?? ""; // an older supervisor does not say
+    const reasonNow = reasonText(agent);
+    fill(why, agent.needs_person && h("strong", null, "Needs you: "), reasonNow);
+    why.title = reasonNow;
+    reason.hidden = !why.textContent;
+    controls.update(agent);
+    const action = actionOf(agent);
+    relabel(pause, pauseLabel());
+    pause.classList.toggle("primary", action === "resume" || action === "fresh");
+    restart.classList.toggle("primary", action === "restart");
+    pause.dataset.about = agent.interrupted;
     if (agent.message) interrupt.dataset.about = agent.message;
     showFacts();
     tick();

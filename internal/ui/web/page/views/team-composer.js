@@ -2,7 +2,7 @@
 
 import { setBusy } from "../lib/aim.js";
 import { ApiError, post } from "../lib/api.js";
-import { fill, h, setText, submitButton } from "../lib/dom.js";
+import { fill, h, setText, submitButton, withCode } from "../lib/dom.js";
 import { newKey, recall, remember } from "../lib/drafts.js";
 import { subscribe } from "../lib/live.js";
 
@@ -82,7 +82,8 @@ export function composer(signal) {
       const refused = error instanceof ApiError && error.status >= 400 && error.status < 500;
       const advice = refused ? "" : " Your draft is kept, and sending it again cannot double it.";
       outcome.classList.add("bad");
-      setText(outcome, `${/** @type {Error} */ (error).message.replace(/([^.?])$/, "$1.")}${advice}`);
+      const message = /** @type {Error} */ (error).message.replace(/([^.?])$/, "$1.");
+      fill(outcome, withCode(message + advice));
     }
     setBusy(button, false);
     text.readOnly = false;

@@ -1,6 +1,6 @@
 // The team's other machines, one row each.
 
-import { arrange, fill, h } from "../lib/dom.js";
+import { arrange, fill, h, withCode } from "../lib/dom.js";
 import { badge } from "../lib/format.js";
 import { elements, keyed } from "../lib/keyed.js";
 
@@ -26,7 +26,7 @@ function row({ name }) {
       badge(state),
       h("span", { class: "muted clip" }, [version && `crux ${version}`, platform].filter(Boolean).join(" · ")),
       h("span", { class: "clip placed", title: placed }, placed),
-      detail && h("span", { class: "muted detail" }, detail),
+      detail && h("span", { class: "muted detail" }, withCode(detail)),
     );
   }
   return { element, update };

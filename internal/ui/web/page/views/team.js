@@ -1,7 +1,7 @@
 // The team at a glance: who needs a person, every agent's card, and the latest messages.
 
 import { get } from "../lib/api.js";
-import { arrange, fill, h, notice, useStyle } from "../lib/dom.js";
+import { arrange, fill, h, notice, useStyle, withCode } from "../lib/dom.js";
 import { exchange } from "../lib/exchange.js";
 import { followMessages } from "../lib/feed.js";
 import { clock, tone } from "../lib/format.js";
@@ -55,7 +55,7 @@ function members(root, address, signal) {
   /** @type {Team["nodes"]} */
   let nodes = [];
 
-  const empty = notice("empty", "The team has no agents yet. Add one to .crux/config.yaml, and run crux reload.");
+  const empty = notice("empty", "The team has no agents yet. Add one to .crux/config.yaml, and run `crux reload`.");
   const unknown = notice("empty", "The agents show here again as soon as the team answers.");
   let offline = false;
   // While a pointer is over the cards, even at rest, they keep their order.
@@ -129,11 +129,12 @@ function tally(agents) {
 /** @param {Team} team */
 function bannersOf({ problems, pending, notices }) {
   const recent = notices.filter((event) => Date.now() - Date.parse(event.time) < 10 * 60_000).slice(-2);
+  const reload = "Team file changed, run `crux reload` to apply: ";
   return [
-    ...problems.map((problem) => h("p", { class: "banner bad" }, problem)),
-    ...(pending.length ? [h("p", { class: "banner info" }, `Team file changed, run crux reload to apply: ${pending.join("; ")}`)] : []),
+    ...problems.map((problem) => h("p", { class: "banner bad" }, withCode(problem))),
+    ...(pending.length ? [h("p", { class: "banner info" }, withCode(reload), pending.join("; "))] : []),
     ...recent.map(({ time, agent, detail }) =>
-      h("p", { class: "banner" }, [clock(time), agent, detail].filter(Boolean).join(" · ")),
+      h("p", { class: "banner" }, withCode([clock(time), agent, detail].filter(Boolean).join(" · "))),
     ),
   ];
 }

@@ -1,7 +1,7 @@
 // Traffic: the exchanges that were recorded between agents and their models.
 
 import { get, withQuery } from "../lib/api.js";
-import { actionButton, h, notice, setText, toast, useStyle } from "../lib/dom.js";
+import { actionButton, fill, h, notice, toast, useStyle } from "../lib/dom.js";
 import { clock, count } from "../lib/format.js";
 import { subscribe } from "../lib/live.js";
 import { Split } from "../lib/panel.js";
@@ -57,7 +57,7 @@ export async function mount(root, signal) {
         [],
         notice(
           "empty",
-          `No traffic is recorded${whose}. Give an agent "intercept: true" in the team file, and run "crux reload".`,
+          `No traffic is recorded${whose}. Give an agent \`intercept: true\` in the team file, and run \`crux reload\`.`,
         ),
       );
   }
@@ -120,7 +120,8 @@ export async function mount(root, signal) {
       recorded = intercepted.filter((member) => !member.node).map((member) => member.name);
       offer(recorded);
       const nodes = [...new Set(intercepted.map((member) => member.node).filter(Boolean))].join(", ");
-      setText(elsewhere, `The traffic of agents on ${nodes} is recorded there; run "crux traffic" on the node.`);
+      const command = h("code", null, "crux traffic");
+      fill(elsewhere, `The traffic of agents on ${nodes} is recorded there; run `, command, " on the node.");
       elsewhere.hidden = !nodes;
     },
     signal,
