@@ -4,7 +4,7 @@
 // the button that does the same as that command. It never looks at a wait's cause or text.
 
 import { answerRequest, mergeTask, restartAgent, restartFresh, resumeAgent } from "./actions.js";
-import { actionButton, fill, h } from "./dom.js";
+import { actionButton, fill, h, withCode } from "./dom.js";
 import { taskLink } from "./format.js";
 import { current } from "./live.js";
 
@@ -34,6 +34,13 @@ export const reasonText = (subject) => subject.waits_for?.text ?? subject.detail
  * @param {Agent | Task} subject
  */
 export const actionOf = ({ waits_for }) => commands.find(([pattern]) => pattern.test(waits_for?.command ?? ""))?.[1];
+
+/**
+ * Prepares a reason, or a part of it, for the page. A request keeps its backticks, as it has to read as it runs.
+ * @param {Agent | Task} subject
+ * @param {string} text
+ */
+export const reasonContent = (subject, text) => (actionOf(subject) === "approve" ? text : withCode(text));
 
 /**
  * A row with the buttons that end a wait, or else with its command.

@@ -1,7 +1,7 @@
 // What is said about the mark that is pointed at.
 
 import { withQuery } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { h, withCode } from "../lib/dom.js";
 import { badge, count, duration } from "../lib/format.js";
 import { seconds } from "./flow-draw.js";
 
@@ -28,7 +28,10 @@ export function describe(mark, now) {
   const took = length(mark.end - mark.start);
   if (mark.kind === "band") {
     const when = mark.open ? `since ${start}` : `${start} to ${seconds.format(mark.end)}`;
-    return [headline(h("strong", null, mark.agent), badge(mark.state), aside(took, when)), h("p", null, mark.detail)];
+    return [
+      headline(h("strong", null, mark.agent), badge(mark.state), aside(took, when)),
+      h("p", null, withCode(mark.detail)),
+    ];
   }
   if (mark.kind === "bar") {
     const shares = mark.bursts

@@ -1,12 +1,12 @@
 // One task: why it stands where it does, what a person can do, its thread, its diff and its gates.
 
 import { cancelTask, mergeTask } from "../lib/actions.js";
-import { actionButton, arrange, fill, h, notice, setText, withCode } from "../lib/dom.js";
+import { actionButton, arrange, fill, h, notice, setText } from "../lib/dom.js";
 import { exchange } from "../lib/exchange.js";
 import { followMessages } from "../lib/feed.js";
 import { badge, clock, isClosed, needsYou, taskLink, tone } from "../lib/format.js";
 import { elements, keyed } from "../lib/keyed.js";
-import { actionOf, reasonText, waitControls } from "../lib/waits.js";
+import { actionOf, reasonContent, reasonText, waitControls } from "../lib/waits.js";
 import { pager } from "./messages-thread.js";
 import { diffPanel } from "./tasks-diff.js";
 import { retryForm } from "./tasks-forms.js";
@@ -63,7 +63,7 @@ export function taskDetail(id, signal) {
     merge.dataset.about = cancel.dataset.about = needsYou(task) ? `${task.status} ${task.detail}` : "";
     if (focused?.hidden) back.focus();
     const [first, ...rest] = reasonText(task).trim().split("\n");
-    fill(firstLine, withCode(first));
+    fill(firstLine, reasonContent(task, first));
     setText(more, rest.join("\n"));
     reason.hidden = !first;
     reason.className = `banner ${task.needs_person || task.waits_for?.person ? "warn" : tone(task.status)}`;

@@ -1,12 +1,12 @@
 // The tasks as a board, or one of them in full.
 
 import { get } from "../lib/api.js";
-import { arrange, fill, h, notice, setText, useStyle, withCode } from "../lib/dom.js";
+import { arrange, fill, h, notice, setText, useStyle } from "../lib/dom.js";
 import { badge, clock, isClosed, needsYou, taskLink } from "../lib/format.js";
 import { elements, keyed } from "../lib/keyed.js";
 import { awaitingTeam, subscribe } from "../lib/live.js";
 import { steadily } from "../lib/pacing.js";
-import { reasonText, waitControls } from "../lib/waits.js";
+import { reasonContent, reasonText, waitControls } from "../lib/waits.js";
 import { taskDetail } from "./tasks-detail.js";
 import { newTask } from "./tasks-forms.js";
 
@@ -135,7 +135,7 @@ function card({ id }) {
       link,
       h("span", { class: "row" }, h("strong", { class: "grow clip" }, id), badge(task.status)),
       h("span", { class: "lines" }, task.text.slice(0, 300)),
-      reason && h("span", { class: "lines reason" }, withCode(reason)),
+      reason && h("span", { class: "lines reason" }, reasonContent(task, reason)),
       !!task.left_out?.length &&
         h("span", { class: "lines reason" }, `Left out: ${task.left_out.map(({ path }) => path).join(", ")}`),
       h(

@@ -5,7 +5,7 @@ import { post } from "../lib/api.js";
 import { actionButton, fill, h, setText, toast } from "../lib/dom.js";
 import { badge, count, duration, tone } from "../lib/format.js";
 import { screenIn } from "../lib/screen.js";
-import { actionOf, reasonText, waitControls } from "../lib/waits.js";
+import { actionOf, reasonContent, reasonText, waitControls } from "../lib/waits.js";
 
 /** @typedef {import("../lib/types.js").Agent} Agent */
 /** @typedef {import("../lib/dom.js").Confirm} Confirm */
@@ -100,9 +100,8 @@ export function card(first, address) {
     element.style.setProperty("--state", `var(--${agent.needs_person ? "warn" : tone(agent.state)})`);
     setText(role, [agent.role !== name && agent.role, agent.plugin].filter(Boolean).join(" · "));
     fill(state, agent.paused && badge("paused"), badge(agent.state));
-    const reasonNow = reasonText(agent);
-    fill(why, agent.needs_person && h("strong", null, "Needs you: "), reasonNow);
-    why.title = reasonNow;
+    why.title = reasonText(agent);
+    fill(why, agent.needs_person && h("strong", null, "Needs you: "), reasonContent(agent, why.title));
     reason.hidden = !why.textContent;
     controls.update(agent);
     const action = actionOf(agent);
