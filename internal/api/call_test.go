@@ -91,7 +91,9 @@ func TestTheTokenFixesTheSender(t *testing.T) {
 func TestATokenGoesOnlyToItsOwnProject(t *testing.T) {
 	t.Setenv(project.RootVariable, "/own")
 	t.Setenv(project.TokenVariable, "secret")
-	if own, other := NewClient("/own").Token, NewClient("/other").Token; own != "secret" || other != "" {
+	own := NewClient("/own").Token
+	other := NewClient("/other").Token
+	if own != "secret" || other != "" {
 		t.Errorf("tokens: %q for its own project, %q for another", own, other)
 	}
 }
