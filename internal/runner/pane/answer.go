@@ -13,13 +13,13 @@ import (
 // These are the rules for a dialog and its answer that hold for every kind of agent.
 
 const (
-	// denialEcho is how soon after a denial the end of a turn is put down to it.
-	denialEcho = 15 * time.Second
+	// denialWindow is how soon after a denial the end of a turn is put down to it.
+	denialWindow = 15 * time.Second
 
 	stoppedByDenial = "the agent stopped because its request was denied"
 )
 
-var errGoneDialog = errors.New("that dialog is no longer showing; `crux approvals` lists those that are")
+var ErrDialogGone = errors.New("that dialog is no longer showing; `crux approvals` lists those that are")
 
 // pendingAnswer is an answer that has been asked for and not yet given.
 type pendingAnswer struct {
@@ -40,10 +40,10 @@ func (c *core) closeDialog() {
 	c.answeredAt = 0
 }
 
-// awaitsAnswer reports a dialog that crux has not answered.
-func (c *core) awaitsAnswer() bool { return c.Dialog.ID != "" && c.answeredAt == 0 }
+// hasUnansweredDialog reports a dialog that crux has not answered.
+func (c *core) hasUnansweredDialog() bool { return c.Dialog.ID != "" && c.answeredAt == 0 }
 
-func (c *core) askPerson() {
+func (c *core) notifyOfDialog() {
 	text := "needs a person: " + c.Dialog.Summary
 	if c.Dialog.CanApprove && c.Dialog.CanDeny {
 		text += fmt.Sprintf(" (`crux approve %s` or `crux deny %[1]s`)", c.Dialog.ID)
@@ -57,7 +57,7 @@ func (c *core) requestAnswer(answer *pendingAnswer) {
 	case c.pending != nil:
 		answer.done <- errors.New("another answer to that dialog is on its way")
 	case c.Dialog.ID != answer.id:
-		answer.done <- errGoneDialog
+		answer.done <- ErrDialogGone
 	default:
 		c.pending = answer
 	}
@@ -65,8 +65,8 @@ func (c *core) requestAnswer(answer *pendingAnswer) {
 
 // denyIfOverdue applies deny_after to a dialog that nobody has attended to for so long.
 func (c *core) denyIfOverdue(unattended time.Duration) {
-	after := c.agent.DenyAfter
-	if c.pending == nil && c.awaitsAnswer() && c.Dialog.CanDeny && after > 0 && unattended >= after {
+	after := c.config.DenyAfter
+	if c.pending == nil && c.hasUnansweredDialog() && c.Dialog.CanDeny && after > 0 && unattended >= after {
 		c.pending = &pendingAnswer{id: c.Dialog.ID, by: "deny_after"}
 	}
 }
@@ -79,7 +79,7 @@ func (c *core) settleAnswer(err error) {
 	c.pending = nil
 }
 
-// endedByDenial reports that a turn's interrupt was crux's denial, and no person's wish to stop.
-func (c *core) endedByDenial() bool {
-	return !c.Turn.Stop && c.wall.Sub(c.Turn.DeniedAt) < denialEcho
+// wasEndedByDenial reports that a turn's interrupt was crux's denial, and no person's wish to stop.
+func (c *core) wasEndedByDenial() bool {
+	return !c.Turn.ShouldStop && c.wall.Sub(c.Turn.DeniedAt) < denialWindow
 }

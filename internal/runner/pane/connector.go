@@ -12,50 +12,50 @@ import (
 	"crux/plugins"
 )
 
-// stopPatience is how long a host may take to end a turn that it was told to stop.
-const stopPatience = 20 * time.Second
+// hostStopTimeout is how long a host may take to end a turn that it was told to stop.
+const hostStopTimeout = 20 * time.Second
 
-// connectorMachine holds the rules for a connector. Its pane runs a host, which says
+// ConnectorMachine holds the rules for a connector. Its pane runs a host, which says
 // what it is doing and takes orders, so nothing is read from the screen or typed.
-type connectorMachine struct {
+type ConnectorMachine struct {
 	*core
 	*connectorRecord
-	// ordered and halted are the turns that the host was last told to start and to stop.
-	ordered, halted *turn
+	// startOrdered and halted are the turns that the host was last told to start and to stop.
+	startOrdered, stopOrdered *turn
 	// blockedAt is the last step, if the host waited for a person then; else 0.
 	blockedAt time.Duration
 	// failure is why the host said that it exits.
 	failure string
 }
 
-// handleEntry takes in one of the host's entries.
-func (m *connectorMachine) handleEntry(entry host.Entry, at time.Time) {
-	m.Host = entry.Status
+// HandleEntry takes in one of the host's entries.
+func (m *ConnectorMachine) HandleEntry(entry host.Entry, at time.Time) {
+	m.HostStatus = entry.Status
 	// A host has tried the conversation that it was given by the end of its first turn.
-	if conversation := entry.Status.Conversation; conversation != "" && !m.finishedTurn {
-		m.noteResume(conversation)
+	if conversation := entry.Status.Conversation; conversation != "" && !m.hasFinishedTurn {
+		m.warnIfNotResumed(conversation)
 	}
 	m.Session = cmp.Or(entry.Status.Conversation, m.Session)
-	m.Started = m.Started || m.Host.State == types.StateReady || m.Host.State == types.StateBusy
+	m.HasStarted = m.HasStarted || m.HostStatus.State == types.StateReady || m.HostStatus.State == types.StateBusy
 	t := m.Turn
-	isOffer := func(key string) bool { return t != nil && t.Phase == offered && key == t.key() }
+	isOffer := func(key string) bool { return t != nil && t.Phase == phaseOffered && key == t.key() }
 	began := entry.Began
 	if began != nil {
-		m.Turns = began.Turn
+		m.HostTurn = began.Turn
 	}
 	switch {
 	case began != nil && isOffer(began.Key):
-		m.take()
+		m.markTaken()
 	case began != nil:
-		if !m.free() {
-			m.giveBack() // a person was first, so the host refuses it
+		if !m.isFree() {
+			m.returnMessage() // a person was first, so the host refuses it
 		}
-		m.beginOwn(began.Prompt)
-		m.Last = ending{}
+		m.beginPersonTurn(began.Prompt)
+		m.LastEnding = turnEnding{}
 	case isOffer(entry.Refused):
-		m.giveBack()
-	case entry.Ended != nil && t != nil && t.Phase == running:
-		m.conclude(*entry.Ended, at)
+		m.returnMessage()
+	case entry.Ended != nil && t != nil && t.Phase == phaseRunning:
+		m.endTurn(*entry.Ended, at)
 	case entry.Failure != "":
 		m.failure = entry.Failure
 	case entry.Answered != nil:
@@ -64,113 +64,113 @@ func (m *connectorMachine) handleEntry(entry host.Entry, at time.Time) {
 			m.settleAnswer(nil)
 		}
 	}
-	m.watchQuestion(at)
+	m.trackQuestion(at)
 }
 
-func (m *connectorMachine) conclude(outcome plugins.Outcome, at time.Time) {
-	if m.Turn.TimedOut && outcome.Ending != types.EndAnswered {
-		outcome = plugins.Outcome{Ending: types.EndFailed, Error: fmt.Sprintf("the turn was stopped after %s (turn_timeout)", m.agent.TurnTimeout)}
+func (m *ConnectorMachine) endTurn(outcome plugins.Outcome, at time.Time) {
+	if m.Turn.HasTimedOut && outcome.Ending != types.EndAnswered {
+		outcome = plugins.Outcome{Ending: types.EndFailed, Error: fmt.Sprintf("the turn was stopped after %s (turn_timeout)", m.config.TurnTimeout)}
 	}
-	m.core.conclude(outcome, at)
+	m.core.endTurn(outcome, at)
 }
 
 // key names an attempt at a message to a host.
 func (t *turn) key() string { return fmt.Sprintf("%s/%d", t.ID, t.Attempt) }
 
-func (m *connectorMachine) blocked() bool { return m.Host.State == types.StateBlocked }
+func (m *ConnectorMachine) isBlocked() bool { return m.HostStatus.State == types.StateBlocked }
 
-// watchQuestion gives each thing that the host is blocked on an id.
-func (m *connectorMachine) watchQuestion(at time.Time) {
+// trackQuestion gives each thing that the host is blocked on an id.
+func (m *ConnectorMachine) trackQuestion(at time.Time) {
 	var id string
-	if m.blocked() {
-		id = m.dialogID(m.Host.Question, m.Host.Detail)
+	if m.isBlocked() {
+		id = m.dialogID(m.HostStatus.Question, m.HostStatus.Detail)
 	}
 	if id == m.Dialog.ID {
 		return
 	}
-	m.settleAnswer(errGoneDialog)
+	m.settleAnswer(ErrDialogGone)
 	m.closeDialog()
 	if id != "" {
-		answerable := m.Host.Question > 0
-		m.Dialog = runner.Request{ID: id, Summary: requestLine(m.Host.Detail), Since: at.Round(0), CanApprove: answerable, CanDeny: answerable}
-		m.askPerson()
+		answerable := m.HostStatus.Question > 0
+		m.Dialog = runner.Request{ID: id, Summary: singleLine(m.HostStatus.Detail), Since: at.Round(0), CanApprove: answerable, CanDeny: answerable}
+		m.notifyOfDialog()
 	}
 }
 
 // step returns the order to give now, if any. Each is given once by a runner, and
 // so once more after a crash.
-func (m *connectorMachine) step(now time.Duration, wall time.Time) *host.Order {
+func (m *ConnectorMachine) step(now time.Duration, wall time.Time) *host.Order {
 	m.beginStep(now, wall)
 	if m.blockedAt > 0 { // the wait for a person counts toward no timeout
 		m.phaseSince = min(m.phaseSince+now-m.blockedAt, now)
 		m.startSince = now
 	}
 	m.blockedAt = 0
-	if m.blocked() {
+	if m.isBlocked() {
 		m.blockedAt = now
 	}
 	order := m.answerQuestion()
 	if order == nil {
 		order = m.decide()
 	}
-	m.publish()
-	if m.starting() || m.blocked() || !m.free() {
-		m.lookAt(now + longestTick) // for the timeouts
+	m.UpdateStatus()
+	if m.isStarting() || m.isBlocked() || !m.isFree() {
+		m.stepBy(now + MaxPollInterval) // for the timeouts
 	}
 	return order
 }
 
-func (m *connectorMachine) decide() *host.Order {
+func (m *ConnectorMachine) decide() *host.Order {
 	switch t := m.Turn; {
-	case t == nil || t.Phase == interrupted:
-	case t.Phase == waiting && t.Cancelled:
+	case t == nil || t.Phase == phaseInterrupted:
+	case t.Phase == phaseWaiting && t.IsCancelled:
 		m.Turn = nil
-	case t.Phase != running && m.ordered != t:
-		m.ordered = t
-		m.enter(offered)
+	case t.Phase != phaseRunning && m.startOrdered != t:
+		m.startOrdered = t
+		m.setPhase(phaseOffered)
 		return &host.Order{Deliver: m.delivery()}
-	case t.Phase == running:
-		if limit := m.agent.TurnTimeout; limit > 0 && !t.Stop && !m.blocked() && m.passed(m.phaseSince, limit) {
-			t.Stop = true
-			t.TimedOut = true
+	case t.Phase == phaseRunning:
+		if limit := m.config.TurnTimeout; limit > 0 && !t.ShouldStop && !m.isBlocked() && m.hasElapsed(m.phaseSince, limit) {
+			t.ShouldStop = true
+			t.HasTimedOut = true
 		}
-		if t.Stop && m.halted != t {
-			m.halted = t
-			m.stoppedAt = m.now
-			return &host.Order{Interrupt: m.Turns}
+		if t.ShouldStop && m.stopOrdered != t {
+			m.stopOrdered = t
+			m.interruptedAt = m.now
+			return &host.Order{Interrupt: m.HostTurn}
 		}
 	}
 	return nil
 }
 
-// orderLost has the next step give its order again.
-func (m *connectorMachine) orderLost() {
-	m.ordered = nil
-	m.halted = nil
+// HandleOrderError has the next step give its order again.
+func (m *ConnectorMachine) HandleOrderError() {
+	m.startOrdered = nil
+	m.stopOrdered = nil
 	m.answeredAt = 0
 }
 
-// deaf reports a host that has not stopped its turn when told to.
-func (m *connectorMachine) deaf() bool {
-	return m.Turn != nil && m.halted == m.Turn && m.passed(m.stoppedAt, stopPatience)
+// HasIgnoredStop reports a host that has not stopped its turn when told to.
+func (m *ConnectorMachine) HasIgnoredStop() bool {
+	return m.Turn != nil && m.stopOrdered == m.Turn && m.hasElapsed(m.interruptedAt, hostStopTimeout)
 }
 
-func (m *connectorMachine) delivery() *host.Delivery {
+func (m *ConnectorMachine) delivery() *host.Delivery {
 	// The text is "" if the message was cancelled while no runner was up; the host answers all the same.
-	delivery := &host.Delivery{Key: m.Turn.key(), After: m.Turns, Text: m.prompt()}
-	if m.job == nil || m.raw() {
+	delivery := &host.Delivery{Key: m.Turn.key(), After: m.HostTurn, Text: m.messageText()}
+	if m.job == nil || m.isRaw() {
 		return delivery
 	}
 	delivery.Sender, delivery.Text, _ = strings.Cut(delivery.Text, "\n")
-	if m.job.Previous == m.agent.Name {
+	if m.job.Previous == m.config.Name {
 		delivery.Text = "(A rate limit or a network error stopped your work on this. If you had begun, continue where you stopped.)\n" + delivery.Text
 	}
 	return delivery
 }
 
-func (m *connectorMachine) answerQuestion() *host.Order {
+func (m *ConnectorMachine) answerQuestion() *host.Order {
 	m.denyIfOverdue(m.wall.Sub(m.Dialog.Since))
-	if m.pending == nil || !m.awaitsAnswer() {
+	if m.pending == nil || !m.hasUnansweredDialog() {
 		return nil
 	}
 	if !m.Dialog.CanDeny {
@@ -178,38 +178,38 @@ func (m *connectorMachine) answerQuestion() *host.Order {
 		return nil
 	}
 	m.answeredAt = m.now
-	return &host.Order{Answer: &host.Answer{Question: m.Host.Question, Approve: m.pending.approve, By: m.pending.by}}
+	return &host.Order{Answer: &host.Answer{Question: m.HostStatus.Question, Approve: m.pending.approve, By: m.pending.by}}
 }
 
-func (m *connectorMachine) starting() bool {
-	return m.Host.State == "" || m.Host.State == types.StateStarting
+func (m *ConnectorMachine) isStarting() bool {
+	return m.HostStatus.State == "" || m.HostStatus.State == types.StateStarting
 }
 
-func (m *connectorMachine) publish() {
+func (m *ConnectorMachine) UpdateStatus() {
 	t := m.Turn
 	next := runner.Status{
-		State: cmp.Or(m.Host.State, types.StateStarting), Detail: m.Host.Detail, Draft: m.Host.Draft,
+		State: cmp.Or(m.HostStatus.State, types.StateStarting), Detail: m.HostStatus.Detail, Draft: m.HostStatus.Draft,
 		Pane: m.status.Pane, PID: m.status.PID, Request: m.Dialog,
 	}
-	if !m.starting() {
+	if !m.isStarting() {
 		m.startSince = m.now
 	}
 	switch {
-	case m.blocked():
+	case m.isBlocked():
 		next.Obstacle = dialogObstacle
 		next.NeedsPerson = true
-	case m.starting():
+	case m.isStarting():
 		next.Obstacle = startObstacle
-		if m.passed(m.startSince, m.agent.StartTimeout) {
+		if m.hasElapsed(m.startSince, m.config.StartTimeout) {
 			next.State = types.StateUnknown
-			next.Detail = fmt.Sprintf("no session after %s (start_timeout)", m.agent.StartTimeout)
+			next.Detail = fmt.Sprintf("no session after %s (start_timeout)", m.config.StartTimeout)
 			next.NeedsPerson = true
 		}
-	case next.State == types.StateBusy || !m.free():
+	case next.State == types.StateBusy || !m.isFree():
 		next.State = types.StateBusy
 		next.Obstacle = turnObstacle
-		if t != nil && t.Phase == offered && m.passed(m.phaseSince, arrivalTimeout) {
-			next.Detail = notReading
+		if t != nil && t.Phase == phaseOffered && m.hasElapsed(m.phaseSince, arrivalTimeout) {
+			next.Detail = notReadingDetail
 			next.NeedsPerson = true
 		}
 	case t != nil:
@@ -219,9 +219,9 @@ func (m *connectorMachine) publish() {
 		next.Obstacle = draftObstacle
 		next.NeedsPerson = true
 	}
-	if next.State == types.StateReady && m.Last.Ending == types.EndFailed {
+	if next.State == types.StateReady && m.LastEnding.Ending == types.EndFailed {
 		next.State = types.StateError
-		next.Detail = m.Last.Error
+		next.Detail = m.LastEnding.Error
 	}
 	m.setStatus(next)
 }

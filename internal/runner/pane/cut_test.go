@@ -12,9 +12,9 @@ import (
 
 func TestACutReplyIsMarkedAndFailsWithoutText(t *testing.T) {
 	end := func(reply string) *runner.Report {
-		m := newFullScreen(commonRecord{Turn: &turn{ID: "m1", Phase: running}})
-		m.conclude(plugins.Outcome{Ending: types.EndAnswered, Reply: reply, Cut: types.CutByTokens}, time.Time{})
-		return m.Done
+		m := newFullScreen(commonRecord{Turn: &turn{ID: "m1", Phase: phaseRunning}})
+		m.endTurn(plugins.Outcome{Ending: types.EndAnswered, Reply: reply, Cut: types.CutByTokens}, time.Time{})
+		return m.FinalReport
 	}
 	if got := end("half"); got.Result != runner.Answered || got.Reply != types.CutByTokens.Mark("half") {
 		t.Errorf("with text: %+v", got)

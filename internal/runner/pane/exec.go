@@ -29,8 +29,8 @@ type launchFile struct {
 	MarkDir string `json:"MarkDir"`
 }
 
-// fromTmux are the variables that describe the pane, which only tmux knows.
-var fromTmux = []string{"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE"}
+// tmuxVariables are the variables that describe the pane, which only tmux knows.
+var tmuxVariables = []string{"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE"}
 
 // Exec replaces this process, in a new pane, with the agent that a launch file
 // in dir describes.
@@ -66,7 +66,7 @@ func Exec(dir, tag string) error {
 	for name, value := range launch.Env {
 		env = append(env, name+"="+value)
 	}
-	for _, name := range fromTmux {
+	for _, name := range tmuxVariables {
 		if value, ok := os.LookupEnv(name); ok && launch.Env[name] == "" {
 			env = append(env, name+"="+value)
 		}

@@ -8,8 +8,8 @@ import (
 	"crux/internal/project"
 )
 
-// agentFolders lists the state folder of each agent that has ever run in a project.
-func agentFolders(p project.Project) (folders []string) {
+// agentDirs lists the state folder of each agent that has ever run in a project.
+func agentDirs(p project.Project) (folders []string) {
 	entries, _ := os.ReadDir(p.State("agents")) // none before the first start
 	for _, entry := range entries {
 		folders = append(folders, p.State("agents", entry.Name()))
@@ -19,14 +19,14 @@ func agentFolders(p project.Project) (folders []string) {
 
 // Conversations counts the agents whose journals name a conversation to resume.
 func Conversations(p project.Project) (count int) {
-	for _, folder := range agentFolders(p) {
+	for _, folder := range agentDirs(p) {
 		dir, err := os.OpenRoot(folder)
 		if err != nil {
 			continue
 		}
 		_, kept, err := openJournal(dir)
 		_ = dir.Close() // it was only read
-		if err == nil && kept.Session != "" && !kept.Unused {
+		if err == nil && kept.Session != "" && !kept.IsSessionUnused {
 			count++
 		}
 	}
@@ -36,7 +36,7 @@ func Conversations(p project.Project) (count int) {
 // ForgetAgents removes all that runners have kept, but for the connectors' homes, which hold sign-ins.
 func ForgetAgents(p project.Project) (err error) {
 	home := filepath.Base(p.Home(""))
-	for _, folder := range agentFolders(p) {
+	for _, folder := range agentDirs(p) {
 		entries, readErr := os.ReadDir(folder)
 		err = errors.Join(err, readErr)
 		for _, entry := range entries {

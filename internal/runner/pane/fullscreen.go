@@ -7,81 +7,81 @@ import (
 	"crux/pkg/types"
 )
 
-// layoutTime is how long a full-screen agent on a busy machine takes to draw itself anew.
-const layoutTime = 2 * time.Second
+// layoutTimeout is how long a full-screen agent on a busy machine takes to draw itself anew.
+const layoutTimeout = 2 * time.Second
 
-// fullScreenMachine holds the rules for an agent that redraws its screen around an
+// FullScreenMachine holds the rules for an agent that redraws its screen around an
 // input box. Its hooks, or else its transcript, say what became of a turn.
-type fullScreenMachine struct {
+type FullScreenMachine struct {
 	screenMachine
 	*fullScreenRecord
 	// pastedAt is the time of the last paste, and resizedAt that of the pane's last change of size.
 	pastedAt, resizedAt time.Duration
-	// withdrawn is what the input showed of the prompt that was interrupted at withdrawnAt.
-	withdrawn   string
-	withdrawnAt time.Duration
-	// verifiedAt is when the transcript was last asked about a prompt that is back in the input.
-	verifiedAt time.Duration
+	// interruptedInput is what the input showed of the prompt that was interrupted at inputInterruptedAt.
+	interruptedInput   string
+	inputInterruptedAt time.Duration
+	// refusalCheckedAt is when the transcript was last asked about a prompt that is back in the input.
+	refusalCheckedAt time.Duration
 	// draft is the last text that a person had in the input, which first showed at draftAt.
 	draft   string
 	draftAt time.Time
 	// emptiedAt is when a person's draft left the input, until work shows; else 0.
 	emptiedAt time.Duration
-	// queued is a prompt that a person submitted during another turn.
-	queued string
-	// sample is the last measure of the background work that the turn waits for.
-	sample usageSample
-	// vouchedAt is when a hook last ended a turn at an empty prompt.
-	vouchedAt time.Duration
+	// queuedPrompt is a prompt that a person submitted during another turn.
+	queuedPrompt string
+	// lastCPU is the last measure of the background work that the turn waits for.
+	lastCPU cpuSample
+	// hookEndedAt is when a hook last ended a turn at an empty prompt.
+	hookEndedAt time.Duration
 }
 
 // step takes one look, and what the hooks have reported since the last.
-func (m *fullScreenMachine) step(obs observation, signals ...signal) action {
+func (m *FullScreenMachine) step(obs Observation, signals ...signal) Action {
 	last := m.obs
-	if last.at.Width > 0 && (obs.at.Width != last.at.Width || obs.height != last.height) {
-		m.resizedAt = obs.now
+	if last.cursor.Width > 0 && (obs.cursor.Width != last.cursor.Width || obs.height != last.height) {
+		m.resizedAt = obs.Now
 	}
-	if isWorking(obs.seen) {
+	if isWorking(obs.Seen) {
 		m.emptiedAt = 0
-	} else if last.seen.Draft && last.seen.Idle && !obs.seen.Draft && m.free() && m.Leftover == "" {
-		m.emptiedAt = obs.now
+	} else if last.Seen.Draft && last.Seen.Idle && !obs.Seen.Draft && m.isFree() && m.Leftover == "" {
+		m.emptiedAt = obs.Now
 	}
-	moved := obs.at != last.at
-	if obs.seen.Request != nil {
+	moved := obs.cursor != last.cursor
+	if obs.Seen.Request != nil {
 		// The hidden cursor stays where the agent last drew, which may be a spinner beside the dialog.
-		moved = obs.seen.Detail != last.seen.Detail
+		moved = obs.Seen.Detail != last.Seen.Detail
 	}
-	m.observe(obs, moved)
+	m.beginScreenStep(obs, moved)
 	for _, s := range signals {
 		m.handleSignal(s)
 	}
-	m.watchStart(m.atPrompt())
-	m.watchDenial()
-	m.watchDialog()
-	m.watchWithdrawn()
-	m.watchPerson()
+	m.trackStart(m.isAtPrompt())
+	m.trackDenial()
+	m.trackDialog()
+	m.trackRestoredInput()
+	m.trackPerson()
 	next := m.decide()
-	m.publish()
-	m.schedule(next, m.mayHideTurn() || m.mayRestore())
+	m.UpdateStatus()
+	m.finishStep(next, m.mayHideTurn() || m.mayRestoreInput())
 	return next
 }
 
-func (m *fullScreenMachine) decide() action {
-	if m.obs.seen.WaitKeys != nil && (m.Turn != nil || m.Last.Ending == types.EndLimited) {
+func (m *FullScreenMachine) decide() Action {
+	if m.obs.Seen.WaitKeys != nil && (m.Turn != nil || m.LastEnding.Ending == types.EndLimited) {
 		return m.closeLimitDialog()
 	}
-	if next := m.answerDialog(m.inputObstacle(), dialogDeafness); next.verb != wait {
+	if next := m.answerDialog(m.inputObstacle(), dialogKeyDelay); next.Kind != Wait {
 		return next
 	}
-	if m.draftVanished() {
-		if m.passed(max(m.emptiedAt, m.stateSince), max(m.traits.Lag, transcriptGrace)) {
-			return action{verb: trace}
+	if m.hasDraftVanished() {
+		if m.hasElapsed(max(m.emptiedAt, m.stateSince), max(m.traits.Lag, transcriptGrace)) {
+			return Action{Kind: CheckDraft}
 		}
-		return action{}
+		return Action{}
 	}
 	if m.Turn == nil {
-		if !m.obs.seen.Idle {
-			return action{}
+		if !m.obs.Seen.Idle {
+			return Action{}
 		}
 		return m.clearLeftover(m.input())
 	}
@@ -89,53 +89,53 @@ func (m *fullScreenMachine) decide() action {
 		return m.awaitRefusal()
 	}
 	switch m.Turn.Phase {
-	case waiting:
+	case phaseWaiting:
 		return m.awaitPrompt()
-	case pasted:
+	case phasePasted:
 		return m.awaitArrival()
-	case entered:
-		return m.awaitTaking()
-	case running:
+	case phaseEntered:
+		return m.awaitSubmit()
+	case phaseRunning:
 		return m.awaitEnd()
 	}
-	return action{}
+	return Action{}
 }
 
 // closeLimitDialog picks the free choice in a usage-limit dialog.
-func (m *fullScreenMachine) closeLimitDialog() action {
-	t, seen := m.Turn, m.obs.seen
-	if t != nil && t.Phase == pasted {
-		t.Active = true // like any dialog, it drops a paste
+func (m *FullScreenMachine) closeLimitDialog() Action {
+	t, seen := m.Turn, m.obs.Seen
+	if t != nil && t.Phase == phasePasted {
+		t.SawActivity = true // like any dialog, it drops a paste
 		m.phaseSince = m.now
 	}
 	// The pause leaves the dialog to a person who is moving through it.
-	if !m.passed(m.screenSince, time.Second) {
-		return action{}
+	if !m.hasElapsed(m.screenSince, time.Second) {
+		return Action{}
 	}
 	m.screenSince = m.now
 	// It can open late, for the turn before, when the next message is already on its way.
-	if t != nil && (t.Phase == running || t.Phase == entered && !m.Hooked) {
-		t.Limit = cmp.Or(seen.Detail, "usage limit")
+	if t != nil && (t.Phase == phaseRunning || t.Phase == phaseEntered && !m.HasHooks) {
+		t.LimitText = cmp.Or(seen.Detail, "usage limit")
 	}
-	return m.keys(seen.WaitKeys)
+	return m.pressKeys(seen.WaitKeys)
 }
 
-// atPrompt reports a prompt that a hook has vouched for, or that has stood for long enough to count.
-func (m *fullScreenMachine) atPrompt() bool {
-	vouched := m.vouchedAt > 0 && m.vouchedAt >= m.stateSince
-	return m.obs.seen.Idle && (vouched || m.passed(m.stateSince, m.traits.Settle))
+// isAtPrompt reports a prompt that a hook has vouched for, or that has stood for long enough to count.
+func (m *FullScreenMachine) isAtPrompt() bool {
+	vouched := m.hookEndedAt > 0 && m.hookEndedAt >= m.stateSince
+	return m.obs.Seen.Idle && (vouched || m.hasElapsed(m.stateSince, m.traits.Settle))
 }
 
 // pasteObstacle says what on the screen forbids a paste, or "" if nothing does.
-func (m *fullScreenMachine) pasteObstacle() string {
-	return m.screenObstacle(m.atPrompt() && !m.mayHideTurn() && !m.mayRestore())
+func (m *FullScreenMachine) pasteObstacle() string {
+	return m.screenObstacle(m.isAtPrompt() && !m.mayHideTurn() && !m.mayRestoreInput())
 }
 
-func (m *fullScreenMachine) publish() {
-	seen := m.obs.seen
-	working := m.inTurn() && (seen.State != types.StateUnknown || !m.passed(m.stateSince, hookGrace))
-	next := m.nextStatus(working, layoutTime, m.pasteObstacle())
-	if m.Started && seen.State == types.StateRateLimited && !seen.Idle {
+func (m *FullScreenMachine) UpdateStatus() {
+	seen := m.obs.Seen
+	working := m.hasActiveTurn() && (seen.State != types.StateUnknown || !m.hasElapsed(m.stateSince, hookGrace))
+	next := m.nextStatus(working, layoutTimeout, m.pasteObstacle())
+	if m.HasStarted && seen.State == types.StateRateLimited && !seen.Idle {
 		next.State = seen.State
 		next.Detail = seen.Detail
 	}
@@ -145,10 +145,10 @@ func (m *fullScreenMachine) publish() {
 	m.setStatus(next)
 }
 
-// died implements machine.
-func (m *fullScreenMachine) died(reason string) {
-	if t := m.Turn; t != nil && t.Ended != nil && !t.awaitsReport() {
-		m.conclude(*t.Ended, t.EndedAt)
+// handleExit implements machine.
+func (m *FullScreenMachine) handleExit(reason string) {
+	if t := m.Turn; t != nil && t.HookOutcome != nil && !t.awaitsFiniteTask() {
+		m.endTurn(*t.HookOutcome, t.EndedAt)
 	}
-	m.core.died(reason)
+	m.core.handleExit(reason)
 }

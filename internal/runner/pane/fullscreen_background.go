@@ -15,92 +15,92 @@ import (
 
 const (
 	// A command that may never end, such as a server, holds a turn only while the
-	// agent's processes take busyShare of a core in each backgroundQuiet.
-	backgroundQuiet = 30 * time.Second
-	busyShare       = 0.05
-	// longestBackground is how long any work holds a turn while the screen shows none.
-	longestBackground = 30 * time.Minute
-	// wakeTime is how long an agent may take to wake for work that has left its screen.
-	wakeTime = 10 * time.Second
-	// longestLateAnswer bounds a late answer in a notice, in bytes.
-	longestLateAnswer = 500
+	// agent's processes take minBusyCPU of a core in each cpuSampleInterval.
+	cpuSampleInterval = 30 * time.Second
+	minBusyCPU        = 0.05
+	// backgroundTimeout is how long any work holds a turn while the screen shows none.
+	backgroundTimeout = 30 * time.Minute
+	// wakeTimeout is how long an agent may take to wake for work that has left its screen.
+	wakeTimeout = 10 * time.Second
+	// maxLateAnswer bounds a late answer in a notice, in bytes.
+	maxLateAnswer = 500
 )
 
-// usageSample is the processor time that the agent's commands had used at some time.
-type usageSample struct{ at, used time.Duration }
+// cpuSample is the processor time that the agent's commands had used at some time.
+type cpuSample struct{ at, used time.Duration }
 
-// noteBackground takes the list of what still runs as the agent answers.
-func (m *fullScreenMachine) noteBackground(t *turn, tasks []plugins.BackgroundTask) {
+// recordBackground takes the list of what still runs as the agent answers.
+func (m *FullScreenMachine) recordBackground(t *turn, tasks []plugins.BackgroundTask) {
 	startedEarlier := func(task plugins.BackgroundTask) bool {
-		return slices.Contains(m.Background, task.ID) && !t.awaits(task.ID)
+		return slices.Contains(m.BackgroundIDs, task.ID) && !t.awaitsTask(task.ID)
 	}
-	t.Awaited = slices.DeleteFunc(slices.Clone(tasks), startedEarlier)
-	t.Drawn = false
-	t.Extended = t.Extended || len(t.Awaited) > 0
-	m.Background = nil
+	t.AwaitedTasks = slices.DeleteFunc(slices.Clone(tasks), startedEarlier)
+	t.SawBackgroundWork = false
+	t.MayContinue = t.MayContinue || len(t.AwaitedTasks) > 0
+	m.BackgroundIDs = nil
 	for _, task := range tasks {
-		m.Background = append(m.Background, task.ID)
+		m.BackgroundIDs = append(m.BackgroundIDs, task.ID)
 	}
-	m.sample = usageSample{}
+	m.lastCPU = cpuSample{}
 }
 
-func (t *turn) awaits(id string) bool {
-	return slices.ContainsFunc(t.Awaited, func(task plugins.BackgroundTask) bool { return task.ID == id })
+func (t *turn) awaitsTask(id string) bool {
+	return slices.ContainsFunc(t.AwaitedTasks, func(task plugins.BackgroundTask) bool { return task.ID == id })
 }
 
-// awaitsReport reports background work that is sure to end.
-func (t *turn) awaitsReport() bool {
-	return slices.ContainsFunc(t.Awaited, func(task plugins.BackgroundTask) bool { return !task.Endless })
+// awaitsFiniteTask reports background work that is sure to end.
+func (t *turn) awaitsFiniteTask() bool {
+	return slices.ContainsFunc(t.AwaitedTasks, func(task plugins.BackgroundTask) bool { return !task.Endless })
 }
 
 // awaitBackground holds a turn that has answered, at an idle screen.
-func (m *fullScreenMachine) awaitBackground() action {
+func (m *FullScreenMachine) awaitBackground() Action {
 	t := m.Turn
 	switch {
-	case t.Drawn && m.passed(m.stateSince, wakeTime):
-		m.conclude(outcomeInterrupted, m.wall) // a person has stopped it, of which no hook tells
-	case m.wall.Sub(t.EndedAt) >= longestBackground && m.passed(m.stateSince, longestBackground):
-		t.Awaited = nil
-		return action{verb: lookAgain}
-	case !t.awaitsReport() && (m.sample.at == 0 || m.passed(m.sample.at, backgroundQuiet)):
-		return action{verb: measure}
+	case t.SawBackgroundWork && m.hasElapsed(m.stateSince, wakeTimeout):
+		m.endTurn(outcomeInterrupted, m.wall) // a person has stopped it, of which no hook tells
+	case m.wall.Sub(t.EndedAt) >= backgroundTimeout && m.hasElapsed(m.stateSince, backgroundTimeout):
+		t.AwaitedTasks = nil
+		return Action{Kind: StepAgain}
+	case !t.awaitsFiniteTask() && (m.lastCPU.at == 0 || m.hasElapsed(m.lastCPU.at, cpuSampleInterval)):
+		return Action{Kind: MeasureCPU}
 	}
-	return action{}
+	return Action{}
 }
 
-// measured takes the processor time that the agent's commands have used.
-func (m *fullScreenMachine) measured(used time.Duration) {
-	last := m.sample
-	m.sample = usageSample{at: m.now, used: used}
-	if last.at > 0 && float64(used-last.used) < busyShare*float64(m.now-last.at) {
-		m.Turn.Awaited = nil
+// HandleCPUTime takes the processor time that the agent's commands have used.
+func (m *FullScreenMachine) HandleCPUTime(used time.Duration) {
+	last := m.lastCPU
+	m.lastCPU = cpuSample{at: m.now, used: used}
+	if last.at > 0 && float64(used-last.used) < minBusyCPU*float64(m.now-last.at) {
+		m.Turn.AwaitedTasks = nil
 	}
 }
 
-// reopen lets a turn that has answered go on.
-func (m *fullScreenMachine) reopen() {
+// reopenTurn lets a turn that has answered go on.
+func (m *FullScreenMachine) reopenTurn() {
 	t := m.Turn
-	t.Began = t.EndedAt // from where the transcript is read, if no hook ends it
-	t.Ended = nil
-	t.Active = false
+	t.BeganAt = t.EndedAt // from where the transcript is read, if no hook ends it
+	t.HookOutcome = nil
+	t.SawActivity = false
 	m.stateSince = m.now
 }
 
-// tellLateAnswer passes on what the agent made of work that no turn waited for any more.
-func (m *fullScreenMachine) tellLateAnswer(outcome plugins.Outcome) {
-	if len(m.Background) > 0 && outcome.Reply != "" {
-		text := "its background work reported after its message had ended, and it said: " + outcome.Cut.Mark(types.Truncate(outcome.Reply, longestLateAnswer))
+// notifyOfLateAnswer passes on what the agent made of work that no turn waited for any more.
+func (m *FullScreenMachine) notifyOfLateAnswer(outcome plugins.Outcome) {
+	if len(m.BackgroundIDs) > 0 && outcome.Reply != "" {
+		text := "its background work reported after its message had ended, and it said: " + outcome.Cut.Mark(types.Truncate(outcome.Reply, maxLateAnswer))
 		m.emit(runner.Notice{Cause: types.CauseOther, Text: text})
 	}
 }
 
 // backgroundDetail says what a turn that has answered waits for, or "" if for nothing.
 func (t *turn) backgroundDetail() string {
-	if t == nil || t.Ended == nil || len(t.Awaited) == 0 {
+	if t == nil || t.HookOutcome == nil || len(t.AwaitedTasks) == 0 {
 		return ""
 	}
 	var names []string
-	for _, task := range t.Awaited {
+	for _, task := range t.AwaitedTasks {
 		names = append(names, task.Description)
 	}
 	return "waiting for its background work: " + strings.Join(names, ", ")

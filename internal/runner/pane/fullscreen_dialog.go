@@ -16,80 +16,80 @@ import (
 // that answer it, and says which one is showing if there are several.
 
 const (
-	// dialogDeafness covers the first moments of a dialog, in which agents ignore keys.
-	dialogDeafness = 700 * time.Millisecond
-	// dialogFilling is how long a request may just be incomplete: its hook may still
+	// dialogKeyDelay covers the first moments of a dialog, in which agents ignore keys.
+	dialogKeyDelay = 700 * time.Millisecond
+	// dialogFillTimeout is how long a request may just be incomplete: its hook may still
 	// be running, and OpenCode draws the dialog before it has the command.
-	dialogFilling = 2 * time.Second
-	// requestLead is how long before its dialog a hook may report a request.
-	requestLead = 5 * time.Second
-	// subjectPart is how many letters of a long subject identify it.
-	subjectPart = 32
+	dialogFillTimeout = 2 * time.Second
+	// maxRequestAge is how long before its dialog a hook may report a request.
+	maxRequestAge = 5 * time.Second
+	// subjectPartLength is how many letters of a long subject identify it.
+	subjectPartLength = 32
 )
 
-// reportedRequest is a request that a hook has reported, and that may still be open.
-type reportedRequest struct {
+// hookRequest is a request that a hook has reported, and that may still be open.
+type hookRequest struct {
 	plugins.ToolCall
 	At time.Time `json:"At"`
-	// Shown says that it is the one in the open dialog.
-	Shown bool `json:"Shown,omitempty"`
+	// IsShown says that it is the one in the open dialog.
+	IsShown bool `json:"Shown,omitempty"`
 }
 
-// watchDialog tells one dialog from the next by what it asks.
-func (m *fullScreenMachine) watchDialog() {
-	seen := m.obs.seen
+// trackDialog tells one dialog from the next by what it asks.
+func (m *FullScreenMachine) trackDialog() {
+	seen := m.obs.Seen
 	if !isDialog(seen) {
 		if seen.State != types.StateUnknown {
 			m.dropShownRequest()
 		}
-		if seen.State != types.StateUnknown || m.passed(m.stateSince, redrawTime) {
+		if seen.State != types.StateUnknown || m.hasElapsed(m.stateSince, halfDrawnTimeout) {
 			m.closeDialog()
 		}
 		return
 	}
-	asked, reported := m.askedRequest()
+	asked, reported := m.currentRequest()
 	halfErased := m.answeredAt > 0 && !asked.CanApprove
-	if m.dialogIsOpen() && (halfErased || squeeze(asked.Summary) == squeeze(m.Dialog.Summary)) {
+	if m.isDialogOpen() && (halfErased || stripSpace(asked.Summary) == stripSpace(m.Dialog.Summary)) {
 		return
 	}
-	if m.answeredAt > 0 || reported >= 0 && !m.Requests[reported].Shown {
+	if m.answeredAt > 0 || reported >= 0 && !m.Requests[reported].IsShown {
 		m.dropShownRequest()
-		asked, reported = m.askedRequest()
+		asked, reported = m.currentRequest()
 	}
 	m.closeDialog()
-	incomplete := asked.CanDeny && (!asked.CanApprove || m.Hooked && reported < 0)
-	if !m.settled() || incomplete && !m.passed(m.stateSince, dialogFilling) {
+	incomplete := asked.CanDeny && (!asked.CanApprove || m.HasHooks && reported < 0)
+	if !m.isSettled() || incomplete && !m.hasElapsed(m.stateSince, dialogFillTimeout) {
 		return
 	}
 	if reported >= 0 {
-		m.Requests[reported].Shown = true
+		m.Requests[reported].IsShown = true
 	}
 	m.openDialog(asked)
 }
 
 // dropShownRequest forgets the request whose dialog has had its answer.
-func (m *fullScreenMachine) dropShownRequest() {
-	m.Requests = slices.DeleteFunc(m.Requests, func(request reportedRequest) bool { return request.Shown })
+func (m *FullScreenMachine) dropShownRequest() {
+	m.Requests = slices.DeleteFunc(m.Requests, func(request hookRequest) bool { return request.IsShown })
 }
 
 // dropRequestFor forgets a request that needed no dialog, as another hook answered it.
-func (m *fullScreenMachine) dropRequestFor(ended plugins.ToolCall) {
-	at := slices.IndexFunc(m.Requests, func(request reportedRequest) bool {
-		return !request.Shown && request.Name == ended.Name && request.Subject == ended.Subject
+func (m *FullScreenMachine) dropRequestFor(ended plugins.ToolCall) {
+	at := slices.IndexFunc(m.Requests, func(request hookRequest) bool {
+		return !request.IsShown && request.Name == ended.Name && request.Subject == ended.Subject
 	})
 	if at >= 0 {
 		m.Requests = slices.Delete(m.Requests, at, at+1)
 	}
 }
 
-// askedRequest returns what the dialog asks, and the index of the hook's report of it, or -1.
-func (m *fullScreenMachine) askedRequest() (asked runner.Request, reported int) {
+// currentRequest returns what the dialog asks, and the index of the hook's report of it, or -1.
+func (m *FullScreenMachine) currentRequest() (asked runner.Request, reported int) {
 	asked = m.shownRequest()
-	drawn := m.obs.seen.Request
+	drawn := m.obs.Seen.Request
 	if drawn == nil || drawn.Approve == nil {
 		return asked, -1 // no permission: a question, or a dialog that is not crux's to answer
 	}
-	reported = m.requestShownIn(drawn)
+	reported = m.matchRequest(drawn)
 	var note string
 	if reported < 0 && m.hasOneFreshRequest() {
 		reported = 0
@@ -99,16 +99,16 @@ func (m *fullScreenMachine) askedRequest() (asked runner.Request, reported int) 
 	}
 	if reported >= 0 {
 		call := m.Requests[reported]
-		asked.Summary = call.Name + ": " + requestLine(call.Subject) + note
+		asked.Summary = call.Name + ": " + singleLine(call.Subject) + note
 		asked.CanApprove = true
 	}
 	return asked, reported
 }
 
-// requestShownIn returns the index of the request that a dialog shows, or -1. Of those
+// matchRequest returns the index of the request that a dialog shows, or -1. Of those
 // that it shows whole, the longest counts. A part counts only if no other request has it.
-func (m *fullScreenMachine) requestShownIn(drawn *types.Request) int {
-	shown := letters(drawn.Summary)
+func (m *FullScreenMachine) matchRequest(drawn *types.Request) int {
+	shown := lettersOnly(drawn.Summary)
 	whole, longest := -1, 0
 	var parts []int
 	for i, request := range m.Requests {
@@ -116,9 +116,9 @@ func (m *fullScreenMachine) requestShownIn(drawn *types.Request) int {
 		if path.IsAbs(subject) && !strings.ContainsAny(subject, " \n") {
 			subject = path.Base(subject) // agents shorten a file's path
 		}
-		subject = letters(subject)
-		head := subject[:min(len(subject), subjectPart)]
-		tail := subject[max(len(subject)-subjectPart, 0):]
+		subject = lettersOnly(subject)
+		head := subject[:min(len(subject), subjectPartLength)]
+		tail := subject[max(len(subject)-subjectPartLength, 0):]
 		switch {
 		case len(subject) > longest && strings.Contains(shown, subject):
 			whole = i
@@ -137,13 +137,13 @@ func (m *fullScreenMachine) requestShownIn(drawn *types.Request) int {
 }
 
 // hasOneFreshRequest reports a single request, which came with the dialog.
-func (m *fullScreenMachine) hasOneFreshRequest() bool {
+func (m *FullScreenMachine) hasOneFreshRequest() bool {
 	opened := m.wall.Add(m.stateSince - m.now)
-	return len(m.Requests) == 1 && (m.Requests[0].Shown || opened.Sub(m.Requests[0].At) < requestLead)
+	return len(m.Requests) == 1 && (m.Requests[0].IsShown || opened.Sub(m.Requests[0].At) < maxRequestAge)
 }
 
-// letters keeps what stays of a text however an agent wraps, quotes and frames it.
-func letters(text string) string {
+// lettersOnly keeps what stays of a text however an agent wraps, quotes and frames it.
+func lettersOnly(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)

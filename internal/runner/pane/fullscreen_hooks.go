@@ -15,22 +15,22 @@ type signal struct {
 	time time.Time
 }
 
-func (m *fullScreenMachine) handleSignal(s signal) {
-	m.Hooked = true
+func (m *FullScreenMachine) handleSignal(s signal) {
+	m.HasHooks = true
 	m.Session = cmp.Or(s.Session, m.Session)
 	switch s.Kind {
 	case plugins.SessionStarted:
-		m.meterAt = m.now // its context may have been cleared or compacted
+		m.usageRequestedAt = m.now // its context may have been cleared or compacted
 	case plugins.TurnStarted:
 		if s.Unprompted {
-			m.handleWake()
+			m.handleSelfStart()
 		} else {
 			m.handleTurnStart(s.Prompt)
 		}
 	case plugins.TurnEnded:
 		m.handleTurnEnd(s)
 	case plugins.PermissionRequested:
-		m.Requests = append(m.Requests, reportedRequest{ToolCall: s.Tool, At: s.time})
+		m.Requests = append(m.Requests, hookRequest{ToolCall: s.Tool, At: s.time})
 	case plugins.ToolStarted:
 		m.reportTool(s.Tool, runner.ToolStarted)
 	case plugins.ToolEnded:
@@ -38,10 +38,10 @@ func (m *fullScreenMachine) handleSignal(s signal) {
 	}
 }
 
-func (m *fullScreenMachine) handleToolEnd(call plugins.ToolCall) {
+func (m *FullScreenMachine) handleToolEnd(call plugins.ToolCall) {
 	m.dropRequestFor(call)
 	if call.Detached && m.Turn != nil {
-		m.Turn.Extended = true // work that ends just before the answer is listed nowhere, and still wakes the agent
+		m.Turn.MayContinue = true // work that ends just before the answer is listed nowhere, and still wakes the agent
 	}
 	if call.Failed {
 		m.reportTool(call, runner.ToolFailed)
@@ -50,90 +50,90 @@ func (m *fullScreenMachine) handleToolEnd(call plugins.ToolCall) {
 	}
 }
 
-func (m *fullScreenMachine) reportTool(call plugins.ToolCall, step runner.ToolStep) {
+func (m *FullScreenMachine) reportTool(call plugins.ToolCall, step runner.ToolStep) {
 	use := runner.ToolUse{Call: call.ID, Tool: call.Name, Subject: call.Subject, Step: step}
-	if m.Turn != nil && m.Turn.Phase == running {
+	if m.Turn != nil && m.Turn.Phase == phaseRunning {
 		use.Message = m.Turn.ID
 	}
 	m.emit(use)
 }
 
 // closeEndedTurn stops waiting for the screen to agree, as the agent is on to another turn.
-func (m *fullScreenMachine) closeEndedTurn() {
-	if t := m.Turn; t != nil && t.Ended != nil {
-		m.conclude(*t.Ended, t.EndedAt)
+func (m *FullScreenMachine) closeEndedTurn() {
+	if t := m.Turn; t != nil && t.HookOutcome != nil {
+		m.endTurn(*t.HookOutcome, t.EndedAt)
 	}
 }
 
-// handleWake takes the start of a turn that nobody prompted.
-func (m *fullScreenMachine) handleWake() {
-	if t := m.Turn; t != nil && t.Ended != nil && t.Extended {
-		m.reopen()
+// handleSelfStart takes the start of a turn that nobody prompted.
+func (m *FullScreenMachine) handleSelfStart() {
+	if t := m.Turn; t != nil && t.HookOutcome != nil && t.MayContinue {
+		m.reopenTurn()
 		return
 	}
 	m.closeEndedTurn()
 	switch {
-	case m.free():
-		m.beginOwn("")
-		m.Turn.Confirmed = true
-		m.Woken = true
-	case !m.Turn.Confirmed:
-		m.Woken = true // a message on its way in stays so, and is queued behind this turn
+	case m.isFree():
+		m.beginPersonTurn("")
+		m.Turn.IsConfirmed = true
+		m.IsSelfStarted = true
+	case !m.Turn.IsConfirmed:
+		m.IsSelfStarted = true // a message on its way in stays so, and is queued behind this turn
 	}
 }
 
-func (m *fullScreenMachine) handleTurnStart(prompt string) {
-	if t := m.Turn; t != nil && t.Ended != nil && t.awaitsReport() {
-		t.Aside = prompt
-		m.reopen()
+func (m *FullScreenMachine) handleTurnStart(prompt string) {
+	if t := m.Turn; t != nil && t.HookOutcome != nil && t.awaitsFiniteTask() {
+		t.SidePrompt = prompt
+		m.reopenTurn()
 		return
 	}
 	m.closeEndedTurn()
 	t := m.Turn
 	switch {
-	case m.free():
-		m.beginOwn(prompt)
-	case t.Confirmed:
-		m.queued = prompt
+	case m.isFree():
+		m.beginPersonTurn(prompt)
+	case t.IsConfirmed:
+		m.queuedPrompt = prompt
 		return
-	case t.Own:
+	case t.IsByPerson:
 		t.Prompt = prompt
-	case t.Phase != waiting && strings.Contains(squeeze(prompt), squeeze(m.senderLine())):
-		t.Extended = m.Woken
-		if t.Phase != running {
-			m.take()
+	case t.Phase != phaseWaiting && strings.Contains(stripSpace(prompt), stripSpace(m.senderLine())):
+		t.MayContinue = m.IsSelfStarted
+		if t.Phase != phaseRunning {
+			m.markTaken()
 		}
-	case t.Enters > 0 && !t.Touched:
-		m.Woken = true // the message has gone in too, so giving it back would run it twice
+	case t.EnterCount > 0 && !t.IsEdited:
+		m.IsSelfStarted = true // the message has gone in too, so giving it back would run it twice
 		return
 	default:
-		m.giveBack() // a person sent something else
-		m.beginOwn(prompt)
+		m.returnMessage() // a person sent something else
+		m.beginPersonTurn(prompt)
 	}
-	m.Turn.Confirmed = true
+	m.Turn.IsConfirmed = true
 }
 
-func (m *fullScreenMachine) handleTurnEnd(s signal) {
-	if !s.Continued && (m.Turn == nil || !m.Turn.Extended) {
+func (m *FullScreenMachine) handleTurnEnd(s signal) {
+	if !s.Continued && (m.Turn == nil || !m.Turn.MayContinue) {
 		m.closeEndedTurn()
-		if m.free() {
-			m.beginOwn(m.queued)
+		if m.isFree() {
+			m.beginPersonTurn(m.queuedPrompt)
 		}
 	}
 	t := m.Turn
-	if m.Woken && (t == nil || !t.Extended) {
-		m.tellLateAnswer(s.Outcome)
+	if m.IsSelfStarted && (t == nil || !t.MayContinue) {
+		m.notifyOfLateAnswer(s.Outcome)
 	}
-	m.Woken = false
+	m.IsSelfStarted = false
 	// An end with no start is a late word on a turn that the screen has ended.
-	if t == nil || t.Phase != running || !t.Confirmed && !t.Own {
+	if t == nil || t.Phase != phaseRunning || !t.IsConfirmed && !t.IsByPerson {
 		return
 	}
-	if t.Aside != "" {
-		m.emit(runner.OwnTurn{Prompt: t.Aside, Report: m.reportOf(s.Outcome, s.time)})
-		t.Aside = ""
+	if t.SidePrompt != "" {
+		m.emit(runner.OwnTurn{Prompt: t.SidePrompt, Report: m.reportOf(s.Outcome, s.time)})
+		t.SidePrompt = ""
 	}
-	t.Ended = &s.Outcome
+	t.HookOutcome = &s.Outcome
 	t.EndedAt = s.time
-	m.noteBackground(t, s.Background)
+	m.recordBackground(t, s.Background)
 }

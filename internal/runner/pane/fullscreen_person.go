@@ -7,10 +7,10 @@ import (
 	"crux/plugins"
 )
 
-// watchPerson notices from the screen that a person has started a turn.
-func (m *fullScreenMachine) watchPerson() {
-	seen := m.obs.seen
-	if !m.Started || !m.free() {
+// trackPerson notices from the screen that a person has started a turn.
+func (m *FullScreenMachine) trackPerson() {
+	seen := m.obs.Seen
+	if !m.HasStarted || !m.isFree() {
 		return
 	}
 	switch {
@@ -19,44 +19,44 @@ func (m *fullScreenMachine) watchPerson() {
 			m.draftAt = m.wall
 		}
 		m.draft = seen.Input
-	case seen.WaitKeys != nil && m.Last.Ending == types.EndLimited: // the dialog of the turn that has ended
+	case seen.WaitKeys != nil && m.LastEnding.Ending == types.EndLimited: // the dialog of the turn that has ended
 	case isWorking(seen):
-		if m.Hooked {
+		if m.HasHooks {
 			m.draft = "" // a command, or the hook would have named the prompt
 		}
-		m.beginOwn(cmp.Or(m.queued, m.draft))
-	case m.atPrompt():
-		m.queued = ""
+		m.beginPersonTurn(cmp.Or(m.queuedPrompt, m.draft))
+	case m.isAtPrompt():
+		m.queuedPrompt = ""
 	}
 }
 
-// draftVanished reports a draft that has gone with no sign of a turn. Without
+// hasDraftVanished reports a draft that has gone with no sign of a turn. Without
 // hooks, only the transcript knows whether it was cleared, or sent and answered
 // between two looks.
-func (m *fullScreenMachine) draftVanished() bool {
-	return !m.Hooked && m.free() && m.draft != "" && isEmptyPrompt(m.obs.seen)
+func (m *FullScreenMachine) hasDraftVanished() bool {
+	return !m.HasHooks && m.isFree() && m.draft != "" && isEmptyPrompt(m.obs.Seen)
 }
 
 // mayHideTurn reports an empty input from which a person's prompt may just have gone in.
-func (m *fullScreenMachine) mayHideTurn() bool {
-	return m.draftVanished() || m.emptiedAt > 0 && !m.passed(m.emptiedAt, m.traits.Lag)
+func (m *FullScreenMachine) mayHideTurn() bool {
+	return m.hasDraftVanished() || m.emptiedAt > 0 && !m.hasElapsed(m.emptiedAt, m.traits.Lag)
 }
 
-// traced takes the transcript's word on a vanished draft.
-func (m *fullScreenMachine) traced(recorded *plugins.Outcome) {
+// HandleDraftCheck takes the transcript's word on a vanished draft.
+func (m *FullScreenMachine) HandleDraftCheck(recorded *plugins.Outcome) {
 	if recorded != nil {
-		m.beginOwn(m.draft)
-		m.conclude(*recorded, m.wall)
+		m.beginPersonTurn(m.draft)
+		m.endTurn(*recorded, m.wall)
 	}
 	m.draft = ""
 }
 
-func (m *fullScreenMachine) beginOwn(prompt string) {
-	m.core.beginOwn(prompt)
-	if m.draft != "" && !m.Hooked {
-		m.Turn.Began = m.draftAt // the agent recorded its start before the screen showed it
+func (m *FullScreenMachine) beginPersonTurn(prompt string) {
+	m.core.beginPersonTurn(prompt)
+	if m.draft != "" && !m.HasHooks {
+		m.Turn.BeganAt = m.draftAt // the agent recorded its start before the screen showed it
 	}
 	m.Leftover = ""
-	m.queued = ""
+	m.queuedPrompt = ""
 	m.draft = ""
 }

@@ -14,43 +14,43 @@ const (
 	hookGrace = 2 * time.Second
 	// transcriptGrace lets an agent without hooks finish writing its transcript.
 	transcriptGrace = 500 * time.Millisecond
-	maxStops        = 3
+	maxInterrupts   = 3
 	maxDenials      = 3
-	// lagPatience is how many times its usual lag an agent gets to show a turn.
-	lagPatience = 6
+	// maxLagFactor is how many times its usual lag an agent gets to show a turn.
+	maxLagFactor = 6
 )
 
 // awaitEnd watches a running turn.
-func (m *fullScreenMachine) awaitEnd() action {
-	t, seen := m.Turn, m.obs.seen
-	t.Active = t.Active || isWorking(seen) || isDialog(seen)
+func (m *FullScreenMachine) awaitEnd() Action {
+	t, seen := m.Turn, m.obs.Seen
+	t.SawActivity = t.SawActivity || isWorking(seen) || isDialog(seen)
 	switch {
-	case m.mustStop():
-		return m.stopTurn(m.stopKeys())
-	case t.Ended != nil:
+	case m.shouldInterruptNow():
+		return m.stopTurn(m.interruptKeys())
+	case t.HookOutcome != nil:
 		return m.awaitIdleScreen()
 	case !seen.Idle:
-	case t.Active && m.restored(t.Input):
-		m.conclude(outcomeInterrupted, m.wall) // the agent has put the prompt back
-	case m.passed(max(m.stateSince, m.phaseSince), m.graceForReport()):
-		return action{verb: collect}
+	case t.SawActivity && m.isInputRestored(t.Input):
+		m.endTurn(outcomeInterrupted, m.wall) // the agent has put the prompt back
+	case m.hasElapsed(max(m.stateSince, m.phaseSince), m.reportGrace()):
+		return Action{Kind: Collect}
 	}
-	return action{}
+	return Action{}
 }
 
-// mustStop reports that it is time for the interrupt key. At a prompt it could end the
+// shouldInterruptNow reports that it is time for the interrupt key. At a prompt it could end the
 // program. A second one can too, so only an agent that still shows its work gets another.
-func (m *fullScreenMachine) mustStop() bool {
-	t, seen := m.Turn, m.obs.seen
-	again := isWorking(seen) && t.Stops < maxStops && m.passed(m.stoppedAt, hookGrace)
-	unfinished := t.Ended == nil || t.Extended
-	return t.Stop && !seen.Idle && unfinished && (t.Stops == 0 || again)
+func (m *FullScreenMachine) shouldInterruptNow() bool {
+	t, seen := m.Turn, m.obs.Seen
+	again := isWorking(seen) && t.StopCount < maxInterrupts && m.hasElapsed(m.interruptedAt, hookGrace)
+	unfinished := t.HookOutcome == nil || t.MayContinue
+	return t.ShouldStop && !seen.Idle && unfinished && (t.StopCount == 0 || again)
 }
 
-// stopKeys returns the keys that stop the agent itself or, once it has stopped, its subagents.
-func (m *fullScreenMachine) stopKeys() []string {
+// interruptKeys returns the keys that stop the agent itself or, once it has stopped, its subagents.
+func (m *FullScreenMachine) interruptKeys() []string {
 	t := m.Turn
-	if t.Extended && m.traits.BackgroundKeys != nil && (t.Ended != nil || t.Stops == 1) {
+	if t.MayContinue && m.traits.BackgroundKeys != nil && (t.HookOutcome != nil || t.StopCount == 1) {
 		return m.traits.BackgroundKeys
 	}
 	if m.InterruptKeys != nil {
@@ -61,53 +61,53 @@ func (m *fullScreenMachine) stopKeys() []string {
 
 // awaitIdleScreen ends a turn as its hook said, once the screen agrees. A hook of
 // the user's can make a turn go on after it has answered.
-func (m *fullScreenMachine) awaitIdleScreen() action {
-	t, seen := m.Turn, m.obs.seen
-	answered := t.Ended.Ending == types.EndAnswered
+func (m *FullScreenMachine) awaitIdleScreen() Action {
+	t, seen := m.Turn, m.obs.Seen
+	answered := t.HookOutcome.Ending == types.EndAnswered
 	// The hook can take half a reply for the answer, or one that was only the first.
-	cutShort := seen.Ending == types.EndInterrupted && (t.Stops > 0 || t.Extended) || t.Stop && t.Extended
+	cutShort := seen.Ending == types.EndInterrupted && (t.StopCount > 0 || t.MayContinue) || t.ShouldStop && t.MayContinue
 	switch {
 	case isWorking(seen):
 		// Until the hooks have run, the screen still shows the agent's own work.
-		t.Drawn = t.awaitsReport() && m.wall.Sub(t.EndedAt) >= time.Second
+		t.SawBackgroundWork = t.awaitsFiniteTask() && m.wall.Sub(t.EndedAt) >= time.Second
 	case isDialog(seen) && answered:
 	case answered && cutShort:
-		m.conclude(outcomeInterrupted, t.EndedAt)
-	case answered && len(t.Awaited) > 0:
+		m.endTurn(outcomeInterrupted, t.EndedAt)
+	case answered && len(t.AwaitedTasks) > 0:
 		return m.awaitBackground()
-	case t.Extended:
-		if m.passed(m.stateSince, hookGrace) && m.wall.Sub(t.EndedAt) >= hookGrace {
-			m.conclude(*t.Ended, t.EndedAt)
+	case t.MayContinue:
+		if m.hasElapsed(m.stateSince, hookGrace) && m.wall.Sub(t.EndedAt) >= hookGrace {
+			m.endTurn(*t.HookOutcome, t.EndedAt)
 		}
-	case answered && isEmptyPrompt(seen) && t.Stops == 0:
-		m.vouchedAt = m.now
-		m.conclude(*t.Ended, t.EndedAt)
-	case m.passed(m.stateSince, m.traits.Settle):
-		m.conclude(*t.Ended, t.EndedAt)
+	case answered && isEmptyPrompt(seen) && t.StopCount == 0:
+		m.hookEndedAt = m.now
+		m.endTurn(*t.HookOutcome, t.EndedAt)
+	case m.hasElapsed(m.stateSince, m.traits.Settle):
+		m.endTurn(*t.HookOutcome, t.EndedAt)
 	}
-	return action{}
+	return Action{}
 }
 
-// graceForReport is how long an idle screen waits for the agent's own word on the turn.
-func (m *fullScreenMachine) graceForReport() time.Duration {
+// reportGrace is how long an idle screen waits for the agent's own word on the turn.
+func (m *FullScreenMachine) reportGrace() time.Duration {
 	t := m.Turn
 	switch {
-	case t.Active && (t.Stops > 0 || t.Own && t.Prompt == ""):
+	case t.SawActivity && (t.StopCount > 0 || t.IsByPerson && t.Prompt == ""):
 		return m.traits.Settle // no hook will come
-	case t.Active && m.Hooked && m.traits.ReportsEveryEnd:
+	case t.SawActivity && m.HasHooks && m.traits.ReportsEveryEnd:
 		return max(hookGrace, m.traits.Lag) // an error that is not drawn yet can look like an interrupt
-	case t.Active && m.obs.seen.Ending == types.EndInterrupted:
+	case t.SawActivity && m.obs.Seen.Ending == types.EndInterrupted:
 		return m.traits.Settle
-	case t.Active && !m.Hooked:
+	case t.SawActivity && !m.HasHooks:
 		return transcriptGrace
 	}
 	return hookGrace
 }
 
-// collected ends a turn that no hook ended, by the transcript if that knows, and
+// HandleReply ends a turn that no hook ended, by the transcript if that knows, and
 // else by the screen.
-func (m *fullScreenMachine) collected(recorded *plugins.Outcome, shown string) {
-	t, seen := m.Turn, m.obs.seen
+func (m *FullScreenMachine) HandleReply(recorded *plugins.Outcome, shown string) {
+	t, seen := m.Turn, m.obs.Seen
 	outcome := plugins.Outcome{Ending: seen.Ending, Reply: shown}
 	switch {
 	case recorded != nil && recorded.Ending == types.EndFailed && recorded.Error == "":
@@ -118,15 +118,15 @@ func (m *fullScreenMachine) collected(recorded *plugins.Outcome, shown string) {
 		}
 	case recorded != nil:
 		outcome = *recorded
-	case !t.Active && !m.command() && !m.passed(m.phaseSince, m.patienceForTurn()):
+	case !t.SawActivity && !m.mayBeCommand() && !m.hasElapsed(m.phaseSince, m.turnStartTimeout()):
 		m.stateSince = m.now // it may not have begun: look again after another grace
 		return
-	case !t.Own && m.raw() && !t.Confirmed && t.Stops == 0:
+	case !t.IsByPerson && m.isRaw() && !t.IsConfirmed && t.StopCount == 0:
 		outcome.Ending = types.EndAnswered // one of the agent's own commands
-	case !t.Own && !t.Active && !t.Confirmed && (m.Hooked || seen.Ending == ""):
-		m.finish(runner.Report{Result: runner.Unconfirmed, Error: "the agent's input emptied, but no turn was seen to start"})
+	case !t.IsByPerson && !t.SawActivity && !t.IsConfirmed && (m.HasHooks || seen.Ending == ""):
+		m.finishJob(runner.Report{Result: runner.Unconfirmed, Error: "the agent's input emptied, but no turn was seen to start"})
 		return
-	case t.Stops > 0 || seen.Ending == "" || t.Confirmed && (seen.Draft || seen.Ending == types.EndAnswered):
+	case t.StopCount > 0 || seen.Ending == "" || t.IsConfirmed && (seen.Draft || seen.Ending == types.EndAnswered):
 		// Agents are silent on an interrupt, and may erase the turn, which leaves the
 		// end of the one before on the screen. A hook would have told of an answer.
 		outcome = outcomeInterrupted
@@ -134,47 +134,47 @@ func (m *fullScreenMachine) collected(recorded *plugins.Outcome, shown string) {
 		outcome.Reply = ""
 		outcome.Error = seen.Detail
 	}
-	m.conclude(outcome, m.wall)
+	m.endTurn(outcome, m.wall)
 }
 
-// patienceForTurn is how long a turn may take to show on the screen. An agent
+// turnStartTimeout is how long a turn may take to show on the screen. An agent
 // can freeze for minutes over a large message, after its hook has announced it.
-func (m *fullScreenMachine) patienceForTurn() time.Duration {
-	t, seen := m.Turn, m.obs.seen
-	if t.Confirmed && !t.Own && !t.Stop && !seen.Draft && (seen.Ending == "" || seen.Ending == types.EndAnswered) {
+func (m *FullScreenMachine) turnStartTimeout() time.Duration {
+	t, seen := m.Turn, m.obs.Seen
+	if t.IsConfirmed && !t.IsByPerson && !t.ShouldStop && !seen.Draft && (seen.Ending == "" || seen.Ending == types.EndAnswered) {
 		return 10 * time.Minute
 	}
-	return lagPatience * m.traits.Lag
+	return maxLagFactor * m.traits.Lag
 }
 
-// conclude ends the turn with an outcome that was known at the given time.
-func (m *fullScreenMachine) conclude(outcome plugins.Outcome, at time.Time) {
+// endTurn ends the turn with an outcome that was known at the given time.
+func (m *FullScreenMachine) endTurn(outcome plugins.Outcome, at time.Time) {
 	t := m.Turn
 	m.Requests = nil
-	m.Woken = false
+	m.IsSelfStarted = false
 	// The dialog may be all that names the limit's end.
 	_, named := plugins.ResetTime(outcome.Error, at)
-	if t.Limit != "" && (outcome.Ending != types.EndLimited || !named && outcome.Wait == 0) {
-		outcome = plugins.Outcome{Ending: types.EndLimited, Error: t.Limit, Forgotten: outcome.Forgotten}
+	if t.LimitText != "" && (outcome.Ending != types.EndLimited || !named && outcome.Wait == 0) {
+		outcome = plugins.Outcome{Ending: types.EndLimited, Error: t.LimitText, Forgotten: outcome.Forgotten}
 	}
 	stopped := outcome.Ending == types.EndInterrupted
-	if stopped && m.endedByDenial() && t.ID != "" && m.job != nil && t.Denials < maxDenials {
-		m.followUp()
+	if stopped && m.wasEndedByDenial() && t.ID != "" && m.job != nil && t.DenialCount < maxDenials {
+		m.continueAfterDenial()
 		return
 	}
-	m.core.conclude(outcome, at)
+	m.core.endTurn(outcome, at)
 	if stopped || outcome.Forgotten {
-		m.withdrawn = t.Input
-		m.withdrawnAt = m.now
-		m.watchWithdrawn()
+		m.interruptedInput = t.Input
+		m.inputInterruptedAt = m.now
+		m.trackRestoredInput()
 	}
 }
 
-// followUp tells an agent that stops at a denial to go on, so that nobody has to be there.
-func (m *fullScreenMachine) followUp() {
+// continueAfterDenial tells an agent that stops at a denial to go on, so that nobody has to be there.
+func (m *FullScreenMachine) continueAfterDenial() {
 	t := m.Turn
-	m.meterTurn(m.wall)
-	m.Turn = &turn{ID: t.ID, Attempt: t.Attempt, Denials: t.Denials + 1}
-	m.enter(waiting)
-	m.lookAt(m.now)
+	m.requestTurnUsage(m.wall)
+	m.Turn = &turn{ID: t.ID, Attempt: t.Attempt, DenialCount: t.DenialCount + 1}
+	m.setPhase(phaseWaiting)
+	m.stepBy(m.now)
 }

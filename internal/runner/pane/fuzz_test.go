@@ -13,7 +13,7 @@ func FuzzJournal(f *testing.F) {
 	f.Add([]byte("\n{\"Version\":1,\"Rec"), "\n\xff", uint8(0))
 	f.Add([]byte(`{"Version":1,"Record":{},"Keep":-1}`), "", uint8(9))
 	path := filepath.Join(f.TempDir(), "journal")
-	dir := folderOf(f, path)
+	dir := openParent(f, path)
 	f.Fuzz(func(t *testing.T, debris []byte, part string, cut uint8) {
 		check := func(err error) {
 			if err != nil {

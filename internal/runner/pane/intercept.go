@@ -31,7 +31,7 @@ func (r *Runner) interception(agent types.AgentConfig) (*interception, error) {
 	p := r.host.Project
 	i := &interception{Plan: proxy.Plan{
 		Agent: agent.Name, Domains: agent.InterceptDomains, Pattern: agent.InterceptPattern,
-		Authority: p.State("proxy-ca.key"), Dir: r.file(), Store: p.State(traffic.File), Limit: r.spec.TrafficLimit,
+		Authority: p.State("proxy-ca.key"), Dir: r.path(), Store: p.State(traffic.File), Limit: r.spec.TrafficLimit,
 		Log: p.Log(), Executable: r.host.Executable,
 	}}
 	name := r.spec.Plugin.Script

@@ -15,8 +15,8 @@ import (
 
 const (
 	journalVersion = 1
-	// compactAt is the size at which a journal is cut down to its last record without delay.
-	compactAt = 1 << 20
+	// compactSize is the size at which a journal is cut down to its last record without delay.
+	compactSize = 1 << 20
 )
 
 // journal appends each new record to a file, a line each. The last whole line
@@ -27,8 +27,8 @@ type journal struct {
 	last        []byte
 	parts       []string
 	size, lines int
-	// long is the report whose reply is in replyFile.
-	long *runner.Report
+	// longReport is the report whose reply is in replyFile.
+	longReport *runner.Report
 }
 
 type journalLine struct {
@@ -70,31 +70,31 @@ func openJournal(dir *os.Root) (*journal, record, error) {
 		return j, r.record, nil
 	}
 	err = json.Unmarshal(j.last, &r)
-	if err == nil && r.LongReply && r.Done != nil {
-		j.long = r.Done
-		r.Done.Reply, err = spool.ReadText(dir, replyFile)
+	if err == nil && r.LongReply && r.FinalReport != nil {
+		j.longReport = r.FinalReport
+		r.FinalReport.Reply, err = spool.ReadText(dir, replyFile)
 	}
 	return j, r.record, err
 }
 
-// hasPast reports that the file holds more than the last record.
-func (j *journal) hasPast() bool { return j.lines > 1 }
+// hasOldRecords reports that the file holds more than the last record.
+func (j *journal) hasOldRecords() bool { return j.lines > 1 }
 
 // encode returns a record's JSON. It saves a long reply apart, once.
 func (j *journal) encode(r *record) ([]byte, error) {
-	if r.Done == nil || len(r.Done.Reply) < spool.LongText {
-		j.long = nil
+	if r.FinalReport == nil || len(r.FinalReport.Reply) < spool.LongText {
+		j.longReport = nil
 		return json.Marshal(r)
 	}
-	if j.long != r.Done {
-		if err := spool.WriteText(j.dir, replyFile, r.Done.Reply); err != nil {
+	if j.longReport != r.FinalReport {
+		if err := spool.WriteText(j.dir, replyFile, r.FinalReport.Reply); err != nil {
 			return nil, err
 		}
-		j.long = r.Done
+		j.longReport = r.FinalReport
 	}
 	short := journalRecord{record: *r, LongReply: true}
-	short.Done = new(*r.Done)
-	short.Done.Reply = ""
+	short.FinalReport = new(*r.FinalReport)
+	short.FinalReport.Reply = ""
 	return json.Marshal(short)
 }
 
@@ -105,7 +105,7 @@ func (j *journal) save(r *record, sync bool) error {
 	if err != nil || !sync && bytes.Equal(encoded, j.last) && slices.Equal(r.Parts, j.parts) {
 		return err
 	}
-	if j.size > compactAt && r.Turn == nil {
+	if j.size > compactSize && r.Turn == nil {
 		return j.compact(r)
 	}
 	keep := 0
@@ -138,18 +138,18 @@ func (j *journal) compact(r *record) error {
 	if err := j.dir.Rename(next, journalFile); err != nil {
 		return err
 	}
-	*j = journal{dir: j.dir, last: encoded, parts: slices.Clone(r.Parts), size: size, lines: 1, long: j.long}
+	*j = journal{dir: j.dir, last: encoded, parts: slices.Clone(r.Parts), size: size, lines: 1, longReport: j.longReport}
 	// The old journal must not come back after a crash of the machine, when what it names is gone.
-	if err := j.syncFolder(); err != nil {
+	if err := j.syncDir(); err != nil {
 		return err
 	}
-	if j.long == nil {
+	if j.longReport == nil {
 		_ = j.dir.Remove(replyFile) // there is seldom one
 	}
 	return nil
 }
 
-func (j *journal) syncFolder() error {
+func (j *journal) syncDir() error {
 	folder, err := j.dir.Open(".")
 	if err != nil {
 		return err

@@ -17,7 +17,7 @@ func recordOf(tag string, parts ...string) *record {
 	return &r
 }
 
-func folderOf(t testing.TB, path string) *os.Root {
+func openParent(t testing.TB, path string) *os.Root {
 	dir, err := os.OpenRoot(filepath.Dir(path))
 	if err != nil {
 		t.Fatal(err)
@@ -28,7 +28,7 @@ func folderOf(t testing.TB, path string) *os.Root {
 
 func reopen(t *testing.T, path, tag string, parts ...string) *journal {
 	t.Helper()
-	j, got, err := openJournal(folderOf(t, path))
+	j, got, err := openJournal(openParent(t, path))
 	must(t, err)
 	if got.Tag != tag || !slices.Equal(got.Parts, parts) {
 		t.Fatalf("got %q with %.40q, want %q with %.40q", got.Tag, got.Parts, tag, parts)
@@ -55,14 +55,14 @@ func TestJournalCutShortAnywhere(t *testing.T) {
 func TestJournalReplacesPartsAndCompacts(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "journal")
 	j := reopen(t, path, "")
-	must(t, j.save(recordOf("one", "a", strings.Repeat("x", compactAt)), false))
+	must(t, j.save(recordOf("one", "a", strings.Repeat("x", compactSize)), false))
 	inTurn := recordOf("one", "a", "b")
 	inTurn.Turn = &turn{}
 	must(t, j.save(inTurn, false))
 	reopen(t, path, "one", "a", "b")
 	must(t, j.save(recordOf("two", "a", "b"), false))
 	reopen(t, path, "two", "a", "b")
-	if data, _ := os.ReadFile(path); len(data) > compactAt/100 {
+	if data, _ := os.ReadFile(path); len(data) > compactSize/100 {
 		t.Fatalf("the journal still has %d bytes", len(data))
 	}
 }
@@ -70,7 +70,7 @@ func TestJournalReplacesPartsAndCompacts(t *testing.T) {
 func TestJournalOfANewerCruxIsRefused(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "journal")
 	must(t, os.WriteFile(path, []byte(`{"Version":99}`), 0o600))
-	if _, _, err := openJournal(folderOf(t, path)); err == nil {
+	if _, _, err := openJournal(openParent(t, path)); err == nil {
 		t.Fatal("it was opened")
 	}
 }
@@ -80,15 +80,15 @@ func TestJournalKeepsALongReplyApartUntilItIsStored(t *testing.T) {
 	j := reopen(t, path, "")
 	reply := strings.Repeat("x", spool.LongText)
 	done := recordOf("one")
-	done.Done = &runner.Report{ID: "m1", Reply: reply}
+	done.FinalReport = &runner.Report{ID: "m1", Reply: reply}
 	for _, write := range []func() error{func() error { return j.save(done, false) }, func() error { return j.compact(done) }} {
 		must(t, write())
-		_, got, err := openJournal(folderOf(t, path))
-		if err != nil || got.Done.Reply != reply || j.size > 1000 {
-			t.Fatalf("the reply has %d bytes, and the journal %d: %v", len(got.Done.Reply), j.size, err)
+		_, got, err := openJournal(openParent(t, path))
+		if err != nil || got.FinalReport.Reply != reply || j.size > 1000 {
+			t.Fatalf("the reply has %d bytes, and the journal %d: %v", len(got.FinalReport.Reply), j.size, err)
 		}
 	}
-	done.Done = &runner.Report{ID: "m1"}
+	done.FinalReport = &runner.Report{ID: "m1"}
 	must(t, j.compact(done))
 	if left, _ := os.ReadDir(filepath.Dir(path)); len(left) != 1 {
 		t.Errorf("left: %v", left)

@@ -32,18 +32,18 @@ func (r *Runner) launch() error {
 		}
 	}
 	if pid := r.livePID(); pid != 0 {
-		_ = r.end(pid, "") // a launch that the journal does not know
+		_ = r.terminate(pid, "") // a launch that the journal does not know
 	}
-	if r.Plugin != r.agent.Plugin {
-		r.Plugin = r.agent.Plugin
+	if r.Plugin != r.config.Plugin {
+		r.Plugin = r.config.Plugin
 		r.Session = ""
 	}
-	r.Forgotten = false
-	if r.life.relaunch {
+	r.IsDroppingSession = false
+	if r.process.isRestart {
 		r.Restarts++
 	}
-	r.life.relaunch = false
-	r.life.launchedAt = time.Now()
+	r.process.isRestart = false
+	r.process.launchedAt = time.Now()
 	r.startSince = r.now
 	// Until the journal has them, the spools that prepare clears are the only record of the last turn.
 	if err := r.flush(false); err != nil {
@@ -51,15 +51,15 @@ func (r *Runner) launch() error {
 	}
 	nonce := make([]byte, 6)
 	_, _ = rand.Read(nonce)
-	tag := tagPrefix(r.agent.Name) + hex.EncodeToString(nonce)
-	err := r.prepare(tag)
-	if err != nil && !diskIsFull(err) {
-		r.exited(0, "cannot start", err.Error(), false)
+	tag := tagPrefix(r.config.Name) + hex.EncodeToString(nonce)
+	err := r.prepareLaunch(tag)
+	if err != nil && !isDiskFull(err) {
+		r.applyRestartPolicy(0, "cannot start", err.Error(), false)
 		return nil
 	}
 	r.setStatus(runner.Status{State: types.StateStarting, Obstacle: startObstacle, Pane: r.status.Pane})
 	if err == nil {
-		r.Tag, r.Launch, r.Root = tag, r.launchSum(), r.host.Project
+		r.Tag, r.SettingsHash, r.Root = tag, r.settingsHash(), r.host.Project
 		err = r.flush(false)
 	}
 	if err == nil {
@@ -72,54 +72,54 @@ func (r *Runner) launch() error {
 	return err
 }
 
-// diskIsFull reports an error that is no crash of the agent's: its launch waits for room.
-func diskIsFull(err error) bool {
+// isDiskFull reports an error that is no crash of the agent's: its launch waits for room.
+func isDiskFull(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
 }
 
 func (r *Runner) spawn(tag string) error {
-	pane, err := r.host.Tmux.Spawn(r.agent.Name, r.spec.Position, tag, []string{r.host.Executable, "exec", r.host.Project.Runtime()})
+	pane, err := r.host.Tmux.Spawn(r.config.Name, r.spec.Position, tag, []string{r.host.Executable, "exec", r.host.Project.Runtime()})
 	if err == nil {
-		r.use(pane)
+		r.usePane(pane)
 	}
 	return err
 }
 
-// use makes a pane the agent's, in place of the one that it has.
-func (r *Runner) use(pane *tmux.Pane) {
+// usePane makes a pane the agent's, in place of the one that it has.
+func (r *Runner) usePane(pane *tmux.Pane) {
 	if r.pane != nil {
 		_ = pane.Replace(r.pane) // the old one may be gone already
 	}
 	r.pane = pane
-	pane.Watch(r.wake)
-	r.wakeViewers()
-	r.label()
+	pane.Watch(r.output)
+	r.notifyViewers()
+	r.updateLabel()
 }
 
-// prepare asks the plugin for its command and writes the launch file.
-func (r *Runner) prepare(tag string) error {
+// prepareLaunch asks the plugin for its command and writes the launch file.
+func (r *Runner) prepareLaunch(tag string) error {
 	if err := r.removeSpools(); err != nil {
 		return err
 	}
-	r.spooled = false
-	_ = os.Remove(toolsFile(r.host.Project, r.agent.Name)) // the last launch's, if any
-	agent := config.Expand(r.agent, os.Getenv)
+	r.hasReadSpool = false
+	_ = os.Remove(toolsFile(r.host.Project, r.config.Name)) // the last launch's, if any
+	agent := config.Expand(r.config, os.Getenv)
 	agent.Instructions = strings.TrimSpace(r.spec.Brief + "\n\n" + agent.Instructions)
 	context := plugins.LaunchContext{
-		Dir: r.file(), Session: r.Session, Getenv: r.getenv,
+		Dir: r.path(), Session: r.Session, Getenv: r.getenv,
 		Tools: []string{claude.ToolsProgram(agent, r.getenv, r.host.Executable), "mcp"}, Identity: []string{project.RootVariable, project.AgentVariable, project.TokenVariable},
 	}
 	if !agent.NoHooks {
-		context.Hook = []string{r.host.Executable, "hook", r.file(spoolFile)}
+		context.Hook = []string{r.host.Executable, "hook", r.path(spoolFile)}
 		context.Recall = []string{r.host.Executable, "recall"}
 		if len(agent.Allow) > 0 {
 			context.Permit = append([]string{r.host.Executable, "permit", "--in", agent.Workdir, "--"}, agent.Allow...)
 		}
 	}
 	launch := r.spec.Plugin.Launch
-	r.Hosted = r.spec.Plugin.Script != ""
+	r.IsConnector = r.spec.Plugin.Script != ""
 	r.resetMachine()
-	if r.Hosted {
+	if r.IsConnector {
 		launch = r.hostCommand
 	}
 	command, err := launch(agent, context)
@@ -129,14 +129,14 @@ func (r *Runner) prepare(tag string) error {
 	if command.Notice != "" {
 		r.emit(runner.Notice{Cause: types.CauseOther, Text: command.Notice})
 	}
-	r.noteResume(command.Session)
-	r.Unused = r.Unused || r.Session == "" || command.Session != r.Session
+	r.warnIfNotResumed(command.Session)
+	r.IsSessionUnused = r.IsSessionUnused || r.Session == "" || command.Session != r.Session
 	r.Session = command.Session
-	r.Spool = 0
+	r.SpoolOffset = 0
 	r.kinds.SubmitKeys = command.SubmitKeys
 	r.kinds.InterruptKeys = command.InterruptKeys
 	r.kinds.NoTools = command.NoTools
-	env := Environment(r.agent, command)
+	env := Environment(r.config, command)
 	// Whatever the plugin: a connector, an ACP member or a script may be Gemini CLI too.
 	trust, err := gemini.PassTrust(agent.Workdir, context)
 	if err != nil {
@@ -146,7 +146,7 @@ func (r *Runner) prepare(tag string) error {
 	maps.Copy(env, r.spec.Env)
 	env[proc.MarkVariable], env["PWD"] = r.host.Project.MarkPrefix()+tag, agent.Workdir
 	file := launchFile{Argv: append([]string{command.Path}, command.Args...), Env: env, Dir: agent.Workdir, Connector: r.spec.Plugin.Connector()}
-	file.MarkDir, file.Mark = r.host.Project.RunningDir(), r.host.Project.MarkPrefix()+tagPrefix(r.agent.Name)
+	file.MarkDir, file.Mark = r.host.Project.RunningDir(), r.host.Project.MarkPrefix()+tagPrefix(r.config.Name)
 	if file.Intercept, err = r.interception(agent); err != nil {
 		return err
 	}
@@ -174,7 +174,7 @@ func Environment(agent types.AgentConfig, command plugins.Command) map[string]st
 		}
 		maps.Copy(env, set)
 	}
-	change(slices.Concat(fromTmux, []string{"COLUMNS", "LINES"}, command.Unset), command.Env)
+	change(slices.Concat(tmuxVariables, []string{"COLUMNS", "LINES"}, command.Unset), command.Env)
 	change(agent.Unset, config.Expand(agent, os.Getenv).Env)
 	// In the C locale, line editors take the bytes of non-ASCII text for keys.
 	if locale := env["LANG"]; env["LC_ALL"] == "" && env["LC_CTYPE"] == "" && (locale == "" || locale == "C" || locale == "POSIX") {
@@ -183,11 +183,11 @@ func Environment(agent types.AgentConfig, command plugins.Command) map[string]st
 	return env
 }
 
-func (r *Runner) getenv(name string) string { return Environment(r.agent, plugins.Command{})[name] }
+func (r *Runner) getenv(name string) string { return Environment(r.config, plugins.Command{})[name] }
 
-// launchSum sums up the settings that only a new process can take on.
-func (r *Runner) launchSum() string {
-	a := r.agent
+// settingsHash sums up the settings that only a new process can take on.
+func (r *Runner) settingsHash() string {
+	a := r.config
 	settings := []any{a.Plugin, a.Role, a.Permission, a.Model, a.Instructions, a.Args, a.Env, a.Unset, a.Workdir, a.Allow, fmt.Sprint(a.NoHooks), r.spec.Program}
 	// Only where set, so that an upgrade of crux restarts no agent.
 	if a.Intercept || a.Browser != (types.Browser{}) {
@@ -196,21 +196,21 @@ func (r *Runner) launchSum() string {
 	return project.Key(fmt.Sprintf("%q", settings))
 }
 
-// mayStart takes the turn to start, for an agent that has to start alone.
-func (r *Runner) mayStart() bool {
+// acquireStartSlot takes the turn to start, for an agent that has to start alone.
+func (r *Runner) acquireStartSlot() bool {
 	if !r.traits.StartsAlone || r.host.Starting == nil {
 		return true
 	}
-	first, _ := r.host.Starting.LoadOrStore(r.agent.Plugin, r)
+	first, _ := r.host.Starting.LoadOrStore(r.config.Plugin, r)
 	if first != r {
-		r.lookAt(r.now + 100*time.Millisecond)
+		r.stepBy(r.now + 100*time.Millisecond)
 	}
 	return first == r
 }
 
-// letOthersStart gives that turn up once the agent is no longer starting.
-func (r *Runner) letOthersStart() {
-	if r.host.Starting != nil && (r.status.State != types.StateStarting || r.stopped) {
+// releaseStartSlot gives that turn up once the agent is no longer starting.
+func (r *Runner) releaseStartSlot() {
+	if r.host.Starting != nil && (r.status.State != types.StateStarting || r.isStopped) {
 		r.host.Starting.Range(func(plugin, _ any) bool { return !r.host.Starting.CompareAndDelete(plugin, r) })
 	}
 }

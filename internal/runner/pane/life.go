@@ -17,54 +17,54 @@ import (
 )
 
 const (
-	firstRestartWait = 250 * time.Millisecond
+	firstRestartDelay = 250 * time.Millisecond
 	// maxCrashes is how many short runs in a row make a crash loop.
 	maxCrashes = 5
-	// healthyRun is how long a run must last to end a series of crashes. An
+	// healthyRunTime is how long a run must last to end a series of crashes. An
 	// answered turn ends one too.
-	healthyRun = time.Minute
+	healthyRunTime = time.Minute
 )
 
-// life is what a runner knows of its agent's process.
-type life struct {
+// processState is what a runner knows of its agent's process.
+type processState struct {
 	// pid is the pane's process at the last look that found it alive.
 	pid        int
 	launchedAt time.Time
 	crashes    int
 	lastLines  string
 	restartAt  time.Duration
-	// down keeps the agent from being launched until someone asks.
-	down bool
-	// relaunch says that the next launch is a restart.
-	relaunch bool
+	// staysDown keeps the agent from being launched until someone asks.
+	staysDown bool
+	// isRestart says that the next launch is a restart.
+	isRestart bool
 }
 
-// afterExit interprets a restart policy. It returns the wait before the next
+// restartDelay interprets a restart policy. It returns the wait before the next
 // launch, or else why there will be none.
-func afterExit(policy types.RestartPolicy, success bool, crashes int) (wait time.Duration, staysDown string) {
+func restartDelay(policy types.RestartPolicy, success bool, crashes int) (wait time.Duration, staysDown string) {
 	switch {
 	case policy == types.RestartNever || policy == types.RestartOnFailure && success:
 		return 0, "restart is " + string(policy)
 	case crashes >= maxCrashes:
 		return 0, fmt.Sprintf("gave up after %d short runs", crashes)
 	}
-	return firstRestartWait << (crashes - 1), ""
+	return firstRestartDelay << (crashes - 1), ""
 }
 
 // tagPrefix starts the tag of each of an agent's launches.
-func tagPrefix(agent string) string { return tagStart + project.Key(agent) + "-" }
+func tagPrefix(agent string) string { return commonTagPrefix + project.Key(agent) + "-" }
 
-const tagStart = "crux-"
+const commonTagPrefix = "crux-"
 
 // findPane looks for the agent's pane, of whichever launch.
 func (r *Runner) findPane() error {
 	panes, err := r.host.Tmux.Panes()
-	panes = slices.DeleteFunc(panes, func(pane *tmux.Pane) bool { return !strings.HasPrefix(pane.Tag, tagPrefix(r.agent.Name)) })
+	panes = slices.DeleteFunc(panes, func(pane *tmux.Pane) bool { return !strings.HasPrefix(pane.Tag, tagPrefix(r.config.Name)) })
 	// A crash in the middle of a restart leaves two. The journal's is used last, and so stays.
 	for _, current := range []bool{false, true} {
 		for _, pane := range panes {
 			if (pane.Tag == r.Tag) == current {
-				r.use(pane)
+				r.usePane(pane)
 			}
 		}
 	}
@@ -76,31 +76,31 @@ func (r *Runner) adopt() error {
 	if err := r.findPane(); err != nil {
 		return err
 	}
-	r.takeOver()
+	r.keepOrRestart()
 	return nil
 }
 
-// takeOver keeps the pane that was found, or replaces its agent.
-func (r *Runner) takeOver() {
+// keepOrRestart keeps the pane that was found, or replaces its agent.
+func (r *Runner) keepOrRestart() {
 	switch {
-	case r.Forgotten:
+	case r.IsDroppingSession:
 		r.restart("a new task", true)
 	case r.pane == nil || r.pane.Tag != r.Tag:
 		// No fault of the agent's, so it returns whatever its restart policy.
-		r.life.pid = 0
+		r.process.pid = 0
 		r.restart("the end of its tmux server", false)
-	case !r.reviewing && r.Launch != r.launchSum() && !r.moved():
+	case !r.isCheckingTurn && r.SettingsHash != r.settingsHash() && !r.hasProjectMoved():
 		r.restart("a change to its settings", false)
-	case r.life.launchedAt.IsZero():
-		r.life.launchedAt = time.Now()
+	case r.process.launchedAt.IsZero():
+		r.process.launchedAt = time.Now()
 		r.startSince = r.now
 		r.phaseSince = r.now
-		r.meterAt = r.now
+		r.usageRequestedAt = r.now
 	}
 }
 
-// handleExit deals with a pane whose program has ended.
-func (r *Runner) handleExit(view tmux.View) error {
+// handleDeadPane deals with a pane whose program has ended.
+func (r *Runner) handleDeadPane(view tmux.View) error {
 	r.checkStamp(view.Stamp)
 	how, success := r.pane.Exit()
 	// tmux's own line about the death pushes the top one off the screen, perhaps since the look.
@@ -108,7 +108,7 @@ func (r *Runner) handleExit(view tmux.View) error {
 	if errors.Is(err, tmux.ErrDisconnected) {
 		return err
 	}
-	r.exited(r.life.pid, "exited with "+how, lastLines(text), success)
+	r.applyRestartPolicy(r.process.pid, "exited with "+how, lastLines(text), success)
 	return nil
 }
 
@@ -117,35 +117,35 @@ func lastLines(text string) string {
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
 		if line != "" && !strings.HasPrefix(line, "Pane is dead") {
-			lines = append(lines, tail(line))
+			lines = append(lines, lastBytes(line))
 		}
 	}
 	return strings.Join(lines[max(len(lines)-3, 0):], " | ")
 }
 
-// exited applies the restart policy to a run that has ended by itself.
-func (r *Runner) exited(pid int, how, lastLines string, success bool) {
-	if r.finishedTurn || r.Started && time.Since(r.life.launchedAt) > healthyRun {
-		r.life.crashes = 0
+// applyRestartPolicy applies the restart policy to a run that has ended by itself.
+func (r *Runner) applyRestartPolicy(pid int, how, lastLines string, success bool) {
+	if r.hasFinishedTurn || r.HasStarted && time.Since(r.process.launchedAt) > healthyRunTime {
+		r.process.crashes = 0
 	}
-	r.life.crashes++
+	r.process.crashes++
 	ended := r.machine
-	_ = r.end(pid, "the agent stopped ("+how+")") // the next launch tries again
-	if m, ok := ended.(*connectorMachine); ok {
+	_ = r.terminate(pid, "the agent stopped ("+how+")") // the next launch tries again
+	if m, ok := ended.(*ConnectorMachine); ok {
 		lastLines = cmp.Or(m.failure, lastLines)
 	}
 	// tmux 3.3 can drop what a program prints as it exits; in a series, the last run's will do.
-	if lastLines != "" || r.life.crashes == 1 {
-		r.life.lastLines = lastLines
+	if lastLines != "" || r.process.crashes == 1 {
+		r.process.lastLines = lastLines
 	}
-	if r.life.lastLines != "" {
-		how += ": " + r.life.lastLines
+	if r.process.lastLines != "" {
+		how += ": " + r.process.lastLines
 	}
 	status := runner.Status{State: types.StateExited, Detail: how, Obstacle: "the agent has exited"}
 	if r.pane != nil {
 		status.Pane = r.pane.ID
 	}
-	wait, staysDown := afterExit(r.agent.Restart, success, r.life.crashes)
+	wait, staysDown := restartDelay(r.config.Restart, success, r.process.crashes)
 	if staysDown != "" {
 		status.Detail += " (" + staysDown + ")"
 		status.NeedsPerson = true
@@ -153,35 +153,35 @@ func (r *Runner) exited(pid int, how, lastLines string, success bool) {
 	} else {
 		status.Until = time.Now().Add(wait)
 	}
-	r.life.down = staysDown != ""
-	r.life.relaunch = true
-	r.life.restartAt = r.clock.now() + wait
+	r.process.staysDown = staysDown != ""
+	r.process.isRestart = true
+	r.process.restartAt = r.clock.now() + wait
 	r.setStatus(status)
 }
 
-// end leaves none of the agent's processes, and settles its turn.
-func (r *Runner) end(pid int, reason string) error {
+// terminate leaves none of the agent's processes, and settles its turn.
+func (r *Runner) terminate(pid int, reason string) error {
 	// A launch that has been ended leaves its spool, which would bring a dropped conversation back.
 	launched := r.Tag != "" || pid != 0
 	if launched {
-		r.catchUp(false)
+		r.readSpool(false)
 	}
-	err := proc.End(proc.Family{Root: pid, Mark: r.host.Project.MarkPrefix() + tagPrefix(r.agent.Name)})
+	err := proc.End(proc.Family{Root: pid, Mark: r.host.Project.MarkPrefix() + tagPrefix(r.config.Name)})
 	if r.pane != nil {
 		r.pane.Retire()
 	}
 	if launched {
-		r.catchUp(true)
+		r.readSpool(true)
 	}
-	r.machine.died(reason)
+	r.machine.handleExit(reason)
 	r.resetMachine()
-	r.life.pid = 0
+	r.process.pid = 0
 	return err
 }
 
 // AgentsRun reports whether a process of any of a project's agents is alive.
 func AgentsRun(p project.Project) bool {
-	return len(proc.Family{Mark: p.MarkPrefix() + tagStart}.Members()) > 0
+	return len(proc.Family{Mark: p.MarkPrefix() + commonTagPrefix}.Members()) > 0
 }
 
 // livePID returns the pane's process if it is running now.
@@ -200,13 +200,13 @@ func (r *Runner) livePID() int {
 }
 
 func (r *Runner) restart(by string, fresh bool) {
-	if err := r.end(r.livePID(), "the agent was restarted by "+by); err != nil {
+	if err := r.terminate(r.livePID(), "the agent was restarted by "+by); err != nil {
 		r.emit(runner.Notice{Cause: types.CauseOther, Text: err.Error()})
 	}
 	if fresh {
 		r.Session = ""
 	}
-	r.life = life{relaunch: true}
+	r.process = processState{isRestart: true}
 	r.setStatus(runner.Status{State: types.StateStarting, Obstacle: startObstacle, Pane: r.status.Pane})
 }
 
@@ -220,14 +220,14 @@ func (r *Runner) stop(reason string) {
 	if r.pane == nil && r.Tag != "" {
 		_ = r.findPane() // the mark finds its processes without it
 	}
-	err := r.end(r.livePID(), "the agent was stopped by "+reason)
+	err := r.terminate(r.livePID(), "the agent was stopped by "+reason)
 	if r.pane != nil {
 		_ = r.pane.Close() // it goes with the server at the latest
 	}
 	r.Restarts = 0
-	r.stopped = true
+	r.isStopped = true
 	err = errors.Join(err, r.flush(false))
-	_ = r.dropPast() // or else at the next start
+	_ = r.prune() // or else at the next start
 	r.send(runner.Stopped{Err: err})
 }
 

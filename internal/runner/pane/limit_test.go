@@ -9,31 +9,31 @@ import (
 )
 
 func TestALimitDialogCountsOnlyForATurnThatHasBegun(t *testing.T) {
-	for at, want := range map[phase]string{waiting: "", pasted: "", entered: "", running: "usage limit"} {
+	for at, want := range map[phase]string{phaseWaiting: "", phasePasted: "", phaseEntered: "", phaseRunning: "usage limit"} {
 		m := newFullScreen(commonRecord{Turn: &turn{ID: "m1", Phase: at}})
-		m.Hooked, m.now = true, time.Minute
-		m.obs = observation{seen: types.Observation{State: types.StateRateLimited, WaitKeys: []string{"Enter"}}}
-		if next := m.decide(); next.verb != press || m.Turn.Limit != want {
-			t.Errorf("%s: %+v, with the limit %q", at, next, m.Turn.Limit)
+		m.HasHooks, m.now = true, time.Minute
+		m.obs = Observation{Seen: types.Observation{State: types.StateRateLimited, WaitKeys: []string{"Enter"}}}
+		if next := m.decide(); next.Kind != Press || m.Turn.LimitText != want {
+			t.Errorf("%s: %+v, with the limit %q", at, next, m.Turn.LimitText)
 		}
 	}
 }
 
 func TestALateLimitDialogIsClosedAndIsNobodysTurn(t *testing.T) {
-	m := newFullScreen(commonRecord{Started: true, Last: ending{Ending: types.EndLimited}})
+	m := newFullScreen(commonRecord{HasStarted: true, LastEnding: turnEnding{Ending: types.EndLimited}})
 	dialog := types.Observation{State: types.StateRateLimited, WaitKeys: []string{"Enter"}}
-	m.step(observation{now: time.Second, seen: dialog})
-	if next := m.step(observation{now: time.Minute, seen: dialog}); next.verb != press || m.Turn != nil {
+	m.step(Observation{Now: time.Second, Seen: dialog})
+	if next := m.step(Observation{Now: time.Minute, Seen: dialog}); next.Kind != Press || m.Turn != nil {
 		t.Errorf("%+v, with the turn %+v", next, m.Turn)
 	}
 }
 
 func TestAPasteThatALateLimitDialogDropsIsGivenBack(t *testing.T) {
-	m := newFullScreen(commonRecord{Started: true, Turn: &turn{ID: "m1", Phase: pasted}})
-	stamp := m.stamp(pasted)
-	m.step(observation{now: time.Second, stamp: stamp, seen: types.Observation{State: types.StateRateLimited, WaitKeys: []string{"Enter"}}})
-	m.step(observation{now: time.Minute, stamp: stamp, seen: types.Observation{State: types.StateReady, Idle: true}})
-	if m.Done == nil || m.Done.Result != runner.Returned {
-		t.Errorf("the report is %+v", m.Done)
+	m := newFullScreen(commonRecord{HasStarted: true, Turn: &turn{ID: "m1", Phase: phasePasted}})
+	stamp := m.stampFor(phasePasted)
+	m.step(Observation{Now: time.Second, Stamp: stamp, Seen: types.Observation{State: types.StateRateLimited, WaitKeys: []string{"Enter"}}})
+	m.step(Observation{Now: time.Minute, Stamp: stamp, Seen: types.Observation{State: types.StateReady, Idle: true}})
+	if m.FinalReport == nil || m.FinalReport.Result != runner.Returned {
+		t.Errorf("the report is %+v", m.FinalReport)
 	}
 }

@@ -10,26 +10,26 @@ import (
 )
 
 const (
-	openObstacle    = "an unfinished statement is in the input; finish or clear it"
-	tidyingObstacle = "crux is tidying the input"
+	openStatementObstacle = "an unfinished statement is in the input; finish or clear it"
+	editingObstacle       = "crux is tidying the input"
 )
 
-// quietTurn is how long a turn prints nothing before its last line is shown to
+// quietTurnDelay is how long a turn prints nothing before its last line is shown to
 // people: it may be a prompt that no pattern knows.
-const quietTurn = 5 * time.Second
+const quietTurnDelay = 5 * time.Second
 
-// lineMachine holds the rules for a program that prints a prompt, echoes a line and
+// LineMachine holds the rules for a program that prints a prompt, echoes a line and
 // prints its output below. A turn is what lies between two prompts.
-type lineMachine struct {
+type LineMachine struct {
 	screenMachine
 	*lineRecord
-	// rest is the empty prompt at which the program last waited with no turn; nil during one.
-	rest *mark
+	// idlePrompt is the empty prompt at which the program last waited with no turn; nil during one.
+	idlePrompt *position
 	// lines caches the prompts of the turn linesOf, if it goes line by line.
 	lines   []string
 	linesOf *turn
-	// restInterrupts is the count of Ctrl-Cs at rest.
-	restInterrupts int
+	// idleInterrupts is the count of Ctrl-Cs at rest.
+	idleInterrupts int
 	// draft is the last that was seen at rest, with its prompt, squeezed.
 	draft string
 	// reading is how the last look's line was taken, if as a prompt.
@@ -37,37 +37,37 @@ type lineMachine struct {
 	// promptedAt is when the prompt last showed in a turn.
 	promptedAt time.Duration
 	// redrawnAt is when crux last asked for the prompt, and unredrawn the place at which that failed.
-	redrawnAt time.Duration
-	unredrawn mark
+	redrawnAt      time.Duration
+	redrawFailedAt position
 }
 
 // step takes one look.
-func (m *lineMachine) step(obs observation) action {
-	m.confirmEdit(obs.stamp)
-	m.observe(m.interpret(obs), obs.at != m.obs.at)
+func (m *LineMachine) step(obs Observation) Action {
+	m.confirmEdit(obs.Stamp)
+	m.beginScreenStep(m.interpret(obs), obs.cursor != m.obs.cursor)
 	obs = m.obs
 	// Shells switch bracketed paste off while a command runs.
-	if obs.bracketed != nil && (obs.seen.Idle || *obs.bracketed) {
-		m.Bracketed = *obs.bracketed
+	if obs.BracketedPaste != nil && (obs.Seen.Idle || *obs.BracketedPaste) {
+		m.HasBracketedPaste = *obs.BracketedPaste
 	}
-	m.watchStart(m.awaitsInput())
+	m.trackStart(m.awaitsInput())
 	m.learnPrompt()
-	m.watchDenial()
-	m.watchDialog()
-	m.watchPerson()
-	m.watchTurn()
+	m.trackDenial()
+	m.trackDialog()
+	m.trackPerson()
+	m.trackTurn()
 	next := m.decide()
-	m.publish()
-	m.schedule(next, m.isTidying() || m.mayBeBuried())
+	m.UpdateStatus()
+	m.finishStep(next, m.needsInputEdit() || m.mayBePromptHidden())
 	return next
 }
 
-func (m *lineMachine) decide() action {
-	if next := m.answerDialog(m.answerObstacle(), 0); next.verb != wait {
+func (m *LineMachine) decide() Action {
+	if next := m.answerDialog(m.answerObstacle(), 0); next.Kind != Wait {
 		return next
 	}
-	if m.isTidying() && (m.Turn == nil || m.Turn.Phase == waiting || m.Turn.Phase == interrupted) {
-		if next, busy := m.tidyInput(); busy {
+	if m.needsInputEdit() && (m.Turn == nil || m.Turn.Phase == phaseWaiting || m.Turn.Phase == phaseInterrupted) {
+		if next, busy := m.nextInputEdit(); busy {
 			return next
 		}
 	}
@@ -75,141 +75,141 @@ func (m *lineMachine) decide() action {
 		return m.clearLeftover(m.input())
 	}
 	switch m.Turn.Phase {
-	case waiting:
+	case phaseWaiting:
 		return m.awaitPrompt()
-	case pasted:
+	case phasePasted:
 		return m.awaitArrival()
-	case entered:
-		return m.awaitTaking()
-	case running:
+	case phaseEntered:
+		return m.awaitSubmit()
+	case phaseRunning:
 		return m.awaitEnd()
 	}
-	return action{}
+	return Action{}
 }
 
-// atPrompt reports a prompt that has stood for long enough to count.
-func (m *lineMachine) atPrompt() bool {
-	seen := m.obs.seen
+// isAtPrompt reports a prompt that has stood for long enough to count.
+func (m *LineMachine) isAtPrompt() bool {
+	seen := m.obs.Seen
 	if seen.Draft && !m.isIndent() {
 		// Half a line of output can look like a prompt with a draft.
-		return seen.Idle && m.passed(m.stateSince, max(m.traits.Settle, time.Second))
+		return seen.Idle && m.hasElapsed(m.stateSince, max(m.traits.Settle, time.Second))
 	}
-	return seen.Idle && m.settled()
+	return seen.Idle && m.isSettled()
 }
 
 // isIndent reports spaces that the program itself has put after its prompt for a further line.
-func (m *lineMachine) isIndent() bool {
-	return m.isOpen() && m.obs.seen.Draft && squeeze(m.obs.seen.Input) == ""
+func (m *LineMachine) isIndent() bool {
+	return m.isStatementOpen() && m.obs.Seen.Draft && stripSpace(m.obs.Seen.Input) == ""
 }
 
 // input identifies what the input holds. Several pasted lines show as no draft, so
 // then the screen stands for them.
-func (m *lineMachine) input() string {
-	if seen := m.obs.seen; seen.Draft || seen.Idle {
-		return squeeze(seen.Input)
+func (m *LineMachine) input() string {
+	if seen := m.obs.Seen; seen.Draft || seen.Idle {
+		return stripSpace(seen.Input)
 	}
-	return fmt.Sprint(m.obs.at.Sum)
+	return fmt.Sprint(m.obs.cursor.Hash)
 }
 
-// watchPerson notices that a person has started a turn: the cursor has left the prompt's row.
-func (m *lineMachine) watchPerson() {
-	seen := m.obs.seen
-	at := m.obs.at
-	rest := m.rest
+// trackPerson notices that a person has started a turn: the cursor has left the prompt's row.
+func (m *LineMachine) trackPerson() {
+	seen := m.obs.Seen
+	at := m.obs.cursor
+	rest := m.idlePrompt
 	row := m.obs.history + seen.Row
-	draft := squeeze(m.reading.Prompt + seen.Input)
+	draft := stripSpace(m.reading.Prompt + seen.Input)
 	switch {
-	case !m.Started || !m.free() || m.isTidying():
-		m.rest = nil
+	case !m.HasStarted || !m.isFree() || m.needsInputEdit():
+		m.idlePrompt = nil
 	case seen.Draft && seen.Idle && (rest == nil || row <= rest.Row || draft == m.draft):
 		// The draft wraps, or has moved with its prompt, as at Ctrl-L or a resize.
 		m.draft = draft
 		if prompt := m.reading.Prompt; prompt != "" && (rest == nil || rest.Row != row || rest.Width != at.Width) {
-			m.rest = &mark{Row: row, X: screen.Cells(prompt), Width: at.Width, Text: squeeze(prompt)}
-			m.restInterrupts = m.obs.interrupts
+			m.idlePrompt = &position{Row: row, X: screen.Cells(prompt), Width: at.Width, Text: stripSpace(prompt)}
+			m.idleInterrupts = m.obs.Interrupts
 		}
 	case rest != nil && at.Width == rest.Width && at.Row > rest.Row:
-		m.beginOwn("")
-		m.Turn.Before = *rest
-		m.Turn.Interrupts = new(m.restInterrupts)
-		m.Turn.Submitted = m.draft != "" && squeeze(m.obs.lineAt(rest.Row)) == m.draft
+		m.beginPersonTurn("")
+		m.Turn.BeforePaste = *rest
+		m.Turn.InterruptsAtStart = new(m.idleInterrupts)
+		m.Turn.SawSubmit = m.draft != "" && stripSpace(m.obs.lineAt(rest.Row)) == m.draft
 		m.Leftover = ""
-		m.Doubted = false
-		m.rest = nil
+		m.MayHaveTypeahead = false
+		m.idlePrompt = nil
 		m.draft = ""
 	case isEmptyPrompt(seen):
-		m.rest = &at
-		m.restInterrupts = m.obs.interrupts
+		m.idlePrompt = &at
+		m.idleInterrupts = m.obs.Interrupts
 		m.draft = ""
 	}
 }
 
-// watchDialog tells one dialog from the next by its place, since a program asks
+// trackDialog tells one dialog from the next by its place, since a program asks
 // "Proceed?" about anything, and shows what a person types as part of the question.
-func (m *lineMachine) watchDialog() {
-	if !isDialog(m.obs.seen) {
+func (m *LineMachine) trackDialog() {
+	if !isDialog(m.obs.Seen) {
 		m.closeDialog()
 		return
 	}
 	shown := m.shownRequest()
-	at := m.obs.at
-	asked := m.Asked
+	at := m.obs.cursor
+	asked := m.DialogAt
 	resized := at.Width != asked.Width
 	samePlace := at.Row == asked.Row && !resized || resized && at.follows(asked)
-	if m.dialogIsOpen() && samePlace && strings.HasPrefix(squeeze(shown.Summary), squeeze(strings.TrimSuffix(m.Dialog.Summary, unreadMark))) {
-		if resized && tail(at.Above+at.Text) == tail(asked.Above+asked.Text) {
-			m.Asked = at // the question wraps elsewhere now
+	if m.isDialogOpen() && samePlace && strings.HasPrefix(stripSpace(shown.Summary), stripSpace(strings.TrimSuffix(m.Dialog.Summary, partialNote))) {
+		if resized && lastBytes(at.Above+at.Text) == lastBytes(asked.Above+asked.Text) {
+			m.DialogAt = at // the question wraps elsewhere now
 		}
 		return
 	}
 	m.closeDialog()
-	if m.settled() {
-		m.Asked = at
+	if m.isSettled() {
+		m.DialogAt = at
 		m.openDialog(shown)
 	}
 }
 
 // answerObstacle says what forbids crux's keys in a dialog, or "" if nothing does.
-func (m *lineMachine) answerObstacle() string {
-	if m.inputObstacle() == "" && m.obs.at.Text != m.Asked.Text {
+func (m *LineMachine) answerObstacle() string {
+	if m.inputObstacle() == "" && m.obs.cursor.Text != m.DialogAt.Text {
 		return "a person has begun to type an answer; finish or clear it in the pane"
 	}
 	return m.inputObstacle()
 }
 
 // promptObstacle says what forbids the first line of a message, or "" if nothing does.
-func (m *lineMachine) promptObstacle() string {
-	obstacle := m.screenObstacle(m.atPrompt())
+func (m *LineMachine) promptObstacle() string {
+	obstacle := m.screenObstacle(m.isAtPrompt())
 	switch {
-	case m.inputObstacle() != "" || isDialog(m.obs.seen):
+	case m.inputObstacle() != "" || isDialog(m.obs.Seen):
 		return obstacle
-	case m.isTidying():
-		return tidyingObstacle
-	case m.isOpen():
-		return openObstacle
+	case m.needsInputEdit():
+		return editingObstacle
+	case m.isStatementOpen():
+		return openStatementObstacle
 	}
 	return obstacle
 }
 
-func (m *lineMachine) publish() {
+func (m *LineMachine) UpdateStatus() {
 	t := m.Turn
-	personsStatement := m.isOpen() && !m.Abandoned && (t == nil || t.Own || t.Phase == interrupted)
-	working := m.inTurn() && (!t.Own || m.obs.typedAt(t.Before)) && !personsStatement
-	next := m.nextStatus(working, redrawTime, m.promptObstacle())
+	personsStatement := m.isStatementOpen() && !m.IsStatementAbandoned && (t == nil || t.IsByPerson || t.Phase == phaseInterrupted)
+	working := m.hasActiveTurn() && (!t.IsByPerson || m.obs.hasTextAfter(t.BeforePaste)) && !personsStatement
+	next := m.nextStatus(working, halfDrawnTimeout, m.promptObstacle())
 	switch {
 	case personsStatement:
 		next.Obstacle = m.promptObstacle()
 		next.Draft = true
 		next.NeedsPerson = true
-	case m.isTidying() && m.inputObstacle() == "" && next.State != types.StateBlocked:
+	case m.needsInputEdit() && m.inputObstacle() == "" && next.State != types.StateBlocked:
 		next.NeedsPerson = false
-	case t != nil && t.Phase == waiting && t.Line > 0 && next.Draft:
+	case t != nil && t.Phase == phaseWaiting && t.Line > 0 && next.Draft:
 		next.Obstacle = draftObstacle
 		next.Detail = "the rest of message " + t.ID + " waits: " + draftObstacle
 	}
-	quiet := working && t.Phase == running && m.passed(m.screenSince, quietTurn)
+	quiet := working && t.Phase == phaseRunning && m.hasElapsed(m.screenSince, quietTurnDelay)
 	if quiet && next.State == types.StateBusy && next.Detail == "" {
-		next.Detail = m.obs.seen.Detail
+		next.Detail = m.obs.Seen.Detail
 	}
 	m.setStatus(next)
 }

@@ -12,96 +12,96 @@ import (
 )
 
 // planLines decides how a new message goes in, and where a parked one goes on.
-func (m *lineMachine) planLines() {
+func (m *LineMachine) planLines() {
 	t := m.Turn
 	m.Parts = nil
 	if m.wasParked() {
 		m.Parts = slices.Clone(m.Parked.Parts)
 	}
 	t.Line = len(m.Parts)
-	t.Statement = t.Line
-	t.ByLine = !m.Bracketed || t.Line > 0
-	t.Continue = t.Continue && !t.ByLine
+	t.StatementLine = t.Line
+	t.IsByLine = !m.HasBracketedPaste || t.Line > 0
+	t.ShouldContinue = t.ShouldContinue && !t.IsByLine
 }
 
-// prompts returns what the turn types: one prompt, or one for each line.
-func (m *lineMachine) prompts() []string {
-	if !m.Turn.ByLine {
-		return []string{m.prompt()}
+// texts returns what the turn types: one prompt, or one for each line.
+func (m *LineMachine) texts() []string {
+	if !m.Turn.IsByLine {
+		return []string{m.messageText()}
 	}
 	if m.linesOf != m.Turn {
-		m.lines = strings.Split(strings.TrimSuffix(m.prompt(), "\n"), "\n")
+		m.lines = strings.Split(strings.TrimSuffix(m.messageText(), "\n"), "\n")
 		m.linesOf = m.Turn
 	}
 	return m.lines
 }
 
-// currentPrompt returns the one that is going in, or "" if the message has been closed.
+// currentText returns the one that is going in, or "" if the message has been closed.
 // After the last comes an empty line, if that left a statement open.
-func (m *lineMachine) currentPrompt() string {
-	if m.job == nil || m.Turn.Line >= len(m.prompts()) {
+func (m *LineMachine) currentText() string {
+	if m.job == nil || m.Turn.Line >= len(m.texts()) {
 		return ""
 	}
-	return m.prompts()[m.Turn.Line]
+	return m.texts()[m.Turn.Line]
 }
 
 // awaitPrompt pastes as soon as nothing is in the way.
-func (m *lineMachine) awaitPrompt() action {
+func (m *LineMachine) awaitPrompt() Action {
 	t := m.Turn
-	if t.Cancelled {
+	if t.IsCancelled {
 		m.Turn = nil
-		return action{verb: lookAgain}
+		return Action{Kind: StepAgain}
 	}
 	if t.Line == 0 {
 		m.planLines()
 	}
 	obstacle := m.promptObstacle()
 	if m.continuesStatement() {
-		obstacle = m.screenObstacle(m.atPrompt())
+		obstacle = m.screenObstacle(m.isAtPrompt())
 	}
 	if obstacle != "" {
-		m.yieldTo(obstacle)
-		return action{}
+		m.returnIfBlocked(obstacle)
+		return Action{}
 	}
-	if t.Stop || m.sawInterrupt() {
-		m.conclude(outcomeInterrupted, m.wall)
-		return action{}
+	if t.ShouldStop || m.sawInterrupt() {
+		m.endTurn(outcomeInterrupted, m.wall)
+		return Action{}
 	}
-	if m.Doubted || m.isBuried() && !m.obs.at.isReprint() {
+	if m.MayHaveTypeahead || m.isPromptHidden() && !m.obs.cursor.isReprint() {
 		return m.redrawPrompt()
 	}
 	if t.Line == 0 && m.obs.history > tmux.HistoryLimit/2 {
-		return action{verb: clearHistory} // so that the reply has room
+		return Action{Kind: ClearHistory} // so that the reply has room
 	}
 	if err := m.checkLengths(); err != nil {
-		m.finish(runner.Report{Result: runner.Failed, Error: err.Error()})
-		return action{}
+		m.finishJob(runner.Report{Result: runner.Failed, Error: err.Error()})
+		return Action{}
 	}
-	prompt := m.currentPrompt()
-	if t.ByLine && m.obs.terminal.LineLimit == 0 {
+	prompt := m.currentText()
+	if t.IsByLine && m.obs.Terminal.LineLimit == 0 {
 		// A line editor takes a tab outside a bracketed paste for completion.
 		prompt = strings.ReplaceAll(prompt, "\t", "    ")
 	}
-	t.Unready = m.obs.activity != proc.Reading
-	t.Read = false
-	t.Behind = false
-	t.Prompted = false
-	return m.paste(m.pieces(prompt))
+	t.WasNotReading = m.obs.Activity != proc.Reading
+	t.WasRead = false
+	t.WasReadLate = false
+	t.SawPrompt = false
+	return m.paste(m.splitPaste(prompt))
 }
 
 // continuesStatement reports a message whose earlier lines have opened the statement that is open.
-func (m *lineMachine) continuesStatement() bool {
+func (m *LineMachine) continuesStatement() bool {
 	t := m.Turn
-	return t != nil && !t.Own && !t.Cancelled && t.Line > t.Statement
+	return t != nil && !t.IsByPerson && !t.IsCancelled && t.Line > t.StatementLine
 }
 
 // checkLengths refuses a message with a line to come that the terminal would cut.
-func (m *lineMachine) checkLengths() error {
-	limit := m.obs.terminal.LineLimit
-	if !m.Turn.ByLine || limit == 0 {
+func (m *LineMachine) checkLengths() error {
+	limit := m.obs.Terminal.LineLimit
+	if !m.Turn.IsByLine || limit == 0 {
 		return nil
 	}
-	for i, line := range m.prompts()[m.Turn.Line:] {
+	for i, line := range m.texts()[m.Turn.Line:] {
 		if len(line) > limit {
 			return fmt.Errorf("line %d has %d bytes, and this program's terminal would cut it at %d; send shorter lines, or the path of a file",
 				m.Turn.Line+i+1, len(line), limit)
@@ -111,86 +111,86 @@ func (m *lineMachine) checkLengths() error {
 }
 
 // awaitArrival presses Enter once the paste shows after the prompt.
-func (m *lineMachine) awaitArrival() action {
-	t, seen := m.Turn, m.obs.seen
-	if m.obs.terminal.Unread {
+func (m *LineMachine) awaitArrival() Action {
+	t, seen := m.Turn, m.obs.Seen
+	if m.obs.Terminal.Unread {
 		m.phaseSince = m.now
-		return action{}
+		return Action{}
 	}
-	if keys := m.strayKeys(); keys != "" && !t.Touched && !m.facesDialog() {
-		return m.takeBack(keys)
+	if keys := m.strayKeys(); keys != "" && !t.IsEdited && !m.isRealDialog() {
+		return m.undoPaste(keys)
 	}
-	if m.lacksEnd() {
+	if m.isEchoIncomplete() {
 		// The echo is still coming, the program shows no more, or a person has rubbed the end out.
-		if !m.passed(m.screenSince, time.Second) {
-			return action{}
+		if !m.hasElapsed(m.screenSince, time.Second) {
+			return Action{}
 		}
-		keyed := !m.obs.lastKey.Before(t.Began.Truncate(time.Second))
-		t.Touched = t.Touched || keyed && len(m.currentPrompt()) < shortestLostEcho
+		keyed := !m.obs.LastKey.Before(t.BeganAt.Truncate(time.Second))
+		t.IsEdited = t.IsEdited || keyed && len(m.currentText()) < minTruncatedEcho
 	}
-	t.Touched = t.Touched || t.Input != "" && seen.Draft && !m.holdsMessage() || m.addedTo(m.currentPrompt())
+	t.IsEdited = t.IsEdited || t.Input != "" && seen.Draft && !m.holdsMessage() || m.hasTextAppended(m.currentText())
 	switch {
-	case !m.facesDialog() && (m.showsPrompt() || !t.Touched && m.arrived()):
+	case !m.isRealDialog() && (m.showsPastedText() || !t.IsEdited && m.hasPasteArrived()):
 		return m.pressEnter(m.input())
-	case t.Touched:
+	case t.IsEdited:
 		return m.awaitPerson(m.holdsMessage(), false)
 	}
 	m.awaitPaste()
-	return action{}
+	return Action{}
 }
 
 // holdsMessage reports an input that is as it was at the Enter.
-func (m *lineMachine) holdsMessage() bool { return squeeze(m.obs.seen.Input) == m.Turn.Input }
+func (m *LineMachine) holdsMessage() bool { return stripSpace(m.obs.Seen.Input) == m.Turn.Input }
 
-// facesDialog reports a dialog, unless it is only a pasted line that reads like one.
-func (m *lineMachine) facesDialog() bool {
-	seen := m.obs.seen
+// isRealDialog reports a dialog, unless it is only a pasted line that reads like one.
+func (m *LineMachine) isRealDialog() bool {
+	seen := m.obs.Seen
 	if !isDialog(seen) || seen.Draft || seen.Detail == "" {
 		return isDialog(seen)
 	}
-	return !strings.HasSuffix(squeeze(m.currentPrompt()), squeeze(seen.Detail))
+	return !strings.HasSuffix(stripSpace(m.currentText()), stripSpace(seen.Detail))
 }
 
-// showsPrompt reports a cursor that sits right after the pasted text, which saves
+// showsPastedText reports a cursor that sits right after the pasted text, which saves
 // waiting for the screen to settle.
-func (m *lineMachine) showsPrompt() bool {
-	t, at := m.Turn, m.obs.at
+func (m *LineMachine) showsPastedText() bool {
+	t, at := m.Turn, m.obs.cursor
 	if m.job == nil {
 		return false
 	}
-	if m.obs.terminal.Silent || m.currentPrompt() == "" {
-		return at == t.Before
+	if m.obs.Terminal.Silent || m.currentText() == "" {
+		return at == t.BeforePaste
 	}
-	prompt := squeeze(m.currentPrompt())
-	return !t.Touched && at != t.Before && prompt != "" && strings.HasSuffix(at.Above+at.Text, tail(t.Before.Text+prompt))
+	prompt := stripSpace(m.currentText())
+	return !t.IsEdited && at != t.BeforePaste && prompt != "" && strings.HasSuffix(at.Above+at.Text, lastBytes(t.BeforePaste.Text+prompt))
 }
 
-// arrived reports a screen that the paste has changed, for a program that rewrites its echo.
-func (m *lineMachine) arrived() bool {
-	seen := m.obs.seen
-	return m.obs.at != m.Turn.Before && !isEmptyPrompt(seen) && !isDialog(seen) && m.settled()
+// hasPasteArrived reports a screen that the paste has changed, for a program that rewrites its echo.
+func (m *LineMachine) hasPasteArrived() bool {
+	seen := m.obs.Seen
+	return m.obs.cursor != m.Turn.BeforePaste && !isEmptyPrompt(seen) && !isDialog(seen) && m.isSettled()
 }
 
-// awaitTaking waits for the cursor to leave the input, and presses Enter again while it has not.
-func (m *lineMachine) awaitTaking() action {
+// awaitSubmit waits for the cursor to leave the input, and presses Enter again while it has not.
+func (m *LineMachine) awaitSubmit() Action {
 	t := m.Turn
 	switch {
-	case m.obs.terminal.Silent || !t.Touched && m.left():
-		m.take()
+	case m.obs.Terminal.Silent || !t.IsEdited && m.hasCursorLeft():
+		m.markTaken()
 		return m.awaitEnd()
-	case t.Touched || !m.holdsMessage():
-		t.Touched = t.Touched || m.obs.seen.Draft && m.settled()
+	case t.IsEdited || !m.holdsMessage():
+		t.IsEdited = t.IsEdited || m.obs.Seen.Draft && m.isSettled()
 		return m.awaitPerson(m.holdsMessage(), false)
 	}
-	return m.repeatEnter(m.input(), m.facesDialog())
+	return m.retryEnter(m.input(), m.isRealDialog())
 }
 
-// left reports that the cursor is no longer at the end of the message.
-func (m *lineMachine) left() bool {
-	at, echo := m.obs.at, m.Turn.Echo
+// hasCursorLeft reports that the cursor is no longer at the end of the message.
+func (m *LineMachine) hasCursorLeft() bool {
+	at, echo := m.obs.cursor, m.Turn.AtEnter
 	if at.Width != echo.Width {
 		// A resize moves every row, so go by what the cursor follows.
 		return at.Text == "" || !strings.HasSuffix(at.Above+at.Text, echo.Text)
 	}
-	return at != echo && (at.Row != echo.Row || !m.obs.seen.Draft)
+	return at != echo && (at.Row != echo.Row || !m.obs.Seen.Draft)
 }

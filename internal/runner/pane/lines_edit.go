@@ -16,89 +16,89 @@ import (
 const (
 	// editTimeout is how long a change to the input may take to show.
 	editTimeout = 3 * time.Second
-	// shortestLostEcho is the length from which a terminal may drop the end of an echo.
-	shortestLostEcho = 1000
+	// minTruncatedEcho is the length from which a terminal may drop the end of an echo.
+	minTruncatedEcho = 1000
 )
 
 var droppedByRestart = runner.Notice{Cause: types.CauseOther, Text: "is being restarted, as nothing else dropped the statement that a message left open"}
 
-// isTidying reports that crux has a change to make to the input, or to see made.
-func (m *lineMachine) isTidying() bool {
+// needsInputEdit reports that crux has a change to make to the input, or to see made.
+func (m *LineMachine) needsInputEdit() bool {
 	if m.continuesStatement() {
-		return m.Edit.Stamp != "" || m.isOpen() && m.typed() != "" && m.Turn.Phase == waiting
+		return m.Edit.Stamp != "" || m.isStatementOpen() && m.typedInput() != "" && m.Turn.Phase == phaseWaiting
 	}
-	amidMessage := m.Turn != nil && !m.Turn.Own && !m.Turn.Cancelled && m.Turn.Line > 0
-	return m.Edit.Stamp != "" || m.Abandoned && m.Open != "" || m.Held != "" && !amidMessage
+	amidMessage := m.Turn != nil && !m.Turn.IsByPerson && !m.Turn.IsCancelled && m.Turn.Line > 0
+	return m.Edit.Stamp != "" || m.IsStatementAbandoned && m.ContinuationPrompt != "" || m.HeldInput != "" && !amidMessage
 }
 
-// change presses keys that change the input, after which crux holds a text.
-func (m *lineMachine) change(keys []string, held string) action {
-	m.Edits++
-	m.Edit = edit{Stamp: fmt.Sprintf("edit/%s/%d", m.Tag, m.Edits), At: m.obs.at, Held: held}
-	return action{verb: press, words: keys, stamp: m.Edit.Stamp}
+// editInput presses keys that change the input, after which crux holds a text.
+func (m *LineMachine) editInput(keys []string, held string) Action {
+	m.EditCount++
+	m.Edit = inputEdit{Stamp: fmt.Sprintf("edit/%s/%d", m.Tag, m.EditCount), At: m.obs.cursor, HeldInput: held}
+	return Action{Kind: Press, Args: keys, Stamp: m.Edit.Stamp}
 }
 
 // confirmEdit goes by the pane's stamp to tell whether tmux has taken the last change.
-func (m *lineMachine) confirmEdit(stamp string) {
+func (m *LineMachine) confirmEdit(stamp string) {
 	switch m.Edit.Stamp {
 	case "":
 	case stamp:
-		m.Held = m.Edit.Held
+		m.HeldInput = m.Edit.HeldInput
 	default:
-		m.Edit = edit{}
+		m.Edit = inputEdit{}
 	}
 }
 
-// tidyInput takes the next step toward an input that holds only what a person typed.
+// nextInputEdit takes the next step toward an input that holds only what a person typed.
 // busy is false if there is nothing to do but what the turn does.
-func (m *lineMachine) tidyInput() (next action, busy bool) {
-	seen := m.obs.seen
+func (m *LineMachine) nextInputEdit() (next Action, busy bool) {
+	seen := m.obs.Seen
 	if m.Edit.Stamp != "" {
-		shown := m.obs.at != m.Edit.At && seen.Idle && m.settled() && !m.obs.terminal.Unread
-		if !shown && !m.passed(m.actedAt, editTimeout) {
-			return action{}, true
+		shown := m.obs.cursor != m.Edit.At && seen.Idle && m.isSettled() && !m.obs.Terminal.Unread
+		if !shown && !m.hasElapsed(m.actedAt, editTimeout) {
+			return Action{}, true
 		}
-		if m.Abandoned && !m.continuesStatement() && m.Edit.Held == m.Held {
-			m.Drops++
+		if m.IsStatementAbandoned && !m.continuesStatement() && m.Edit.HeldInput == m.HeldInput {
+			m.DropCount++
 		}
-		m.Edit = edit{}
-		return action{verb: lookAgain}, true
+		m.Edit = inputEdit{}
+		return Action{Kind: StepAgain}, true
 	}
-	if !seen.Idle || !m.settled() || m.inputObstacle() != "" {
-		return action{}, false
+	if !seen.Idle || !m.isSettled() || m.inputObstacle() != "" {
+		return Action{}, false
 	}
-	typed := m.typed()
+	typed := m.typedInput()
 	switch {
 	case m.isIndent() && m.continuesStatement():
-		return m.change(m.traits.ClearKeys, m.Held), true // a message brings its own
-	case m.isOpen() && !m.isIndent() && typed != "" && !strings.HasSuffix(typed, "^C"):
+		return m.editInput(m.traits.ClearKeys, m.HeldInput), true // a message brings its own
+	case m.isStatementOpen() && !m.isIndent() && typed != "" && !strings.HasSuffix(typed, "^C"):
 		// An Enter of theirs would make it part of the message's statement.
-		return m.change(m.traits.ClearKeys, m.Held+typed), true
+		return m.editInput(m.traits.ClearKeys, m.HeldInput+typed), true
 	case m.continuesStatement():
-		return action{}, false
-	case m.isOpen() && m.Abandoned && m.Drops < len(m.reading.DropKeys):
-		return m.change(m.reading.DropKeys[m.Drops], m.Held), true
-	case m.isOpen() && m.Abandoned:
-		if m.passed(m.screenSince, editTimeout) {
-			return action{verb: replace}, true
+		return Action{}, false
+	case m.isStatementOpen() && m.IsStatementAbandoned && m.DropCount < len(m.reading.DropKeys):
+		return m.editInput(m.reading.DropKeys[m.DropCount], m.HeldInput), true
+	case m.isStatementOpen() && m.IsStatementAbandoned:
+		if m.hasElapsed(m.screenSince, editTimeout) {
+			return Action{Kind: RestartProgram}, true
 		}
-	case m.Held != "":
-		return m.change(m.retype(0, m.Held+typed), ""), true
+	case m.HeldInput != "":
+		return m.editInput(m.retypeKeys(0, m.HeldInput+typed), ""), true
 	}
-	return action{}, true
+	return Action{}, true
 }
 
-// typed returns the input up to the cursor. What follows may be the program's own
+// typedInput returns the input up to the cursor. What follows may be the program's own
 // suggestion, and the keys that clear leave it alone.
-func (m *lineMachine) typed() string {
-	lines, _ := m.obs.linesFrom(m.obs.history + m.obs.seen.Row)
+func (m *LineMachine) typedInput() string {
+	lines, _ := m.obs.linesFrom(m.obs.history + m.obs.Seen.Row)
 	prompt := strings.TrimRight(m.reading.Prompt, " ")
 	_, input, _ := strings.Cut(strings.Join(lines, ""), prompt)
 	return strings.TrimPrefix(input, m.reading.Prompt[len(prompt):])
 }
 
-// retype returns the keys that empty an input with so many line breaks, and type a text.
-func (m *lineMachine) retype(breaks int, text string) []string {
+// retypeKeys returns the keys that empty an input with so many line breaks, and type a text.
+func (m *LineMachine) retypeKeys(breaks int, text string) []string {
 	keys := append([]string{}, m.traits.ClearKeys...)
 	for range breaks {
 		// Some editors clear only the cursor's line.
@@ -107,56 +107,56 @@ func (m *lineMachine) retype(breaks int, text string) []string {
 	return append(keys, strings.Split(text, "")...)
 }
 
-// takeBack removes a pasted prompt from around a person's keys. The pane's stamp then
+// undoPaste removes a pasted prompt from around a person's keys. The pane's stamp then
 // says that it is not pasted, so the message waits as for any draft.
-func (m *lineMachine) takeBack(keys string) action {
-	if !m.settled() || m.inputObstacle() != "" {
-		return action{}
+func (m *LineMachine) undoPaste(keys string) Action {
+	if !m.isSettled() || m.inputObstacle() != "" {
+		return Action{}
 	}
-	presses := m.retype(strings.Count(m.currentPrompt(), "\n"), keys)
-	if m.Turn.Before.Row < m.obs.history && m.Prompts.Raw {
+	presses := m.retypeKeys(strings.Count(m.currentText(), "\n"), keys)
+	if m.Turn.BeforePaste.Row < m.obs.history && m.Prompts.IsRaw {
 		presses = append(presses, "C-l") // readline does not bring back a prompt that has scrolled off
 	}
-	return m.change(presses, m.Held)
+	return m.editInput(presses, m.HeldInput)
 }
 
 // strayKeys returns what a person has typed just before or after the pasted prompt.
-func (m *lineMachine) strayKeys() string {
+func (m *LineMachine) strayKeys() string {
 	t := m.Turn
-	if m.job == nil || m.obs.terminal.Silent || m.obs.at.Width != t.Before.Width {
+	if m.job == nil || m.obs.Terminal.Silent || m.obs.cursor.Width != t.BeforePaste.Width {
 		return ""
 	}
-	sent := strings.Split(m.currentPrompt(), "\n")
-	shown, whole := m.obs.linesFrom(t.Before.Row)
+	sent := strings.Split(m.currentText(), "\n")
+	shown, whole := m.obs.linesFrom(t.BeforePaste.Row)
 	if !whole {
-		_, after, _ := around(strings.Join(shown, "\n"), tail(squeeze(m.currentPrompt())))
-		if strings.Contains(after, "\n") || strings.HasSuffix(m.obs.at.Above+m.obs.at.Text, tail(squeeze(m.currentPrompt()))) {
+		_, after, _ := cutAround(strings.Join(shown, "\n"), lastBytes(stripSpace(m.currentText())))
+		if strings.Contains(after, "\n") || strings.HasSuffix(m.obs.cursor.Above+m.obs.cursor.Text, lastBytes(stripSpace(m.currentText()))) {
 			return ""
 		}
-		return onlyText(after)
+		return unlessBlank(after)
 	}
 	if len(shown) != len(sent) {
 		return ""
 	}
-	first, ok := afterPrefix(shown[0], t.Before.Text)
-	before, after, found := around(strings.TrimPrefix(first, " "), squeeze(sent[0]))
+	first, ok := afterPrefix(shown[0], t.BeforePaste.Text)
+	before, after, found := cutAround(strings.TrimPrefix(first, " "), stripSpace(sent[0]))
 	if !ok || !found || strings.HasPrefix(before, "[") { // a label for a folded paste
 		return ""
 	}
 	if last := len(sent) - 1; last > 0 {
 		line := shown[last]
-		if m.reading.Continues != types.No && !strings.HasPrefix(squeeze(sent[last]), squeeze(m.reading.Prompt)) {
-			line = m.typed()
+		if m.reading.Continues != types.No && !strings.HasPrefix(stripSpace(sent[last]), stripSpace(m.reading.Prompt)) {
+			line = m.typedInput()
 		}
 		before += after // if the first line is empty, or they typed the same
-		_, after, _ = around(line, squeeze(sent[last]))
+		_, after, _ = cutAround(line, stripSpace(sent[last]))
 	}
-	return onlyText(onlyText(before) + after)
+	return unlessBlank(unlessBlank(before) + after)
 }
 
-// around returns what is before and after the first occurrence of a squeezed part in text.
-func around(text, part string) (before, after string, found bool) {
-	head, _, found := strings.Cut(squeeze(text), part)
+// cutAround returns what is before and after the first occurrence of a squeezed part in text.
+func cutAround(text, part string) (before, after string, found bool) {
+	head, _, found := strings.Cut(stripSpace(text), part)
 	if !found {
 		return "", "", false
 	}
@@ -166,23 +166,23 @@ func around(text, part string) (before, after string, found bool) {
 	return text[:len(text)-len(fromPart)+spaces], after, true
 }
 
-// onlyText returns "" for mere spaces, which may be the message's own.
-func onlyText(text string) string {
+// unlessBlank returns "" for mere spaces, which may be the message's own.
+func unlessBlank(text string) string {
 	if strings.TrimSpace(text) == "" {
 		return ""
 	}
 	return text
 }
 
-// lacksEnd reports an input that holds the start of the pasted prompt and nothing else.
-func (m *lineMachine) lacksEnd() bool {
+// isEchoIncomplete reports an input that holds the start of the pasted prompt and nothing else.
+func (m *LineMachine) isEchoIncomplete() bool {
 	t := m.Turn
-	lines, whole := m.obs.linesFrom(t.Before.Row)
-	shown, ok := strings.CutPrefix(squeeze(strings.Join(lines, "")), t.Before.Text)
-	if !whole || !ok || shown == "" || t.Touched {
+	lines, whole := m.obs.linesFrom(t.BeforePaste.Row)
+	shown, ok := strings.CutPrefix(stripSpace(strings.Join(lines, "")), t.BeforePaste.Text)
+	if !whole || !ok || shown == "" || t.IsEdited {
 		return false
 	}
 	// tmux drops some characters outside ASCII.
-	missing, ok := strings.CutPrefix(squeeze(m.currentPrompt()), shown)
+	missing, ok := strings.CutPrefix(stripSpace(m.currentText()), shown)
 	return ok && missing != "" && missing[0] < utf8.RuneSelf
 }

@@ -12,67 +12,67 @@ import (
 // A pattern sees one line, and cannot tell the prompt from a draft that ends like it, or
 // from the prompt for more of a statement. These rules do, by the prompts seen before.
 
-// mostKnown is how many different prompts are remembered.
-const mostKnown = 8
+// maxKnownPrompts is how many different prompts are remembered.
+const maxKnownPrompts = 8
 
 // interpret corrects what the plugin has read, and notes whether a statement is open.
-func (m *lineMachine) interpret(obs observation) observation {
+func (m *LineMachine) interpret(obs Observation) Observation {
 	reading, ok := m.chooseReading(obs)
 	m.reading = reading
 	if !ok {
-		return m.interpretBuried(obs)
+		return m.interpretHiddenPrompt(obs)
 	}
-	m.Buried = mark{}
-	if m.continues(obs, reading) {
-		m.Open = reading.Prompt
-	} else if !m.isTyping() {
-		m.Open = ""
+	m.HiddenPromptAt = position{}
+	if m.isContinuation(obs, reading) {
+		m.ContinuationPrompt = reading.Prompt
+	} else if !m.hasPasted() {
+		m.ContinuationPrompt = ""
 	}
 	return obs.withPrompt(reading.Row, reading.Input)
 }
 
 // withPrompt returns the observation as that of a prompt at a row, and its input.
-func (obs observation) withPrompt(row int, input string) observation {
-	if !obs.seen.Idle {
-		obs.seen = types.Observation{State: types.StateReady, Idle: true}
+func (obs Observation) withPrompt(row int, input string) Observation {
+	if !obs.Seen.Idle {
+		obs.Seen = types.Observation{State: types.StateReady, Idle: true}
 	}
-	obs.seen.Row = row
-	obs.seen.Input = input
-	obs.seen.Draft = input != ""
+	obs.Seen.Row = row
+	obs.Seen.Input = input
+	obs.Seen.Draft = input != ""
 	return obs
 }
 
-// isOpen reports that the program shows its prompt for more of a statement.
-func (m *lineMachine) isOpen() bool {
-	return m.Open != "" && m.obs.seen.Idle && m.reading.Prompt == m.Open
+// isStatementOpen reports that the program shows its prompt for more of a statement.
+func (m *LineMachine) isStatementOpen() bool {
+	return m.ContinuationPrompt != "" && m.obs.Seen.Idle && m.reading.Prompt == m.ContinuationPrompt
 }
 
-// isTyping reports that the input holds crux's own text, whose lines can look like anything.
-func (m *lineMachine) isTyping() bool { return m.Turn != nil && m.Turn.Phase == pasted }
+// hasPasted reports that the input holds crux's own text, whose lines can look like anything.
+func (m *LineMachine) hasPasted() bool { return m.Turn != nil && m.Turn.Phase == phasePasted }
 
 // awaitsOutput reports a message's turn, in which the program is what prints.
-func (m *lineMachine) awaitsOutput() bool {
+func (m *LineMachine) awaitsOutput() bool {
 	t := m.Turn
-	return t != nil && !t.Own && (t.Phase == entered || t.Phase == running)
+	return t != nil && !t.IsByPerson && (t.Phase == phaseEntered || t.Phase == phaseRunning)
 }
 
 // chooseReading picks the way to split the current line, if it holds a prompt.
-func (m *lineMachine) chooseReading(obs observation) (types.Reading, bool) {
+func (m *LineMachine) chooseReading(obs Observation) (types.Reading, bool) {
 	var matched []types.Reading
 	var lookalike types.Reading
-	for _, reading := range obs.seen.Readings {
+	for _, reading := range obs.Seen.Readings {
 		switch {
 		case !reading.Matched:
 			lookalike = reading
-		case reading.Row == obs.seen.Row || !m.awaitsOutput(): // else it is an echo that filled its row
+		case reading.Row == obs.Seen.Row || !m.awaitsOutput(): // else it is an echo that filled its row
 			matched = append(matched, reading)
 		}
 	}
 	if len(matched) == 0 {
-		if lookalike.Prompt != "" && m.continues(obs, lookalike) {
+		if lookalike.Prompt != "" && m.isContinuation(obs, lookalike) {
 			return lookalike, true
 		}
-		return m.afterOutput(obs)
+		return m.findPromptAfterOutput(obs)
 	}
 	whole := matched[len(matched)-1]
 	shorter := matched[:len(matched)-1]
@@ -80,90 +80,90 @@ func (m *lineMachine) chooseReading(obs observation) (types.Reading, bool) {
 		return whole, true
 	}
 	atRest := slices.IndexFunc(shorter, func(reading types.Reading) bool {
-		return m.rest != nil && obs.history+reading.Row == m.rest.Row && squeeze(reading.Prompt) == m.rest.Text
+		return m.idlePrompt != nil && obs.history+reading.Row == m.idlePrompt.Row && stripSpace(reading.Prompt) == m.idlePrompt.Text
 	})
-	ending := m.Prompts.ending(whole.Prompt)
+	ending := m.Prompts.suffixOf(whole.Prompt)
 	switch {
 	case atRest >= 0:
 		return shorter[atRest], true
-	case lookalike.Prompt != "" && lookalike.Prompt == m.Open:
+	case lookalike.Prompt != "" && lookalike.Prompt == m.ContinuationPrompt:
 		return lookalike, true
-	case m.isBuried() && m.Buried.Row == obs.at.Row && whole.Continues == types.No, obs.at.isReprint():
+	case m.isPromptHidden() && m.HiddenPromptAt.Row == obs.cursor.Row && whole.Continues == types.No, obs.cursor.isReprint():
 		return types.Reading{}, false // it is a draft with no prompt before it
-	case isDistinct(ending), ending != "" && m.awaitsOutput() && obs.terminal.LineLimit > 0:
+	case isDistinct(ending), ending != "" && m.awaitsOutput() && obs.Terminal.LineLimit > 0:
 		return whole, true // output with no newline has run into the prompt
 	case len(shorter) > m.Prompts.Depth:
 		return shorter[m.Prompts.Depth], true
-	case (m.free() || m.Turn.Own) && whole.Continues == types.No && !m.Prompts.resemble(whole.Prompt) && !obs.repeats(whole):
+	case (m.isFree() || m.Turn.IsByPerson) && whole.Continues == types.No && !m.Prompts.resembles(whole.Prompt) && !obs.repeatsRowAbove(whole):
 		return types.Reading{Row: whole.Row, Input: whole.Prompt}, true
 	}
 	return whole, true
 }
 
-// afterOutput finds a known prompt that output with no newline has pushed along its row,
+// findPromptAfterOutput finds a known prompt that output with no newline has pushed along its row,
 // where an anchored pattern misses it.
-func (m *lineMachine) afterOutput(obs observation) (types.Reading, bool) {
-	if obs.seen.State != types.StateUnknown || m.isTyping() || !m.mayBeReading(obs) {
+func (m *LineMachine) findPromptAfterOutput(obs Observation) (types.Reading, bool) {
+	if obs.Seen.State != types.StateUnknown || m.hasPasted() || !m.mayBeReading(obs) {
 		return types.Reading{}, false
 	}
-	line := obs.lineAt(obs.at.Row)
+	line := obs.lineAt(obs.cursor.Row)
 	for _, prompt := range m.Prompts.Known {
 		if at := strings.LastIndex(line, prompt); at > 0 && isDistinct(prompt) {
-			return types.Reading{Row: obs.at.Row - obs.history, Prompt: prompt, Input: line[at+len(prompt):]}, true
+			return types.Reading{Row: obs.cursor.Row - obs.history, Prompt: prompt, Input: line[at+len(prompt):]}, true
 		}
 	}
 	return types.Reading{}, false
 }
 
 // mayBeReading reports a program that the system shows as it did at its prompt.
-func (m *lineMachine) mayBeReading(obs observation) bool {
-	same := obs.group == m.Prompts.Group && (obs.terminal.LineLimit == 0) == m.Prompts.Raw
-	return m.Prompts.First != "" && same && (obs.activity == proc.Reading || obs.activity == m.Habit)
+func (m *LineMachine) mayBeReading(obs Observation) bool {
+	same := obs.Group == m.Prompts.Group && (obs.Terminal.LineLimit == 0) == m.Prompts.IsRaw
+	return m.Prompts.First != "" && same && (obs.Activity == proc.Reading || obs.Activity == m.IdleActivity)
 }
 
-// continues reports whether a reading's prompt asks for more of a statement.
-func (m *lineMachine) continues(obs observation, reading types.Reading) bool {
+// isContinuation reports whether a reading's prompt asks for more of a statement.
+func (m *LineMachine) isContinuation(obs Observation, reading types.Reading) bool {
 	switch {
 	case reading.Continues == types.No || m.Prompts.First == "" || m.Prompts.knows(reading.Prompt):
 		return false
-	case reading.Prompt == m.Open:
+	case reading.Prompt == m.ContinuationPrompt:
 		// While a statement runs, the same characters could start a line of its output.
-		return reading.Matched || !m.awaitsOutput() || m.Turn.Phase == entered || m.mayBeReading(obs)
-	case m.isTyping() || !reading.Matched && !m.mayBeReading(obs):
+		return reading.Matched || !m.awaitsOutput() || m.Turn.Phase == phaseEntered || m.mayBeReading(obs)
+	case m.hasPasted() || !reading.Matched && !m.mayBeReading(obs):
 		return false
 	case reading.Continues == types.Yes:
 		return true
 	}
 	// It may be another program's prompt, or follow a question.
-	printed := m.awaitsOutput() && m.Turn.ByLine && obs.history+reading.Row > m.Turn.Echo.Row+1
-	return obs.group == m.Prompts.Group && !printed
+	printed := m.awaitsOutput() && m.Turn.IsByLine && obs.history+reading.Row > m.Turn.AtEnter.Row+1
+	return obs.Group == m.Prompts.Group && !printed
 }
 
 // learnPrompt remembers an ordinary prompt at which the program waits.
-func (m *lineMachine) learnPrompt() {
+func (m *LineMachine) learnPrompt() {
 	obs, prompts := m.obs, &m.Prompts
-	pasting := m.Turn != nil && (m.Turn.Phase == pasted || m.Turn.Phase == entered && obs.at.Row == m.Turn.Echo.Row)
-	if !m.Started || pasting || m.isOpen() || !obs.seen.Idle || m.reading.Prompt == "" || !m.awaitsInput() {
+	pasting := m.Turn != nil && (m.Turn.Phase == phasePasted || m.Turn.Phase == phaseEntered && obs.cursor.Row == m.Turn.AtEnter.Row)
+	if !m.HasStarted || pasting || m.isStatementOpen() || !obs.Seen.Idle || m.reading.Prompt == "" || !m.awaitsInput() {
 		return
 	}
-	m.Abandoned = false
-	if obs.seen.Draft {
+	m.IsStatementAbandoned = false
+	if obs.Seen.Draft {
 		return
 	}
-	if obs.activity == proc.Reading || m.Habit == "" || m.Habit == proc.Working || m.awaitsOutput() {
-		m.Habit = obs.activity
+	if obs.Activity == proc.Reading || m.IdleActivity == "" || m.IdleActivity == proc.Working || m.awaitsOutput() {
+		m.IdleActivity = obs.Activity
 	}
 	if !m.reading.Matched {
 		return
 	}
-	if prompts.First == "" || prompts.Group != obs.group {
+	if prompts.First == "" || prompts.Group != obs.Group {
 		prompts.First = m.reading.Prompt
-		prompts.Group = obs.group
-		prompts.Raw = obs.terminal.LineLimit == 0
+		prompts.Group = obs.Group
+		prompts.IsRaw = obs.Terminal.LineLimit == 0
 		prompts.Known = nil
 		prompts.Depth = -1
-		for _, reading := range obs.seen.Readings {
-			if reading.Matched && reading.Row == obs.seen.Row {
+		for _, reading := range obs.Seen.Readings {
+			if reading.Matched && reading.Row == obs.Seen.Row {
 				prompts.Depth++
 			}
 		}
@@ -171,24 +171,24 @@ func (m *lineMachine) learnPrompt() {
 	if !slices.ContainsFunc(prompts.Known, sameShapeAs(m.reading.Prompt)) {
 		prompts.Known = append(prompts.Known, m.reading.Prompt)
 	}
-	if len(prompts.Known) > mostKnown {
+	if len(prompts.Known) > maxKnownPrompts {
 		prompts.Known = slices.Delete(prompts.Known, 1, 2) // the first stays
 	}
 }
 
 // closingPrompt returns the prompt, squeezed, that the turn's last output may have run into.
-func (m *lineMachine) closingPrompt() string {
+func (m *LineMachine) closingPrompt() string {
 	prompt := m.reading.Prompt
-	before := m.Turn.Before.Text
+	before := m.Turn.BeforePaste.Text
 	switch {
 	case prompt == "":
 		return before
-	case !m.reading.Matched || m.isOpen() || sameShapeAs(m.Prompts.First)(prompt):
-		return squeeze(prompt)
-	case before != "" && !m.continuesStatement() && strings.HasSuffix(squeeze(prompt), before):
+	case !m.reading.Matched || m.isStatementOpen() || sameShapeAs(m.Prompts.First)(prompt):
+		return stripSpace(prompt)
+	case before != "" && !m.continuesStatement() && strings.HasSuffix(stripSpace(prompt), before):
 		return before
 	}
-	return squeeze(m.Prompts.ending(prompt))
+	return stripSpace(m.Prompts.suffixOf(prompt))
 }
 
 // knows reports a prompt that has shown before, give or take its numbers.
@@ -196,8 +196,8 @@ func (h promptHistory) knows(prompt string) bool {
 	return slices.ContainsFunc(h.Known, sameShapeAs(prompt))
 }
 
-// ending returns the first known prompt with which a line ends, or "".
-func (h promptHistory) ending(line string) string {
+// suffixOf returns the first known prompt with which a line ends, or "".
+func (h promptHistory) suffixOf(line string) string {
 	for _, prompt := range h.Known {
 		if strings.HasSuffix(shape(line), shape(prompt)) {
 			return prompt
@@ -206,9 +206,9 @@ func (h promptHistory) ending(line string) string {
 	return ""
 }
 
-// resemble reports a line that could be a known prompt in another folder or on another
+// resembles reports a line that could be a known prompt in another folder or on another
 // host: it starts as one does, or has as many words.
-func (h promptHistory) resemble(line string) bool {
+func (h promptHistory) resembles(line string) bool {
 	return slices.ContainsFunc(h.Known, func(prompt string) bool {
 		const start = 3
 		return len(strings.Fields(line)) == len(strings.Fields(prompt)) ||
@@ -216,13 +216,13 @@ func (h promptHistory) resemble(line string) bool {
 	})
 }
 
-// repeats reports a prompt that the row above shows too, as after a bare Enter.
-func (obs observation) repeats(reading types.Reading) bool {
+// repeatsRowAbove reports a prompt that the row above shows too, as after a bare Enter.
+func (obs Observation) repeatsRowAbove(reading types.Reading) bool {
 	return reading.Row > 0 && sameShapeAs(reading.Prompt)(obs.lines[reading.Row-1].Text)
 }
 
 // isDistinct reports a prompt that other text is unlikely to hold by chance.
-func isDistinct(prompt string) bool { return len(squeeze(prompt)) >= 3 }
+func isDistinct(prompt string) bool { return len(stripSpace(prompt)) >= 3 }
 
 func sameShapeAs(prompt string) func(string) bool {
 	want := shape(prompt)

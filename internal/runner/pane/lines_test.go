@@ -23,18 +23,18 @@ func (s *scene) doLines(command string, args []string) {
 		var err error
 		s.regex, err = generic.New(generic.Spec{Binary: args[0], Patterns: generic.Patterns{ReadyPattern: args[1]}})
 		must(s.T, err)
-		s.m.Started = false
+		s.m.HasStarted = false
 		s.start(s.m.core, *s.kinds)
 	case "shows":
 		s.read(args[1])
-		s.in.activity = proc.Activity(args[0])
-		s.in.group = 1
+		s.obs.Activity = proc.Activity(args[0])
+		s.obs.Group = 1
 		if slices.Contains(args, "child") {
-			s.in.group = 2
+			s.obs.Group = 2
 		}
-		s.in.terminal = proc.Terminal{Editing: true}
+		s.obs.Terminal = proc.Terminal{Editing: true}
 		if slices.Contains(args, "cooked") {
-			s.in.terminal = proc.Terminal{LineLimit: 4095, Reprints: true}
+			s.obs.Terminal = proc.Terminal{LineLimit: 4095, Reprints: true}
 		}
 		s.step(0, args)
 		// As the runner does, it looks again when the screen has settled, and when asked to.
@@ -44,9 +44,9 @@ func (s *scene) doLines(command string, args []string) {
 			}
 		}
 	case "ctrl-c":
-		s.in.interrupts++
+		s.obs.Interrupts++
 	case "settle":
-		s.in.ownSettle = true
+		s.obs.HasCustomSettle = true
 	default:
 		s.Fatalf("no command %q", command)
 	}
@@ -56,7 +56,7 @@ func (s *scene) read(text string) {
 	screen := types.ParseScreen(text + "\n")
 	screen.Cursor = &types.Cursor{X: len(text) - strings.LastIndexByte(text, '\n') - 1, Y: strings.Count(text, "\n")}
 	screen.Width = 400
-	s.in.seen = s.regex.Read(screen)
-	s.in.lines = screen.Lines
-	s.in.at = markOf(tmux.View{Screen: screen})
+	s.obs.Seen = s.regex.Read(screen)
+	s.obs.lines = screen.Lines
+	s.obs.cursor = cursorPosition(tmux.View{Screen: screen})
 }

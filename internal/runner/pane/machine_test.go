@@ -61,11 +61,11 @@ type scene struct {
 	*testing.T
 	// m is the part that both machines have; one of full and lines is set.
 	m     *screenMachine
-	full  *fullScreenMachine
-	lines *lineMachine
+	full  *FullScreenMachine
+	lines *LineMachine
 	regex *generic.Plugin
 	kinds *kindRecords
-	in    observation
+	obs   Observation
 	open  *runner.Job
 	got   []string
 	// listed is the id of the request that a person last saw, and result that of their answer.
@@ -95,7 +95,7 @@ func (s *scene) play(lines []string) {
 		}
 		s.got = nil
 		s.do(words[0], words[1:])
-		s.drain()
+		s.collectEvents()
 		if !slices.Equal(s.got, want) {
 			s.Fatalf("line %d of the scene, %s\ngot  %q\nwant %q", i+1, line, s.got, want)
 		}
@@ -107,16 +107,16 @@ func (s *scene) do(command string, args []string) {
 	switch command {
 	case "agent":
 		s.start(&core{
-			agent:  types.AgentConfig{Name: "a", StartTimeout: time.Minute, TurnTimeout: 30 * time.Minute},
-			traits: plugins.Traits{FullScreen: args[0] == "fullscreen", Settle: 25 * time.Millisecond, InterruptKeys: []string{"C-c"}, ClearKeys: []string{"C-u"}, BackgroundKeys: []string{"C-k"}},
-			format: func(message types.Message) string { return message.Text },
-		}, kindRecords{lineRecord: lineRecord{Bracketed: args[0] == "bracketed"}})
-		s.in = observation{now: time.Second, wall: time.Unix(1e9, 0)}
+			config:        types.AgentConfig{Name: "a", StartTimeout: time.Minute, TurnTimeout: 30 * time.Minute},
+			traits:        plugins.Traits{FullScreen: args[0] == "fullscreen", Settle: 25 * time.Millisecond, InterruptKeys: []string{"C-c"}, ClearKeys: []string{"C-u"}, BackgroundKeys: []string{"C-k"}},
+			formatMessage: func(message types.Message) string { return message.Text },
+		}, kindRecords{lineRecord: lineRecord{HasBracketedPaste: args[0] == "bracketed"}})
+		s.obs = Observation{Now: time.Second, Wall: time.Unix(1e9, 0)}
 		s.do("look", []string{"ready", "> "})
 	case "resize":
-		s.in.height++
+		s.obs.height++
 	case "lag":
-		m.traits.Lag = s.span(args[0])
+		m.traits.Lag = s.duration(args[0])
 	case "sender":
 		m.traits.SenderLine = true
 	case "send":
@@ -133,23 +133,23 @@ func (s *scene) do(command string, args []string) {
 		}
 	case "glance":
 		s.show(types.State(args[1]), args[2])
-		s.in.quiet = s.span(args[0])
+		s.obs.Quiet = s.duration(args[0])
 		s.step(time.Second, args)
-		s.in.quiet = 0
+		s.obs.Quiet = 0
 	case "after":
-		s.step(s.span(args[0]), args)
+		s.step(s.duration(args[0]), args)
 	case "output":
 		outcome := plugins.Outcome{Ending: types.Ending(args[0]), Reply: args[1]}
-		s.lines.collected("", args[1], outcome)
+		s.lines.handleOutput("", args[1], outcome)
 	case "traced":
 		var recorded *plugins.Outcome
 		if len(args) > 0 {
 			recorded = &plugins.Outcome{Ending: types.EndAnswered, Reply: args[0]}
 		}
-		s.full.traced(recorded)
-		s.full.publish()
+		s.full.HandleDraftCheck(recorded)
+		s.full.UpdateStatus()
 	case "screen":
-		s.full.collected(nil, args[0])
+		s.full.HandleReply(nil, args[0])
 	case "hook":
 		heard := plugins.Signal{Kind: plugins.TurnStarted, Prompt: args[1]}
 		if args[0] == "end" {
@@ -159,12 +159,12 @@ func (s *scene) do(command string, args []string) {
 		for _, task := range args[2:] {
 			heard.Background = append(heard.Background, plugins.BackgroundTask{ID: task, Description: task, Endless: task != "subagent"})
 		}
-		s.full.handleSignal(signal{heard, s.in.wall})
+		s.full.handleSignal(signal{heard, s.obs.Wall})
 	case "tool":
 		kind := map[string]plugins.SignalKind{"asks": plugins.PermissionRequested, "start": plugins.ToolStarted, "end": plugins.ToolEnded}[args[0]]
-		s.full.handleSignal(signal{plugins.Signal{Kind: kind, Tool: plugins.ToolCall{Name: "Bash", Subject: args[1], Detached: slices.Contains(args, "detached")}}, s.in.wall})
+		s.full.handleSignal(signal{plugins.Signal{Kind: kind, Tool: plugins.ToolCall{Name: "Bash", Subject: args[1], Detached: slices.Contains(args, "detached")}}, s.obs.Wall})
 	case "used":
-		s.full.measured(s.span(args[0]))
+		s.full.HandleCPUTime(s.duration(args[0]))
 	case "reports":
 		m.traits.ReportsEveryEnd = true
 	case "restores":
@@ -174,7 +174,7 @@ func (s *scene) do(command string, args []string) {
 	case "detail":
 		s.got = append(s.got, m.status.Detail)
 	case "crash":
-		s.crash(s.span(args[0]), slices.Contains(args, "closed"))
+		s.crash(s.duration(args[0]), slices.Contains(args, "closed"))
 	case "cancel":
 		m.cancel(args[0])
 	case "list":
@@ -184,14 +184,14 @@ func (s *scene) do(command string, args []string) {
 		m.requestAnswer(&pendingAnswer{id: s.listed, approve: command == "approve", by: "user", done: s.result})
 		s.step(0, args)
 	case "deny_after":
-		m.agent.DenyAfter = s.span(args[0])
+		m.config.DenyAfter = s.duration(args[0])
 	case "interrupt":
 		m.interrupt()
 	case "die":
-		m.checkStamp(s.in.stamp)
-		m.died("it died")
+		m.checkStamp(s.obs.Stamp)
+		m.handleExit("it died")
 	case "status":
-		s.got = append(s.got, join(string(m.status.State), m.status.Obstacle))
+		s.got = append(s.got, joinDetails(string(m.status.State), m.status.Obstacle))
 	default:
 		s.doLines(command, args)
 	}
@@ -200,14 +200,14 @@ func (s *scene) do(command string, args []string) {
 func (s *scene) start(c *core, kinds kindRecords) {
 	s.kinds = &kinds
 	switch m := newMachine(c, s.kinds).(type) {
-	case *fullScreenMachine:
+	case *FullScreenMachine:
 		s.full, s.m = m, &m.screenMachine
-	case *lineMachine:
+	case *LineMachine:
 		s.lines, s.m = m, &m.screenMachine
 	}
 }
 
-func (s *scene) span(text string) time.Duration {
+func (s *scene) duration(text string) time.Duration {
 	span, err := time.ParseDuration(text)
 	must(s.T, err)
 	return span
@@ -232,59 +232,59 @@ func (s *scene) show(state types.State, text string) {
 			}
 		}
 	}
-	s.in.seen, s.in.lines, s.in.at = seen, screen.Lines, markOf(tmux.View{Screen: screen})
+	s.obs.Seen, s.obs.lines, s.obs.cursor = seen, screen.Lines, cursorPosition(tmux.View{Screen: screen})
 }
 
 // step takes one look after a span, and reports whether the machine acted.
 func (s *scene) step(span time.Duration, flags []string) bool {
-	s.in.now, s.in.wall, s.in.inMode = s.in.now+span, s.in.wall.Add(span), slices.Contains(flags, "copymode")
+	s.obs.Now, s.obs.Wall, s.obs.InCopyMode = s.obs.Now+span, s.obs.Wall.Add(span), slices.Contains(flags, "copymode")
 	if slices.Contains(flags, "bracketed") {
-		s.in.bracketed = new(true)
+		s.obs.BracketedPaste = new(true)
 	}
-	s.in.typing = slices.Contains(flags, "typing")
-	if s.in.typing {
-		s.in.lastKey = s.in.wall
+	s.obs.IsPersonTyping = slices.Contains(flags, "typing")
+	if s.obs.IsPersonTyping {
+		s.obs.LastKey = s.obs.Wall
 	}
-	var next action
+	var next Action
 	if s.full != nil {
-		next = s.full.step(s.in)
+		next = s.full.step(s.obs)
 	} else {
-		next = s.lines.step(s.in)
+		next = s.lines.step(s.obs)
 	}
-	s.drain()
-	if (next.verb == paste || next.verb == press) && !slices.Contains(flags, "refused") {
-		s.in.stamp = next.stamp
+	s.collectEvents()
+	if (next.Kind == Paste || next.Kind == Press) && !slices.Contains(flags, "refused") {
+		s.obs.Stamp = next.Stamp
 	}
-	if next.verb != wait && next.verb != lookAgain {
-		s.got = append(s.got, strings.TrimSpace(fmt.Sprintf("%s %.20s", next.verb, strings.ReplaceAll(strings.Join(next.words, "|"), "\n", `\n`))))
+	if next.Kind != Wait && next.Kind != StepAgain {
+		s.got = append(s.got, strings.TrimSpace(fmt.Sprintf("%s %.20s", next.Kind, strings.ReplaceAll(strings.Join(next.Args, "|"), "\n", `\n`))))
 	}
-	if next.verb == answer && !slices.Contains(flags, "refused") {
-		s.m.gaveAnswer()
+	if next.Kind == AnswerDialog && !slices.Contains(flags, "refused") {
+		s.m.confirmAnswer()
 	}
 	if len(s.result) > 0 {
 		if err := <-s.result; err != nil {
 			s.got = append(s.got, fmt.Sprintf("error %.33s", err))
 		}
 	}
-	return next.verb != wait
+	return next.Kind != Wait
 }
 
 func (s *scene) crash(down time.Duration, closed bool) {
-	dir := folderOf(s.T, filepath.Join(s.TempDir(), journalFile))
+	dir := openParent(s.T, filepath.Join(s.TempDir(), journalFile))
 	must(s.T, (&journal{dir: dir}).save(&record{s.m.commonRecord, *s.kinds}, false))
 	_, kept, err := openJournal(dir)
 	must(s.T, err)
-	s.start(&core{commonRecord: kept.commonRecord, agent: s.m.agent, traits: s.m.traits, format: s.m.format, phaseSince: s.in.now}, kept.kindRecords)
-	s.m.told.Obstacle, s.in.wall = "the agent is starting", s.in.wall.Add(down)
+	s.start(&core{commonRecord: kept.commonRecord, config: s.m.config, traits: s.m.traits, formatMessage: s.m.formatMessage, phaseSince: s.obs.Now}, kept.kindRecords)
+	s.m.sentStatus.Obstacle, s.obs.Wall = "the agent is starting", s.obs.Wall.Add(down)
 	if closed {
 		s.open = nil
 	}
-	s.m.suspect(s.in.wall)
+	s.m.distrustOldPaste(s.obs.Wall)
 	s.m.resume(s.open)
 }
 
-func (s *scene) drain() {
-	for _, event := range s.m.outbox {
+func (s *scene) collectEvents() {
+	for _, event := range s.m.events {
 		switch event := event.(type) {
 		case runner.Report:
 			s.got = append(s.got, strings.TrimSuffix(fmt.Sprintf("%s %s %q", event.ID, event.Result, event.Reply), ` ""`))
@@ -300,13 +300,13 @@ func (s *scene) drain() {
 			s.got = append(s.got, fmt.Sprintf("approved %t by %s", event.Approved, event.By))
 		}
 	}
-	s.m.outbox = nil
+	s.m.events = nil
 }
 
 // newFullScreen returns a machine with a record, as after a crash.
-func newFullScreen(common commonRecord) *fullScreenMachine {
-	c := &core{commonRecord: common, agent: types.AgentConfig{StartTimeout: time.Minute}, traits: plugins.Traits{FullScreen: true}}
-	return newMachine(c, &kindRecords{}).(*fullScreenMachine)
+func newFullScreen(common commonRecord) *FullScreenMachine {
+	c := &core{commonRecord: common, config: types.AgentConfig{StartTimeout: time.Minute}, traits: plugins.Traits{FullScreen: true}}
+	return newMachine(c, &kindRecords{}).(*FullScreenMachine)
 }
 
 func must(t *testing.T, err error) {

@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	// lateWrite is how long after a turn an agent may still be writing its record of it.
-	lateWrite = 1500 * time.Millisecond
-	// recordPatience is how long a budget waits for that record.
-	recordPatience = 3 * time.Second
+	// LateWriteDelay is how long after a turn an agent may still be writing its record of it.
+	LateWriteDelay = 1500 * time.Millisecond
+	// transcriptTimeout is how long a budget waits for that record.
+	transcriptTimeout = 3 * time.Second
 )
 
 // endedTurn says whose the tokens are that a conversation used up to a time.
@@ -25,13 +25,13 @@ type endedTurn struct {
 	since time.Time
 }
 
-// locate follows an agent without hooks to its current conversation.
-func (r *Runner) locate(view tmux.View) {
-	if r.kinds.Hooked {
+// updateSession follows an agent without hooks to its current conversation.
+func (r *Runner) updateSession(view tmux.View) {
+	if r.kinds.HasHooks {
 		return
 	}
-	probe := plugins.Probe{Getenv: r.getenv, Workdir: r.agent.Workdir, PID: view.PID, Screen: view.Screen, Session: r.Session}
-	if !r.free() && !r.Turn.Own {
+	probe := plugins.Probe{Getenv: r.getenv, Workdir: r.config.Workdir, PID: view.PID, Screen: view.Screen, Session: r.Session}
+	if !r.isFree() && !r.Turn.IsByPerson {
 		probe.SenderLine = r.senderLine()
 	}
 	if session, ok := r.spec.Plugin.CurrentSession(probe); ok {
@@ -47,67 +47,67 @@ func (c *core) turnThread() string {
 	return c.job.Message.Thread
 }
 
-// meterTurn has the agent's usage read now, for a turn that ended at the given time.
-func (c *core) meterTurn(at time.Time) {
+// requestTurnUsage has the agent's usage read now, for a turn that ended at the given time.
+func (c *core) requestTurnUsage(at time.Time) {
 	ended := endedTurn{session: c.Session, thread: c.turnThread(), at: at}
 	switch t := c.Turn; {
-	case t.Ended == nil:
-	case !t.Own:
-		ended.since = t.Began
+	case t.HookOutcome == nil:
+	case !t.IsByPerson:
+		ended.since = t.BeganAt
 	case t.Prompt != "": // which the agent recorded before crux heard of it
-		ended.since = cmp.Or(c.lastEnded.at, t.Began.Add(-lateWrite))
+		ended.since = cmp.Or(c.lastEnded.at, t.BeganAt.Add(-LateWriteDelay))
 	}
 	c.unsettled = append(c.unsettled, ended)
 	c.lastEnded = ended
 	c.justEnded = true
-	c.meterAt = c.now
+	c.usageRequestedAt = c.now
 }
 
-// meter reports the agent's usage when that is due: ahead of the end of a turn,
+// reportUsage reports the agent's usage when that is due: ahead of the end of a turn,
 // so that a budget holds the next one, and once more a little later.
-func (r *Runner) meter() {
-	if r.meterAt == 0 || r.meterAt > r.now {
+func (r *Runner) reportUsage() {
+	if r.usageRequestedAt == 0 || r.usageRequestedAt > r.now {
 		return
 	}
-	again := r.meterAt != r.lateMeterAt
-	r.meterAt = 0
+	again := r.usageRequestedAt != r.lateMeterAt
+	r.usageRequestedAt = 0
 	thread := r.lastEnded.thread
 	if r.justEnded {
-		r.awaitRecord(r.lastEnded)
-	} else if r.Turn != nil && r.Turn.Phase == running {
+		r.awaitTranscript(r.lastEnded)
+	} else if r.Turn != nil && r.Turn.Phase == phaseRunning {
 		thread = r.turnThread()
 	}
 	r.justEnded = false
 	if r.Session == "" {
-		r.settleTurns(types.Usage{})
+		r.reportEndedTurns(types.Usage{})
 		return
 	}
 	usage, _ := r.spec.Plugin.Usage(r.Session, r.getenv) // a new conversation has none
-	r.settleTurns(usage)
+	r.reportEndedTurns(usage)
 	usage.Responses = nil
 	r.send(runner.Used{Session: r.Session, Thread: thread, Usage: usage})
 	if again {
-		r.lateMeterAt = r.now + lateWrite
-		r.meterAt = r.lateMeterAt
+		r.lateMeterAt = r.now + LateWriteDelay
+		r.usageRequestedAt = r.lateMeterAt
 	}
 }
 
-// awaitRecord keeps back the end of a turn that a budget has yet to count, since
+// awaitTranscript keeps back the end of a turn that a budget has yet to count, since
 // that end starts other turns, also a teammate's. Claude Code's hook comes before its write.
-func (r *Runner) awaitRecord(t endedTurn) {
+func (r *Runner) awaitTranscript(t endedTurn) {
 	if !r.spec.Budgeted || t.since.IsZero() {
 		return
 	}
-	for start := time.Now(); time.Since(start) < recordPatience; time.Sleep(20 * time.Millisecond) {
+	for start := time.Now(); time.Since(start) < transcriptTimeout; time.Sleep(20 * time.Millisecond) {
 		if _, written := r.spec.Plugin.TurnSince(t.session, t.since, r.getenv); written {
 			return
 		}
 	}
 }
 
-// settleTurns reports the totals as of each turn's end, so that what was written late goes
+// reportEndedTurns reports the totals as of each turn's end, so that what was written late goes
 // to its own thread. current is the usage of the present conversation.
-func (r *Runner) settleTurns(current types.Usage) {
+func (r *Runner) reportEndedTurns(current types.Usage) {
 	var open []endedTurn
 	for _, t := range r.unsettled {
 		usage := current
@@ -118,7 +118,7 @@ func (r *Runner) settleTurns(current types.Usage) {
 		if len(models) > 0 {
 			r.send(runner.Used{Session: t.session, Thread: t.thread, Usage: types.Usage{Models: models, Context: current.Context, Window: current.Window}})
 		}
-		if !overtaken && r.wall.Sub(t.at) < lateWrite {
+		if !overtaken && r.wall.Sub(t.at) < LateWriteDelay {
 			open = append(open, t)
 		}
 	}

@@ -31,8 +31,8 @@ func newLateAgent(t *testing.T) *lateAgent {
 	must(t, err)
 	plugin.Recorded = lateRecord{plugin.Recorded, a}
 	a.spec.Plugin = plugin
-	a.agent.Env = map[string]string{"CLAUDE_CONFIG_DIR": a.home}
-	a.spec.Agent = a.agent
+	a.config.Env = map[string]string{"CLAUDE_CONFIG_DIR": a.home}
+	a.spec.Agent = a.config
 	a.Session = "first"
 	a.beginStep(time.Second, time.Now())
 	a.send = func(events ...runner.Event) {
@@ -68,26 +68,26 @@ func (a *lateAgent) write() {
 
 func (a *lateAgent) after(span time.Duration) {
 	a.beginStep(a.now+span, a.wall.Add(span))
-	a.meter()
+	a.reportUsage()
 }
 
 // answer begins a turn, in which the model answers.
 func (a *lateAgent) answer(thread string, tokens int) {
 	a.after(10 * time.Millisecond)
 	a.job = &runner.Job{Message: types.Message{ID: thread, Thread: thread}}
-	a.Turn = &turn{ID: thread, Phase: running, Began: a.wall}
+	a.Turn = &turn{ID: thread, Phase: phaseRunning, BeganAt: a.wall}
 	a.unwritten[a.Session] += fmt.Sprintf(`{"type": "user", "timestamp": %[1]q, "message": {"content": "hi"}}
 {"type": "assistant", "timestamp": %[1]q, "message": {"id": %[2]q, "model": "m", "stop_reason": "end_turn", "usage": {"output_tokens": %[3]d}}}
 `, a.wall.Format(time.RFC3339Nano), thread, tokens)
 }
 
 func (a *lateAgent) end() {
-	a.Turn.Ended = &plugins.Outcome{Ending: types.EndAnswered}
-	a.conclude(*a.Turn.Ended, a.wall)
-	a.meter()
+	a.Turn.HookOutcome = &plugins.Outcome{Ending: types.EndAnswered}
+	a.endTurn(*a.Turn.HookOutcome, a.wall)
+	a.reportUsage()
 }
 
-func (a *lateAgent) hasBooked(want ...int64) {
+func (a *lateAgent) expectBooked(want ...int64) {
 	a.t.Helper()
 	for i, tokens := range want {
 		if a.booked[fmt.Sprint("m", i+1)] != tokens {
@@ -103,15 +103,15 @@ func TestTokensWrittenLateGoToTheirOwnThread(t *testing.T) {
 	a.answer("m2", 20)
 	a.write()
 	a.end()
-	a.hasBooked(1, 20)
+	a.expectBooked(1, 20)
 
 	a.answer("m3", 300)
 	a.end()
 	a.Session = "second"
 	a.answer("m4", 4000)
 	a.write()
-	a.after(lateWrite)
-	a.hasBooked(1, 20, 300, 4000)
+	a.after(LateWriteDelay)
+	a.expectBooked(1, 20, 300, 4000)
 	if a.asked > 0 {
 		t.Error("with no budget, it waited for the transcript")
 	}
@@ -122,5 +122,5 @@ func TestUnderABudgetATurnEndsOnceItsTokensAreBooked(t *testing.T) {
 	a.spec.Budgeted = true
 	a.answer("m1", 7)
 	a.end()
-	a.hasBooked(7)
+	a.expectBooked(7)
 }

@@ -3,10 +3,10 @@ package pane
 import "time"
 
 // Looks draw apart while output keeps coming, so a flood costs little.
-const shortestGap, longestGap = time.Millisecond, 64 * time.Millisecond
+const minInterval, maxInterval = time.Millisecond, 64 * time.Millisecond
 
-// frameGap is a pause in a full-screen agent's output that is longer than those between its frames.
-const frameGap = 20 * time.Millisecond
+// frameInterval is a pause in a full-screen agent's output that is longer than those between its frames.
+const frameInterval = 20 * time.Millisecond
 
 // pace is when the runner last looked, and how long it leaves between looks now.
 type pace struct {
@@ -16,29 +16,29 @@ type pace struct {
 	spinning bool
 }
 
-// linger lets output gather before the look that it has asked for. It ends once the
+// debounce lets output gather before the look that it has asked for. It ends once the
 // pane has settled, so the wait adds nothing to the time that a prompt takes to count.
-func (r *Runner) linger() {
+func (r *Runner) debounce() {
 	rest := r.gap - time.Since(r.looked)
 	if rest > 0 {
-		r.gap = min(2*r.gap, longestGap)
-	} else if rest < -longestGap {
-		r.gap = shortestGap
+		r.gap = min(2*r.gap, maxInterval)
+	} else if rest < -maxInterval {
+		r.gap = minInterval
 	}
-	if _, lines := r.machine.(*lineMachine); lines && r.Turn != nil && (r.Turn.Phase == entered || r.Turn.Phase == running) {
-		rest = longestGap // nothing that it prints counts before it has settled
+	if _, lines := r.machine.(*LineMachine); lines && r.Turn != nil && (r.Turn.Phase == phaseEntered || r.Turn.Phase == phaseRunning) {
+		rest = maxInterval // nothing that it prints counts before it has settled
 	}
-	quiet := max(r.traits.Settle, 4*shortestGap)
+	quiet := max(r.traits.Settle, 4*minInterval)
 	if r.traits.FullScreen {
-		quiet = min(quiet, frameGap) // a hook can make its screen count at once
+		quiet = min(quiet, frameInterval) // a hook can make its screen count at once
 	}
 	for end := time.Now().Add(rest); r.pane != nil && rest > 0; rest = min(time.Until(end), quiet-r.pane.Quiet()) {
 		time.Sleep(min(rest, quiet-r.pane.Quiet()))
 	}
 }
 
-// longestTick is the longest that a runner sleeps while any deadline is open.
-const longestTick = time.Second
+// MaxPollInterval is the longest that a runner sleeps while any deadline is open.
+const MaxPollInterval = time.Second
 
 // clock counts time awake. A gap far longer than a tick means that the machine
 // slept or crux was stopped, and no deadline should run out for that.
@@ -49,7 +49,7 @@ type clock struct {
 
 func (c *clock) now() time.Duration {
 	now := time.Now()
-	c.elapsed += min(now.Sub(c.last), 2*longestTick)
+	c.elapsed += min(now.Sub(c.last), 2*MaxPollInterval)
 	c.last = now
 	return c.elapsed
 }

@@ -27,35 +27,35 @@ type kindRecords struct {
 
 type commonRecord struct {
 	// Tag names the running launch; "" if there is none. Launch sums up its settings.
-	Tag    string `json:"Tag"`
-	Launch string `json:"Launch"`
+	Tag          string `json:"Tag"`
+	SettingsHash string `json:"Launch"`
 	// Plugin and Session name the conversation to resume.
 	Plugin   string `json:"Plugin"`
 	Session  string `json:"Session"`
 	Restarts int    `json:"Restarts"`
 	// Root is where the project was at the launch.
 	Root project.Project `json:"Root,omitempty"`
-	// Hosted says that the launch is a connector's host.
-	Hosted bool `json:"Hosted,omitempty"`
-	// Unused says that no turn has been in the conversation yet.
-	Unused bool `json:"Unused,omitempty"`
-	// Forgotten says that crux is ending the launch, for a new conversation.
-	Forgotten bool `json:"Forgotten,omitempty"`
-	// Started is set once the launch has shown its prompt.
-	Started bool `json:"Started"`
-	// Spool is how far the reports of its hooks or its host have been read.
-	Spool int64 `json:"Spool"`
+	// IsConnector says that the launch is a connector's host.
+	IsConnector bool `json:"Hosted,omitempty"`
+	// IsSessionUnused says that no turn has been in the conversation yet.
+	IsSessionUnused bool `json:"Unused,omitempty"`
+	// IsDroppingSession says that crux is ending the launch, for a new conversation.
+	IsDroppingSession bool `json:"Forgotten,omitempty"`
+	// HasStarted is set once the launch has shown its prompt.
+	HasStarted bool `json:"Started"`
+	// SpoolOffset is how far the reports of its hooks or its host have been read.
+	SpoolOffset int64 `json:"Spool"`
 
 	Turn *turn `json:"Turn"`
 	// Dialog is the one that shows, if its ID is set.
 	Dialog runner.Request `json:"Dialog,omitzero"`
-	// Last is how the last turn ended. The screen cannot say whether an error on
+	// LastEnding is how the last turn ended. The screen cannot say whether an error on
 	// it is that turn's or an older one's.
-	Last ending `json:"Last"`
-	// Done is the last job's final report, which the supervisor may have missed.
-	Done *runner.Report `json:"Done"`
+	LastEnding turnEnding `json:"Last"`
+	// FinalReport is the last job's final report, which the supervisor may have missed.
+	FinalReport *runner.Report `json:"Done"`
 	// Parked is where a message stood when it met a limit.
-	Parked parked `json:"Parked"`
+	Parked parkedMessage `json:"Parked"`
 }
 
 type screenRecord struct {
@@ -65,35 +65,35 @@ type screenRecord struct {
 	InterruptKeys []string `json:"InterruptKeys,omitempty"`
 	// NoTools says that this launch will not ask for crux's tools.
 	NoTools bool `json:"NoTools,omitempty"`
-	// Dialogs counts the dialogs of this launch.
-	Dialogs int `json:"Dialogs"`
+	// DialogCount counts the dialogs of this launch.
+	DialogCount int `json:"Dialogs"`
 	// Leftover is text in the input that crux put there, and that is of no more use.
 	Leftover string `json:"Leftover"`
 }
 
 type fullScreenRecord struct {
-	// Hooked is set once a hook has spoken.
-	Hooked bool `json:"Hooked"`
+	// HasHooks is set once a hook has spoken.
+	HasHooks bool `json:"Hooked"`
 	// Requests are the permissions that its hooks say it has asked for, oldest first.
-	Requests []reportedRequest `json:"Requests,omitempty"`
-	// Background names the work that still ran at the agent's last answer.
-	Background []string `json:"Background,omitempty"`
-	// Woken says that the agent is in a turn that it started itself.
-	Woken bool `json:"Woken,omitempty"`
+	Requests []hookRequest `json:"Requests,omitempty"`
+	// BackgroundIDs names the work that still ran at the agent's last answer.
+	BackgroundIDs []string `json:"Background,omitempty"`
+	// IsSelfStarted says that the agent is in a turn that it started itself.
+	IsSelfStarted bool `json:"Woken,omitempty"`
 }
 
 type connectorRecord struct {
-	// Host is the host's last word on itself, and Turns the number of its latest turn.
-	Host  host.Status `json:"Host,omitzero"`
-	Turns int         `json:"Turns,omitempty"`
+	// HostStatus is the host's last word on itself, and Turns the number of its latest turn.
+	HostStatus host.Status `json:"Host,omitzero"`
+	HostTurn   int         `json:"Turns,omitempty"`
 }
 
-type ending struct {
+type turnEnding struct {
 	Ending types.Ending `json:"Ending"`
 	Error  string       `json:"Error"`
 }
 
-type parked struct {
+type parkedMessage struct {
 	ID      string `json:"ID"`
 	Session string `json:"Session"`
 	// Parts are the outputs of the lines that had gone through.
@@ -107,72 +107,72 @@ type turn struct {
 	ID      string    `json:"ID"`
 	Attempt int       `json:"Attempt"`
 	Phase   phase     `json:"Phase"`
-	Began   time.Time `json:"Began"`
-	// Own says that a person typed the turn; Prompt is what they typed, if known.
-	Own    bool   `json:"Own"`
-	Prompt string `json:"Prompt"`
+	BeganAt time.Time `json:"Began"`
+	// IsByPerson says that a person typed the turn; Prompt is what they typed, if known.
+	IsByPerson bool   `json:"Own"`
+	Prompt     string `json:"Prompt"`
 
-	// Continue tells the agent to go on, in place of the message's text.
-	Continue  bool `json:"Continue"`
-	Cancelled bool `json:"Cancelled"`
-	// Stop asks for an interrupt, and Stops counts the tries.
-	Stop  bool `json:"Stop"`
-	Stops int  `json:"Stops"`
+	// ShouldContinue tells the agent to go on, in place of the message's text.
+	ShouldContinue bool `json:"Continue"`
+	IsCancelled    bool `json:"Cancelled"`
+	// ShouldStop asks for an interrupt, and Stops counts the tries.
+	ShouldStop bool `json:"Stop"`
+	StopCount  int  `json:"Stops"`
 	// DeniedAt is when crux last denied a request in this turn. Denials counts the
 	// follow-ups that it has sent because a denial ended the turn.
-	DeniedAt time.Time `json:"DeniedAt,omitzero"`
-	Denials  int       `json:"Denials"`
+	DeniedAt    time.Time `json:"DeniedAt,omitzero"`
+	DenialCount int       `json:"Denials"`
 
-	typing
+	pasteState
 	fullScreenTurn
 	lineTurn
-	// TimedOut says that the interrupt of a connector's turn is turn_timeout's.
-	TimedOut bool `json:"TimedOut,omitempty"`
+	// HasTimedOut says that the interrupt of a connector's turn is turn_timeout's.
+	HasTimedOut bool `json:"TimedOut,omitempty"`
 }
 
-// typing is the course of one paste and its Enter.
-type typing struct {
-	// Before is the place of the cursor before the paste, and Echo at the Enter,
+// pasteState is the course of one paste and its Enter.
+type pasteState struct {
+	// BeforePaste is the place of the cursor before the paste, and Echo at the Enter,
 	// when the input showed Input.
-	Before mark   `json:"Before"`
-	Echo   mark   `json:"Echo"`
-	Input  string `json:"Input"`
-	Enters int    `json:"Enters"`
-	// Touched says that a person may have changed the pasted text.
-	Touched bool `json:"Touched"`
-	// Emptied says that the changed text has since left the input.
-	Emptied bool `json:"Emptied,omitempty"`
-	// Active says that the screen has shown work or a dialog since the last key.
-	Active bool `json:"Active"`
+	BeforePaste position `json:"Before"`
+	AtEnter     position `json:"Echo"`
+	Input       string   `json:"Input"`
+	EnterCount  int      `json:"Enters"`
+	// IsEdited says that a person may have changed the pasted text.
+	IsEdited bool `json:"Touched"`
+	// WasEmptied says that the changed text has since left the input.
+	WasEmptied bool `json:"Emptied,omitempty"`
+	// SawActivity says that the screen has shown work or a dialog since the last key.
+	SawActivity bool `json:"Active"`
 }
 
 type fullScreenTurn struct {
-	// Confirmed says that a hook saw the turn start.
-	Confirmed bool `json:"Confirmed"`
-	// Ended is the hook's outcome, held until the screen agrees.
-	Ended   *plugins.Outcome `json:"Ended"`
-	EndedAt time.Time        `json:"EndedAt"`
-	// Extended says that the hook's end may not be the turn's: the agent has background
+	// IsConfirmed says that a hook saw the turn start.
+	IsConfirmed bool `json:"Confirmed"`
+	// HookOutcome is the hook's outcome, held until the screen agrees.
+	HookOutcome *plugins.Outcome `json:"Ended"`
+	EndedAt     time.Time        `json:"EndedAt"`
+	// MayContinue says that the hook's end may not be the turn's: the agent has background
 	// work, or had the prompt queued behind a turn of its own. A later end replaces it.
-	Extended bool `json:"Extended,omitempty"`
-	// Awaited is the background work that this turn started, and that still ran at its last end.
-	Awaited []plugins.BackgroundTask `json:"Awaited,omitempty"`
-	// Drawn says that the screen has shown that work since.
-	Drawn bool `json:"Drawn,omitempty"`
-	// Aside is what a person asked while the turn waited for that work.
-	Aside string `json:"Aside,omitempty"`
-	// Limit is the text of a usage-limit dialog that crux has closed.
-	Limit string `json:"Limit"`
+	MayContinue bool `json:"Extended,omitempty"`
+	// AwaitedTasks is the background work that this turn started, and that still ran at its last end.
+	AwaitedTasks []plugins.BackgroundTask `json:"Awaited,omitempty"`
+	// SawBackgroundWork says that the screen has shown that work since.
+	SawBackgroundWork bool `json:"Drawn,omitempty"`
+	// SidePrompt is what a person asked while the turn waited for that work.
+	SidePrompt string `json:"Aside,omitempty"`
+	// LimitText is the text of a usage-limit dialog that crux has closed.
+	LimitText string `json:"Limit"`
 }
 
 type phase string
 
 // A phase is journalled before the step that it is named after is taken.
 const (
-	waiting     phase = "waiting"
-	offered     phase = "offered"
-	pasted      phase = "pasted"
-	entered     phase = "entered"
-	running     phase = "running"
-	interrupted phase = "interrupted"
+	phaseWaiting     phase = "waiting"
+	phaseOffered     phase = "offered"
+	phasePasted      phase = "pasted"
+	phaseEntered     phase = "entered"
+	phaseRunning     phase = "running"
+	phaseInterrupted phase = "interrupted"
 )

@@ -17,31 +17,31 @@ func TestAPromptThatIsBackInTheInputIsLookedUpFirst(t *testing.T) {
 		recorded *plugins.Outcome
 		want     runner.Result
 	}{
-		"blocked at once":    {entered, blocked, runner.Failed},
-		"blocked in a while": {running, blocked, runner.Failed},
-		"a lost Enter":       {entered, nil, ""},
-		"an interrupt":       {running, nil, runner.Interrupted},
+		"blocked at once":    {phaseEntered, blocked, runner.Failed},
+		"blocked in a while": {phaseRunning, blocked, runner.Failed},
+		"a lost Enter":       {phaseEntered, nil, ""},
+		"an interrupt":       {phaseRunning, nil, runner.Interrupted},
 	} {
 		sent := &turn{ID: "m1", Phase: test.phase}
-		sent.Input, sent.Enters, sent.Active = "go", 1, test.phase == running
-		m := newFullScreen(commonRecord{Started: true, Turn: sent})
+		sent.Input, sent.EnterCount, sent.SawActivity = "go", 1, test.phase == phaseRunning
+		m := newFullScreen(commonRecord{HasStarted: true, Turn: sent})
 		m.traits.ReturnsPrompts, m.phaseSince = true, time.Second
-		look := func(now time.Duration) verb {
-			return m.step(observation{now: now, wall: time.Unix(1e9, 0), seen: back, stamp: m.obs.stamp}).verb
+		look := func(now time.Duration) ActionKind {
+			return m.step(Observation{Now: now, Wall: time.Unix(1e9, 0), Seen: back, Stamp: m.obs.Stamp}).Kind
 		}
-		m.obs.stamp = m.stamp(entered)
-		if first, second := look(time.Second), look(time.Second+refusalGrace); first != wait || second != verify {
+		m.obs.Stamp = m.stampFor(phaseEntered)
+		if first, second := look(time.Second), look(time.Second+refusalGrace); first != Wait || second != CheckRefusal {
 			t.Fatalf("%s: it did %q and then %q", name, first, second)
 		}
-		m.verified(test.recorded)
+		m.HandleRefusalCheck(test.recorded)
 		next := look(time.Minute)
 		var got runner.Result
-		for _, event := range m.outbox {
+		for _, event := range m.events {
 			if report, ok := event.(runner.Report); ok {
 				got = report.Result
 			}
 		}
-		if got != test.want || got == "" && next != press || got != "" && m.Leftover != "go" {
+		if got != test.want || got == "" && next != Press || got != "" && m.Leftover != "go" {
 			t.Errorf("%s: reported %q, then did %q, with the leftover %q", name, got, next, m.Leftover)
 		}
 	}

@@ -32,10 +32,10 @@ func (r *Runner) hostCommand(agent types.AgentConfig, context plugins.LaunchCont
 }
 
 // stepConnector is one look at a connector's host.
-func (r *Runner) stepConnector(m *connectorMachine) (again bool, err error) {
-	r.catchUp(false)
+func (r *Runner) stepConnector(m *ConnectorMachine) (again bool, err error) {
+	r.readSpool(false)
 	order := m.step(r.clock.now(), time.Now())
-	if m.deaf() {
+	if m.HasIgnoredStop() {
 		r.restart("crux, as its turn did not stop", false)
 		return true, nil
 	}
@@ -45,29 +45,29 @@ func (r *Runner) stepConnector(m *connectorMachine) (again bool, err error) {
 	// After a crash of the machine, only a synced record shows that a message may have gone in.
 	err = r.flush(order.Deliver != nil)
 	if err == nil || order.Deliver == nil {
-		err = host.Give(r.dir, m.Host.PID, *order)
+		err = host.Give(r.dir, m.HostStatus.PID, *order)
 	}
 	if err != nil {
-		m.orderLost()
+		m.HandleOrderError()
 	}
 	return true, err
 }
 
-// catchUp takes in all that the agent has reported. A host that crux has just
+// readSpool takes in all that the agent has reported. A host that crux has just
 // ended may have seen its own session die first, which is no failure of the turn's.
-func (r *Runner) catchUp(ended bool) {
+func (r *Runner) readSpool(ended bool) {
 	switch m := r.machine.(type) {
-	case *fullScreenMachine:
-		for _, s := range r.signals() {
+	case *FullScreenMachine:
+		for _, s := range r.readSignals() {
 			m.handleSignal(s)
 		}
-	case *connectorMachine:
+	case *ConnectorMachine:
 		var entries []host.Entry
-		entries, r.Spool = host.Read(r.dir, r.Spool)
-		r.spooled = r.spooled || len(entries) > 0
+		entries, r.SpoolOffset = host.Read(r.dir, r.SpoolOffset)
+		r.hasReadSpool = r.hasReadSpool || len(entries) > 0
 		for _, entry := range entries {
 			if !ended || entry.Ended == nil || entry.Ended.Ending == types.EndAnswered {
-				m.handleEntry(entry, entry.Time.Local())
+				m.HandleEntry(entry, entry.Time.Local())
 			}
 		}
 	}

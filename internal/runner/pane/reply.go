@@ -12,22 +12,22 @@ import (
 	"crux/plugins"
 )
 
-const cutNote = "[crux: the start of this reply was cut, as the pane no longer held it]\n"
+const truncatedNote = "[crux: the start of this reply was cut, as the pane no longer held it]\n"
 
-// errScrolled means that the pane printed more while its reply was being read.
-var errScrolled = errors.New("the pane has scrolled")
+// ErrScrolled means that the pane printed more while its reply was being read.
+var ErrScrolled = errors.New("the pane has scrolled")
 
 // collectScreen gathers the result of a full-screen agent's turn that no hook has ended.
-func (r *Runner) collectScreen(m *fullScreenMachine, view tmux.View) {
+func (r *Runner) collectScreen(m *FullScreenMachine, view tmux.View) {
 	shown, _ := r.spec.Plugin.ParseOutput(view.Screen.Text()) // an empty reply is the best there is
 	if shown.Cut {
-		shown.Text = cutNote + shown.Text
+		shown.Text = truncatedNote + shown.Text
 	}
-	m.collected(r.recorded(view, r.Turn.Began), shown.Text)
+	m.HandleReply(r.readTranscript(view, r.Turn.BeganAt), shown.Text)
 }
 
 // collectOutput gathers what a line program has printed in the turn that has just ended.
-func (r *Runner) collectOutput(m *lineMachine, view tmux.View) error {
+func (r *Runner) collectOutput(m *LineMachine, view tmux.View) error {
 	t := r.Turn
 	text, hasEcho, cut, err := r.printed(m.obs, view)
 	if err != nil {
@@ -35,28 +35,28 @@ func (r *Runner) collectOutput(m *lineMachine, view tmux.View) error {
 	}
 	var typed string
 	switch {
-	case t.Own:
-		typed, text = cutTyped(text, t.Continued)
+	case t.IsByPerson:
+		typed, text = splitTyped(text, t.ContinuationPrompt)
 	case r.job != nil && hasEcho:
-		text = withoutEcho(text, t.Before.Text, m.currentPrompt())
+		text = withoutEcho(text, t.BeforePaste.Text, m.currentText())
 	case r.job != nil:
-		text = withoutLateEcho(text, t.Before, t.Echo, m.currentPrompt())
+		text = withoutLateEcho(text, t.BeforePaste, t.AtEnter, m.currentText())
 	}
-	if t.Behind {
-		text = afterPrompt(text, t.Before.Text)
+	if t.WasReadLate {
+		text = afterPrompt(text, t.BeforePaste.Text)
 	}
-	output := tidy(text + "\n" + beforePrompt(view.Screen.Lines[m.obs.seen.Row].Text, m.closingPrompt()))
+	output := trimOutput(text + "\n" + beforePrompt(view.Screen.Lines[m.obs.Seen.Row].Text, m.closingPrompt()))
 	outcome := r.spec.Plugin.Judge(output)
 	if cut {
-		outcome.Reply = cutNote + outcome.Reply
+		outcome.Reply = truncatedNote + outcome.Reply
 	}
-	m.collected(strings.TrimSpace(typed), output, outcome)
+	m.handleOutput(strings.TrimSpace(typed), output, outcome)
 	return nil
 }
 
-// recorded returns how the turn after a given time ended, if the transcript says.
-func (r *Runner) recorded(view tmux.View, since time.Time) *plugins.Outcome {
-	r.locate(view)
+// readTranscript returns how the turn after a given time ended, if the transcript says.
+func (r *Runner) readTranscript(view tmux.View, since time.Time) *plugins.Outcome {
+	r.updateSession(view)
 	if outcome, ok := r.spec.Plugin.TurnSince(r.Session, since, r.getenv); ok {
 		return &outcome
 	}
@@ -65,11 +65,11 @@ func (r *Runner) recorded(view tmux.View, since time.Time) *plugins.Outcome {
 
 // printed returns the rows between the turn's start and the new prompt. It goes
 // by position where that is still good, since agents rewrite what they echo.
-func (r *Runner) printed(obs observation, view tmux.View) (text string, hasEcho, cut bool, err error) {
+func (r *Runner) printed(obs Observation, view tmux.View) (text string, hasEcho, cut bool, err error) {
 	t := r.Turn
-	promptRow := obs.seen.Row
-	firstRow := r.Turn.Before.Row
-	if t.Before.Boxed && obs.at.Boxed {
+	promptRow := obs.Seen.Row
+	firstRow := r.Turn.BeforePaste.Row
+	if t.BeforePaste.IsBoxed && obs.cursor.IsBoxed {
 		// The top of an input box is no output, and output takes the place of the old box.
 		promptRow = promptRow - 1
 		firstRow = firstRow - 1
@@ -81,47 +81,47 @@ func (r *Runner) printed(obs observation, view tmux.View) (text string, hasEcho,
 		var rows string
 		var history int
 		if rows, history, err = r.pane.Scrollback(row-view.History, promptRow-1); err == nil && history != view.History {
-			err = errScrolled
+			err = ErrScrolled
 		}
 		return rows
 	}
 	// At its limit, tmux drops the oldest tenth of the history.
 	trimmed := view.History >= tmux.HistoryLimit*9/10
-	holds := func(at mark) bool {
+	holds := func(at position) bool {
 		return !trimmed && at.Width == view.Screen.Width && at.Row < view.History+promptRow
 	}
-	if holds(t.Echo) && t.Echo.Text != "" {
-		if rest, ok := afterPrefix(rowsFrom(t.Echo.Row), t.Echo.Text); ok {
+	if holds(t.AtEnter) && t.AtEnter.Text != "" {
+		if rest, ok := afterPrefix(rowsFrom(t.AtEnter.Row), t.AtEnter.Text); ok {
 			return rest, false, false, err
 		}
 	}
-	if holds(t.Before) && t.Before.Text != "" {
-		if rest, ok := afterPrefix(rowsFrom(t.Before.Row), t.Before.Text); ok {
+	if holds(t.BeforePaste) && t.BeforePaste.Text != "" {
+		if rest, ok := afterPrefix(rowsFrom(t.BeforePaste.Row), t.BeforePaste.Text); ok {
 			return rest, true, false, err
 		}
 	}
 	all := rowsFrom(0)
-	if rest, ok := afterLast(all, t.Before.Above+t.Before.Text); ok {
+	if rest, ok := afterLast(all, t.BeforePaste.Above+t.BeforePaste.Text); ok {
 		return rest, true, false, err
 	}
 	switch {
 	case trimmed:
 		return all, false, true, err
-	case holds(t.Before):
+	case holds(t.BeforePaste):
 		text = rowsFrom(firstRow)
 	default: // the agent cleared or redrew its screen
 		text = rowsFrom(view.History)
 		first, _, _ := strings.Cut(text, "\n")
-		return text, t.Own || echoes(first, t.Before.Text, r.prompt()), false, err
+		return text, t.IsByPerson || isEcho(first, t.BeforePaste.Text, r.messageText()), false, err
 	}
 	return text, true, false, err
 }
 
-// echoes reports a line with the prompt or the start of the message in it.
-func echoes(line, prompt, message string) bool {
+// isEcho reports a line with the prompt or the start of the message in it.
+func isEcho(line, prompt, message string) bool {
 	start, _, _ := strings.Cut(message, "\n")
-	line = squeeze(line)
-	return strings.HasPrefix(line, prompt) || strings.Contains(line, squeeze(start))
+	line = stripSpace(line)
+	return strings.HasPrefix(line, prompt) || strings.Contains(line, stripSpace(start))
 }
 
 // afterPrefix returns what follows a squeezed prefix in text.
@@ -143,7 +143,7 @@ func afterPrefix(text, prefix string) (rest string, ok bool) {
 
 // afterLast returns what follows the last occurrence of a squeezed anchor in text.
 func afterLast(text, anchor string) (rest string, ok bool) {
-	squeezed := squeeze(text)
+	squeezed := stripSpace(text)
 	at := strings.LastIndex(squeezed, anchor)
 	if at < 0 || anchor == "" {
 		return "", false
@@ -156,15 +156,15 @@ func afterLast(text, anchor string) (rest string, ok bool) {
 // repeat the message's further lines.
 func withoutEcho(text, prompt, message string) string {
 	// Readline draws a message that is taller than the screen anew, below what has scrolled off.
-	echo := squeeze(message)
-	if before, _, found := strings.Cut(squeeze(text), echo); found && strings.HasPrefix(echo, strings.TrimSuffix(before, prompt)) {
+	echo := stripSpace(message)
+	if before, _, found := strings.Cut(stripSpace(text), echo); found && strings.HasPrefix(echo, strings.TrimSuffix(before, prompt)) {
 		rest, _ := afterPrefix(text, before+echo)
 		return rest
 	}
 	_, text, _ = strings.Cut(text, "\n")
 	for _, sent := range strings.Split(message, "\n")[1:] {
 		line, rest, _ := strings.Cut(text, "\n")
-		if !strings.HasSuffix(squeeze(line), squeeze(sent)) {
+		if !strings.HasSuffix(stripSpace(line), stripSpace(sent)) {
 			break
 		}
 		text = rest
@@ -173,9 +173,9 @@ func withoutEcho(text, prompt, message string) string {
 }
 
 // withoutLateEcho drops the end of a long echo, which was still being printed at the Enter.
-func withoutLateEcho(text string, before, enter mark, message string) string {
-	whole := before.Above + before.Text + squeeze(message)
-	shown := tail(enter.Above + enter.Text)
+func withoutLateEcho(text string, before, enter position, message string) string {
+	whole := before.Above + before.Text + stripSpace(message)
+	shown := lastBytes(enter.Above + enter.Text)
 	if first, _, _ := strings.Cut(text, "\n"); strings.TrimSpace(first) == "" && strings.HasSuffix(whole, shown) {
 		return text
 	}
@@ -183,7 +183,7 @@ func withoutLateEcho(text string, before, enter mark, message string) string {
 	var ends [][2]int // of each line, in echo and in text
 	offset := 0
 	for line := range strings.Lines(text) {
-		echo = append(echo, squeeze(line)...)
+		echo = append(echo, stripSpace(line)...)
 		offset = offset + len(line)
 		if len(echo) > len(whole) {
 			break
@@ -199,13 +199,13 @@ func withoutLateEcho(text string, before, enter mark, message string) string {
 	return text
 }
 
-// cutTyped splits a person's turn into what they typed and what was printed. continued
+// splitTyped splits a person's turn into what they typed and what was printed. continued
 // is the prompt of their further lines, if they typed any.
-func cutTyped(text, continued string) (typed, output string) {
+func splitTyped(text, continued string) (typed, output string) {
 	typed, output, _ = strings.Cut(text, "\n")
 	for continued != "" && output != "" {
 		line, rest, _ := strings.Cut(output, "\n")
-		more, ok := afterPrefix(line, squeeze(continued))
+		more, ok := afterPrefix(line, stripSpace(continued))
 		if !ok {
 			break
 		}
@@ -229,7 +229,7 @@ func afterPrompt(text, prompt string) string {
 
 // beforePrompt returns output that ran into the prompt for want of a newline.
 func beforePrompt(row, prompt string) string {
-	output, ok := strings.CutSuffix(squeeze(row), prompt)
+	output, ok := strings.CutSuffix(stripSpace(row), prompt)
 	if !ok || prompt == "" {
 		return ""
 	}
@@ -237,8 +237,8 @@ func beforePrompt(row, prompt string) string {
 	return row[:len(row)-len(rest)]
 }
 
-// tidy drops the spaces that end lines, and the blank lines around the text.
-func tidy(text string) string {
+// trimOutput drops the spaces that end lines, and the blank lines around the text.
+func trimOutput(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
 		lines[i] = strings.TrimRight(line, " ")

@@ -14,7 +14,7 @@ func TestAnEchoThatOutlastsTheEnterIsNoReply(t *testing.T) {
 		{"a reply that repeats a folded paste", "hi", "[pasted]", "\nhi", "\nhi"},
 		{"output on the echo's line", "hi", "hi", "hi there", "hi there"},
 	} {
-		if got := withoutLateEcho(c.text, mark{Text: ">"}, mark{Text: ">" + squeeze(c.shown)}, c.message); got != c.want {
+		if got := withoutLateEcho(c.text, position{Text: ">"}, position{Text: ">" + stripSpace(c.shown)}, c.message); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 	}

@@ -50,29 +50,29 @@ type Runner struct {
 	// dir is the agent's own state folder.
 	dir     *os.Root
 	journal *journal
-	// spooled says that a spool holds entries that have been read, until tidyAt.
-	spooled bool
-	tidyAt  time.Duration
-	pane    *tmux.Pane
-	clock   clock
-	life    life
+	// hasReadSpool says that a spool holds entries that have been read, until pruneAt.
+	hasReadSpool bool
+	pruneAt      time.Duration
+	pane         *tmux.Pane
+	clock        clock
+	process      processState
 	pace
 	// lateMeterAt is the time of the last second reading of usage.
 	lateMeterAt time.Duration
-	stopped     bool
-	// reviewing is set during reviewTurn.
-	reviewing bool
+	isStopped   bool
+	// isCheckingTurn is set during checkAdoptedTurn.
+	isCheckingTurn bool
 	// changed, if anyone has inspected the pane, is closed at its next output.
 	changed chan struct{}
 
-	wake    chan struct{}
-	mail    chan struct{}
-	done    chan struct{}
-	mu      sync.Mutex
-	mailbox []func()
-	// shown is the state for the status line, which gets it when relabel fires.
-	shown   types.State
-	relabel *time.Timer
+	output    chan struct{}
+	requested chan struct{}
+	done      chan struct{}
+	mu        sync.Mutex
+	requests  []func()
+	// labelState is the state for the status line, which gets it when relabel fires.
+	labelState types.State
+	labelTimer *time.Timer
 }
 
 var _ runner.Runner = (*Runner)(nil)
@@ -89,12 +89,12 @@ func Start(host Host, spec runner.Spec, open *runner.Job, send func(...runner.Ev
 // Open reads an agent's journal, which is all of a start that can fail. The runner
 // does nothing until its Start, and so may be dropped.
 func Open(host Host, name string) (*Runner, error) {
-	r := &Runner{host: host, wake: make(chan struct{}, 1), mail: make(chan struct{}, 1), done: make(chan struct{})}
-	r.agent.Name = name
-	if err := os.MkdirAll(r.file(), 0o700); err != nil {
+	r := &Runner{host: host, output: make(chan struct{}, 1), requested: make(chan struct{}, 1), done: make(chan struct{})}
+	r.config.Name = name
+	if err := os.MkdirAll(r.path(), 0o700); err != nil {
 		return nil, err
 	}
-	dir, err := os.OpenRoot(r.file())
+	dir, err := os.OpenRoot(r.path())
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func Open(host Host, name string) (*Runner, error) {
 	}
 	r.dir = dir
 	r.journal = journal
-	r.spooled = kept.Spool > 0
+	r.hasReadSpool = kept.SpoolOffset > 0
 	r.commonRecord = kept.commonRecord
 	r.kinds = kept.kindRecords
 	return r, nil
@@ -115,13 +115,13 @@ func Open(host Host, name string) (*Runner, error) {
 // Events go to send in order, and those of one call belong together.
 func (r *Runner) Start(spec runner.Spec, open *runner.Job, send func(...runner.Event), recalled ...runner.Job) {
 	r.send = send
-	r.gap = shortestGap
-	r.relabel = time.NewTimer(labelDelay)
+	r.gap = minInterval
+	r.labelTimer = time.NewTimer(labelDelay)
 	r.configure(spec)
 	r.machine = newMachine(&r.core, &r.kinds)
 	r.status = runner.Status{State: types.StateStarting, Obstacle: startObstacle}
-	r.told = r.status
-	r.suspect(time.Now())
+	r.sentStatus = r.status
+	r.distrustOldPaste(time.Now())
 	go func() {
 		r.begin(open, recalled)
 		r.run()
@@ -130,10 +130,10 @@ func (r *Runner) Start(spec runner.Spec, open *runner.Job, send func(...runner.E
 
 func (r *Runner) configure(spec runner.Spec) {
 	r.spec = spec
-	r.agent = spec.Agent
+	r.config = spec.Agent
 	r.host.Tmux.Withhold(spec.Agent.Unset...)
 	r.traits = spec.Plugin.Traits
-	r.format = spec.Plugin.FormatMessage
+	r.formatMessage = spec.Plugin.FormatMessage
 	r.zone = plugins.Zone(Environment(spec.Agent, plugins.Command{}))
 }
 
@@ -151,46 +151,46 @@ const (
 	spoolFile   = "spool"
 )
 
-// file returns a path in the agent's own state folder.
-func (r *Runner) file(name ...string) string {
-	return r.host.Project.State("agents", project.Key(r.agent.Name), filepath.Join(name...))
+// path returns a path in the agent's own state folder.
+func (r *Runner) path(name ...string) string {
+	return r.host.Project.State("agents", project.Key(r.config.Name), filepath.Join(name...))
 }
 
 func (r *Runner) run() {
 	defer close(r.done)
 	defer r.dir.Close()
-	defer r.wakeViewers()
+	defer r.notifyViewers()
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	for !r.stopped {
+	for !r.isStopped {
 		select {
-		case <-r.relabel.C:
-			r.label()
+		case <-r.labelTimer.C:
+			r.updateLabel()
 			continue
-		case <-r.mail:
-			r.gap = shortestGap
-			r.readMail()
-		case <-r.wake:
-			r.wakeViewers()
-			r.linger()
+		case <-r.requested:
+			r.gap = minInterval
+			r.handleRequests()
+		case <-r.output:
+			r.notifyViewers()
+			r.debounce()
 		case <-timer.C:
 		}
-		for !r.stopped && r.step() {
-			r.gap = shortestGap
-			r.readMail()
+		for !r.isStopped && r.step() {
+			r.gap = minInterval
+			r.handleRequests()
 		}
 		r.looked = time.Now()
 		if r.pane != nil {
 			r.pane.ExpectRepeats(r.spinning && r.changed == nil)
 		}
 		timer.Stop()
-		if r.alarm > 0 {
-			timer.Reset(min(r.alarm-r.clock.now(), longestTick))
+		if r.nextStepAt > 0 {
+			timer.Reset(min(r.nextStepAt-r.clock.now(), MaxPollInterval))
 		}
 	}
 }
 
-func (r *Runner) wakeViewers() {
+func (r *Runner) notifyViewers() {
 	if r.changed != nil {
 		close(r.changed)
 		r.changed = nil
@@ -199,21 +199,21 @@ func (r *Runner) wakeViewers() {
 
 func (r *Runner) post(request func()) {
 	r.mu.Lock()
-	r.mailbox = append(r.mailbox, request)
+	r.requests = append(r.requests, request)
 	r.mu.Unlock()
 	select {
-	case r.mail <- struct{}{}:
+	case r.requested <- struct{}{}:
 	default:
 	}
 }
 
-func (r *Runner) readMail() {
+func (r *Runner) handleRequests() {
 	r.mu.Lock()
-	requests := r.mailbox
-	r.mailbox = nil
+	requests := r.requests
+	r.requests = nil
 	r.mu.Unlock()
 	for _, request := range requests {
-		if !r.stopped {
+		if !r.isStopped {
 			request()
 		}
 	}
@@ -239,8 +239,8 @@ func (r *Runner) Restart(fresh bool) { r.post(func() { r.restart("crux restart",
 // Forget implements runner.Runner.
 func (r *Runner) Forget() {
 	r.post(func() {
-		if !r.Unused {
-			r.Forgotten = true
+		if !r.IsSessionUnused {
+			r.IsDroppingSession = true
 			_ = r.flush(false) // or else the next supervisor takes this end for the agent's own
 			r.restart("a new task", true)
 		}
@@ -253,16 +253,16 @@ func (r *Runner) Revive() { r.post(r.revive) }
 // Update implements runner.Runner.
 func (r *Runner) Update(spec runner.Spec) {
 	r.post(func() {
-		before := r.launchSum()
+		before := r.settingsHash()
 		r.configure(spec)
-		if r.interpreter && (!spec.MayInterpret || r.launchSum() != before) {
-			r.interpreter = false
+		if r.isInterpreter && (!spec.MayInterpret || r.settingsHash() != before) {
+			r.isInterpreter = false
 			r.setStatus(r.status)
 		}
-		if r.launchSum() != before {
+		if r.settingsHash() != before {
 			r.restart("a change to its settings", false)
 		}
-		r.label()
+		r.updateLabel()
 	})
 }
 
@@ -273,8 +273,8 @@ const labelDelay = 100 * time.Millisecond
 func (r *Runner) Show(state types.State) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.shown = state
-	r.relabel.Reset(labelDelay)
+	r.labelState = state
+	r.labelTimer.Reset(labelDelay)
 }
 
 // Stop implements runner.Runner.
@@ -291,14 +291,14 @@ func (r *Runner) Inspect(ctx context.Context) (runner.Inspection, error) {
 			return
 		}
 		view, err := r.pane.Look()
-		if _, lines := r.machine.(*lineMachine); lines && err == nil {
+		if _, lines := r.machine.(*LineMachine); lines && err == nil {
 			view.Screen.Wraps, err = r.pane.Wraps(view)
 		}
 		if r.changed == nil {
 			r.changed = make(chan struct{})
 		}
 		inspection = runner.Inspection{Screen: view.Screen, Seen: r.spec.Plugin.Read(view.Screen), Changed: r.changed}
-		if r.Hosted {
+		if r.IsConnector {
 			inspection.Seen.State = r.status.State
 			inspection.Seen.Detail = r.status.Detail
 			inspection.Seen.Draft = r.status.Draft
@@ -323,20 +323,20 @@ func (r *Runner) Answer(ctx context.Context, id string, approve bool) error {
 	case err := <-done:
 		return err
 	case <-r.done:
-		return errGoneDialog
+		return ErrDialogGone
 	case <-ctx.Done():
 		r.post(func() { r.settleAnswer(ctx.Err()) })
 		return ctx.Err()
 	}
 }
 
-func (r *Runner) label() {
-	label := r.agent.Name
-	if r.agent.Role != label {
-		label += " (" + r.agent.Role + ")"
+func (r *Runner) updateLabel() {
+	label := r.config.Name
+	if r.config.Role != label {
+		label += " (" + r.config.Role + ")"
 	}
 	r.mu.Lock()
-	state := r.shown
+	state := r.labelState
 	r.mu.Unlock()
 	if r.pane != nil {
 		_ = r.pane.Label(label, string(state)) // the next look meets the same fault

@@ -22,14 +22,14 @@ func TestRestartPolicy(t *testing.T) {
 		{types.RestartNever, true, 1, staysDown},
 		{types.RestartNever, false, 1, staysDown},
 		{types.RestartOnFailure, true, 1, staysDown},
-		{types.RestartOnFailure, false, 1, firstRestartWait},
-		{types.RestartOnFailure, false, 3, 4 * firstRestartWait},
+		{types.RestartOnFailure, false, 1, firstRestartDelay},
+		{types.RestartOnFailure, false, 3, 4 * firstRestartDelay},
 		{types.RestartOnFailure, false, maxCrashes, staysDown},
-		{types.RestartAlways, true, 1, firstRestartWait},
-		{types.RestartAlways, false, 2, 2 * firstRestartWait},
+		{types.RestartAlways, true, 1, firstRestartDelay},
+		{types.RestartAlways, false, 2, 2 * firstRestartDelay},
 		{types.RestartAlways, true, maxCrashes, staysDown},
 	} {
-		if wait, why := afterExit(c.policy, c.success, c.crashes); wait != c.want || (why != "") != (c.want == staysDown) {
+		if wait, why := restartDelay(c.policy, c.success, c.crashes); wait != c.want || (why != "") != (c.want == staysDown) {
 			t.Errorf("%+v: got %v, %q", c, wait, why)
 		}
 	}
@@ -37,19 +37,19 @@ func TestRestartPolicy(t *testing.T) {
 
 func TestTimeAsleepDoesNotCountForTurnTimeout(t *testing.T) {
 	var awake clock
-	m := newFullScreen(commonRecord{Started: true, Turn: &turn{Phase: running}})
-	m.agent.TurnTimeout = time.Minute
+	m := newFullScreen(commonRecord{HasStarted: true, Turn: &turn{Phase: phaseRunning}})
+	m.config.TurnTimeout = time.Minute
 	m.phaseSince = awake.now()
 	tick := func(gap time.Duration) bool {
 		awake.last = time.Now().Add(-gap)
-		m.step(observation{now: awake.now()})
+		m.step(Observation{Now: awake.now()})
 		return m.status.Overdue
 	}
 	if tick(8 * time.Hour) {
 		t.Fatal("overdue after a night's sleep")
 	}
-	for range time.Minute / longestTick {
-		tick(longestTick)
+	for range time.Minute / MaxPollInterval {
+		tick(MaxPollInterval)
 	}
 	if !m.status.Overdue {
 		t.Fatal("not overdue after a minute awake")
@@ -60,8 +60,8 @@ func TestIdleAgentSetsNoTimer(t *testing.T) {
 	for _, kind := range []string{"lines", "fullscreen"} {
 		s := &scene{T: t}
 		s.play([]string{"agent " + kind, "after 1s"})
-		if s.m.alarm != 0 {
-			t.Errorf("%s: alarm at %v", kind, s.m.alarm)
+		if s.m.nextStepAt != 0 {
+			t.Errorf("%s: alarm at %v", kind, s.m.nextStepAt)
 		}
 	}
 }
@@ -69,9 +69,9 @@ func TestIdleAgentSetsNoTimer(t *testing.T) {
 func TestProgramThatStopsReadingIsNamedAndPolledSlowly(t *testing.T) {
 	s := &scene{T: t}
 	s.play([]string{"agent bracketed", "send m1 1 hi", "after 0s", "  paste hi"})
-	s.in.terminal.Unread = true
+	s.obs.Terminal.Unread = true
 	s.play([]string{"after 1m"})
-	if next := s.m.alarm - s.in.now; s.m.status.Detail != notReading || next != longestTick {
+	if next := s.m.nextStepAt - s.obs.Now; s.m.status.Detail != notReadingDetail || next != MaxPollInterval {
 		t.Fatalf("status %+v, next look in %v", s.m.status, next)
 	}
 }
@@ -80,7 +80,7 @@ func TestUnwritableJournalIsOneSteadyState(t *testing.T) {
 	path := filepath.Join(t.TempDir(), journalFile)
 	must(t, os.Mkdir(path, 0o700))
 	var states []types.State
-	r := &Runner{journal: &journal{dir: folderOf(t, path)}, life: life{down: true}}
+	r := &Runner{journal: &journal{dir: openParent(t, path)}, process: processState{staysDown: true}}
 	r.send = func(events ...runner.Event) {
 		for _, event := range events {
 			states = append(states, event.(runner.Status).State)

@@ -8,77 +8,77 @@ import (
 )
 
 const (
-	// shortestPoll is the first wait for what shows on no screen, such as a deadline.
-	shortestPoll = 20 * time.Millisecond
-	// unrest is how long a screen that is not an empty prompt can take to be believed.
-	unrest = 2 * layoutTime
+	// MinPollInterval is the first wait for what shows on no screen, such as a deadline.
+	MinPollInterval = 20 * time.Millisecond
+	// restDelay is how long a screen that is not an empty prompt can take to be believed.
+	restDelay = 2 * layoutTimeout
 )
 
-// screenMachine is the part that fullScreenMachine and lineMachine share: what it
+// screenMachine is the part that FullScreenMachine and LineMachine share: what it
 // takes to know an agent by its screen, and to type into it.
 type screenMachine struct {
 	*core
 	*screenRecord
 	// obs is the latest observation.
-	obs observation
+	obs Observation
 	// screenSince and stateSince are the times since which the screen and its state have been so.
 	screenSince, stateSince time.Duration
 	// actedAt is the time of the last step that did something.
 	actedAt time.Duration
-	// typedAt is when a person last pressed a key in the pane.
-	typedAt time.Time
-	// clears counts the tries at the leftover, and clearedAt is the last of any.
-	clears    int
-	clearedAt time.Duration
+	// personTypedAt is when a person last pressed a key in the pane.
+	personTypedAt time.Time
+	// clearCount counts the tries at the leftover, and clearedAt is the last of any.
+	clearCount int
+	clearedAt  time.Duration
 }
 
-// observation is one look at the pane.
-type observation struct {
-	// now leaves out time asleep; wall does not.
-	now  time.Duration
-	wall time.Time
-	// quiet is how long before now the screen came to be so, where tmux's output tells.
-	quiet time.Duration
-	seen  types.Observation
-	at    mark
-	lines []types.Line
+// Observation is one look at the pane.
+type Observation struct {
+	// Now leaves out time asleep; wall does not.
+	Now  time.Duration
+	Wall time.Time
+	// Quiet is how long before now the screen came to be so, where tmux's output tells.
+	Quiet  time.Duration
+	Seen   types.Observation
+	cursor position
+	lines  []types.Line
 	// height is the number of rows of the screen, and history that of the scrollback.
-	height, history  int
-	inMode, inputOff bool
-	// typing says that a person has just pressed a key, and lastKey when they last did, to the second.
-	typing  bool
-	lastKey time.Time
-	// bracketed is the state of bracketed paste, if the agent has switched it.
-	bracketed    *bool
-	toolsPending bool
-	terminal     proc.Terminal
-	stamp        string
+	height, history        int
+	InCopyMode, IsInputOff bool
+	// IsPersonTyping says that a person has just pressed a key, and LastKey when they last did, to the second.
+	IsPersonTyping bool
+	LastKey        time.Time
+	// BracketedPaste is the state of bracketed paste, if the agent has switched it.
+	BracketedPaste *bool
+	AwaitsTools    bool
+	Terminal       proc.Terminal
+	Stamp          string
 	lineObservation
 }
 
-// action is the one thing to do before the next look. It may be refused or
+// Action is the one thing to do before the next look. It may be refused or
 // lost, so the rules go by the next look and never assume that it happened.
-type action struct {
-	verb  verb
-	words []string // the pieces to paste, or the keys
-	stamp string
+type Action struct {
+	Kind  ActionKind
+	Args  []string // the pieces to paste, or the keys
+	Stamp string
 }
 
-type verb string
+type ActionKind string
 
 const (
-	wait         verb = ""
-	lookAgain    verb = "look again"
-	paste        verb = "paste"
-	press        verb = "press"
-	force        verb = "force"
-	answer       verb = "answer"
-	trace        verb = "trace"
-	verify       verb = "verify"
-	collect      verb = "collect"
-	measure      verb = "measure"
-	clearHistory verb = "clear history"
-	replace      verb = "replace"
+	Wait           ActionKind = ""
+	StepAgain      ActionKind = "look again"
+	Paste          ActionKind = "paste"
+	Press          ActionKind = "press"
+	ForceKeys      ActionKind = "force"
+	AnswerDialog   ActionKind = "answer"
+	CheckDraft     ActionKind = "trace"
+	CheckRefusal   ActionKind = "verify"
+	Collect        ActionKind = "collect"
+	MeasureCPU     ActionKind = "measure"
+	ClearHistory   ActionKind = "clear history"
+	RestartProgram ActionKind = "replace"
 )
 
 func isDialog(seen types.Observation) bool { return seen.State == types.StateBlocked }
@@ -90,70 +90,70 @@ func isWorking(seen types.Observation) bool {
 
 func isEmptyPrompt(seen types.Observation) bool { return seen.Idle && !seen.Draft }
 
-// observe opens a step. moved says that the screen has changed in a way that must settle.
-func (m *screenMachine) observe(next observation, moved bool) {
+// beginScreenStep opens a step. moved says that the screen has changed in a way that must settle.
+func (m *screenMachine) beginScreenStep(next Observation, moved bool) {
 	last := m.obs
 	m.obs = next
-	m.beginStep(next.now, next.wall)
-	if moved || next.seen.Input != last.seen.Input || next.seen.State != last.seen.State {
-		m.screenSince = next.now - next.quiet
+	m.beginStep(next.Now, next.Wall)
+	if moved || next.Seen.Input != last.Seen.Input || next.Seen.State != last.Seen.State {
+		m.screenSince = next.Now - next.Quiet
 	}
-	if next.seen.State != last.seen.State || next.seen.Idle != last.seen.Idle {
-		m.stateSince = next.now - next.quiet
+	if next.Seen.State != last.Seen.State || next.Seen.Idle != last.Seen.Idle {
+		m.stateSince = next.Now - next.Quiet
 	}
-	if next.typing {
-		m.typedAt = next.wall
+	if next.IsPersonTyping {
+		m.personTypedAt = next.Wall
 	}
-	m.checkStamp(next.stamp)
+	m.checkStamp(next.Stamp)
 }
 
-// watchStart notes the first prompt at which the agent has crux's tools, or will not get them.
-func (m *screenMachine) watchStart(atPrompt bool) {
-	if !m.Started && atPrompt && (!m.obs.toolsPending || m.passed(m.stateSince, toolsPatience)) {
-		m.Started = true
-		m.meterAt = m.now
+// trackStart notes the first prompt at which the agent has crux's tools, or will not get them.
+func (m *screenMachine) trackStart(atPrompt bool) {
+	if !m.HasStarted && atPrompt && (!m.obs.AwaitsTools || m.hasElapsed(m.stateSince, toolsTimeout)) {
+		m.HasStarted = true
+		m.usageRequestedAt = m.now
 	}
 }
 
-func (m *screenMachine) settled() bool { return m.passed(m.screenSince, m.traits.Settle) }
+func (m *screenMachine) isSettled() bool { return m.hasElapsed(m.screenSince, m.traits.Settle) }
 
-// spinning reports an agent at work, whose screen matters only once it shows something new.
-func (m *screenMachine) spinning() bool {
+// isSpinning reports an agent at work, whose screen matters only once it shows something new.
+func (m *screenMachine) isSpinning() bool {
 	t := m.Turn
-	return t != nil && t.Phase == running && !t.Stop && !m.obs.seen.Idle && !isDialog(m.obs.seen)
+	return t != nil && t.Phase == phaseRunning && !t.ShouldStop && !m.obs.Seen.Idle && !isDialog(m.obs.Seen)
 }
 
-// schedule closes a step, and sets the time of the next if no output comes first. A
+// finishStep closes a step, and sets the time of the next if no output comes first. A
 // screen is looked at just as it settles. While any longer wait may be running, looks
 // come ever further apart; an agent at rest gets none.
-func (m *screenMachine) schedule(next action, waiting bool) {
-	if next.verb != wait {
+func (m *screenMachine) finishStep(next Action, waiting bool) {
+	if next.Kind != Wait {
 		m.actedAt = m.now
 	}
-	if m.spinning() {
-		m.lookAt(m.now + longestTick)
+	if m.isSpinning() {
+		m.stepBy(m.now + MaxPollInterval)
 		return
 	}
 	for _, since := range []time.Duration{m.screenSince, m.stateSince} {
-		if !m.passed(since, m.traits.Settle) {
-			m.lookAt(since + m.traits.Settle)
+		if !m.hasElapsed(since, m.traits.Settle) {
+			m.stepBy(since + m.traits.Settle)
 		}
 	}
-	if waiting || !m.atRest() {
+	if waiting || !m.isAtRest() {
 		age := m.now - max(m.stateSince, m.actedAt)
-		m.lookAt(m.now + min(shortestPoll+age/8, longestTick))
+		m.stepBy(m.now + min(MinPollInterval+age/8, MaxPollInterval))
 	}
 }
 
-// atRest reports that nothing but a change of the screen, or a request, can bring news.
-func (m *screenMachine) atRest() bool {
-	seen := m.obs.seen
-	inTurn := m.Turn != nil && m.Turn.Phase != interrupted
+// isAtRest reports that nothing but a change of the screen, or a request, can bring news.
+func (m *screenMachine) isAtRest() bool {
+	seen := m.obs.Seen
+	inTurn := m.Turn != nil && m.Turn.Phase != phaseInterrupted
 	asks := isDialog(seen) || m.Dialog.ID != "" || seen.WaitKeys != nil
-	return m.Started && !inTurn && !asks && m.Leftover == "" && (isEmptyPrompt(seen) || m.passed(m.stateSince, unrest))
+	return m.HasStarted && !inTurn && !asks && m.Leftover == "" && (isEmptyPrompt(seen) || m.hasElapsed(m.stateSince, restDelay))
 }
 
-// keys presses keys and leaves the stamp as it is.
-func (m *screenMachine) keys(keys []string) action {
-	return action{verb: press, words: keys, stamp: m.obs.stamp}
+// pressKeys presses keys and leaves the stamp as it is.
+func (m *screenMachine) pressKeys(keys []string) Action {
+	return Action{Kind: Press, Args: keys, Stamp: m.obs.Stamp}
 }

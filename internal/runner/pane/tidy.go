@@ -9,42 +9,42 @@ import (
 	"crux/internal/runner/spool"
 )
 
-// tidyDelay keeps the sync that tidying needs away from a turn's start and end.
-const tidyDelay = 2 * time.Second
+// pruneDelay keeps the sync that tidying needs away from a turn's start and end.
+const pruneDelay = 2 * time.Second
 
 // Stored implements runner.Runner.
 func (r *Runner) Stored(id string, attempt int) {
 	r.post(func() {
-		if done := r.Done; done != nil && done.ID == id && done.Attempt == attempt {
+		if done := r.FinalReport; done != nil && done.ID == id && done.Attempt == attempt {
 			without := *done
 			without.Reply = ""
-			r.Done = &without
+			r.FinalReport = &without
 		}
 	})
 }
 
 func (r *Runner) hookSpool() spool.File { return spool.File{Dir: r.dir, Name: spoolFile} }
 
-// tidy drops what the spools and the journal have passed on, so that only the store holds
+// pruneIfDue drops what the spools and the journal have passed on, so that only the store holds
 // texts and replies, for as long as `keep` says.
-func (r *Runner) tidy() {
+func (r *Runner) pruneIfDue() {
 	switch {
-	case !r.spooled && !r.mayCompact():
-		r.tidyAt = 0
-	case r.tidyAt == 0:
-		r.tidyAt = r.now + tidyDelay
-	case r.now >= r.tidyAt:
-		r.tidyAt = 0
-		_ = r.dropPast() // a later step tries again
+	case !r.hasReadSpool && !r.mayCompact():
+		r.pruneAt = 0
+	case r.pruneAt == 0:
+		r.pruneAt = r.now + pruneDelay
+	case r.now >= r.pruneAt:
+		r.pruneAt = 0
+		_ = r.prune() // a later step tries again
 	}
-	if r.tidyAt > 0 {
-		r.lookAt(r.tidyAt)
+	if r.pruneAt > 0 {
+		r.stepBy(r.pruneAt)
 	}
 }
 
-func (r *Runner) mayCompact() bool { return r.Turn == nil && r.journal.hasPast() }
+func (r *Runner) mayCompact() bool { return r.Turn == nil && r.journal.hasOldRecords() }
 
-func (r *Runner) dropPast() (err error) {
+func (r *Runner) prune() (err error) {
 	// After a crash of the machine, the journal must have all that the entries said.
 	current := &record{r.commonRecord, r.kinds}
 	if r.mayCompact() {
@@ -52,9 +52,9 @@ func (r *Runner) dropPast() (err error) {
 	} else {
 		err = r.journal.save(current, true)
 	}
-	if err == nil && r.spooled {
+	if err == nil && r.hasReadSpool {
 		err = r.dropSpools()
-		r.spooled = err != nil
+		r.hasReadSpool = err != nil
 	}
 	return err
 }
@@ -65,12 +65,12 @@ func (r *Runner) dropSpools() error {
 		return r.removeSpools()
 	case r.Root == "": // an older crux launched it, whose writers take no lock
 		return nil
-	case !r.Hosted:
-		return r.hookSpool().Drop(r.Spool)
-	case r.Turn != nil && r.Turn.Phase == running:
-		return host.Drop(r.dir, r.Spool, r.kinds.Turns-1)
+	case !r.IsConnector:
+		return r.hookSpool().Drop(r.SpoolOffset)
+	case r.Turn != nil && r.Turn.Phase == phaseRunning:
+		return host.Drop(r.dir, r.SpoolOffset, r.kinds.HostTurn-1)
 	}
-	return host.Drop(r.dir, r.Spool, r.kinds.Turns)
+	return host.Drop(r.dir, r.SpoolOffset, r.kinds.HostTurn)
 }
 
 func (r *Runner) removeSpools() error {

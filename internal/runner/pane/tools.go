@@ -7,8 +7,8 @@ import (
 	"crux/internal/project"
 )
 
-// toolsPatience bounds the wait for crux's tools, since a policy can forbid an agent any MCP server.
-const toolsPatience = 15 * time.Second
+// toolsTimeout bounds the wait for crux's tools, since a policy can forbid an agent any MCP server.
+const toolsTimeout = 15 * time.Second
 
 func toolsFile(p project.Project, agent string) string {
 	return p.State("agents", project.Key(agent), "tools-listed")
@@ -25,11 +25,11 @@ func HasTools(p project.Project, agent string) bool {
 	return err == nil
 }
 
-// toolsPending reports that a starting agent has yet to ask for the tools. Without
+// AwaitsTools reports that a starting agent has yet to ask for the tools. Without
 // a token, as in a trial, it has none to get.
 func (r *Runner) toolsPending() bool {
-	if r.Started || !r.traits.LateTools || r.kinds.NoTools || r.spec.Env[project.TokenVariable] == "" {
+	if r.HasStarted || !r.traits.LateTools || r.kinds.NoTools || r.spec.Env[project.TokenVariable] == "" {
 		return false
 	}
-	return !HasTools(r.host.Project, r.agent.Name)
+	return !HasTools(r.host.Project, r.config.Name)
 }

@@ -20,34 +20,34 @@ var outcomeInterrupted = plugins.Outcome{Ending: types.EndInterrupted}
 func (c *core) accept(job runner.Job) {
 	id, t := job.Message.ID, c.Turn
 	switch {
-	case c.isDone(job):
-		c.emit(*c.Done)
-	case c.serves(job):
+	case c.hasFinalReport(job):
+		c.emit(*c.FinalReport)
+	case c.isServing(job):
 		c.job = &job
-		if t.Phase == interrupted {
-			c.report(runner.Report{Result: runner.Interrupted})
-		} else if t.Phase == running || t.Line+t.Denials > 0 {
-			c.report(runner.Report{Result: runner.Taken})
+		if t.Phase == phaseInterrupted {
+			c.emitReport(runner.Report{Result: runner.Interrupted})
+		} else if t.Phase == phaseRunning || t.Line+t.DenialCount > 0 {
+			c.emitReport(runner.Report{Result: runner.Taken})
 		}
-	case t != nil || c.told.Obstacle != "":
+	case t != nil || c.sentStatus.Obstacle != "":
 		// Once given back, this attempt must never go in, though it be offered again.
-		c.Done = &runner.Report{ID: id, Attempt: job.Attempt, Result: runner.Returned}
-		c.emit(*c.Done)
+		c.FinalReport = &runner.Report{ID: id, Attempt: job.Attempt, Result: runner.Returned}
+		c.emit(*c.FinalReport)
 	default:
 		c.job = &job
-		c.Done = nil
-		c.Turn = &turn{ID: id, Attempt: job.Attempt, Phase: waiting}
-		c.Turn.Continue = c.wasParked() && c.Session != "" && c.Session == c.Parked.Session
+		c.FinalReport = nil
+		c.Turn = &turn{ID: id, Attempt: job.Attempt, Phase: phaseWaiting}
+		c.Turn.ShouldContinue = c.wasParked() && c.Session != "" && c.Session == c.Parked.Session
 	}
 }
 
-func (c *core) isDone(job runner.Job) bool {
-	return c.Done != nil && c.Done.ID == job.Message.ID && c.Done.Attempt == job.Attempt
+func (c *core) hasFinalReport(job runner.Job) bool {
+	return c.FinalReport != nil && c.FinalReport.ID == job.Message.ID && c.FinalReport.Attempt == job.Attempt
 }
 
 // wasParked reports that the job is one that met a limit at this agent.
 func (c *core) wasParked() bool {
-	return c.Parked.ID == c.job.Message.ID && c.job.Previous == c.agent.Name
+	return c.Parked.ID == c.job.Message.ID && c.job.Previous == c.config.Name
 }
 
 // resume compares the journal with the job that the store says is open, and with those that it has recalled.
@@ -59,106 +59,106 @@ func (c *core) resume(open *runner.Job, recalled ...runner.Job) {
 		c.cancel(t.ID)
 	}
 	if open == nil {
-		if !slices.ContainsFunc(recalled, c.isDone) {
-			c.Done = nil // the store has it, or is a new one that will use its id again
+		if !slices.ContainsFunc(recalled, c.hasFinalReport) {
+			c.FinalReport = nil // the store has it, or is a new one that will use its id again
 		}
 		return
 	}
-	known := c.isDone(*open) || c.Turn != nil && c.Turn.ID == open.Message.ID
+	known := c.hasFinalReport(*open) || c.Turn != nil && c.Turn.ID == open.Message.ID
 	if !known && open.Message.Status == types.StatusDelivered {
-		c.emit(lostRecord(*open))
+		c.emit(lostTurnReport(*open))
 		return
 	}
 	c.accept(*open)
 }
 
-func lostRecord(job runner.Job) runner.Report {
+func lostTurnReport(job runner.Job) runner.Report {
 	return runner.Report{ID: job.Message.ID, Attempt: job.Attempt, Result: runner.Died, Error: "crux lost its record of this turn; it may be partly done"}
 }
 
-func (c *core) enter(next phase) {
+func (c *core) setPhase(next phase) {
 	c.Turn.Phase = next
 	c.phaseSince = c.now
-	c.Unused = false
+	c.IsSessionUnused = false
 }
 
-// take notes that the agent has the turn's prompt.
-func (c *core) take() {
-	c.enter(running)
-	c.Turn.Touched = false
-	c.Last = ending{}
+// markTaken notes that the agent has the turn's prompt.
+func (c *core) markTaken() {
+	c.setPhase(phaseRunning)
+	c.Turn.IsEdited = false
+	c.LastEnding = turnEnding{}
 	resumed := c.Parked.ID == c.Turn.ID
 	if resumed {
-		c.Parked = parked{}
+		c.Parked = parkedMessage{}
 	}
 	if resumed || c.Turn.Line == 0 {
-		c.report(runner.Report{Result: runner.Taken})
+		c.emitReport(runner.Report{Result: runner.Taken})
 	}
 }
 
-// free reports that a turn which starts now is a person's.
-func (c *core) free() bool {
-	return c.Turn == nil || c.Turn.Phase == interrupted || c.Turn.Phase == waiting && c.Turn.Denials > 0
+// isFree reports that a turn which starts now is a person's.
+func (c *core) isFree() bool {
+	return c.Turn == nil || c.Turn.Phase == phaseInterrupted || c.Turn.Phase == phaseWaiting && c.Turn.DenialCount > 0
 }
 
-// beginOwn starts a person's turn, which completes an interrupted message.
-func (c *core) beginOwn(prompt string) {
-	own := &turn{Own: true, Prompt: prompt, Began: c.wall}
+// beginPersonTurn starts a person's turn, which completes an interrupted message.
+func (c *core) beginPersonTurn(prompt string) {
+	own := &turn{IsByPerson: true, Prompt: prompt, BeganAt: c.wall}
 	if c.Turn != nil {
 		own.ID = c.Turn.ID
 		own.Attempt = c.Turn.Attempt
 		own.Input = c.Turn.Input
 	}
 	c.Turn = own
-	c.enter(running)
+	c.setPhase(phaseRunning)
 }
 
-// conclude ends the turn with an outcome that was known at the given time.
-func (c *core) conclude(outcome plugins.Outcome, at time.Time) {
+// endTurn ends the turn with an outcome that was known at the given time.
+func (c *core) endTurn(outcome plugins.Outcome, at time.Time) {
 	t := c.Turn
-	c.meterTurn(at)
-	if outcome.Ending == types.EndInterrupted && c.endedByDenial() {
+	c.requestTurnUsage(at)
+	if outcome.Ending == types.EndInterrupted && c.wasEndedByDenial() {
 		outcome = plugins.Outcome{Ending: types.EndFailed, Error: stoppedByDenial}
 	}
 	if outcome.Cut != "" && strings.TrimSpace(outcome.Reply) == "" {
 		outcome = plugins.Outcome{Ending: types.EndFailed, Error: "there is no reply, as " + outcome.Cut.Reason()}
 	}
 	report := c.reportOf(outcome, at)
-	if t.Own && t.Prompt == "" && report.Result != runner.Limited {
+	if t.IsByPerson && t.Prompt == "" && report.Result != runner.Limited {
 		// Not a turn after all: a bare Enter, a menu, or output of the agent's own.
-		c.holdMessage()
+		c.keepMessageOpen()
 		return
 	}
-	c.Last = ending{outcome.Ending, outcome.Error}
-	c.finishedTurn = true
-	if t.Own && !t.Cancelled {
+	c.LastEnding = turnEnding{outcome.Ending, outcome.Error}
+	c.hasFinishedTurn = true
+	if t.IsByPerson && !t.IsCancelled {
 		c.emit(runner.OwnTurn{Prompt: t.Prompt, Report: report})
 	}
-	if parks(outcome) {
-		c.Parked = parked{ID: t.ID, Session: c.Session}
-		if outcome.Forgotten && !t.Continue {
+	if isRetried(outcome) {
+		c.Parked = parkedMessage{ID: t.ID, Session: c.Session}
+		if outcome.Forgotten && !t.ShouldContinue {
 			c.Parked.Session = "" // no conversation holds the message
 		}
 	}
 	if report.Result == runner.Interrupted {
-		c.report(report)
-		c.holdMessage()
+		c.emitReport(report)
+		c.keepMessageOpen()
 		return
 	}
-	c.finish(report)
+	c.finishJob(report)
 }
 
-// parks reports an outcome after which the message is tried again.
-func parks(outcome plugins.Outcome) bool {
+// isRetried reports an outcome after which the message is tried again.
+func isRetried(outcome plugins.Outcome) bool {
 	return outcome.Ending == types.EndLimited || outcome.Ending == types.EndUnreachable
 }
 
-// holdMessage drops the turn, and keeps its message, if any, open for a person's next one.
-func (c *core) holdMessage() {
+// keepMessageOpen drops the turn, and keeps its message, if any, open for a person's next one.
+func (c *core) keepMessageOpen() {
 	t := c.Turn
 	c.Turn = nil
-	if t.ID != "" && !t.Cancelled {
-		c.Turn = &turn{ID: t.ID, Attempt: t.Attempt, Phase: interrupted, typing: typing{Input: t.Input}}
+	if t.ID != "" && !t.IsCancelled {
+		c.Turn = &turn{ID: t.ID, Attempt: t.Attempt, Phase: phaseInterrupted, pasteState: pasteState{Input: t.Input}}
 	}
 }
 
@@ -188,9 +188,9 @@ func (c *core) reportOf(outcome plugins.Outcome, at time.Time) runner.Report {
 	return report
 }
 
-// report tells the supervisor about the turn's message, if it still has one.
-func (c *core) report(report runner.Report) *runner.Report {
-	if c.Turn.ID == "" || c.Turn.Cancelled {
+// emitReport tells the supervisor about the turn's message, if it still has one.
+func (c *core) emitReport(report runner.Report) *runner.Report {
+	if c.Turn.ID == "" || c.Turn.IsCancelled {
 		return nil
 	}
 	report.ID = c.Turn.ID
@@ -199,25 +199,25 @@ func (c *core) report(report runner.Report) *runner.Report {
 	return &report
 }
 
-// finish ends the turn with a final report.
-func (c *core) finish(report runner.Report) {
-	if done := c.report(report); done != nil {
-		c.Done = done
+// finishJob ends the turn with a final report.
+func (c *core) finishJob(report runner.Report) {
+	if done := c.emitReport(report); done != nil {
+		c.FinalReport = done
 	}
 	c.Turn = nil
 	c.job = nil
 }
 
-// giveBack ends a turn whose prompt did not go in. Unless an earlier prompt of the
+// returnMessage ends a turn whose prompt did not go in. Unless an earlier prompt of the
 // same message did, another agent may then have the message.
-func (c *core) giveBack() {
+func (c *core) returnMessage() {
 	switch t := c.Turn; {
 	case t.Line > 0:
-		c.finish(runner.Report{Result: runner.Unconfirmed, Error: fmt.Sprintf("the agent took the lines before line %d, but not that one", t.Line+1)})
-	case t.Denials > 0:
-		c.finish(runner.Report{Result: runner.Failed, Error: stoppedByDenial})
+		c.finishJob(runner.Report{Result: runner.Unconfirmed, Error: fmt.Sprintf("the agent took the lines before line %d, but not that one", t.Line+1)})
+	case t.DenialCount > 0:
+		c.finishJob(runner.Report{Result: runner.Failed, Error: stoppedByDenial})
 	default:
-		c.finish(runner.Report{Result: runner.Returned})
+		c.finishJob(runner.Report{Result: runner.Returned})
 	}
 }
 
@@ -225,38 +225,38 @@ func (c *core) giveBack() {
 func (c *core) cancel(id string) {
 	switch t := c.Turn; {
 	case t == nil || t.ID != id:
-	case t.Phase == interrupted:
+	case t.Phase == phaseInterrupted:
 		c.Turn = nil
-	case t.Own && id != "":
+	case t.IsByPerson && id != "":
 		t.ID = "" // the person's own turn goes on
 	default:
-		t.Cancelled = true
-		t.Stop = true
+		t.IsCancelled = true
+		t.ShouldStop = true
 	}
 }
 
 // interrupt stops the turn as soon as it runs.
 func (c *core) interrupt() {
-	if c.Turn != nil && c.Turn.Phase != interrupted {
-		c.Turn.Stop = true
-		c.Turn.Stops = 0
+	if c.Turn != nil && c.Turn.Phase != phaseInterrupted {
+		c.Turn.ShouldStop = true
+		c.Turn.StopCount = 0
 	}
 }
 
-// died implements machine.
-func (c *core) died(reason string) {
+// handleExit implements machine.
+func (c *core) handleExit(reason string) {
 	switch t := c.Turn; {
 	case t == nil:
-	case (t.Phase == waiting || t.Phase == offered || t.Phase == pasted) && t.Line == 0:
-		c.giveBack()
+	case (t.Phase == phaseWaiting || t.Phase == phaseOffered || t.Phase == phasePasted) && t.Line == 0:
+		c.returnMessage()
 	default:
-		c.finish(runner.Report{Result: runner.Died, Error: reason + " during this message; it may be partly done"})
+		c.finishJob(runner.Report{Result: runner.Died, Error: reason + " during this message; it may be partly done"})
 	}
 	c.commonRecord = commonRecord{
-		Plugin: c.Plugin, Session: c.Session, Unused: c.Unused, Restarts: c.Restarts, Done: c.Done,
-		Parked: parked{ID: c.Parked.ID, Session: c.Parked.Session},
+		Plugin: c.Plugin, Session: c.Session, IsSessionUnused: c.IsSessionUnused, Restarts: c.Restarts, FinalReport: c.FinalReport,
+		Parked: parkedMessage{ID: c.Parked.ID, Session: c.Parked.Session},
 	}
-	c.settleAnswer(errGoneDialog)
+	c.settleAnswer(ErrDialogGone)
 	c.answeredAt = 0
-	c.finishedTurn = false
+	c.hasFinishedTurn = false
 }
