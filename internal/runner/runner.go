@@ -106,6 +106,8 @@ type Status struct {
 	NeedsPerson bool `json:"NeedsPerson"`
 	// NotReading says that the program does not read what is typed into it.
 	NotReading bool `json:"NotReading,omitempty"`
+	// Exit says how an exited agent ended, with its last lines. Unlike Detail, it says nothing of restarts.
+	Exit string `json:"Exit,omitempty"`
 	// Away says that the obstacle is a node out of reach.
 	Away bool `json:"Away"`
 	// Interpreter says that a shell or a REPL has shown its prompt, whatever started it.

@@ -14,22 +14,22 @@ import (
 	"crux/internal/proc"
 )
 
-// launchFile tells `crux exec` in a new pane what to become. Going through a
-// file gives the agent exactly its environment, not that of tmux's first start,
-// and keeps its secrets out of every command line.
+// launchFile tells `crux exec` in a new pane which program to become. Through a file, the
+// agent gets exactly its own environment, not the one that tmux was started with, and
+// its secrets appear in no command line.
 type launchFile struct {
 	Argv []string          `json:"Argv"`
 	Env  map[string]string `json:"Env"`
 	Dir  string            `json:"Dir"`
-	// Connector, if set, finds the program when it is not on PATH.
+	// Connector, if set, names the connector that can find the program when it is not on PATH.
 	Connector string        `json:"Connector"`
 	Intercept *interception `json:"Intercept"`
-	// Mark is that of all the agent's launches, and has its file in MarkDir.
+	// Mark identifies the processes of all the agent's launches. Its file is in MarkDir.
 	Mark    string `json:"Mark"`
 	MarkDir string `json:"MarkDir"`
 }
 
-// tmuxVariables are the variables that describe the pane, which only tmux knows.
+// tmuxVariables are the environment variables that describe the pane. Only tmux can set them.
 var tmuxVariables = []string{"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE"}
 
 // Exec replaces this process, in a new pane, with the agent that a launch file
@@ -48,12 +48,13 @@ func Exec(dir, tag string) error {
 	if err := os.Chdir(launch.Dir); err != nil {
 		return fmt.Errorf("%w; create the folder or change workdir", err)
 	}
-	// On a full disk, the mark in the environment has to do.
-	if mark, err := proc.OpenMark(launch.MarkDir, launch.Mark); err == nil {
+	// On a full disk this fails, and only the environment carries the mark.
+	mark, err := proc.OpenMark(launch.MarkDir, launch.Mark)
+	if err == nil {
 		_ = proc.TakeMark(mark)
 		_ = mark.Close()
 	}
-	program, err := launch.program()
+	program, err := launch.findProgram()
 	if err != nil {
 		return err
 	}
@@ -67,16 +68,17 @@ func Exec(dir, tag string) error {
 		env = append(env, name+"="+value)
 	}
 	for _, name := range tmuxVariables {
-		if value, ok := os.LookupEnv(name); ok && launch.Env[name] == "" {
+		value, ok := os.LookupEnv(name)
+		if ok && launch.Env[name] == "" {
 			env = append(env, name+"="+value)
 		}
 	}
 	return fmt.Errorf("cannot run %s: %w", program, syscall.Exec(program, launch.Argv, env))
 }
 
-// program finds what to run. For one that only its connector finds, it also gives
-// the agent a PATH that suits.
-func (l *launchFile) program() (string, error) {
+// findProgram returns the path of the program to run. If only the connector finds it,
+// findProgram also extends the agent's PATH to suit it.
+func (l *launchFile) findProgram() (string, error) {
 	usersPath := os.Getenv("PATH")
 	if err := os.Setenv("PATH", l.Env["PATH"]); err != nil {
 		return "", err
@@ -85,11 +87,12 @@ func (l *launchFile) program() (string, error) {
 	if err == nil {
 		return program, nil
 	}
-	// The connector searches as the user, as it does for `crux doctor`.
+	// The connector searches with the user's PATH, as it does for `crux doctor`.
 	if err := os.Setenv("PATH", usersPath); err != nil {
 		return "", err
 	}
-	if program, missing := connector.Locate(context.Background(), l.Connector); missing == nil {
+	program, locateErr := connector.Locate(context.Background(), l.Connector)
+	if locateErr == nil {
 		l.Env["PATH"] = proc.SearchPath(program, l.Env["PATH"])
 		return program, nil
 	}

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"crux/internal/runner/rules"
 )
 
 // Whatever a journal holds, a record saved to it is read back, and one cut short leaves the one before.
@@ -20,7 +22,7 @@ func FuzzJournal(f *testing.F) {
 				t.Fatal(err)
 			}
 		}
-		expect := func(want *record) {
+		expect := func(want *rules.Record) {
 			_, got, err := openJournal(dir)
 			check(err)
 			if got.Tag != want.Tag || !slices.Equal(got.Parts, want.Parts) {
@@ -33,7 +35,8 @@ func FuzzJournal(f *testing.F) {
 			return
 		}
 		part = string([]rune(part))
-		first, second := recordOf("first", "a", part), recordOf("second", "a", "b", part)
+		first := recordOf("first", "a", part)
+		second := recordOf("second", "a", "b", part)
 		check(j.save(first, false))
 		before := j.size
 		check(j.save(second, false))

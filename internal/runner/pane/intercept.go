@@ -19,7 +19,7 @@ import (
 // interception is the part of a launch file that puts the agent behind a proxy.
 type interception struct {
 	proxy.Plan
-	// Script, if set, is the connector that knows what the config leaves out.
+	// Script, if set, is the connector that supplies the domains or the pattern if the config has none.
 	Script *catalog.Script `json:"Script"`
 }
 
@@ -46,7 +46,8 @@ func (r *Runner) interception(agent types.AgentConfig) (*interception, error) {
 	case err != nil && len(i.Domains) == 0:
 		return nil, fmt.Errorf("no hosts to intercept; add intercept_domains, since %w", err)
 	case agent.Browser != (types.Browser{}) || drivesBrowser(script.Source):
-		return nil, errors.New("a browser takes no proxy login or certificate from its environment, so its traffic cannot be recorded; remove intercept")
+		return nil, errors.New("a browser takes no proxy login or certificate from its environment, " +
+			"so its traffic cannot be recorded; remove intercept")
 	case err == nil:
 		i.Script = &script
 	}
@@ -59,7 +60,7 @@ func drivesBrowser(source string) bool {
 	})
 }
 
-// start runs in the agent's pane, where Lua may, and changes its environment.
+// start starts the proxy, and adds its settings to env. It runs in the agent's pane, since Lua never runs in the supervisor.
 func (i *interception) start(env map[string]string, dir string) error {
 	ask := func(function string, answer any) error {
 		data, err := connector.Call(context.Background(), *i.Script, function, connector.Context{Settings: session.Settings{Dir: dir}}, nil)

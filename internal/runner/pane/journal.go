@@ -10,22 +10,24 @@ import (
 	"slices"
 
 	"crux/internal/runner"
+	"crux/internal/runner/rules"
 	"crux/internal/runner/spool"
 )
 
 const (
 	journalVersion = 1
-	// compactSize is the size at which a journal is cut down to its last record without delay.
+	// compactSize is the size from which a journal is compacted as soon as no turn is open.
 	compactSize = 1 << 20
 )
 
-// journal appends each new record to a file, a line each. The last whole line
-// counts, so a write that a crash or a full disk cuts short does no harm.
+// journal is a file to which a runner appends each new record, on a line of its own. The
+// last complete line counts, so a write that a crash or a full disk cuts short does no harm.
 type journal struct {
 	dir *os.Root
-	// last and parts are what the file holds; size is how long it is, in that many lines.
-	last        []byte
-	parts       []string
+	// last and parts are the last record in the file, and its Parts.
+	last  []byte
+	parts []string
+	// size is the file's length in bytes, and lines is the number of its records.
 	size, lines int
 	// longReport is the report whose reply is in replyFile.
 	longReport *runner.Report
@@ -35,21 +37,23 @@ type journalLine struct {
 	Version int             `json:"Version"`
 	Record  json.RawMessage `json:"Record"`
 	// Parts follow the first Keep of the parts so far.
-	Keep  int      `json:"Keep,omitempty"`
+	Keep int `json:"Keep,omitempty"`
+	// Parts are the record's new Parts. They follow the first Keep of those in the lines before.
 	Parts []string `json:"Parts,omitempty"`
 }
 
 // journalRecord is a record as it is written.
 type journalRecord struct {
-	record
-	// LongReply says that the reply of Done is in replyFile.
+	rules.Record
+	// LongReply says that the reply of FinalReport is in replyFile.
 	LongReply bool `json:"LongReply,omitempty"`
 }
 
-func openJournal(dir *os.Root) (*journal, record, error) {
+// openJournal returns the journal in an agent's state folder, and its last record.
+func openJournal(dir *os.Root) (*journal, rules.Record, error) {
 	data, err := dir.ReadFile(journalFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, record{}, err
+		return nil, rules.Record{}, err
 	}
 	j := &journal{dir: dir, size: len(data)}
 	var r journalRecord
@@ -59,7 +63,7 @@ func openJournal(dir *os.Root) (*journal, record, error) {
 			continue
 		}
 		if line.Version > journalVersion {
-			return nil, record{}, fmt.Errorf("the journal in %s was written by a newer crux; upgrade crux", dir.Name())
+			return nil, rules.Record{}, fmt.Errorf("the journal in %s was written by a newer crux; upgrade crux", dir.Name())
 		}
 		j.last = line.Record
 		r.Parts = append(r.Parts[:min(line.Keep, len(r.Parts))], line.Parts...)
@@ -67,21 +71,21 @@ func openJournal(dir *os.Root) (*journal, record, error) {
 	}
 	j.parts = slices.Clone(r.Parts)
 	if j.last == nil {
-		return j, r.record, nil
+		return j, r.Record, nil
 	}
 	err = json.Unmarshal(j.last, &r)
 	if err == nil && r.LongReply && r.FinalReport != nil {
 		j.longReport = r.FinalReport
 		r.FinalReport.Reply, err = spool.ReadText(dir, replyFile)
 	}
-	return j, r.record, err
+	return j, r.Record, err
 }
 
-// hasOldRecords reports that the file holds more than the last record.
+// hasOldRecords reports whether the file holds more than the last record.
 func (j *journal) hasOldRecords() bool { return j.lines > 1 }
 
-// encode returns a record's JSON. It saves a long reply apart, once.
-func (j *journal) encode(r *record) ([]byte, error) {
+// encode returns a record's JSON. It writes a long reply to replyFile instead, once.
+func (j *journal) encode(r *rules.Record) ([]byte, error) {
 	if r.FinalReport == nil || len(r.FinalReport.Reply) < spool.LongText {
 		j.longReport = nil
 		return json.Marshal(r)
@@ -92,20 +96,23 @@ func (j *journal) encode(r *record) ([]byte, error) {
 		}
 		j.longReport = r.FinalReport
 	}
-	short := journalRecord{record: *r, LongReply: true}
+	short := journalRecord{Record: *r, LongReply: true}
 	short.FinalReport = new(*r.FinalReport)
 	short.FinalReport.Reply = ""
 	return json.Marshal(short)
 }
 
-// save appends the record if it has changed. Without sync it survives a crash of
-// crux, but perhaps not one of the machine.
-func (j *journal) save(r *record, sync bool) error {
+// save appends the record if it has changed. Without sync, the record survives a crash of
+// crux, but perhaps not a crash of the machine.
+func (j *journal) save(r *rules.Record, sync bool) error {
 	encoded, err := j.encode(r)
-	if err != nil || !sync && bytes.Equal(encoded, j.last) && slices.Equal(r.Parts, j.parts) {
+	if err != nil {
 		return err
 	}
-	if j.size > compactSize && r.Turn == nil {
+	if !sync && bytes.Equal(encoded, j.last) && slices.Equal(r.Parts, j.parts) {
+		return nil
+	}
+	if j.size > compactSize && !r.HasTurn() {
 		return j.compact(r)
 	}
 	keep := 0
@@ -124,8 +131,8 @@ func (j *journal) save(r *record, sync bool) error {
 	return nil
 }
 
-// compact replaces the file by one that holds the record alone.
-func (j *journal) compact(r *record) error {
+// compact replaces the file with one that holds only the given record.
+func (j *journal) compact(r *rules.Record) error {
 	const next = journalFile + ".new"
 	encoded, err := j.encode(r)
 	if err != nil {
@@ -139,7 +146,7 @@ func (j *journal) compact(r *record) error {
 		return err
 	}
 	*j = journal{dir: j.dir, last: encoded, parts: slices.Clone(r.Parts), size: size, lines: 1, longReport: j.longReport}
-	// The old journal must not come back after a crash of the machine, when what it names is gone.
+	// After a crash of the machine, the old journal must not come back, since the files that it refers to are removed next.
 	if err := j.syncDir(); err != nil {
 		return err
 	}
@@ -166,7 +173,8 @@ func (j *journal) write(name string, flags int, line journalLine, sync bool) (si
 	if err != nil {
 		return 0, err
 	}
-	if size, err = file.Write(append([]byte{'\n'}, data...)); err == nil && sync {
+	size, err = file.Write(append([]byte{'\n'}, data...))
+	if err == nil && sync {
 		err = file.Sync()
 	}
 	return size, errors.Join(err, file.Close())

@@ -1,6 +1,7 @@
 package pane
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -8,12 +9,14 @@ import (
 	"testing"
 
 	"crux/internal/runner"
+	"crux/internal/runner/rules"
 	"crux/internal/runner/spool"
 )
 
-func recordOf(tag string, parts ...string) *record {
-	var r record
-	r.Tag, r.Parts = tag, parts
+func recordOf(tag string, parts ...string) *rules.Record {
+	var r rules.Record
+	r.Tag = tag
+	r.Parts = parts
 	return &r
 }
 
@@ -57,7 +60,7 @@ func TestJournalReplacesPartsAndCompacts(t *testing.T) {
 	j := reopen(t, path, "")
 	must(t, j.save(recordOf("one", "a", strings.Repeat("x", compactSize)), false))
 	inTurn := recordOf("one", "a", "b")
-	inTurn.Turn = &turn{}
+	must(t, json.Unmarshal([]byte(`{"Turn": {}}`), inTurn))
 	must(t, j.save(inTurn, false))
 	reopen(t, path, "one", "a", "b")
 	must(t, j.save(recordOf("two", "a", "b"), false))

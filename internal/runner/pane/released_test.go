@@ -22,7 +22,8 @@ func TestReleasedJournalsOpenWhole(t *testing.T) {
 		must(t, os.WriteFile(path, data, 0o600))
 		_, r, err := openJournal(openParent(t, path))
 		must(t, err)
-		if r.Turn == nil || r.Turn.ID != "m7" || r.Turn.Phase != phaseEntered || !slices.Equal(r.Parts, []string{"first output", "second output"}) {
+		hasTurn := r.Turn != nil && r.Turn.ID == "m7" && r.Turn.Phase == "entered"
+		if !hasTurn || !slices.Equal(r.Parts, []string{"first output", "second output"}) {
 			t.Errorf("%s has the turn %+v and the parts %q", path, r.Turn, r.Parts)
 		}
 		var last struct{ Record json.RawMessage }

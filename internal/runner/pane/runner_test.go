@@ -7,8 +7,11 @@ import (
 	"testing"
 	"time"
 
+	"crux/internal/proc"
 	"crux/internal/runner"
+	"crux/internal/runner/rules"
 	"crux/pkg/types"
+	"crux/plugins"
 )
 
 func TestRestartPolicy(t *testing.T) {
@@ -37,42 +40,32 @@ func TestRestartPolicy(t *testing.T) {
 
 func TestTimeAsleepDoesNotCountForTurnTimeout(t *testing.T) {
 	var awake clock
-	m := newFullScreen(commonRecord{HasStarted: true, Turn: &turn{Phase: phaseRunning}})
-	m.config.TurnTimeout = time.Minute
-	m.phaseSince = awake.now()
-	tick := func(gap time.Duration) bool {
+	m := newFullScreen(types.AgentConfig{TurnTimeout: time.Minute})
+	m.HasStarted = true
+	isOverdueAfter := func(gap time.Duration) bool {
 		awake.last = time.Now().Add(-gap)
-		m.step(Observation{Now: awake.now()})
-		return m.status.Overdue
+		m.Step(rules.Observation{Now: awake.now(), Seen: types.Observation{State: types.StateBusy}})
+		return m.Status().Overdue
 	}
-	if tick(8 * time.Hour) {
+	isOverdueAfter(time.Second) // a person's turn begins
+	if isOverdueAfter(8 * time.Hour) {
 		t.Fatal("overdue after a night's sleep")
 	}
-	for range time.Minute / MaxPollInterval {
-		tick(MaxPollInterval)
+	for range time.Minute / rules.MaxPollInterval {
+		isOverdueAfter(rules.MaxPollInterval)
 	}
-	if !m.status.Overdue {
+	if !m.Status().Overdue {
 		t.Fatal("not overdue after a minute awake")
 	}
 }
 
-func TestIdleAgentSetsNoTimer(t *testing.T) {
-	for _, kind := range []string{"lines", "fullscreen"} {
-		s := &scene{T: t}
-		s.play([]string{"agent " + kind, "after 1s"})
-		if s.m.nextStepAt != 0 {
-			t.Errorf("%s: alarm at %v", kind, s.m.nextStepAt)
+func TestRulesMirrorTheActivitiesOfProc(t *testing.T) {
+	for theirs, ours := range map[proc.Activity]rules.Activity{
+		proc.Working: rules.Working, proc.Unknown: rules.Unknown, proc.Listening: rules.Listening, proc.Reading: rules.Reading,
+	} {
+		if rules.Activity(theirs) != ours {
+			t.Errorf("proc has %q, and rules %q", theirs, ours)
 		}
-	}
-}
-
-func TestProgramThatStopsReadingIsNamedAndPolledSlowly(t *testing.T) {
-	s := &scene{T: t}
-	s.play([]string{"agent bracketed", "send m1 1 hi", "after 0s", "  paste hi"})
-	s.obs.Terminal.Unread = true
-	s.play([]string{"after 1m"})
-	if next := s.m.nextStepAt - s.obs.Now; s.m.status.Detail != notReadingDetail || next != MaxPollInterval {
-		t.Fatalf("status %+v, next look in %v", s.m.status, next)
 	}
 }
 
@@ -80,7 +73,7 @@ func TestUnwritableJournalIsOneSteadyState(t *testing.T) {
 	path := filepath.Join(t.TempDir(), journalFile)
 	must(t, os.Mkdir(path, 0o700))
 	var states []types.State
-	r := &Runner{journal: &journal{dir: openParent(t, path)}, process: processState{staysDown: true}}
+	r := &Runner{agent: rules.NewAgent(rules.Record{}), journal: &journal{dir: openParent(t, path)}, process: processState{staysDown: true}}
 	r.send = func(events ...runner.Event) {
 		for _, event := range events {
 			states = append(states, event.(runner.Status).State)
@@ -88,12 +81,30 @@ func TestUnwritableJournalIsOneSteadyState(t *testing.T) {
 	}
 	exited := runner.Status{State: types.StateExited}
 	for range 3 {
-		r.setStatus(exited) // as each look does
+		r.agent.SetStatus(exited) // as each step does
 		r.step()
 	}
 	must(t, os.Remove(path))
 	r.step()
 	if want := []types.State{types.StateExited, types.StateUnknown, types.StateExited}; !slices.Equal(states, want) {
 		t.Fatalf("got %v, want %v", states, want)
+	}
+}
+
+func newFullScreen(config types.AgentConfig) *rules.FullScreenMachine {
+	agent := rules.NewAgent(rules.Record{})
+	agent.Configure(rules.Settings{
+		Config:        config,
+		Traits:        plugins.Traits{FullScreen: true},
+		FormatMessage: func(message types.Message) string { return message.Text },
+	})
+	agent.Start(time.Now())
+	return agent.Machine().(*rules.FullScreenMachine)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
 }

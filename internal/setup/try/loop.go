@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"crux/internal/runner"
@@ -86,13 +85,11 @@ func (s *session) expiredTimeout() time.Duration {
 func (s *session) handleStatus(ctx context.Context) (done bool, err error) {
 	switch {
 	case s.status.State == types.StateExited:
-		// The rest of the text is advice that only applies in a team.
-		how, _, _ := strings.Cut(s.status.Detail, " (restart is ")
 		when := "before it showed its prompt"
 		if !s.sentAt.IsZero() {
 			when = "during the turn"
 		}
-		return true, fmt.Errorf("%s ended %s: %s", s.result.Program, when, how)
+		return true, fmt.Errorf("%s ended %s: %s", s.result.Program, when, s.status.Exit)
 	case s.status.State == types.StateBlocked:
 		s.inspect(ctx)
 		return true, errors.Join(s.record(StageEnd), s.blockedError())
