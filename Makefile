@@ -74,7 +74,7 @@ SLOWEST := $(SLOWEST)|TestGeminiDeclinesAConversationThatIsTooLong|TestAConnecto
 SLOWEST := $(SLOWEST)|TestLeadTeam/codex|TestNodesOnACluster|TestNodesInNamespaces|TestShapes/python
 # These packages start no goroutine, so the race detector would only make them slower to link and to run.
 SEQUENTIAL := $(addprefix crux/internal/,connector/catalog connector/jsonline connector/recon fileutil/jsonc fileutil/nesting pluginloader project)
-SEQUENTIAL += $(addprefix crux/internal/,redact router runner/permit setup/demo task/gatelog usage)
+SEQUENTIAL += $(addprefix crux/internal/,redact router runner/hook runner/hook/permit runner/rules setup/demo task/gatelog usage)
 SEQUENTIAL += $(addprefix crux/,generic pkg/types plugins plugins/claude plugins/codex plugins/opencode plugins/screen scripts)
 CONCURRENT = $(filter-out crux/e2e $(SEQUENTIAL),$(shell go list -e -tags e2e,agents ./...))
 # -vet=off, since the linter runs vet.

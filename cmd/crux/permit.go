@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crux/internal/runner/permit"
+	"crux/internal/runner/hook/permit"
 )
 
 // permitCommand is the hook that answers a permission request for a command in `allow`.

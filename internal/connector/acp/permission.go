@@ -9,7 +9,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"crux/internal/connector/session"
-	"crux/internal/runner/permit"
+	"crux/internal/runner/hook/permit"
 	"crux/pkg/types"
 )
 

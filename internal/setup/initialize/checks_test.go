@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"crux/internal/config"
-	"crux/internal/runner/permit"
+	"crux/internal/runner/hook/permit"
 )
 
 // fileTree holds files by their paths.
