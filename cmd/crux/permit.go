@@ -2,9 +2,11 @@ package main
 
 import (
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
+	"crux/internal/runner/hook"
 	"crux/internal/runner/hook/permit"
 )
 
@@ -15,8 +17,8 @@ func permitCommand() *cobra.Command {
 		Use: "permit [--in DIR] COMMAND...", Hidden: true,
 		Run: func(_ *cobra.Command, allowed []string) {
 			rules := permit.Rules{Commands: allowed, Dir: dir}
-			if payload, ok := hookPayload(); ok && rules.AllowsRequest(payload) {
-				fmt.Println(permit.Granted)
+			if err := hook.Permit(os.Stdin, os.Stdout, rules); err != nil {
+				fmt.Fprintln(os.Stderr, "crux:", err)
 			}
 		},
 	}

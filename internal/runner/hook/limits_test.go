@@ -1,6 +1,6 @@
 //go:build e2e
 
-package spool
+package hook
 
 import (
 	"bytes"
@@ -14,14 +14,14 @@ func TestLimits(t *testing.T) {
 		return
 	}
 	limittest.Edge(t, "Payload of a hook", "over 16 MiB", func(n int) error {
-		payload, err := ReadPayload(bytes.NewReader(make([]byte, n)))
+		payload, err := readPayload(bytes.NewReader(make([]byte, n)))
 		if err == nil && len(payload) != n {
 			t.Errorf("got %d of %d bytes", len(payload), n)
 		}
 		return err
 	})
 	flood := bytes.NewReader(make([]byte, 2*maxPayload))
-	if _, err := ReadPayload(flood); err == nil || flood.Len() > 0 {
+	if _, err := readPayload(flood); err == nil || flood.Len() > 0 {
 		t.Errorf("%v, and the agent still has %d bytes to write", err, flood.Len())
 	}
 }

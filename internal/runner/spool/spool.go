@@ -1,5 +1,8 @@
-// Package spool is a file to which one side appends and from which the other reads, so
-// that neither needs the other to be up: an agent's hooks and its runner, for one.
+// Package spool is a file to which one process appends entries and from which another reads
+// them, so that neither needs the other to be running. An agent's hooks write to its runner
+// through a spool, and a runner and a connector's host write to each other through two.
+//
+// Start reading at File.Append and File.Read.
 package spool
 
 import (
@@ -7,39 +10,24 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"syscall"
 	"time"
 )
 
-// Entry is one call of a hook.
+// Entry is one appended payload, and the time at which it was appended.
 type Entry struct {
 	Time    time.Time `json:"time"`
 	Payload string    `json:"payload"`
 }
 
-// maxPayload leaves room for the largest message with every byte escaped, and for a long reply.
-const maxPayload = 16 << 20
-
-// ReadPayload reads what an agent gives to a hook. It reads one that is too large
-// to its end too, so that the agent's write does not fail.
-func ReadPayload(input io.Reader) ([]byte, error) {
-	payload, err := io.ReadAll(io.LimitReader(input, maxPayload+1))
-	if len(payload) > maxPayload {
-		_, _ = io.Copy(io.Discard, input)
-		return nil, fmt.Errorf("the hook's payload is over %d MiB, and is dropped", maxPayload>>20)
-	}
-	return payload, err
-}
-
-// File is a spool. It goes by an open folder, and so still works once that has moved.
+// File is a spool. It is named relative to an open folder, so it still works if that folder is moved.
 type File struct {
 	Dir  *os.Root
 	Name string
 }
 
-// Append adds an entry in one write, so that concurrent hooks do not mix.
+// Append adds an entry with a single write, so that concurrent writers do not mix.
 func (f File) Append(payload []byte) error {
 	line, err := json.Marshal(Entry{Time: time.Now(), Payload: string(payload)})
 	if err != nil {
@@ -50,12 +38,12 @@ func (f File) Append(payload []byte) error {
 		return err
 	}
 	defer file.Close()
-	// The first line voids an entry that a full disk cut short, even by its newline alone.
+	// The "#" makes the previous entry invalid if a full disk cut it short, even by only its newline.
 	_, err = file.Write(append(append([]byte("#\n"), line...), '\n'))
 	return err
 }
 
-// lock opens the spool such that Drop does not replace it until it is closed.
+// lock opens and locks the spool, so that Drop does not replace it until it is closed.
 func (f File) lock(flags, how int) (*os.File, error) {
 	for {
 		file, err := f.Dir.OpenFile(f.Name, flags, 0o600)
@@ -74,15 +62,15 @@ func (f File) lock(flags, how int) (*os.File, error) {
 	}
 }
 
-// Read returns the whole entries from an offset on, and the offset after them.
-// A spool that cannot be read has none: the screen is enough to go on with.
+// Read returns the complete entries from an offset on, and the offset after them.
+// A spool that cannot be read has none: a runner can still go by the screen.
 func (f File) Read(offset int64) (entries []Entry, next int64) {
 	file, err := f.Dir.Open(f.Name)
 	if err != nil {
 		return nil, offset
 	}
 	defer file.Close()
-	data, offset, _ := tail(file, offset)
+	data, offset, _ := readFrom(file, offset)
 	data = data[:bytes.LastIndexByte(data, '\n')+1]
 	for line := range bytes.Lines(data) {
 		var entry Entry
@@ -93,14 +81,14 @@ func (f File) Read(offset int64) (entries []Entry, next int64) {
 	return entries, offset + int64(len(data))
 }
 
-// header starts a spool whose first entries have been dropped, with the offset of what follows it.
+// header is the first line of a spool whose first entries have been dropped. It gives the offset of what follows.
 const (
 	header     = "@%019d\n"
 	headerSize = 21
 )
 
-// tail returns what the spool holds from an offset on, and the offset at which that starts.
-func tail(file *os.File, offset int64) (data []byte, start int64, err error) {
+// readFrom returns what the spool holds from an offset on, and the offset at which that starts.
+func readFrom(file *os.File, offset int64) (data []byte, start int64, err error) {
 	first := make([]byte, headerSize)
 	_, _ = file.ReadAt(first, 0) // a short file has no header
 	var dropped, skip int64
@@ -118,22 +106,22 @@ func tail(file *os.File, offset int64) (data []byte, start int64, err error) {
 	return data[:n], start, err
 }
 
-// Drop removes the entries before an offset. Offsets stay what they were, so a reader that
-// keeps its own in another file loses nothing by a crash between the two writes.
+// Drop removes the entries before an offset. Offsets do not change, so a reader that saves
+// its offset in another file loses nothing by a crash between the two writes.
 func (f File) Drop(offset int64) error {
 	file, err := f.lock(os.O_RDWR, syscall.LOCK_EX|syscall.LOCK_NB)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	rest, start, err := tail(file, offset)
+	rest, start, err := readFrom(file, offset)
 	if err != nil {
 		return err
 	}
 	next := File{Dir: f.Dir, Name: f.Name + ".new"}
 	err = f.Dir.WriteFile(next.Name, append(fmt.Appendf(nil, header, start), rest...), 0o600)
 	if err == nil && len(rest) > 0 {
-		err = next.Sync() // its writer may have synced it
+		err = next.Sync() // their writer may have synced the remaining entries
 	}
 	if err != nil {
 		return err
@@ -141,7 +129,7 @@ func (f File) Drop(offset int64) error {
 	return f.Dir.Rename(next.Name, f.Name)
 }
 
-// Sync makes what has been appended outlast a crash of the machine.
+// Sync makes the appended entries survive a crash of the machine.
 func (f File) Sync() error {
 	file, err := f.Dir.OpenFile(f.Name, os.O_WRONLY, 0)
 	if err != nil {

@@ -7,12 +7,13 @@ import (
 	"sync"
 )
 
-// filter is a program that only turns its input into output, if it is given no
-// more than these arguments. Any other might name a file or a program.
+// filter is a program that only turns its input into output, as long as it gets only
+// these arguments. Any other argument might name a file or a program.
 type filter struct {
 	// switches and valued are the letters of its options without and with a value.
 	switches, valued string
-	operands         int
+	// operands is the most arguments that may follow the options.
+	operands int
 }
 
 var filters = map[string]filter{
@@ -32,7 +33,7 @@ var filters = map[string]filter{
 
 var lineRange = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d+(?:,(?:\d+|\$))?p$`) })
 
-// isHarmless reports a command that models put around the one that matters.
+// isHarmless reports whether a command is one that models put around the command that matters, and that changes nothing.
 func isHarmless(words []string) bool {
 	name, args := words[0], words[1:]
 	switch {
@@ -46,11 +47,11 @@ func isHarmless(words []string) bool {
 		return len(args) == 2 && args[0] == "-n" && lineRange().MatchString(args[1])
 	}
 	f, known := filters[name]
-	return known && f.takes(args)
+	return known && f.accepts(args)
 }
 
-// takes wants the options first, since BSD's programs read later ones as files.
-func (f filter) takes(args []string) bool {
+// accepts reports whether args are safe for the filter. Options must come first, since BSD programs read later ones as files.
+func (f filter) accepts(args []string) bool {
 	for len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-' {
 		option := strings.TrimLeft(args[0][1:], f.switches)
 		args = args[1:]

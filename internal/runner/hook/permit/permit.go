@@ -1,24 +1,19 @@
-// Package permit applies `allow` for an agent that asks crux about a command,
-// because it has no rules of its own that can be set for one launch.
+// Package permit decides whether a shell command line is covered by an agent's `allow` list.
+// It is for agents that have no such list of their own that can be set for one launch,
+// and so ask crux: through a hook, or over ACP. Start reading at Rules.Allows.
 package permit
 
 import (
-	"cmp"
-	"encoding/json"
 	"path/filepath"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// Granted is what a PermissionRequest hook prints to let a request through.
-// Printing nothing leaves the request to a person.
-const Granted = `{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}`
-
-// The parser recurses, so a line that could exhaust its stack goes to a person.
+// maxLine is the longest line that is checked. The parser is recursive, and a longer one could exhaust its stack.
 const maxLine = 64 << 10
 
-// Rules say what an agent may run unasked.
+// Rules say what an agent may run without asking.
 type Rules struct {
 	// Commands may each be followed by any further arguments.
 	Commands []string
@@ -26,25 +21,9 @@ type Rules struct {
 	Dir string
 }
 
-// AllowsRequest reports whether a PermissionRequest hook's payload asks for an allowed line.
-func (r Rules) AllowsRequest(payload []byte) bool {
-	var request struct {
-		Dir   string `json:"cwd"`
-		Tool  string `json:"tool_name"`
-		Input struct {
-			Command string `json:"command"`
-		} `json:"tool_input"`
-	}
-	if json.Unmarshal(payload, &request) != nil || request.Tool != "Bash" {
-		return false
-	}
-	r.Dir = cmp.Or(r.Dir, request.Dir)
-	return r.Allows(request.Input.Command, request.Dir)
-}
-
-// Allows reports whether a line for a shell runs an allowed command, and does nothing
-// else that needs a person. It starts in dir, or in the agent's folder if that is "".
-// Syntax that is not known to be harmless means no.
+// Allows reports whether a shell command line runs an allowed command, and does nothing
+// else that needs a person's approval. The line starts in dir, or in the agent's folder if
+// dir is "". Any syntax that is not known to be harmless is refused.
 func (r Rules) Allows(line, dir string) bool {
 	// Shells disagree on what these two characters do.
 	if len(line) > maxLine || strings.ContainsAny(line, "\x00\r") {

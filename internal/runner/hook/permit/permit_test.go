@@ -1,7 +1,6 @@
 package permit
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -62,27 +61,6 @@ func TestAllows(t *testing.T) {
 			if got := rules.Allows(strings.ReplaceAll(line, "DIR", rules.Dir), ""); got != want {
 				t.Errorf("%.80q: got %t", line, got)
 			}
-		}
-	}
-}
-
-func TestAllowsRequest(t *testing.T) {
-	rules := worktree(t)
-	for _, test := range []struct {
-		tool, dir, line string
-		want            bool
-	}{
-		{"Bash", ".", "git status", true},
-		{"Bash", "web", "cd src && git status", true},
-		{"Bash", "web", "cd up && git status", false},
-		{"Bash", "..", "git status", false},
-		{"mcp__other__run", ".", "git status", false},
-	} {
-		payload, _ := json.Marshal(map[string]any{
-			"tool_name": test.tool, "cwd": filepath.Join(rules.Dir, test.dir), "tool_input": map[string]string{"command": test.line},
-		})
-		if got := rules.AllowsRequest(payload); got != test.want || rules.AllowsRequest(payload[:len(payload)-1]) {
-			t.Errorf("%+v: got %t, or half of it got through", test, got)
 		}
 	}
 }

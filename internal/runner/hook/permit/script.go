@@ -11,20 +11,20 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxDirs bounds the work on a line with many a cd.
+// maxDirs limits the work on a line with many cd commands.
 const maxDirs = 32
 
-// script judges one line.
+// script is the state of checking one command line.
 type script struct {
 	rules Rules
 	// dirs are all the folders that the shell may be in by now, since a cd can
 	// fail, be skipped, or end with its subshell.
 	dirs []string
-	// usesRule says that a command was let through by one of the rules.
+	// usesRule says that one of the line's commands matched a rule.
 	usesRule bool
 }
 
-// isSafe visits every node, so also the commands within a word or a here-document.
+// isSafe checks every node, including the commands inside a word or a here-document.
 func (s *script) isSafe(file *syntax.File) bool {
 	safe := true
 	syntax.Walk(file, func(node syntax.Node) bool {
@@ -40,7 +40,7 @@ func (s *script) accepts(node syntax.Node) bool {
 		*syntax.Word, *syntax.Lit, *syntax.SglQuoted, *syntax.DblQuoted:
 		return true
 	case *syntax.Assign:
-		return true // judged with its command
+		return true // it is checked with its command
 	case *syntax.Comment:
 		return !strings.Contains(node.Text, `\`) // the parser would join the next line to it
 	case *syntax.Stmt:
@@ -93,7 +93,7 @@ func (s *script) matchesRule(words []string) bool {
 	})
 }
 
-// withoutGitOptions drops the options that models put before git's subcommand, if they widen nothing.
+// withoutGitOptions removes the options that models put before git's subcommand, if they give no further access.
 func (s *script) withoutGitOptions(words []string) []string {
 	if len(words) > 2 && words[0] == "git" && words[1] == "-C" && len(s.resolve(words[2])) > 0 {
 		words = slices.Concat(words[:1], words[3:])
@@ -104,7 +104,7 @@ func (s *script) withoutGitOptions(words []string) []string {
 	return words
 }
 
-// resolve returns the folders that a path may mean, or none if one of them is not the agent's.
+// resolve returns the folders that a path may refer to, or none if one of them is outside the agent's folder.
 func (s *script) resolve(path string) []string {
 	if path == unknownWord || path == "" || strings.ContainsAny(path[:1], "-+") {
 		return nil
@@ -119,7 +119,8 @@ func (s *script) resolve(path string) []string {
 		if !Inside(s.rules.Dir, target) {
 			return nil
 		}
-		if _, err := os.Stat(target); err == nil && !slices.Contains(dirs, target) {
+		_, err := os.Stat(target)
+		if err == nil && !slices.Contains(dirs, target) {
 			dirs = append(dirs, target)
 		}
 	}

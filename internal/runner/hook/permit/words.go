@@ -8,14 +8,14 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// unknownWord stands for a word that only the shell can work out, and that may
-// become any number of words. No line that is judged holds this character.
+// unknownWord stands for a word that only the shell can expand, and that may
+// become any number of words. Allows refuses a line that contains this character.
 const unknownWord = "\x00"
 
 // quotedEscape matches the backslashes that a shell removes between double quotes.
 var quotedEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\\\\[$`\"\\\\\n]") })
 
-// callWords returns a command's words without their quotes, after any NAME=VALUE before it.
+// callWords returns a command's NAME=VALUE assignments and then its words, without their quotes.
 func callWords(call *syntax.CallExpr) []string {
 	var words []string
 	for _, assign := range call.Assigns {
@@ -30,6 +30,7 @@ func callWords(call *syntax.CallExpr) []string {
 	return words
 }
 
+// literal returns a word without its quotes, or unknownWord if the shell would expand any of it.
 func literal(parts []syntax.WordPart, quoted bool) string {
 	var text strings.Builder
 	for _, part := range parts {

@@ -7,11 +7,11 @@ import (
 	"strings"
 )
 
-// LongText is the size from which a reply goes in a file of its own, beside the entry that
-// names it. Quoted within one, it would take its reader several times its size in memory.
+// LongText is the size from which a reply is saved in a file of its own, which an entry
+// names. As JSON inside the entry, it would take several times its size in memory to read.
 const LongText = 1 << 20
 
-// WriteText saves a long text, such that it outlasts a crash of the machine.
+// WriteText saves a long text, and syncs it so that it survives a crash of the machine.
 func WriteText(dir *os.Root, name, text string) error {
 	file, err := dir.OpenFile(name, os.O_CREATE|os.O_TRUNC|os.O_WRONLY, 0o600)
 	if err != nil {

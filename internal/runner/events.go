@@ -1,0 +1,175 @@
+package runner
+
+import (
+	"time"
+
+	"crux/generic"
+	"crux/pkg/types"
+)
+
+// Event is a Status, Report, OwnTurn, Answer, ToolUse, Used, Notice, Abilities or Stopped.
+type Event interface{ event() }
+
+// Status is what an agent is doing now.
+type Status struct {
+	State  types.State `json:"State"`
+	Detail string      `json:"Detail"`
+	Draft  bool        `json:"Draft"`
+	// Obstacle says why the agent cannot take a message now; "" if it can.
+	Obstacle string `json:"Obstacle"`
+	// NeedsPerson says that only a person can remove the obstacle.
+	NeedsPerson bool `json:"NeedsPerson"`
+	// NotReading says that the program does not read what is typed into it.
+	NotReading bool `json:"NotReading,omitempty"`
+	// Exit says how an exited agent ended, with its last lines. Unlike Detail, it says nothing of restarts.
+	Exit string `json:"Exit,omitempty"`
+	// Away says that the obstacle is that the agent's node is offline.
+	Away bool `json:"Away"`
+	// Interpreter says that a shell or a REPL has shown its prompt, even if a wrapper started it.
+	Interpreter bool `json:"Interpreter"`
+	// Overdue says that the turn has run for longer than turn_timeout.
+	Overdue  bool   `json:"Overdue"`
+	Pane     string `json:"Pane"`
+	PID      int    `json:"PID"`
+	Restarts int    `json:"Restarts"`
+	// Until is when an exited agent will be restarted; zero if it will not.
+	Until time.Time `json:"Until"`
+	// Request is what a blocked agent asks; its ID is "" otherwise.
+	Request Request `json:"Request"`
+}
+
+// Request is one showing of a dialog.
+type Request struct {
+	ID      string    `json:"ID"`
+	Summary string    `json:"Summary"`
+	Since   time.Time `json:"Since"`
+	// If neither of these is set, only a person in the pane can answer it.
+	CanApprove bool `json:"CanApprove"`
+	CanDeny    bool `json:"CanDeny"`
+}
+
+// Answer is what crux has answered to a Request, and who decided it.
+type Answer struct {
+	Request
+	Approved bool `json:"Approved"`
+	// By is types.User, or "deny_after".
+	By string `json:"By"`
+}
+
+// ToolUse is the start or the end of a tool call, as the agent's hooks reported it.
+type ToolUse struct {
+	// Message is the one that the turn serves, if any, and Call the agent's id for the call, if it has one.
+	Message string   `json:"Message"`
+	Call    string   `json:"Call"`
+	Tool    string   `json:"Tool"`
+	Subject string   `json:"Subject"`
+	Step    ToolStep `json:"Step"`
+}
+
+// ToolStep is the stage that a tool call has reached.
+type ToolStep string
+
+// The steps of a tool call. One that is denied or interrupted may have no end.
+const (
+	ToolStarted ToolStep = "started"
+	ToolEnded   ToolStep = "ended"
+	ToolFailed  ToolStep = "failed"
+)
+
+// Used is the total token usage of a conversation so far, as of a turn in a thread.
+type Used struct {
+	Session string `json:"Session"`
+	Thread  string `json:"Thread"`
+	types.Usage
+}
+
+// Report says what has happened to a job. Every result but Taken and Interrupted ends the job.
+type Report struct {
+	ID      string `json:"ID"`
+	Attempt int    `json:"Attempt"`
+	Result  Result `json:"Result"`
+	Reply   string `json:"Reply"`
+	Error   string `json:"Error"`
+	// Until is when a limit ends, if the agent said so. Otherwise Backoff is the first delay.
+	Until   time.Time     `json:"Until"`
+	Backoff time.Duration `json:"Backoff"`
+	// TooLong says that the turn failed because the conversation no longer fits the model.
+	TooLong bool `json:"TooLong,omitempty"`
+}
+
+// Final reports whether the job has ended.
+func (r Report) Final() bool { return r.Result != Taken && r.Result != Interrupted }
+
+// Result is what became of a job.
+type Result string
+
+// The results of a job.
+const (
+	// Taken means that the agent has the message, and is working on it.
+	Taken Result = "taken"
+	// Interrupted means that the turn was stopped. The message stays open for a person's next turn.
+	Interrupted Result = "interrupted"
+	// Answered means that the turn ended with a reply.
+	Answered Result = "answered"
+	// Failed means that the turn ended in an error.
+	Failed Result = "failed"
+	// Limited means that the agent hit a rate or usage limit.
+	Limited Result = "limited"
+	// Unreachable means that the agent could not reach its model.
+	Unreachable Result = "unreachable"
+	// Returned means that the agent certainly did not get the message.
+	Returned Result = "returned"
+	// Died means that the agent's process ended after it may have got the message.
+	Died Result = "died"
+	// Unconfirmed means that crux could not tell whether the agent got the message.
+	Unconfirmed Result = "unconfirmed"
+)
+
+// OwnTurn is a turn that a person typed in the pane. Its Report has no ID.
+type OwnTurn struct {
+	Prompt string `json:"Prompt"`
+	// Key, if set, identifies the turn, so that a repeated event is recognized.
+	Key string `json:"Key"`
+	Report
+}
+
+// Abilities is what an agent can do. A node sends it, since its plugins can differ from the hub's.
+type Abilities struct {
+	Capabilities []types.Capability `json:"Capabilities"`
+	// Plain says that the agent has a regex plugin, and Tools that it has loaded crux's tools.
+	Plain bool `json:"Plain"`
+	Tools bool `json:"Tools"`
+	// Interpreter says that the agent runs what it is given, so it must get only commands.
+	Interpreter bool `json:"Interpreter"`
+}
+
+// NewAbilities returns what an agent can do, on a machine that has these regex plugins.
+func NewAbilities(spec Spec, regex map[string]generic.Spec) Abilities {
+	regexSpec, isRegex := regex[spec.Agent.Plugin]
+	isInterpreter := isRegex && regexSpec.Interprets(spec.Agent.Args...)
+	return Abilities{Capabilities: spec.Plugin.Capabilities(), Plain: isRegex, Interpreter: isInterpreter}
+}
+
+// Notice is something that a person should be told.
+type Notice struct {
+	Cause types.NoticeCause `json:"Cause"`
+	Text  string            `json:"Text"`
+	// Forgot says that the agent has lost its conversation.
+	Forgot bool `json:"Forgot,omitempty"`
+}
+
+// Stopped is a runner's last event.
+type Stopped struct {
+	Err error
+	// Away says that the agent may keep running until its node is online again. Its job has not ended.
+	Away bool
+}
+
+func (Status) event()    {}
+func (Report) event()    {}
+func (Answer) event()    {}
+func (ToolUse) event()   {}
+func (Used) event()      {}
+func (Notice) event()    {}
+func (Stopped) event()   {}
+func (Abilities) event() {}
