@@ -52,60 +52,43 @@ func (a *app) acpCommand() *cobra.Command {
 	return command
 }
 
+// acpTarget returns the agent, role or connector that the editor talks to. A name in the team wins over a connector's.
 func (a *app) acpTarget(command *cobra.Command, flags sessionFlags, args []string) (acpserver.Target, error) {
 	if flags.resume != "" {
 		return nil, types.Invalidf("--resume is not for `crux acp`, where each session is a new conversation")
 	}
 	client, agents, teamErr := a.runningTeam(command.Context())
-	named := func(agent api.Agent) bool { return agent.Name == args[0] || agent.Role == args[0] }
 	if len(args) == 0 {
-		switch {
-		case teamErr != nil:
+		if teamErr != nil {
 			return nil, types.Invalidf("%v; or name a connector, as in `crux acp gemini`", teamErr)
-		case slices.ContainsFunc(agents, func(agent api.Agent) bool { return agent.Role == "orchestrator" }):
-			args = []string{"orchestrator"}
-		case len(agents) == 1:
-			args = []string{agents[0].Name}
-		default:
+		}
+		args = []string{acpserver.DefaultAddress(agents)}
+		if args[0] == "" {
 			return nil, types.Invalidf("the team has no orchestrator; name one of its agents: %s", strings.Join(a.agentNames(), ", "))
 		}
 	}
-	if slices.ContainsFunc(agents, named) {
+	name := args[0]
+	isNamed := func(agent api.Agent) bool { return agent.Name == name || agent.Role == name }
+	if slices.ContainsFunc(agents, isNamed) {
 		if len(args) > 1 || command.Flags().Changed("permission") || flags.model != "" {
-			return nil, types.Invalidf("%s is in the team, so the team file sets its permission, model and arguments", args[0])
+			return nil, types.Invalidf("%s is in the team, so the team file sets its permission, model and arguments", name)
 		}
-		places, err := a.placesOf(args[0])
-		return acpserver.Team(client, args[0], places), err
+		cfg, err := appliedConfigOf(client.Project)
+		if err != nil {
+			return nil, err
+		}
+		return acpserver.Team(client, name, acpserver.FoldersOf(string(client.Project), cfg.Agents, name)), nil
 	}
-	script, settings, err := a.sessionSettings(args[0], flags, args[1:])
+	script, settings, err := a.sessionSettings(name, flags, args[1:])
 	switch {
 	case err == nil:
 		return acpserver.Connector(script, settings), nil
-	case teamErr != nil && slices.ContainsFunc(a.knownAgents(), named):
+	case teamErr != nil && slices.ContainsFunc(a.knownAgents(), isNamed):
 		return nil, teamErr
 	case teamErr == nil && errors.Is(err, types.ErrInvalid):
 		return nil, types.Invalidf("%v; the team's agents are %s", err, strings.Join(a.agentNames(), ", "))
 	}
 	return nil, err
-}
-
-// placesOf returns the project's folder, and then those of the agents with a name or a role.
-func (a *app) placesOf(address string) ([]string, error) {
-	p, err := a.project()
-	if err != nil {
-		return nil, err
-	}
-	team, err := appliedConfigOf(p)
-	if err != nil {
-		return nil, err
-	}
-	places := []string{string(p)}
-	for _, agent := range team.Agents {
-		if (agent.Name == address || agent.Role == address) && agent.Node == "" {
-			places = append(places, agent.Workdir)
-		}
-	}
-	return places, nil
 }
 
 func (a *app) runningTeam(ctx context.Context) (*api.Client, []api.Agent, error) {

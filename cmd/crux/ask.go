@@ -1,10 +1,6 @@
 package main
 
-import (
-	"github.com/spf13/cobra"
-
-	"crux/pkg/types"
-)
+import "github.com/spf13/cobra"
 
 func (a *app) askCommand() *cobra.Command {
 	var flags sessionFlags
@@ -23,10 +19,7 @@ func (a *app) askCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			text, err := readText(args[1])
-			if err == nil {
-				err = (&types.SendRequest{To: args[0], Text: text}).Check()
-			}
+			text, err := readPrompt(args[0], args[1])
 			if err != nil {
 				return err
 			}
@@ -34,9 +27,9 @@ func (a *app) askCommand() *cobra.Command {
 			return withSignalCleanup(func(command *cobra.Command, _ []string) error {
 				ctx, cancel := timeout.context(command)
 				defer cancel()
-				talk := conversation{script: script, settings: settings}
-				defer talk.close()
-				err := a.printReply(talk.turn(ctx, text))
+				conversation := newConversation(script, settings)
+				defer conversation.Close()
+				err := a.printReply(conversation.Prompt(ctx, text))
 				if err != nil && ctx.Err() != nil {
 					err = ctx.Err()
 				}

@@ -37,7 +37,7 @@ func (a *app) attachCommand() *cobra.Command {
 			}
 			var one api.Agent
 			if len(args) > 0 {
-				if one, err = pick(team.Agents, args[0]); err != nil {
+				if one, err = team.FindAgent(args[0]); err != nil {
 					return err
 				}
 			}
@@ -58,26 +58,6 @@ func (a *app) attachCommand() *cobra.Command {
 	}
 	command.Flags().BoolVar(&tile, "tile", false, "show every agent at once")
 	return command
-}
-
-// pick finds an agent by its name, or by a role that it alone has. The status is
-// all that a node serves, and all that a hub knows of a node out of reach.
-func pick(agents []api.Agent, address string) (api.Agent, error) {
-	var names []string
-	var inRole []api.Agent
-	for _, agent := range agents {
-		if agent.Name == address {
-			return agent, nil
-		}
-		names = append(names, agent.Name)
-		if agent.Role == address {
-			inRole = append(inRole, agent)
-		}
-	}
-	if len(inRole) == 1 {
-		return inRole[0], nil
-	}
-	return api.Agent{}, types.Invalidf("no agent is named %q; the team has: %s", address, strings.Join(names, ", "))
 }
 
 // selfCommandLine returns the start of a command line that runs crux on this project.

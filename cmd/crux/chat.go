@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crux/internal/connector"
 	"crux/internal/connector/host"
 	"crux/pkg/types"
 )
@@ -30,7 +31,7 @@ func (a *app) chatCommand() *cobra.Command {
 				return err
 			}
 			if a.json || !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
-				return a.chatLineByLine(command.Context(), conversation{script: script, settings: settings})
+				return a.chatLineByLine(command.Context(), newConversation(script, settings))
 			}
 			settings.Interactive = !a.noInput
 			return host.Run(command.Context(), host.Setup{Name: script.ShortName, Script: script, Settings: settings})
@@ -40,8 +41,8 @@ func (a *app) chatCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) chatLineByLine(ctx context.Context, talk conversation) error {
-	defer talk.close()
+func (a *app) chatLineByLine(ctx context.Context, conversation *connector.Conversation) error {
+	defer conversation.Close()
 	lines := bufio.NewScanner(os.Stdin)
 	more := make(chan bool, 1)
 	lines.Buffer(nil, types.MaxMessageSize+len("\n"))
@@ -60,7 +61,7 @@ func (a *app) chatLineByLine(ctx context.Context, talk conversation) error {
 		if strings.TrimSpace(lines.Text()) == "" {
 			continue
 		}
-		if err := a.printReply(talk.turn(ctx, lines.Text())); err != nil {
+		if err := a.printReply(conversation.Prompt(ctx, lines.Text())); err != nil {
 			return err
 		}
 	}

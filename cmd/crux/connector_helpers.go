@@ -60,43 +60,16 @@ func (a *app) sessionSettings(name string, flags sessionFlags, args []string) (s
 	if script, err = a.findScript(name); err != nil {
 		return script, settings, err
 	}
-	settings = session.Settings{Permission: types.Permission(flags.permission), Model: flags.model, Resume: flags.resume, Args: args}
-	if script.ShortName == "acp" {
-		settings.Command = args
-		settings.Args = nil
-		if len(args) == 0 {
-			return script, settings, types.Invalidf("the connector acp needs the agent's command after --, such as: -- gemini --acp")
-		}
+	settings = session.Settings{Permission: types.Permission(flags.permission), Model: flags.model, Resume: flags.resume}
+	if err := connector.SetArgs(&settings, script, args); err != nil {
+		return script, settings, err
 	}
 	settings.Dir, err = filepath.Abs(a.dir)
 	return script, settings, err
 }
 
-// conversation opens a session when a turn needs one, and another if that has died.
-type conversation struct {
-	script   catalog.Script
-	settings session.Settings
-	opened   *connector.Session
-}
-
-func (c *conversation) turn(ctx context.Context, text string) (reply session.Reply, err error) {
-	if c.opened != nil && c.opened.Gone() {
-		c.settings.Resume = c.opened.Conversation()
-		c.close()
-	}
-	if c.opened == nil {
-		if c.opened, err = connector.Open(ctx, c.script, c.settings, unattended{}); err != nil {
-			return reply, err
-		}
-	}
-	return c.opened.Prompt(ctx, text)
-}
-
-func (c *conversation) close() {
-	if c.opened != nil {
-		c.opened.Close()
-		c.opened = nil
-	}
+func newConversation(script catalog.Script, settings session.Settings) *connector.Conversation {
+	return &connector.Conversation{Script: script, Settings: settings, Client: unattended{}}
 }
 
 func (a *app) printReply(reply session.Reply, err error) error {

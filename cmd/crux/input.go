@@ -27,6 +27,17 @@ func readText(text string) (string, error) {
 	return text, nil
 }
 
+// readPrompt is readText for a prompt that is sent outside any team. It checks the text like a message.
+func readPrompt(to, argument string) (string, error) {
+	text, err := readText(argument)
+	if err != nil {
+		return "", err
+	}
+	request := types.SendRequest{To: to, Text: text}
+	return text, request.Check()
+}
+
+// canPrompt reports whether a person is there to answer a question.
 func (a *app) canPrompt() bool {
 	return !a.noInput && !a.json && isTerminal(os.Stdin) && isTerminal(os.Stdout)
 }

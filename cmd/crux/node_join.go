@@ -1,8 +1,6 @@
 package main
 
 import (
-	"cmp"
-	"errors"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -10,9 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/cluster/node"
-	"crux/internal/config"
 	"crux/internal/proc"
-	"crux/internal/project"
 	"crux/pkg/types"
 )
 
@@ -58,7 +54,7 @@ func (a *app) nodeJoinCommand() *cobra.Command {
 		if len(args) > 0 {
 			options.Token = args[0]
 		}
-		if options.Project, err = a.nodeProject(); err != nil {
+		if options.Project, err = node.FindProject(a.dir); err != nil {
 			return err
 		}
 		ctx, stop := proc.UntilSignal(command.Context(), os.Interrupt, syscall.SIGHUP)
@@ -66,17 +62,4 @@ func (a *app) nodeJoinCommand() *cobra.Command {
 		return node.Run(ctx, options)
 	}
 	return command
-}
-
-// nodeProject is the folder of the nearest team file or, without one, the current folder.
-func (a *app) nodeProject() (project.Project, error) {
-	path, err := config.Find(a.dir)
-	if !errors.Is(err, config.ErrNotFound) {
-		return project.Project(config.Root(path)), err
-	}
-	dir, err := filepath.Abs(a.dir)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
-	return cmp.Or(project.OfWorktree(dir), project.At(dir)), err
 }

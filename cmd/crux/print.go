@@ -24,6 +24,9 @@ const (
 	cyan    = "36"
 )
 
+// clearLine moves the cursor to the start of its line, and erases the line.
+const clearLine = "\r\x1b[K"
+
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // colorize colours text, on a terminal only.

@@ -8,7 +8,6 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/ui/mcp"
-	"crux/pkg/types"
 )
 
 // recallCommand is what an agent's hook runs when its conversation starts anew. Like
@@ -24,13 +23,12 @@ func (a *app) recallCommand() *cobra.Command {
 			ctx, cancel := context.WithTimeout(command.Context(), 3*time.Second)
 			defer cancel()
 			work, err := api.Work.Do(ctx, client, api.None{})
-			// Some agents run the hook only as the first message arrives, which speaks for itself.
-			if work.Current != nil && (work.Current.Raw || work.Current.Status == types.StatusDelivering) {
-				work.Current = nil
-				work.Task = nil
+			if err != nil {
+				return
 			}
-			if err == nil && (work.Current != nil || len(work.Awaited) > 0) {
-				_ = printJSON(map[string]any{"hookSpecificOutput": map[string]string{"hookEventName": "SessionStart", "additionalContext": mcp.Recall(work)}})
+			if text := mcp.RecallAtSessionStart(work); text != "" {
+				output := map[string]string{"hookEventName": "SessionStart", "additionalContext": text}
+				_ = printJSON(map[string]any{"hookSpecificOutput": output})
 			}
 		},
 	}

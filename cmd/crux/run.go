@@ -1,13 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -16,6 +17,7 @@ import (
 	"crux/internal/api"
 	"crux/internal/config"
 	"crux/internal/project"
+	"crux/internal/task/plan"
 	"crux/internal/tmux"
 	"crux/internal/ui/format"
 	"crux/pkg/types"
@@ -23,24 +25,21 @@ import (
 )
 
 func (a *app) runCommand() *cobra.Command {
-	var dry bool
+	var dryRun bool
 	var timeout timeoutFlag
 	command := &cobra.Command{
 		Use: "run PLAN.yaml", Args: cobra.ExactArgs(1),
-		Short: "Carry out a plan of tasks, and exit with the outcome",
-		Long: "The plan holds `tasks: [{id, text, to, after}]`. crux starts the team if need be, and leaves\n" +
-			"it running. The plan outlives this command: a rerun skips what is merged, tries again\n" +
-			"what failed or was reverted, and follows the rest. If a task waits for a person and\n" +
-			"standard input is no terminal, the others finish and the exit status is 4.",
+		Short: "Run a plan of tasks, and wait for the outcome",
+		Long: "A plan is a file with `tasks: [{id, text, to, after}]`. crux starts the team if it is down,\n" +
+			"and leaves it running. The tasks continue if you stop this command. Running the plan again\n" +
+			"skips merged tasks, retries those that failed or were reverted, and waits for the rest.\n\n" +
+			"If a task needs a person and standard input is not a terminal, the other tasks finish\n" +
+			"and the exit status is 4.",
 		Example: "  crux run plan.yaml --dry-run\n  crux run plan.yaml --timeout 2h",
 		RunE: func(command *cobra.Command, args []string) error {
 			cfg, err := a.appliedConfig()
 			if err != nil {
 				return err
-			}
-			path := args[0]
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(a.dir, path)
 			}
 			ctx, cancel := timeout.context(command)
 			defer cancel()
@@ -48,12 +47,12 @@ func (a *app) runCommand() *cobra.Command {
 			if err != nil {
 				return timeout.describeTimeout(err, "the supervisor does not answer")
 			}
-			planned, err := a.loadPlan(ctx, path, cfg, known)
+			planned, err := a.loadPlan(ctx, a.resolvePath(args[0]), cfg, known)
 			if err != nil {
 				return err
 			}
-			if dry {
-				return a.printOrder(planned, known)
+			if dryRun {
+				return a.printOrder(plan.Order(planned, known))
 			}
 			client, err := a.submitPlan(ctx, cfg, planned)
 			if err != nil {
@@ -62,26 +61,59 @@ func (a *app) runCommand() *cobra.Command {
 			ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			err = a.followPlan(ctx, client, planned)
-			goesOn := fmt.Sprintf("the plan goes on: `crux run %s` follows it again, and `crux down` stops the team", types.ShellWord(args[0]))
+			advice := fmt.Sprintf("the plan goes on: `crux run %s` follows it again, and `crux down` stops the team", types.ShellWord(args[0]))
 			if errors.Is(err, context.Canceled) {
-				return errors.New("interrupted; " + goesOn)
+				return errors.New("interrupted; " + advice)
 			}
-			return timeout.describeTimeout(err, "%s", goesOn)
+			return timeout.describeTimeout(err, "%s", advice)
 		},
 	}
-	command.Flags().BoolVar(&dry, "dry-run", false, "check the plan and print its order, and start nothing")
-	command.Flags().Var(&timeout, "timeout", "stop waiting after this long; the plan goes on")
+	command.Flags().BoolVar(&dryRun, "dry-run", false, "only check the plan and print its order")
+	command.Flags().Var(&timeout, "timeout", "stop waiting after this long; the plan continues")
 	return command
 }
 
-// submitPlan hands the plan to the team, which it starts if none is running.
+// loadPlan reads and checks a plan file. It marks the reverted tasks in known.
+func (a *app) loadPlan(ctx context.Context, path string, cfg *config.Config, known []types.Task) ([]types.PlannedTask, error) {
+	entries, err := config.LoadPlan(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := noteReverted(ctx, cfg, plan.Tasks(entries), known); err != nil {
+		return nil, err
+	}
+	return plan.Check(path, entries, plan.Team(cfg.Agents, a.knownAgents()), known)
+}
+
+func (a *app) printOrder(order []plan.OrderedTask) error {
+	if a.json {
+		return printJSON(order)
+	}
+	var rows [][]cell
+	for _, task := range order {
+		step := strconv.Itoa(task.Step)
+		if task.Step == 0 {
+			step = "skip"
+		}
+		after := format.OneLine(strings.Join(task.After, ", "), 60)
+		rows = append(rows, []cell{
+			{text: step}, {task.ID, bold}, {text: task.To}, {text: cmp.Or(after, "-")},
+			{text: cmp.Or(string(task.Status), "new")}, {text: format.OneLine(task.Text, 60)},
+		})
+	}
+	printTable([]string{"STEP", "ID", "TO", "AFTER", "STATUS", "TEXT"}, rows)
+	_, err := fmt.Println("The plan is valid. Nothing was started.")
+	return err
+}
+
+// submitPlan sends the plan to the team, which it starts if necessary.
 func (a *app) submitPlan(ctx context.Context, cfg *config.Config, planned []types.PlannedTask) (*api.Client, error) {
 	client, err := a.client()
 	if err != nil {
 		return nil, err
 	}
 	team, err := api.Status.Do(ctx, client, api.StatusRequest{})
-	if errors.Is(err, api.ErrNoSupervisor) && client.Token == "" {
+	if errors.Is(err, api.ErrNoSupervisor) && !isAgent(client) {
 		if _, err := tmux.Version(); err != nil {
 			return nil, err
 		}
@@ -92,7 +124,7 @@ func (a *app) submitPlan(ctx context.Context, cfg *config.Config, planned []type
 		}
 	}
 	for _, change := range team.Pending {
-		printNote("team file changed, run `crux reload` to apply: %s", change)
+		printNote("%s %s", pendingChangeLabel, change)
 	}
 	for _, problem := range team.Problems {
 		printNote("problem: %s", problem)
@@ -101,80 +133,42 @@ func (a *app) submitPlan(ctx context.Context, cfg *config.Config, planned []type
 	return client, err
 }
 
-// planOutcome is what `crux run --json` prints.
-type planOutcome struct {
-	// Outcome is "done", "failed", "needs_person" or, if the wait was cut short, "running".
-	Outcome string       `json:"outcome"`
-	Tasks   []types.Task `json:"tasks"`
-	// Needs says, by id, what a person is needed for.
-	Needs map[string]string `json:"needs"`
-}
-
-func outcomeOf(planned []types.PlannedTask, tasks []types.Task) planOutcome {
-	result := planOutcome{Outcome: "done", Tasks: make([]types.Task, 0, len(planned)), Needs: map[string]string{}}
-	moving := false
-	lost := false
-	byID := types.TasksByID(tasks)
-	for _, p := range planned {
-		var task types.Task
-		if found := byID[p.ID]; found != nil {
-			task = *found
-			result.Tasks = append(result.Tasks, task)
-		}
-		switch {
-		case task.IsSettled():
-			lost = lost || task.NeedsRetry()
-		case task.WaitsFor.NeedsPerson():
-			result.Needs[p.ID] = task.WaitsFor.String()
-		default:
-			moving = true
-		}
-	}
-	switch {
-	case moving:
-		result.Outcome = "running"
-	case len(result.Needs) > 0:
-		result.Outcome = "needs_person"
-	case lost:
-		result.Outcome = "failed"
-	}
-	return result
-}
-
+// followPlan shows the plan's progress until it has an outcome, and prints that.
 func (a *app) followPlan(ctx context.Context, client *api.Client, planned []types.PlannedTask) error {
-	attended := !a.noInput && client.Token == "" && isTerminal(os.Stdin)
-	shown := progress{live: isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb", told: map[string]string{}}
+	isAttended := !a.noInput && !isAgent(client) && isTerminal(os.Stdin)
+	progress := planProgress{isLive: isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb", lastLines: map[string]string{}}
 	tasks, err := client.Follow(ctx, func(tasks []types.Task) bool {
-		result := outcomeOf(planned, tasks)
-		shown.update(result)
-		return result.Outcome != "running" && (result.Outcome != "needs_person" || !attended)
+		result := plan.ResultOf(planned, tasks)
+		progress.update(result)
+		return result.IsFinal(isAttended)
 	})
-	shown.clear()
-	result := outcomeOf(planned, tasks)
+	progress.clear()
+	result := plan.ResultOf(planned, tasks)
 	if a.json {
 		err = errors.Join(err, printJSON(result))
 	} else if len(result.Tasks) > 0 {
-		printOutcome(result)
+		printPlanResult(result)
 	}
 	switch {
 	case err != nil:
 		return err
-	case result.Outcome == "needs_person":
+	case result.Outcome == plan.NeedsPerson:
 		return needsPersonError("a person is needed; the team is still running, and the plan goes on once they act")
-	case result.Outcome == "failed":
-		return errors.New("the plan did not succeed; `crux task show ID` tells why, and a rerun tries what failed again")
+	case result.Outcome == plan.Failed:
+		return errors.New("the plan did not succeed; `crux task show ID` says why, and running the plan again retries what failed")
 	}
 	return nil
 }
 
-// progress writes a line to standard error for each change and, on a terminal, keeps
-// a tally under them.
-type progress struct {
-	live bool
-	told map[string]string
+// planProgress writes a line to standard error for each change of a task. On a terminal, it keeps a
+// count of the tasks below those lines.
+type planProgress struct {
+	isLive bool
+	// lastLines has the line that was last printed for each task id.
+	lastLines map[string]string
 }
 
-func (p progress) update(result planOutcome) {
+func (p planProgress) update(result plan.Result) {
 	p.clear()
 	for _, task := range result.Tasks {
 		line := task.ID + " " + format.TaskStatus(task)
@@ -186,40 +180,40 @@ func (p progress) update(result planOutcome) {
 		} else if task.Detail != "" && (task.IsSettled() || task.Status == types.TaskPassed) {
 			line += ": " + format.OneLine(task.Detail, 200)
 		}
-		if line != p.told[task.ID] {
-			p.told[task.ID] = line
+		if line != p.lastLines[task.ID] {
+			p.lastLines[task.ID] = line
 			fmt.Fprintln(os.Stderr, types.Printable(line))
 		}
 	}
-	if p.live {
+	if p.isLive {
 		fmt.Fprint(os.Stderr, format.OneLine(countByStatus(result.Tasks), 70), " …")
 	}
 }
 
-func (p progress) clear() {
-	if p.live {
-		fmt.Fprint(os.Stderr, "\r\x1b[K")
+func (p planProgress) clear() {
+	if p.isLive {
+		fmt.Fprint(os.Stderr, clearLine)
 	}
 }
 
-// countByStatus counts tasks by status, as in "3 tasks: 2 merged, 1 working".
+// countByStatus returns a text such as "3 tasks: 2 merged, 1 working".
 func countByStatus(tasks []types.Task) string {
-	var order []string
+	var statuses []string
 	counts := map[string]int{}
 	for _, task := range tasks {
 		status := format.TaskStatus(task)
 		counts[status]++
 		if counts[status] == 1 {
-			order = append(order, status)
+			statuses = append(statuses, status)
 		}
 	}
-	for i, status := range order {
-		order[i] = fmt.Sprint(counts[status], " ", status)
+	for i, status := range statuses {
+		statuses[i] = fmt.Sprint(counts[status], " ", status)
 	}
-	return format.Count(len(tasks), "task") + ": " + strings.Join(order, ", ")
+	return format.Count(len(tasks), "task") + ": " + strings.Join(statuses, ", ")
 }
 
-func printOutcome(result planOutcome) {
+func printPlanResult(result plan.Result) {
 	var rows [][]cell
 	for _, task := range result.Tasks {
 		detail := withCommand(format.OneLine(task.Detail, 200), task.NextCommand())

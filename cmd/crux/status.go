@@ -14,6 +14,9 @@ import (
 	"crux/pkg/types"
 )
 
+// pendingChangeLabel introduces a saved change to the team file that has not been applied.
+const pendingChangeLabel = "team file changed, run `crux reload` to apply:"
+
 func (a *app) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "status", Args: cobra.NoArgs,
@@ -51,7 +54,7 @@ func (a *app) printTeam(team api.Team) error {
 		row := []cell{
 			{agent.Name, bold}, {text: agent.Role}, {text: agent.Plugin}, {state, stateColour(agent.State)},
 			{text: time.Since(agent.Since).Round(time.Second).String()}, {text: strconv.Itoa(agent.Queued)}, {text: format.ContextUse(agent.Context.Tokens, agent.Context.Window)},
-			{text: format.OneLine(agent.Detail, 600)},
+			{text: format.OneLine(format.AgentDetail(agent.Detail, agent.WaitsFor), 600)},
 		}
 		if placed {
 			row = slices.Insert(row, nodeColumn, cell{text: cmp.Or(agent.Node, "-")})
@@ -74,7 +77,7 @@ func (a *app) printTeam(team api.Team) error {
 		fmt.Println(colorize(yellow, "notice:"), notice.Time.Local().Format(time.TimeOnly), format.OneLine(notice.Agent+" "+notice.Detail, 600))
 	}
 	for _, change := range team.Pending {
-		fmt.Println(colorize(yellow, "team file changed, run `crux reload` to apply:"), types.Printable(change))
+		fmt.Println(colorize(yellow, pendingChangeLabel), types.Printable(change))
 	}
 	for _, problem := range team.Problems {
 		fmt.Println(colorize(red, "problem:"), types.Printable(problem))

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
+	"crux/internal/task/plan"
 	"crux/pkg/types"
 )
 
@@ -34,12 +35,12 @@ func (a *app) taskAddCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				if planned.To, err = onlyTaker(cfg.Agents, "--to"); err != nil {
+				if planned.To, err = plan.DefaultRole(cfg.Agents, "--to"); err != nil {
 					return err
 				}
 			}
 			return a.changeTask(command, wait, func(ctx context.Context, client *api.Client) (types.Task, error) {
-				a.noteReverted(ctx, planned)
+				a.noteRevertedFor(ctx, planned)
 				added, err := api.AddTasks.Persist(ctx, client, types.Plan{Tasks: []types.PlannedTask{planned}, Key: rand.Text()})
 				if err != nil {
 					return types.Task{}, err
@@ -70,4 +71,15 @@ func (a *app) worktreeAddresses() (addresses []string) {
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(addresses)))
+}
+
+// noteRevertedFor is noteReverted for one task. It ignores errors, since the supervisor checks again.
+func (a *app) noteRevertedFor(ctx context.Context, planned types.PlannedTask) {
+	if planned.ID == "" && len(planned.After) == 0 {
+		return
+	}
+	known, isRunning, _ := a.readTasks(ctx)
+	if cfg, err := a.appliedConfig(); err == nil && isRunning {
+		_ = noteReverted(ctx, cfg, []types.PlannedTask{planned}, known)
+	}
 }

@@ -4,13 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
+	"crux/internal/config"
+	"crux/internal/project"
 	"crux/internal/task"
+	"crux/internal/task/plan"
 	"crux/internal/ui/format"
 	"crux/pkg/types"
 )
@@ -180,4 +184,25 @@ func printLeftOut(tell func(string, ...any), tasks ...types.Task) {
 			tell("Left out of %s: %s", task.ID, describeLeftOut(task))
 		}
 	}
+}
+
+// noteReverted marks the tasks in known that the plan names and whose merged work is gone, and says
+// what happens to each.
+func noteReverted(ctx context.Context, cfg *config.Config, planned []types.PlannedTask, known []types.Task) error {
+	if os.Getenv(project.TokenVariable) != "" { // an agent may be on a node, with no repository
+		return nil
+	}
+	locations, err := plan.LocateMerged(ctx, cfg, planned, known)
+	if err != nil {
+		return err
+	}
+	for _, reverted := range plan.MarkReverted(planned, known, locations) {
+		news := fmt.Sprintf("%s was merged, but its work is no longer in %s", reverted.ID, reverted.Base)
+		if reverted.IsPlanned {
+			printNote("%s, so it will be done again", news)
+		} else {
+			printNote("%s; what comes after it waits for `crux task retry %s`", news, types.ShellWord(reverted.ID))
+		}
+	}
+	return nil
 }

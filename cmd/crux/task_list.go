@@ -28,7 +28,7 @@ func (a *app) listTasks(command *cobra.Command, _ []string) error {
 	for _, task := range tasks {
 		rows = append(rows, []cell{
 			{task.ID, bold}, {string(task.Status), taskColour(task)}, {text: cmp.Or(task.Agent, task.To)},
-			{text: format.OneLine(task.Text, 40)}, {text: format.OneLine(task.Detail, 80)},
+			{text: format.OneLine(task.Text, 40)}, {text: format.OneLine(format.TaskDetail(task), 80)},
 		})
 	}
 	printTable([]string{"ID", "STATUS", "AGENT", "TEXT", "DETAIL"}, rows)

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,7 +12,6 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/project"
-	"crux/internal/store"
 	"crux/internal/task"
 	"crux/internal/ui/format"
 	"crux/pkg/types"
@@ -35,7 +33,7 @@ func (a *app) taskLogCommand() *cobra.Command {
 			if gates || run > 0 {
 				return a.printGateLogs(command.Context(), args[0], run)
 			}
-			story, err := aboutTask(command.Context(), a, api.TaskStory, api.TaskRequest{ID: args[0]}, args[0], task.ReadStory)
+			story, err := a.readStory(command.Context(), args[0])
 			if err != nil {
 				return err
 			}
@@ -51,36 +49,18 @@ func (a *app) taskLogCommand() *cobra.Command {
 	return command
 }
 
-// aboutTask asks the supervisor or, with the team down, reads the answer from what is stored.
-func aboutTask[In, Out any](ctx context.Context, a *app, c api.Call[In, Out], in In, id string,
-	read func(project.Project, *store.Store, types.Task) (Out, error),
-) (out Out, err error) {
-	client, err := a.client()
-	if err != nil {
-		return out, err
-	}
-	out, err = c.Do(ctx, client, in)
-	if !errors.Is(err, api.ErrNoSupervisor) {
-		return out, err
-	}
-	// Without a store, as on a node, it stays the reason that nobody answers.
-	lookErr := store.Look(client.Project.State(store.File), func(s *store.Store) error {
-		tasks, lookErr := s.Tasks()
-		err = noSuchTask(id)
-		if at := slices.IndexFunc(tasks, func(t *store.Task) bool { return t.ID == id }); at >= 0 {
-			out, err = read(client.Project, s, tasks[at].Task)
-		}
-		return lookErr
+func (a *app) readStory(ctx context.Context, id string) (api.Story, error) {
+	return callOrRead(ctx, a, api.TaskStory, api.TaskRequest{ID: id}, func(p project.Project) (api.Story, error) {
+		return task.ReadStoredStory(p, id)
 	})
-	return out, cmp.Or(lookErr, err)
 }
 
 func (a *app) readGateLogs(ctx context.Context, id string, number int) ([]types.GateRun, error) {
-	found, err := aboutTask(ctx, a, api.GateLogs, api.GateLogsRequest{ID: id, Run: number}, id,
-		func(p project.Project, _ *store.Store, t types.Task) (api.GateRuns, error) {
-			return task.ReadGateLogs(p, t, number)
-		})
-	return found.Gates, err
+	request := api.GateLogsRequest{ID: id, Run: number}
+	runs, err := callOrRead(ctx, a, api.GateLogs, request, func(p project.Project) (api.GateRuns, error) {
+		return task.ReadStoredGateLogs(p, id, number)
+	})
+	return runs.Gates, err
 }
 
 // printGateLogs prints the run with a number, or with 0 all.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crux/internal/task"
 	"crux/internal/ui/format"
 	"crux/pkg/types"
 )
@@ -23,21 +24,16 @@ func (a *app) taskShowCommand() *cobra.Command {
 			}
 			found := types.TasksByID(tasks)[args[0]]
 			if found == nil {
-				return noSuchTask(args[0])
+				return task.NotFound(args[0])
 			}
-			task := *found
 			if a.json {
-				return printJSON(task)
+				return printJSON(found)
 			}
-			printTask(task)
-			noteIfTeamIsDown(running, task)
+			printTask(*found)
+			noteIfTeamIsDown(running, *found)
 			return nil
 		},
 	}
-}
-
-func noSuchTask(id string) error {
-	return fmt.Errorf("no task has the id %q; `crux task list` shows them", id)
 }
 
 func printTask(task types.Task) {
@@ -70,7 +66,7 @@ func printTask(task types.Task) {
 	field("left out", types.ListLeftOut(task.LeftOut, len(task.LeftOut), "\n"))
 	field("summary", task.Summary)
 	field("detail", task.Detail)
-	if task.WaitsFor.NeedsPerson() && !task.NeedsPerson {
+	if task.HasInheritedWait() {
 		field("waits", task.WaitsFor.Text)
 	}
 	field("next", task.NextCommand())

@@ -36,6 +36,14 @@ func (t *timeoutFlag) Set(text string) error {
 	return nil
 }
 
+// ago returns the time that lies this long back, or the zero time if there is no limit.
+func (t *timeoutFlag) ago() time.Time {
+	if *t == 0 {
+		return time.Time{}
+	}
+	return time.Now().Add(-time.Duration(*t))
+}
+
 // limitForAgent makes an agent's wait end before its shell tool gives up on it.
 func (t *timeoutFlag) limitForAgent(client *api.Client) {
 	if *t == 0 && client.Token != "" {

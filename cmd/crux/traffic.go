@@ -2,10 +2,7 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -67,33 +64,20 @@ func (a *app) trafficAgentFlag(command *cobra.Command, agent *string) {
 	completeFlag(command, "agent", a.agentNames)
 }
 
-// withTraffic opens the project's recorded traffic for a command, unless an agent
-// runs it: the store holds its teammates' conversations.
-func (a *app) withTraffic(run func(*cobra.Command, []string, *traffic.Store) error) func(*cobra.Command, []string) error {
+// withTraffic opens the project's recorded traffic for a command. It refuses an agent, since the store
+// holds its teammates' conversations.
+func (a *app) withTraffic(run func(*cobra.Command, []string, *traffic.Store) error) runFunc {
 	return func(command *cobra.Command, args []string) error {
 		client, err := a.client()
 		if err != nil {
 			return err
 		}
-		if client.Token != "" {
+		if isAgent(client) {
 			return fmt.Errorf("%w: traffic", api.ErrUserOnly)
 		}
-		path := client.Project.State(traffic.File)
-		if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
-			// An empty store elsewhere, since looking must leave nothing in the project.
-			dir, err := os.MkdirTemp("", "crux-traffic-")
-			if err != nil {
-				return err
-			}
-			defer os.RemoveAll(dir)
-			path = filepath.Join(dir, traffic.File)
-		}
-		store, err := traffic.Open(path, 0)
-		if err != nil {
-			return err
-		}
-		defer store.Close()
-		return run(command, args, store)
+		return traffic.WithStore(client.Project.State(traffic.File), func(store *traffic.Store) error {
+			return run(command, args, store)
+		})
 	}
 }
 

@@ -1,11 +1,9 @@
 package main
 
 import (
-	"errors"
+	"context"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -21,19 +19,8 @@ func (a *app) trafficExportCommand() *cobra.Command {
 		Short:   "Write the recorded exchanges as HAR",
 		Long:    "A browser's developer tools open the file. It holds no credentials, but all prompts and answers.",
 		Example: "  crux traffic export --output team.har\n  crux traffic export --agent lead | jq .log.entries",
-		RunE: a.withTraffic(func(command *cobra.Command, _ []string, store *traffic.Store) (err error) {
-			var written int
-			write := func(w io.Writer) (err error) {
-				written, err = store.WriteHAR(command.Context(), w, query, version())
-				return err
-			}
-			if output == "" || output == "-" {
-				err = write(os.Stdout)
-			} else if err = writePrivately(output, write); err != nil {
-				err = fmt.Errorf("write %s: %w", output, err)
-			} else {
-				err = a.printResult(map[string]any{"path": output, "exchanges": written}, "Wrote %s to %s.", format.Count(written, "exchange"), output)
-			}
+		RunE: a.withTraffic(func(command *cobra.Command, _ []string, store *traffic.Store) error {
+			written, err := a.exportHAR(command.Context(), store, query, output)
 			if err == nil && written == 0 {
 				printNote("%s", a.describeNoTraffic(query))
 			}
@@ -45,25 +32,15 @@ func (a *app) trafficExportCommand() *cobra.Command {
 	return command
 }
 
-// writePrivately replaces a file once the new one is whole. A pipe or a device is written as it is.
-func writePrivately(path string, write func(io.Writer) error) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		file, err := os.OpenFile(path, os.O_WRONLY, 0)
-		if err != nil {
-			return err
-		}
-		return errors.Join(write(file), file.Close())
+// exportHAR writes to a file, or to standard output if path is "" or "-". It returns the number of exchanges.
+func (a *app) exportHAR(ctx context.Context, store *traffic.Store, query traffic.Query, path string) (int, error) {
+	if path == "" || path == "-" {
+		return store.WriteHAR(ctx, os.Stdout, query, version())
 	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".crux-*.har")
+	written, err := store.WriteHARFile(ctx, path, query, version())
 	if err != nil {
-		return errors.Unwrap(err) // without the temporary name
+		return written, fmt.Errorf("write %s: %w", path, err)
 	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(write(file), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	result := map[string]any{"path": path, "exchanges": written}
+	return written, a.printResult(result, "Wrote %s to %s.", format.Count(written, "exchange"), path)
 }

@@ -11,8 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/config"
-	"crux/internal/pluginloader"
-	"crux/internal/setup"
 	"crux/internal/setup/try"
 	"crux/internal/tmux"
 	"crux/pkg/types"
@@ -29,14 +27,14 @@ func (a *app) tryCommand() *cobra.Command {
 			"after as long on a still screen that nothing matches, or after a turn of 2m.",
 		Example: "  crux try python\n  crux try python \"print(6 * 7)\"\n  crux try claude \"Say hello\" --timeout 5m --json",
 		RunE: func(command *cobra.Command, args []string) error {
-			options, settings, err := a.trialOf(args[0])
-			if err == nil && len(args) > 1 {
-				if options.Text, err = readText(args[1]); err == nil {
-					err = (&types.SendRequest{To: args[0], Text: options.Text}).Check()
-				}
-			}
+			options, settings, err := a.tryOptions(args[0])
 			if err != nil {
 				return err
+			}
+			if len(args) > 1 {
+				if options.Text, err = readPrompt(args[0], args[1]); err != nil {
+					return err
+				}
 			}
 			if _, err := tmux.Version(); err != nil {
 				return err
@@ -46,7 +44,7 @@ func (a *app) tryCommand() *cobra.Command {
 			if a.json {
 				options.Show = func(try.Look) error { return nil }
 			} else {
-				fmt.Println(types.Printable(fmt.Sprintf("Trying %s in %s, with %s.", options.Agent.Plugin, options.Agent.Workdir, settings)))
+				printLine("Trying %s in %s, with %s.", options.Agent.Plugin, options.Agent.Workdir, settings)
 			}
 			// Only now, so that Ctrl-C still ends a wait for standard input.
 			return withSignalCleanup(func(command *cobra.Command, _ []string) error {
@@ -62,8 +60,8 @@ func (a *app) tryCommand() *cobra.Command {
 	return command
 }
 
-// trialOf finds a plugin and the agent to run it as, and says whose settings those are.
-func (a *app) trialOf(name string) (options try.Options, settings string, err error) {
+// tryOptions returns the options for a plugin, and says for the user whose settings they have.
+func (a *app) tryOptions(plugin string) (options try.Options, settings string, err error) {
 	cfg, err := a.loadConfig()
 	if errors.Is(err, config.ErrNotFound) {
 		cfg = &config.Config{}
@@ -72,20 +70,11 @@ func (a *app) trialOf(name string) (options try.Options, settings string, err er
 	if err != nil {
 		return options, "", err
 	}
-	if options.Plugin, err = pluginloader.Load(name, cfg.Plugins); err != nil {
-		return options, "", types.Invalidf("%v", err)
+	options, isInTeam, err := try.OptionsFor(cfg, plugin)
+	if isInTeam {
+		return options, "the settings of " + options.Agent.Name, err
 	}
-	if _, isRegex := cfg.Plugins[name]; !isRegex {
-		name = strings.ToLower(name)
-	}
-	for _, agent := range cfg.Agents {
-		if agent.Plugin == name && agent.Node == "" {
-			options.Agent = agent
-			return options, "the settings of " + agent.Name, nil
-		}
-	}
-	options.Agent = setup.DefaultAgent(name, cfg.Root)
-	return options, "the default settings", nil
+	return options, "the default settings", err
 }
 
 func printObservation(inspection try.Look) error {

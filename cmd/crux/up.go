@@ -82,7 +82,7 @@ func (a *app) configToStart() (*config.Config, error) {
 func awaitStart(ctx context.Context, client *api.Client, team api.Team) (api.Team, error) {
 	live := isTerminal(os.Stderr)
 	if live {
-		defer fmt.Fprint(os.Stderr, "\r\x1b[K")
+		defer fmt.Fprint(os.Stderr, clearLine)
 	}
 	for first := true; ; first = false {
 		starting := namesInState(team, types.StateStarting)
@@ -90,7 +90,7 @@ func awaitStart(ctx context.Context, client *api.Client, team api.Team) (api.Tea
 			return team, nil
 		}
 		if live {
-			fmt.Fprint(os.Stderr, "\r\x1b[K", format.OneLine("starting "+starting, 70)+" …")
+			fmt.Fprint(os.Stderr, clearLine, format.OneLine("starting "+starting, 70)+" …")
 		} else if first {
 			printNote("starting %s", format.OneLine(starting, 200))
 		}

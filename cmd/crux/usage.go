@@ -5,31 +5,25 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
 	"crux/internal/ui/format"
-	"crux/pkg/types"
 )
 
 // maxThreadsShown is how many threads the table lists; --json has them all.
 const maxThreadsShown = 10
 
 func (a *app) usageCommand() *cobra.Command {
-	var span timeoutFlag
+	var period timeoutFlag
 	command := &cobra.Command{
 		Use: "usage", Args: cobra.NoArgs,
 		Short:   "Show tokens by agent, role and thread, and their cost",
 		Long:    "Counts come from the agents' own records, and costs from `prices` in the team file.",
 		Example: "  crux usage\n  crux usage --since 8h --json",
 		RunE: func(command *cobra.Command, _ []string) error {
-			var request api.UsageRequest
-			if span > 0 {
-				request.Since = time.Now().Add(-time.Duration(span))
-			}
-			usage, err := call(command.Context(), a, api.Spent, request)
+			usage, err := call(command.Context(), a, api.Spent, api.UsageRequest{Since: period.ago()})
 			if err != nil {
 				return err
 			}
@@ -40,7 +34,7 @@ func (a *app) usageCommand() *cobra.Command {
 			return nil
 		},
 	}
-	command.Flags().Var(&span, "since", "count only this long back")
+	command.Flags().Var(&period, "since", "count only this long back")
 	return command
 }
 
@@ -68,7 +62,11 @@ func printUsage(usage api.Usage) {
 	if more := len(usage.Threads) - maxThreadsShown; more > 0 {
 		fmt.Println("--json also lists", format.Count(more, "smaller thread")+".")
 	}
-	if len(usage.Unpriced) > 0 {
-		fmt.Println("No cost is counted for " + types.Printable(strings.Join(usage.Unpriced, ", ")) + "; add `prices` to the team file.")
+	printUnpriced(usage.Unpriced)
+}
+
+func printUnpriced(models []string) {
+	if len(models) > 0 {
+		printLine("No cost is counted for %s; add `prices` to the team file.", strings.Join(models, ", "))
 	}
 }

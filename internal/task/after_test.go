@@ -67,7 +67,7 @@ func TestALongPlanTakesAFewStepsForEachTask(t *testing.T) {
 func TestALongCycleIsNamedInShort(t *testing.T) {
 	plan := chain(10_000)
 	plan[len(plan)-1].After = []string{"t1"}
-	err := Check(plan, []types.AgentConfig{{Name: "dev", Worktree: true}}, nil)
+	err := ValidatePlan(plan, []types.AgentConfig{{Name: "dev", Worktree: true}}, nil)
 	if want := "cycle: t1 after t2 after t3 after t4 after t5 after t6 after t7 after t8 after 9990 others after t9999 after t1;"; !strings.Contains(fmt.Sprint(err), want) {
 		t.Errorf("got %.300v", err)
 	}

@@ -15,7 +15,7 @@ func TestLimits(t *testing.T) {
 		return
 	}
 	check := func(id, text string) error {
-		return Check([]types.PlannedTask{{ID: id, Text: text, To: "a"}}, []types.AgentConfig{{Name: "a", Worktree: true}}, nil)
+		return ValidatePlan([]types.PlannedTask{{ID: id, Text: text, To: "a"}}, []types.AgentConfig{{Name: "a", Worktree: true}}, nil)
 	}
 	limittest.Edge(t, "Text of a task", "over the limit of 512 KiB", func(n int) error { return check("a", strings.Repeat("x", n)) })
 	limittest.Edge(t, "Id of a task", "one short word", func(n int) error { return check(strings.Repeat("a", n), "x") })

@@ -60,7 +60,7 @@ func (b *Board) admit(from string, planned []types.PlannedTask) error {
 			team = append(team, m.AgentConfig)
 		}
 	}
-	if err := Check(planned, team, func(id string) bool { return b.byID[id] != nil }); err != nil {
+	if err := ValidatePlan(planned, team, func(id string) bool { return b.byID[id] != nil }); err != nil {
 		return err
 	}
 	// A task that is tried again can come to wait for one that waits for it.
@@ -124,7 +124,12 @@ func (b *Board) Find(id string) (*store.Task, error) {
 	if t := b.byID[id]; t != nil {
 		return t, nil
 	}
-	return nil, fmt.Errorf("no task has the id %q; `crux task list` shows them", id)
+	return nil, NotFound(id)
+}
+
+// NotFound returns the error for an unknown task id.
+func NotFound(id string) error {
+	return fmt.Errorf("no task has the id %q; `crux task list` shows them", id)
 }
 
 func owns(who string, t *store.Task) error {

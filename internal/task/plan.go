@@ -12,9 +12,9 @@ import (
 // maxText leaves room in a message for a diff or a gate's output beside the task.
 const maxText = types.MaxMessageSize / 2
 
-// Check reports the first thing that is wrong with a plan. exists knows the ids
+// ValidatePlan reports the first thing that is wrong with a plan. exists knows the ids
 // of the tasks from before it.
-func Check(planned []types.PlannedTask, team []types.AgentConfig, exists func(id string) bool) error {
+func ValidatePlan(planned []types.PlannedTask, team []types.AgentConfig, exists func(id string) bool) error {
 	after := map[string][]string{}
 	for _, t := range planned {
 		if _, twice := after[t.ID]; twice && t.ID != "" {

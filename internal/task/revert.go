@@ -15,17 +15,17 @@ import (
 // A merged task's work can leave the base at any time. crux looks for it whenever it is
 // about to rely on it: when the task is added again, is retried, or has one added after it.
 
-// Whereabouts is what git says of a task that was merged.
-type Whereabouts struct {
+// WorkLocation is what git says of a task that was merged.
+type WorkLocation struct {
 	ID, Commit string
 	// Base is the branch that was searched.
-	Base   string
-	Absent bool
+	Base      string
+	IsMissing bool
 }
 
 // Status returns what the task's status should be.
-func (w Whereabouts) Status() types.TaskStatus {
-	if w.Absent {
+func (w WorkLocation) Status() types.TaskStatus {
+	if w.IsMissing {
 		return types.TaskReverted
 	}
 	return types.TaskMerged
@@ -50,7 +50,7 @@ func ReliedOn(tasks []store.Task, planned []types.PlannedTask) (found []store.Ta
 
 // Locate looks for the work of tasks that were merged, each in its own base. Where that
 // has been deleted, as a branch is once it is merged itself, it looks in the team's.
-func Locate(ctx context.Context, repo *worktree.Repo, teamBase string, tasks []store.Task) (found []Whereabouts, err error) {
+func Locate(ctx context.Context, repo *worktree.Repo, teamBase string, tasks []store.Task) (found []WorkLocation, err error) {
 	byBase := map[string][]store.Task{}
 	for _, t := range tasks {
 		byBase[t.Base] = append(byBase[t.Base], t)
@@ -70,10 +70,10 @@ func Locate(ctx context.Context, repo *worktree.Repo, teamBase string, tasks []s
 		sorted := slices.Sorted(slices.Values(absent))
 		for _, t := range tasks {
 			_, isAbsent := slices.BinarySearch(sorted, t.ID)
-			found = append(found, Whereabouts{ID: t.ID, Commit: t.Commit, Base: base, Absent: isAbsent})
+			found = append(found, WorkLocation{ID: t.ID, Commit: t.Commit, Base: base, IsMissing: isAbsent})
 		}
 	}
-	slices.SortFunc(found, func(a, b Whereabouts) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(found, func(a, b WorkLocation) int { return cmp.Compare(a.ID, b.ID) })
 	return found, nil
 }
 
@@ -91,14 +91,14 @@ func absentFrom(ctx context.Context, repo *worktree.Repo, base string, tasks []s
 
 // CheckAfter refuses a new task that would start without the work of one before it,
 // as that went to another branch. found is what Locate has returned.
-func CheckAfter(ctx context.Context, repo *worktree.Repo, teamBase string, tasks []store.Task, planned []types.PlannedTask, found []Whereabouts) error {
+func CheckAfter(ctx context.Context, repo *worktree.Repo, teamBase string, tasks []store.Task, planned []types.PlannedTask, found []WorkLocation) error {
 	base, err := repo.CurrentBase(ctx, teamBase)
 	if err != nil {
 		return nil // the new tasks will wait for their base, and say so
 	}
 	elsewhere := map[string]string{}
 	for _, w := range found {
-		if w.Base != base && !w.Absent {
+		if w.Base != base && !w.IsMissing {
 			elsewhere[w.ID] = w.Base
 		}
 	}
@@ -119,15 +119,15 @@ func CheckAfter(ctx context.Context, repo *worktree.Repo, teamBase string, tasks
 }
 
 // Located takes what Locate has found, of the tasks that have not moved on since.
-func (b *Board) Located(found []Whereabouts) {
+func (b *Board) Located(found []WorkLocation) {
 	for _, w := range found {
 		t := b.byID[w.ID]
 		switch {
 		case t == nil || t.Commit != w.Commit:
-		case w.Absent && t.Status == types.TaskMerged:
+		case w.IsMissing && t.Status == types.TaskMerged:
 			t.Base = w.Base
 			b.move(t, "", types.TaskReverted, fmt.Sprintf("its work, merged as %.10s, is no longer in %s", t.Commit, w.Base))
-		case !w.Absent && t.Status != types.TaskMerged:
+		case !w.IsMissing && t.Status != types.TaskMerged:
 			b.move(t, "", types.TaskMerged, "")
 		}
 	}

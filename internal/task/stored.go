@@ -1,8 +1,13 @@
 package task
 
 import (
+	"errors"
+	"slices"
+
+	"crux/internal/api"
 	"crux/internal/project"
 	"crux/internal/store"
+	"crux/pkg/types"
 )
 
 // ReadStored returns a project's tasks from its store, for a command that finds no supervisor.
@@ -16,4 +21,45 @@ func ReadStored(p project.Project) (tasks []store.Task, err error) {
 		return err
 	})
 	return tasks, err
+}
+
+// ErrNoStore means that a project has no store of tasks, as on a node.
+var ErrNoStore = errors.New("no tasks are stored here")
+
+// ReadStoredStory is ReadStory for a command that finds no supervisor.
+func ReadStoredStory(p project.Project, id string) (story api.Story, err error) {
+	err = withStoredTask(p, id, func(s *store.Store, t types.Task) (err error) {
+		story, err = ReadStory(p, s, t)
+		return err
+	})
+	return story, err
+}
+
+// ReadStoredGateLogs is ReadGateLogs for a command that finds no supervisor.
+func ReadStoredGateLogs(p project.Project, id string, number int) (runs api.GateRuns, err error) {
+	err = withStoredTask(p, id, func(_ *store.Store, t types.Task) (err error) {
+		runs, err = ReadGateLogs(p, t, number)
+		return err
+	})
+	return runs, err
+}
+
+func withStoredTask(p project.Project, id string, read func(*store.Store, types.Task) error) error {
+	hasStore := false
+	err := store.Look(p.State(store.File), func(s *store.Store) error {
+		hasStore = true
+		tasks, err := s.Tasks()
+		if err != nil {
+			return err
+		}
+		index := slices.IndexFunc(tasks, func(t *store.Task) bool { return t.ID == id })
+		if index < 0 {
+			return NotFound(id)
+		}
+		return read(s, tasks[index].Task)
+	})
+	if err == nil && !hasStore {
+		return ErrNoStore
+	}
+	return err
 }

@@ -83,6 +83,9 @@ func (t Task) NeedsRetry() bool { return t.Status.Lost() || t.Stranded }
 // IsSettled reports whether a wait for the task is over: it has succeeded, or it needs a retry.
 func (t Task) IsSettled() bool { return t.HasSucceeded() || t.NeedsRetry() }
 
+// HasInheritedWait reports a task that needs no person itself, but waits for an agent or a task that does.
+func (t Task) HasInheritedWait() bool { return t.WaitsFor.NeedsPerson() && !t.NeedsPerson }
+
 // NextCommand returns the command with which a person moves the task on, or "".
 func (t Task) NextCommand() string {
 	switch {

@@ -37,6 +37,8 @@ type Team struct {
 	Checks Checks
 	// IsUnattended is true if the agents give each other work, perhaps with no person present.
 	IsUnattended bool
+	// WorktreeErr says why several writers have to share one folder. It is nil if they do not.
+	WorktreeErr error
 }
 
 // Member is one agent of a Team.

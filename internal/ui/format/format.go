@@ -75,3 +75,20 @@ func TaskStatus(task types.Task) string {
 	}
 	return string(task.Status)
 }
+
+// TaskDetail returns a task's detail or, if it has one, the wait that it inherits from its agent or
+// from an earlier task. A task's own wait is part of its detail already.
+func TaskDetail(task types.Task) string {
+	if task.HasInheritedWait() {
+		return task.WaitsFor.Text
+	}
+	return task.Detail
+}
+
+// AgentDetail returns an agent's detail or, if that is empty, what it waits for. wait may be nil.
+func AgentDetail(detail string, wait *types.WaitsFor) string {
+	if detail == "" && wait != nil {
+		return wait.String()
+	}
+	return detail
+}

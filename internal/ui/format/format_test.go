@@ -8,6 +8,7 @@ import (
 )
 
 func TestTexts(t *testing.T) {
+	wait := &types.WaitsFor{Text: "a draft", Advice: "send it", Person: true}
 	for _, test := range []struct{ got, want string }{
 		{OneLine(" two\n\tlines\a ", 20), "two lines"},
 		{OneLine("日本語の文", 6), "日本…"},
@@ -25,6 +26,12 @@ func TestTexts(t *testing.T) {
 		{ContextUse(1, 1000), "1%"},
 		{TaskStatus(types.Task{Status: types.TaskWaiting}), "waiting"},
 		{TaskStatus(types.Task{Status: types.TaskWaiting, Stranded: true}), "stranded"},
+		{TaskDetail(types.Task{Detail: "own"}), "own"},
+		{TaskDetail(types.Task{Detail: "own", NeedsPerson: true, WaitsFor: wait}), "own"},
+		{TaskDetail(types.Task{Detail: "own", WaitsFor: wait}), "a draft"},
+		{AgentDetail("", nil), ""},
+		{AgentDetail("own", wait), "own"},
+		{AgentDetail("", wait), "a draft; send it"},
 	} {
 		if test.got != test.want {
 			t.Errorf("got %q, want %q", test.got, test.want)

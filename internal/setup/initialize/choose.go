@@ -1,0 +1,63 @@
+package initialize
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"crux/internal/pluginloader"
+	"crux/internal/project"
+	"crux/internal/task/worktree"
+)
+
+// NewTeam makes the team for the project in dir from the usable adapters. shapeName may be "" for the
+// default. With no adapter, the team is a REPL. Several writers get worktrees, if the project allows it.
+func NewTeam(ctx context.Context, dir, shapeName string, adapters []string) (Team, error) {
+	team, err := chooseTeam(shapeName, adapters)
+	if err != nil {
+		return Team{}, err
+	}
+	team.Checks = Propose(ctx, dir)
+	if team.SeveralWriters() {
+		team.WorktreeErr = checkWorktrees(ctx, dir)
+		if team.WorktreeErr == nil {
+			team.GiveWorktrees()
+		}
+	}
+	return team, nil
+}
+
+func chooseTeam(shapeName string, adapters []string) (Team, error) {
+	if len(adapters) == 0 {
+		if shapeName == "" || shapeName == "solo" {
+			return Fallback()
+		}
+		return Team{}, fmt.Errorf("the team %s needs a coding agent (%s) on PATH; install one, or leave out --team",
+			shapeName, strings.Join(pluginloader.Adapters(), ", "))
+	}
+	shape, err := FindShape(cmp.Or(shapeName, DefaultShape))
+	if err != nil {
+		return Team{}, err
+	}
+	return shape.Team(adapters), nil
+}
+
+// checkWorktrees returns the reason why `crux up` could not make worktrees in dir, or nil.
+func checkWorktrees(ctx context.Context, dir string) error {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return err
+	}
+	dir, err = filepath.EvalSymlinks(dir)
+	if err != nil {
+		return err
+	}
+	repo, err := worktree.Open(ctx, project.Project(dir))
+	if err != nil {
+		return err
+	}
+	_, err = repo.Base(ctx, "")
+	return err
+}

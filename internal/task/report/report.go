@@ -1,0 +1,140 @@
+// Package report decides in which section of `crux report` each task, agent and node belongs.
+// It does no I/O. Start at Build.
+package report
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"crux/internal/api"
+	"crux/pkg/types"
+)
+
+// Input is what a report is built from.
+type Input struct {
+	// Since is the start of the period, or zero for no limit.
+	Since     time.Time
+	IsRunning bool
+	Tasks     []types.Task
+	Agents    []api.Agent
+	Approvals []api.Approval
+	// Nodes has all nodes of a running team. With the team down, it has those whose agents may still run.
+	Nodes []api.Node
+	// TotalUsage covers all time, and PeriodUsage the time after Since.
+	TotalUsage, PeriodUsage api.Usage
+}
+
+// Report is what `crux report --json` prints. No section is null.
+type Report struct {
+	// Since is null if there is no limit. Earlier counts the tasks that ended before it, which are left out.
+	Since     *time.Time `json:"since"`
+	Earlier   int        `json:"earlier"`
+	IsRunning bool       `json:"running"`
+
+	Merged    []Task `json:"merged"`
+	Failed    []Task `json:"failed"`
+	Cancelled []Task `json:"cancelled"`
+	Reverted  []Task `json:"reverted"`
+	// Waiting has the tasks that a person must act on, and Open the others that have not ended. A task
+	// whose agent needs a person is open, since Approvals or Held lists that agent.
+	Waiting   []Task         `json:"waiting"`
+	Open      []Task         `json:"open"`
+	Approvals []api.Approval `json:"approvals"`
+	Held      []HeldAgent    `json:"held"`
+	// Nodes has the offline nodes for which something waits.
+	Nodes []api.Node `json:"nodes"`
+
+	// Total is all that the team has used in the period, also outside tasks.
+	Total    api.Spending `json:"total"`
+	Unpriced []string     `json:"unpriced"`
+}
+
+// Task is a task with all that it has ever used, and the command that a person would run next.
+type Task struct {
+	types.Task
+	Tokens  int64    `json:"tokens"`
+	Cost    *float64 `json:"cost"`
+	Command string   `json:"command"`
+}
+
+// HeldAgent is an agent that takes no message until a person acts.
+type HeldAgent struct {
+	Name    string      `json:"name"`
+	State   types.State `json:"state"`
+	Detail  string      `json:"detail"`
+	Command string      `json:"command"`
+	// WaitsFor is there for the text of the report.
+	WaitsFor *types.WaitsFor `json:"-"`
+}
+
+// Build sorts the tasks, agents and nodes into the sections of a report.
+func Build(in Input) Report {
+	r := Report{
+		IsRunning: in.IsRunning,
+		Merged:    []Task{}, Failed: []Task{}, Cancelled: []Task{}, Reverted: []Task{}, Waiting: []Task{}, Open: []Task{},
+		Approvals: append([]api.Approval{}, in.Approvals...), Held: []HeldAgent{}, Nodes: []api.Node{},
+		Total: in.PeriodUsage.Total, Unpriced: in.PeriodUsage.Unpriced,
+	}
+	if !in.Since.IsZero() {
+		r.Since = &in.Since
+	}
+	spendingByThread := map[string]api.Spending{}
+	for _, spending := range in.TotalUsage.Threads {
+		spendingByThread[spending.Name] = spending
+	}
+	delete(spendingByThread, "") // these are the turns that a person typed, and a task has no thread until it starts
+	for _, t := range in.Tasks {
+		spending := spendingByThread[t.Thread]
+		r.addTask(Task{Task: t, Tokens: spending.Sum, Cost: spending.Cost, Command: t.NextCommand()}, in.Since)
+	}
+	for _, agent := range in.Agents {
+		if isHeld(agent, in.Approvals) {
+			r.Held = append(r.Held, HeldAgent{agent.Name, agent.State, agent.Detail, agent.WaitsFor.Command, agent.WaitsFor})
+		}
+	}
+	for _, node := range in.Nodes {
+		if !in.IsRunning || node.Messages+node.Requests > 0 {
+			r.Nodes = append(r.Nodes, node)
+		}
+	}
+	return r
+}
+
+func (r *Report) addTask(t Task, since time.Time) {
+	switch {
+	case t.Status.Ended() && t.Updated.Before(since):
+		r.Earlier++
+	case t.Status == types.TaskMerged:
+		r.Merged = append(r.Merged, t)
+	case t.Status == types.TaskFailed:
+		r.Failed = append(r.Failed, t)
+	case t.Status == types.TaskCancelled:
+		r.Cancelled = append(r.Cancelled, t)
+	case t.Status == types.TaskReverted:
+		r.Reverted = append(r.Reverted, t)
+	case t.NeedsPerson || t.Stranded:
+		t.Command = cmp.Or(t.Command, "crux task show "+types.ShellWord(t.ID))
+		r.Waiting = append(r.Waiting, t)
+	default:
+		r.Open = append(r.Open, t)
+	}
+}
+
+// isHeld reports whether an agent needs a person for more than an approval, which has its own section.
+func isHeld(agent api.Agent, approvals []api.Approval) bool {
+	if !agent.NeedsPerson || agent.WaitsFor == nil {
+		return false
+	}
+	hasApproval := slices.ContainsFunc(approvals, func(approval api.Approval) bool { return approval.Agent == agent.Name })
+	return !hasApproval || agent.Paused
+}
+
+// WaitingForPerson counts the tasks, approvals and agents that need a person.
+func (r Report) WaitingForPerson() int { return len(r.Waiting) + len(r.Approvals) + len(r.Held) }
+
+// IsEmpty reports whether every section is empty.
+func (r Report) IsEmpty() bool {
+	ended := len(r.Merged) + len(r.Failed) + len(r.Cancelled) + len(r.Reverted)
+	return ended+len(r.Open)+len(r.Nodes)+r.WaitingForPerson() == 0
+}

@@ -1,0 +1,105 @@
+package report
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"time"
+
+	"crux/internal/api"
+	"crux/pkg/types"
+)
+
+// sections names the sections of a report that are not empty, each with the command of its first entry.
+func sections(r Report) string {
+	var found []string
+	for name, tasks := range map[string][]Task{
+		"merged": r.Merged, "failed": r.Failed, "cancelled": r.Cancelled, "reverted": r.Reverted, "waiting": r.Waiting, "open": r.Open,
+	} {
+		if len(tasks) > 0 {
+			found = append(found, name, tasks[0].Command)
+		}
+	}
+	if r.Earlier > 0 {
+		found = append(found, "earlier")
+	}
+	if len(r.Approvals) > 0 {
+		found = append(found, "approvals")
+	}
+	if len(r.Held) > 0 {
+		found = append(found, "held", r.Held[0].Command)
+	}
+	if len(r.Nodes) > 0 {
+		found = append(found, "nodes")
+	}
+	return strings.TrimSpace(strings.Join(found, " "))
+}
+
+var person = &types.WaitsFor{Command: "crux act", Person: true}
+
+func TestSectionOfATask(t *testing.T) {
+	since := time.Unix(1_800_000_000, 0)
+	for _, test := range []struct {
+		task types.Task
+		want string
+	}{
+		{types.Task{Status: types.TaskMerged, Updated: since}, "merged"},
+		{types.Task{Status: types.TaskFailed, Updated: since}, "failed crux task retry t1"},
+		{types.Task{Status: types.TaskCancelled, Updated: since}, "cancelled crux task retry t1"},
+		{types.Task{Status: types.TaskReverted, Updated: since}, "reverted crux task retry t1"},
+		{types.Task{Status: types.TaskFailed, Updated: since.Add(-time.Second)}, "earlier"},
+		{types.Task{Status: types.TaskWorking}, "open"},
+		{types.Task{Status: types.TaskWorking, WaitsFor: person}, "open crux act"},
+		{types.Task{Status: types.TaskNeedsInput, NeedsPerson: true, WaitsFor: person}, "waiting crux act"},
+		{types.Task{Status: types.TaskWaiting, Stranded: true}, "waiting crux task show t1"},
+	} {
+		test.task.ID = "t1"
+		r := Build(Input{Since: since, Tasks: []types.Task{test.task}})
+		if got := sections(r); got != test.want || r.IsEmpty() != (got == "earlier") {
+			t.Errorf("%s: got %q (empty: %t), want %q", test.task.Status, got, r.IsEmpty(), test.want)
+		}
+	}
+}
+
+func TestSectionOfAnAgentOrANode(t *testing.T) {
+	waiting := []api.Agent{{Name: "a", NeedsPerson: true, WaitsFor: person}}
+	paused := []api.Agent{{Name: "a", NeedsPerson: true, WaitsFor: person, Paused: true}}
+	approval := []api.Approval{{Agent: "a"}}
+	for name, test := range map[string]struct {
+		in   Input
+		want string
+	}{
+		"waits for no person":      {Input{Agents: []api.Agent{{WaitsFor: &types.WaitsFor{}}}}, ""},
+		"waits for a person":       {Input{Agents: waiting}, "held crux act"},
+		"asks":                     {Input{Agents: waiting, Approvals: approval}, "approvals"},
+		"asks, and is paused":      {Input{Agents: paused, Approvals: approval}, "approvals held crux act"},
+		"node with nothing queued": {Input{IsRunning: true, Nodes: []api.Node{{}}}, ""},
+		"node with a message":      {Input{IsRunning: true, Nodes: []api.Node{{Messages: 1}}}, "nodes"},
+		"node with a request":      {Input{IsRunning: true, Nodes: []api.Node{{Requests: 1}}}, "nodes"},
+		"node of a stopped team":   {Input{Nodes: []api.Node{{}}}, "nodes"},
+	} {
+		if got := sections(Build(test.in)); got != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestATaskCostsWhatItsThreadHasEverUsed(t *testing.T) {
+	r := Build(Input{
+		Tasks:       []types.Task{{Thread: "m1"}, {}},
+		TotalUsage:  api.Usage{Threads: []api.Spending{{Name: "", Sum: 7}, {Name: "m1", Sum: 100}}},
+		PeriodUsage: api.Usage{Total: api.Spending{Sum: 30}, Threads: []api.Spending{{Name: "m1", Sum: 30}}},
+	})
+	if r.Open[0].Tokens != 100 || r.Open[1].Tokens != 0 || r.Total.Sum != 30 {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestNoSectionIsNull(t *testing.T) {
+	data, err := json.Marshal(Build(Input{}))
+	const want = `{"since":null,"earlier":0,"running":false,"merged":[],"failed":[],"cancelled":[],"reverted":[],` +
+		`"waiting":[],"open":[],"approvals":[],"held":[],"nodes":[],`
+	if err != nil || !strings.HasPrefix(string(data), want) {
+		t.Errorf("got %s, %v", data, err)
+	}
+}
