@@ -105,9 +105,9 @@ func (m *ConnectorMachine) trackQuestion(at time.Time) {
 	m.FinishAnswer(ErrDialogGone)
 	m.closeDialog()
 	if id != "" {
-		answerable := m.HostStatus.Question > 0
+		isAnswerable := m.HostStatus.Question > 0
 		m.Dialog = runner.Request{
-			ID: id, Summary: singleLine(m.HostStatus.Detail), Since: at.Round(0), CanApprove: answerable, CanDeny: answerable,
+			ID: id, Summary: singleLine(m.HostStatus.Detail), Since: at.Round(0), CanApprove: isAnswerable, CanDeny: isAnswerable,
 		}
 		m.notifyOfDialog()
 	}

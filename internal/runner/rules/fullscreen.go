@@ -48,12 +48,12 @@ func (m *FullScreenMachine) Step(obs Observation, signals ...Signal) Action {
 	} else if hasDraftLeft && m.isFree() && m.Leftover == "" {
 		m.emptiedAt = obs.Now
 	}
-	moved := obs.cursor != last.cursor
+	hasMoved := obs.cursor != last.cursor
 	if obs.Seen.Request != nil {
 		// The hidden cursor stays where the agent last drew, which may be a spinner beside the dialog.
-		moved = obs.Seen.Detail != last.Seen.Detail
+		hasMoved = obs.Seen.Detail != last.Seen.Detail
 	}
-	m.beginScreenStep(obs, moved)
+	m.beginScreenStep(obs, hasMoved)
 	for _, s := range signals {
 		m.HandleSignal(s)
 	}

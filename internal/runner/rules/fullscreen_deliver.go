@@ -32,12 +32,12 @@ func (m *FullScreenMachine) awaitPrompt() Action {
 
 // awaitArrival presses Enter once the paste shows in the input.
 func (m *FullScreenMachine) awaitArrival() Action {
-	t, seen := m.Turn, m.obs.Seen
+	t := m.Turn
 	if m.obs.Terminal.Unread {
 		m.phaseSince = m.now
 		return Action{}
 	}
-	if !t.IsEdited && (t.Input != "" && seen.Draft && !m.holdsMessage() || m.showsExtraText()) {
+	if !t.IsEdited && m.showsEdit() {
 		if m.isResizing() {
 			return Action{}
 		}
@@ -53,13 +53,19 @@ func (m *FullScreenMachine) awaitArrival() Action {
 	return Action{}
 }
 
+// showsEdit reports whether the input shows that a person has changed the pasted message.
+func (m *FullScreenMachine) showsEdit() bool {
+	hasChangedSinceEnter := m.Turn.Input != "" && m.obs.Seen.Draft && !m.holdsMessage()
+	return hasChangedSinceEnter || m.showsExtraText()
+}
+
 // hasPasteArrived reports whether the input shows the paste, and is ready for the Enter.
 func (m *FullScreenMachine) hasPasteArrived() bool {
 	seen := m.obs.Seen
-	// A raw command can turn the input into a menu or a shell's.
+	// A raw command can turn the input into a menu, or into a shell's input.
 	takesEnter := seen.Idle || m.isRaw() && !IsWorking(seen) && !IsDialog(seen)
-	quick := m.settings.Traits.QuickEnter && !m.isRaw() && m.showsOnlyMessage()
-	return seen.Draft && takesEnter && (quick || m.isSettled() && !m.hasOnlySenderLine())
+	isQuick := m.settings.Traits.QuickEnter && !m.isRaw() && m.showsOnlyMessage()
+	return seen.Draft && takesEnter && (isQuick || m.isSettled() && !m.hasOnlySenderLine())
 }
 
 // hasOnlySenderLine reports whether the input shows only the sender line, and the rest of the paste may still come.
@@ -78,9 +84,9 @@ func (m *FullScreenMachine) hasOnlySenderLine() bool {
 // awaitSubmit waits for the input to empty, and presses Enter again while it has not.
 func (m *FullScreenMachine) awaitSubmit() Action {
 	t, seen := m.Turn, m.obs.Seen
-	emptied := !seen.Draft && (seen.Idle || IsDialog(seen) || IsWorking(seen))
+	isEmptied := !seen.Draft && (seen.Idle || IsDialog(seen) || IsWorking(seen))
 	switch {
-	case !t.IsEdited && (emptied || IsWorking(seen) && !m.IsSelfStarted):
+	case !t.IsEdited && (isEmptied || IsWorking(seen) && !m.IsSelfStarted):
 		m.markTaken()
 		return m.awaitEnd()
 	case t.IsEdited || !m.holdsMessage():
@@ -98,8 +104,8 @@ func (m *FullScreenMachine) isResizing() bool {
 // mayRestoreInput reports whether the agent has erased an interrupted turn, and may be
 // about to put its text back in the input. A paste now would be joined to that text.
 func (m *FullScreenMachine) mayRestoreInput() bool {
-	erased := m.interruptedInput != "" && m.obs.Seen.Ending != types.EndInterrupted
-	return m.settings.Traits.ReturnsPrompts && erased && !m.hasElapsed(m.inputInterruptedAt, restoreTimeout/2)
+	wasErased := m.interruptedInput != "" && m.obs.Seen.Ending != types.EndInterrupted
+	return m.settings.Traits.ReturnsPrompts && wasErased && !m.hasElapsed(m.inputInterruptedAt, restoreTimeout/2)
 }
 
 // trackRestoredInput marks an interrupted turn's text as a leftover once it is back in the

@@ -47,24 +47,25 @@ func (m *FullScreenMachine) trackDialog() {
 		}
 		return
 	}
-	asked, reported := m.currentRequest()
-	halfErased := m.answeredAt > 0 && !asked.CanApprove
-	if m.isDialogOpen() && (halfErased || stripSpace(asked.Summary) == stripSpace(m.Dialog.Summary)) {
+	request, index := m.currentRequest()
+	isHalfErased := m.answeredAt > 0 && !request.CanApprove
+	if m.isDialogOpen() && (isHalfErased || stripSpace(request.Summary) == stripSpace(m.Dialog.Summary)) {
 		return
 	}
-	if m.answeredAt > 0 || reported >= 0 && !m.Requests[reported].IsShown {
+	showsAnotherRequest := index >= 0 && !m.Requests[index].IsShown
+	if m.answeredAt > 0 || showsAnotherRequest {
 		m.dropShownRequest()
-		asked, reported = m.currentRequest()
+		request, index = m.currentRequest()
 	}
 	m.closeDialog()
-	incomplete := asked.CanDeny && (!asked.CanApprove || m.HasHooks && reported < 0)
-	if !m.isSettled() || incomplete && !m.hasElapsed(m.stateSince, dialogFillTimeout) {
+	isIncomplete := request.CanDeny && (!request.CanApprove || m.HasHooks && index < 0)
+	if !m.isSettled() || isIncomplete && !m.hasElapsed(m.stateSince, dialogFillTimeout) {
 		return
 	}
-	if reported >= 0 {
-		m.Requests[reported].IsShown = true
+	if index >= 0 {
+		m.Requests[index].IsShown = true
 	}
-	m.openDialog(asked)
+	m.openDialog(request)
 }
 
 // dropShownRequest forgets the request whose dialog has been answered.
@@ -83,33 +84,34 @@ func (m *FullScreenMachine) dropRequestFor(ended plugins.ToolCall) {
 }
 
 // currentRequest returns what the dialog asks, and the index of the matching entry of Requests, or -1.
-func (m *FullScreenMachine) currentRequest() (asked runner.Request, reported int) {
-	asked = m.shownRequest()
+func (m *FullScreenMachine) currentRequest() (request runner.Request, index int) {
+	request = m.shownRequest()
 	drawn := m.obs.Seen.Request
 	if drawn == nil || drawn.Approve == nil {
-		return asked, -1 // not a permission request: a question, or a dialog that crux may not answer
+		return request, -1 // not a permission request: a question, or a dialog that crux may not answer
 	}
-	reported = m.matchRequest(drawn)
+	index = m.matchRequest(drawn)
 	var note string
-	if reported < 0 && m.hasOneFreshRequest() {
-		reported = 0
+	if index < 0 && m.hasOneFreshRequest() {
+		index = 0
 		if !drawn.Partial {
 			note = " (its pane shows: " + drawn.Summary + ")"
 		}
 	}
-	if reported >= 0 {
-		call := m.Requests[reported]
-		asked.Summary = call.Name + ": " + singleLine(call.Subject) + note
-		asked.CanApprove = true
+	if index >= 0 {
+		call := m.Requests[index]
+		request.Summary = call.Name + ": " + singleLine(call.Subject) + note
+		request.CanApprove = true
 	}
-	return asked, reported
+	return request, index
 }
 
 // matchRequest returns the index of the request that a dialog shows, or -1. Of the requests that
 // it shows in full, the longest wins. A partial match counts only if no other request matches.
 func (m *FullScreenMachine) matchRequest(drawn *types.Request) int {
 	shown := lettersOnly(drawn.Summary)
-	whole, longest := -1, 0
+	whole := -1
+	longest := 0
 	var parts []int
 	for i, request := range m.Requests {
 		subject := request.Subject

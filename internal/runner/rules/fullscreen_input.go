@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"unicode"
 )
 
 // This file compares what the input shows with what crux pasted. Agents wrap a text,
@@ -67,13 +66,12 @@ func (m *FullScreenMachine) holdsMessage() bool {
 		return input == m.Turn.Input
 	}
 	// The first Enter recorded how much of a long message's start is out of sight. A resize changes that.
-	unknownStart := m.Turn.Input == "" || m.resizedAt > m.pastedAt
-	return m.showsOnlyMessage() || unknownStart && strings.HasSuffix(m.strippedText(), input)
+	isStartUnknown := m.Turn.Input == "" || m.resizedAt > m.pastedAt
+	return m.showsOnlyMessage() || isStartUnknown && strings.HasSuffix(m.strippedText(), input)
 }
 
 // isInputRestored reports whether the input again holds what it did at a turn's Enter.
 // Digits are ignored, since agents number folded pastes and give a restored one a new number.
 func (m *FullScreenMachine) isInputRestored(input string) bool {
-	withoutDigits := func(text string) string { return strings.Join(strings.FieldsFunc(text, unicode.IsDigit), "") }
 	return m.obs.Seen.Draft && input != "" && withoutDigits(m.input()) == withoutDigits(input)
 }

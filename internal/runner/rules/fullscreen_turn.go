@@ -14,8 +14,10 @@ const (
 	hookGrace = 2 * time.Second
 	// transcriptGrace lets an agent without hooks finish writing its transcript.
 	transcriptGrace = 500 * time.Millisecond
-	maxInterrupts   = 3
-	maxDenials      = 3
+	// maxInterrupts limits the presses of the interrupt key in one turn.
+	maxInterrupts = 3
+	// maxDenials limits how often the agent is told to continue one message after a denial.
+	maxDenials = 3
 	// maxLagFactor is how many times its Traits.Lag an agent may take to show a turn.
 	maxLagFactor = 6
 )
@@ -29,7 +31,7 @@ func (m *FullScreenMachine) awaitEnd() Action {
 		return m.stopTurn(m.interruptKeys())
 	case t.HookOutcome != nil:
 		return m.awaitIdleScreen()
-	case !seen.Idle:
+	case !seen.Idle: // the turn is still running
 	case t.SawActivity && m.isInputRestored(t.Input):
 		m.endTurn(outcomeInterrupted, m.wall) // the agent has put the prompt back
 	case m.hasElapsed(max(m.stateSince, m.phaseSince), m.reportGrace()):
@@ -63,23 +65,24 @@ func (m *FullScreenMachine) interruptKeys() []string {
 // because a user's hook can make a turn continue after its answer.
 func (m *FullScreenMachine) awaitIdleScreen() Action {
 	t, seen := m.Turn, m.obs.Seen
-	answered := t.HookOutcome.Ending == types.EndAnswered
+	hasAnswered := t.HookOutcome.Ending == types.EndAnswered
 	// After an interrupt, the hook may have reported half a reply, or only the first of several.
-	cutShort := seen.Ending == types.EndInterrupted && (t.StopCount > 0 || t.MayContinue) || t.ShouldStop && t.MayContinue
+	showsInterrupt := seen.Ending == types.EndInterrupted && (t.StopCount > 0 || t.MayContinue)
+	wasCutShort := showsInterrupt || t.ShouldStop && t.MayContinue
 	switch {
 	case IsWorking(seen):
 		// Until the hooks have run, the screen still shows the agent's own work.
 		t.SawBackgroundWork = t.awaitsFiniteTask() && m.wall.Sub(t.EndedAt) >= time.Second
-	case IsDialog(seen) && answered:
-	case answered && cutShort:
+	case IsDialog(seen) && hasAnswered: // the turn may continue after the dialog
+	case hasAnswered && wasCutShort:
 		m.endTurn(outcomeInterrupted, t.EndedAt)
-	case answered && len(t.AwaitedTasks) > 0:
+	case hasAnswered && len(t.AwaitedTasks) > 0:
 		return m.awaitBackground()
 	case t.MayContinue:
 		if m.hasElapsed(m.stateSince, hookGrace) && m.wall.Sub(t.EndedAt) >= hookGrace {
 			m.endTurnAsReported()
 		}
-	case answered && IsEmptyPrompt(seen) && t.StopCount == 0:
+	case hasAnswered && IsEmptyPrompt(seen) && t.StopCount == 0:
 		m.hookEndedAt = m.now
 		m.endTurnAsReported()
 	case m.hasElapsed(m.stateSince, m.settings.Traits.Settle):
@@ -157,17 +160,19 @@ func (m *FullScreenMachine) endTurn(outcome plugins.Outcome, at time.Time) {
 	m.Requests = nil
 	m.IsSelfStarted = false
 	// The limit dialog may be the only place that says when the limit ends.
-	_, named := plugins.ResetTime(outcome.Error, at)
-	if t.LimitText != "" && (outcome.Ending != types.EndLimited || !named && outcome.Wait == 0) {
+	_, namesTime := plugins.ResetTime(outcome.Error, at)
+	knowsLimitsEnd := outcome.Ending == types.EndLimited && (namesTime || outcome.Wait != 0)
+	if t.LimitText != "" && !knowsLimitsEnd {
 		outcome = plugins.Outcome{Ending: types.EndLimited, Error: t.LimitText, Forgotten: outcome.Forgotten}
 	}
-	stopped := outcome.Ending == types.EndInterrupted
-	if stopped && m.wasEndedByDenial() && t.ID != "" && m.job != nil && t.DenialCount < maxDenials {
+	wasStopped := outcome.Ending == types.EndInterrupted
+	servesMessage := t.ID != "" && m.job != nil
+	if wasStopped && servesMessage && m.wasEndedByDenial() && t.DenialCount < maxDenials {
 		m.continueAfterDenial()
 		return
 	}
 	m.Agent.endTurn(outcome, at)
-	if stopped || outcome.Forgotten {
+	if wasStopped || outcome.Forgotten {
 		m.interruptedInput = t.Input
 		m.inputInterruptedAt = m.now
 		m.trackRestoredInput()

@@ -178,12 +178,12 @@ func (m *LineMachine) trackDialog() {
 	}
 	shown := m.shownRequest()
 	at := m.obs.cursor
-	asked := m.DialogAt
-	resized := at.Width != asked.Width
-	samePlace := at.Row == asked.Row && !resized || resized && at.follows(asked)
+	request := m.DialogAt
+	wasResized := at.Width != request.Width
+	isSamePlace := at.Row == request.Row && !wasResized || wasResized && at.follows(request)
 	question := stripSpace(strings.TrimSuffix(m.Dialog.Summary, partialNote))
-	if m.isDialogOpen() && samePlace && strings.HasPrefix(stripSpace(shown.Summary), question) {
-		if resized && lastBytes(at.textBefore()) == lastBytes(asked.textBefore()) {
+	if m.isDialogOpen() && isSamePlace && strings.HasPrefix(stripSpace(shown.Summary), question) {
+		if wasResized && lastBytes(at.textBefore()) == lastBytes(request.textBefore()) {
 			m.DialogAt = at // the question wraps elsewhere now
 		}
 		return

@@ -127,7 +127,8 @@ func (m *LineMachine) awaitArrival() Action {
 		hasPersonTyped := !m.obs.LastKey.Before(t.BeganAt.Truncate(time.Second))
 		t.IsEdited = t.IsEdited || hasPersonTyped && len(m.currentText()) < minTruncatedEcho
 	}
-	t.IsEdited = t.IsEdited || t.Input != "" && seen.Draft && !m.holdsMessage() || m.hasTextAppended(m.currentText())
+	hasChangedSinceEnter := t.Input != "" && seen.Draft && !m.holdsMessage()
+	t.IsEdited = t.IsEdited || hasChangedSinceEnter || m.hasTextAppended(m.currentText())
 	switch {
 	case !m.isRealDialog() && (m.showsPastedText() || !t.IsEdited && m.hasPasteArrived()):
 		return m.pressEnter(m.input())

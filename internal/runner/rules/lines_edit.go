@@ -21,11 +21,16 @@ const (
 
 // needsInputEdit reports whether crux has to edit the input, or is waiting for an edit to show.
 func (m *LineMachine) needsInputEdit() bool {
-	if m.continuesStatement() {
-		return m.Edit.Stamp != "" || m.isStatementOpen() && m.typedInput() != "" && m.Turn.Phase == phaseWaiting
+	if m.Edit.Stamp != "" {
+		return true
 	}
-	amidMessage := m.Turn != nil && !m.Turn.IsByPerson && !m.Turn.IsCancelled && m.Turn.Line > 0
-	return m.Edit.Stamp != "" || m.IsStatementAbandoned && m.ContinuationPrompt != "" || m.HeldInput != "" && !amidMessage
+	if m.continuesStatement() {
+		return m.isStatementOpen() && m.typedInput() != "" && m.Turn.Phase == phaseWaiting
+	}
+	isMidMessage := m.Turn != nil && !m.Turn.IsByPerson && !m.Turn.IsCancelled && m.Turn.Line > 0
+	hasStatementToDrop := m.IsStatementAbandoned && m.ContinuationPrompt != ""
+	hasInputToRestore := m.HeldInput != "" && !isMidMessage
+	return hasStatementToDrop || hasInputToRestore
 }
 
 // editInput returns an action that presses keys to edit the input. held is HeldInput once it has happened.

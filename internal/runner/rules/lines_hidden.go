@@ -31,18 +31,18 @@ func (m *LineMachine) mayBePromptHidden() bool {
 
 // interpretHiddenPrompt treats the cursor's row as a prompt with no text, if the real prompt is hidden.
 func (m *LineMachine) interpretHiddenPrompt(obs Observation) Observation {
-	sameRow := m.isPromptHidden() && obs.cursor.Row == m.HiddenPromptAt.Row && obs.cursor.Width == m.HiddenPromptAt.Width
-	still := obs.cursor == m.obs.cursor && obs.Now-m.screenSince >= hiddenPromptDelay
-	reprinted := (m.MayHaveTypeahead || m.isPromptHidden()) && obs.cursor.isReprint()
+	isSameRow := m.isPromptHidden() && obs.cursor.Row == m.HiddenPromptAt.Row && obs.cursor.Width == m.HiddenPromptAt.Width
+	isStill := obs.cursor == m.obs.cursor && obs.Now-m.screenSince >= hiddenPromptDelay
+	wasReprinted := (m.MayHaveTypeahead || m.isPromptHidden()) && obs.cursor.isReprint()
 	switch {
 	case IsDialog(obs.Seen) || IsWorking(obs.Seen) || obs.cursor == m.redrawFailedAt || m.hasPasted():
 		m.HiddenPromptAt = position{}
 		return obs
-	case sameRow:
+	case isSameRow: // it is still hidden there
 	case m.printsEndlessly(obs):
 		m.HiddenPromptAt = position{Row: obs.cursor.Row, Width: obs.cursor.Width}
 		m.IdleActivity = obs.Activity
-	case reprinted, still && m.hidesPrompt(obs):
+	case wasReprinted, isStill && m.hidesPrompt(obs):
 		m.HiddenPromptAt = position{Row: obs.cursor.Row, Width: obs.cursor.Width}
 		m.MayHaveTypeahead = false
 	case m.isPromptHidden() && m.mayBeReading(obs):
@@ -74,7 +74,7 @@ func (m *LineMachine) hidesPrompt(obs Observation) bool {
 		return false
 	case obs.HasTimer && m.awaitsOutput():
 		return false // the timer may continue the turn
-	case t == nil || t.Phase == phaseWaiting || t.Phase == phaseInterrupted || t.SawPrompt:
+	case t == nil || m.isInPhase(phaseWaiting, phaseInterrupted) || t.SawPrompt:
 		return true
 	case t.IsByPerson:
 		return !t.SawSubmit || obs.Terminal.Editing

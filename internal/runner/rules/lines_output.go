@@ -209,13 +209,13 @@ func withoutLateEcho(text string, before, enter position, message string) string
 	return text
 }
 
-// splitTyped splits a person's turn into what they typed and what was printed. continued
+// splitTyped splits a person's turn into what they typed and what was printed. continuation
 // is the continuation prompt of their further lines, if they typed any.
-func splitTyped(text, continued string) (typed, output string) {
+func splitTyped(text, continuation string) (typed, output string) {
 	typed, output, _ = strings.Cut(text, "\n")
-	for continued != "" && output != "" {
+	for continuation != "" && output != "" {
 		line, rest, _ := strings.Cut(output, "\n")
-		more, ok := afterPrefix(line, stripSpace(continued))
+		more, ok := afterPrefix(line, stripSpace(continuation))
 		if !ok {
 			break
 		}

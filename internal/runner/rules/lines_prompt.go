@@ -3,7 +3,6 @@ package rules
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"crux/pkg/types"
 )
@@ -231,5 +230,5 @@ func sameShapeAs(prompt string) func(string) bool {
 
 // shape returns a prompt without its digits, since prompts count turns and show the time.
 func shape(prompt string) string {
-	return strings.TrimRight(strings.Join(strings.FieldsFunc(prompt, unicode.IsDigit), ""), " ")
+	return strings.TrimRight(withoutDigits(prompt), " ")
 }

@@ -78,13 +78,13 @@ func (m *LineMachine) awaitEnd() Action {
 	t, at := m.Turn, m.obs.cursor
 	m.trackTurn()
 	// The interrupt key could end the program at a prompt, or if it is pressed twice.
-	pausing := m.obs.Activity == Working && !m.hasStopped() && m.hasElapsed(m.screenSince, time.Second)
-	if t.ShouldStop && t.StopCount == 0 && (!m.obs.Seen.Idle || pausing) {
+	isPausing := m.obs.Activity == Working && !m.hasStopped() && m.hasElapsed(m.screenSince, time.Second)
+	if t.ShouldStop && t.StopCount == 0 && (!m.obs.Seen.Idle || isPausing) {
 		return m.stopTurn(m.settings.Traits.InterruptKeys)
 	}
 	// Output can look like the prompt, but then ends with a newline, which a prompt does not.
-	imitation := (t.BeforePaste.X > 0 || t.BeforePaste.isReprint()) && at.X == 0 && !m.isPromptHidden()
-	if at != t.AtEnter && !imitation && m.awaitsInput() && (!t.IsByPerson || !m.isStatementOpen()) {
+	isImitation := (t.BeforePaste.X > 0 || t.BeforePaste.isReprint()) && at.X == 0 && !m.isPromptHidden()
+	if at != t.AtEnter && !isImitation && m.awaitsInput() && (!t.IsByPerson || !m.isStatementOpen()) {
 		return Action{Kind: Collect}
 	}
 	return Action{}
@@ -94,9 +94,9 @@ func (m *LineMachine) awaitEnd() Action {
 // for a person's turn, what they typed.
 func (m *LineMachine) handleOutput(typed, output string, outcome plugins.Outcome) {
 	t := m.Turn
-	cleared := strings.HasSuffix(typed, "^C") || t.ContinuationPrompt != "" && m.sawInterrupt()
-	unasked := m.isPromptHidden() && !t.SawSubmit && !t.SawPrompt
-	if t.IsByPerson && !cleared && !unasked {
+	wasCleared := strings.HasSuffix(typed, "^C") || t.ContinuationPrompt != "" && m.sawInterrupt()
+	isBackgroundOutput := m.isPromptHidden() && !t.SawSubmit && !t.SawPrompt
+	if t.IsByPerson && !wasCleared && !isBackgroundOutput {
 		t.Prompt = typed
 	}
 	// A person's turn is seen late, so their Ctrl-C may have come before it.

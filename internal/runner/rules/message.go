@@ -2,6 +2,7 @@ package rules
 
 import (
 	"strings"
+	"unicode"
 
 	"crux/pkg/types"
 )
@@ -83,6 +84,10 @@ func singleLine(text string) string { return strings.ReplaceAll(types.Visible(te
 
 // stripSpace removes all white space, so that texts compare equal however they are wrapped.
 func stripSpace(text string) string { return strings.Join(strings.Fields(text), "") }
+
+func withoutDigits(text string) string {
+	return strings.Join(strings.FieldsFunc(text, unicode.IsDigit), "")
+}
 
 // lastBytes returns enough of the end of a text to identify a place on the screen.
 func lastBytes(text string) string {

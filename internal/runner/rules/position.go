@@ -95,7 +95,8 @@ func (obs Observation) linesFrom(row int) (lines []string, whole bool) {
 
 // lineAt returns the line that starts at a row, or "" if that is not on the screen.
 func (obs Observation) lineAt(row int) string {
-	if lines, whole := obs.linesFrom(row); whole && len(lines) > 0 {
+	lines, whole := obs.linesFrom(row)
+	if whole && len(lines) > 0 {
 		return lines[0]
 	}
 	return ""

@@ -29,12 +29,12 @@ type screenMachine struct {
 	clearedAt  time.Duration
 }
 
-// beginScreenStep takes in an observation. moved says that the screen has changed and must settle again.
-func (m *screenMachine) beginScreenStep(next Observation, moved bool) {
+// beginScreenStep takes in an observation. hasMoved says that the screen has changed and must settle again.
+func (m *screenMachine) beginScreenStep(next Observation, hasMoved bool) {
 	last := m.obs
 	m.obs = next
 	m.BeginStep(next.Now, next.Wall)
-	if moved || next.Seen.Input != last.Seen.Input || next.Seen.State != last.Seen.State {
+	if hasMoved || next.Seen.Input != last.Seen.Input || next.Seen.State != last.Seen.State {
 		m.screenSince = next.Now - next.Quiet
 	}
 	if next.Seen.State != last.Seen.State || next.Seen.Idle != last.Seen.Idle {
@@ -47,8 +47,8 @@ func (m *screenMachine) beginScreenStep(next Observation, moved bool) {
 }
 
 // trackStart marks the agent as started at the first prompt at which it has crux's tools, or will not get them.
-func (m *screenMachine) trackStart(atPrompt bool) {
-	if !m.HasStarted && atPrompt && (!m.obs.AwaitsTools || m.hasElapsed(m.stateSince, toolsTimeout)) {
+func (m *screenMachine) trackStart(isAtPrompt bool) {
+	if !m.HasStarted && isAtPrompt && (!m.obs.AwaitsTools || m.hasElapsed(m.stateSince, toolsTimeout)) {
 		m.HasStarted = true
 		m.requestUsage()
 	}

@@ -57,6 +57,7 @@ func (m *screenMachine) returnIfBlocked(obstacle string) {
 	}
 }
 
+// paste begins phasePasted, and returns the action that pastes the pieces.
 func (m *screenMachine) paste(pieces []string) Action {
 	t := m.Turn
 	t.pasteState = pasteState{BeforePaste: m.obs.cursor}
@@ -131,12 +132,12 @@ func (m *screenMachine) pressEnter(content string) Action {
 
 // retryEnter presses Enter again if the input still holds the message. It waits while
 // the agent is occupied with something else.
-func (m *screenMachine) retryEnter(content string, occupied bool) Action {
+func (m *screenMachine) retryEnter(content string, isOccupied bool) Action {
 	t := m.Turn
 	switch {
-	case m.obs.Terminal.Unread || occupied:
+	case m.obs.Terminal.Unread || isOccupied:
 		m.phaseSince = m.now
-	case !m.hasElapsed(m.phaseSince, enterRetryDelay<<(t.EnterCount-1)):
+	case !m.hasElapsed(m.phaseSince, enterRetryDelay<<(t.EnterCount-1)): // the last Enter may still work
 	case t.EnterCount < maxEnters:
 		return m.pressEnter(content)
 	default:
@@ -149,13 +150,13 @@ func (m *screenMachine) retryEnter(content string, occupied bool) Action {
 
 // awaitPerson leaves a pasted message to the person who has edited it. Only a hook
 // can tell whether they then sent it.
-func (m *screenMachine) awaitPerson(holdsMessage, hooked bool) Action {
+func (m *screenMachine) awaitPerson(holdsMessage, hasHooks bool) Action {
 	t, seen := m.Turn, m.obs.Seen
 	t.WasEmptied = t.WasEmptied || t.IsEdited && (IsWorking(seen) || IsEmptyPrompt(seen))
 	switch {
 	case t.IsCancelled:
 		m.Turn = nil
-	case !t.IsEdited || !seen.Idle || !m.hasElapsed(m.screenSince, hookGrace):
+	case !t.IsEdited || !seen.Idle || !m.hasElapsed(m.screenSince, hookGrace): // it is too early to tell
 	case seen.Draft:
 		// The person undid their edit, or the screen was only drawn wrong. But text that has
 		// once left the input may have been sent, and then recalled from the agent's history.
@@ -163,7 +164,7 @@ func (m *screenMachine) awaitPerson(holdsMessage, hooked bool) Action {
 			t.IsEdited = false
 			return Action{Kind: StepAgain}
 		}
-	case hooked:
+	case hasHooks:
 		m.returnMessage()
 	default:
 		m.failJob(runner.Unconfirmed, "a person changed the text in the agent's input before it was sent")

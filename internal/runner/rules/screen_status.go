@@ -25,8 +25,8 @@ func (m *screenMachine) inputObstacle() string {
 }
 
 // screenObstacle returns what on the screen forbids a paste, or "" if nothing does.
-// steady says that the prompt has shown for long enough.
-func (m *screenMachine) screenObstacle(steady bool) string {
+// isSteady says that the prompt has shown for long enough.
+func (m *screenMachine) screenObstacle(isSteady bool) string {
 	seen := m.obs.Seen
 	switch {
 	case m.inputObstacle() != "":
@@ -37,7 +37,7 @@ func (m *screenMachine) screenObstacle(steady bool) string {
 		return draftObstacle
 	case !seen.Idle:
 		return "the agent is not at its prompt"
-	case !steady:
+	case !isSteady:
 		return settlingObstacle
 	}
 	return ""

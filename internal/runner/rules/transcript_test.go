@@ -169,15 +169,15 @@ func (s *scene) do(command string, args []string) {
 	case "screen":
 		s.full.HandleReply(nil, types.AgentOutput{Text: args[0]})
 	case "hook":
-		heard := plugins.Signal{Kind: plugins.TurnStarted, Prompt: args[1]}
+		signal := plugins.Signal{Kind: plugins.TurnStarted, Prompt: args[1]}
 		if args[0] == "end" {
-			heard = plugins.Signal{Kind: plugins.TurnEnded, Outcome: plugins.Outcome{Ending: types.EndAnswered, Reply: args[1]}}
+			signal = plugins.Signal{Kind: plugins.TurnEnded, Outcome: plugins.Outcome{Ending: types.EndAnswered, Reply: args[1]}}
 		}
-		heard.Unprompted = args[0] == "wake"
+		signal.Unprompted = args[0] == "wake"
 		for _, task := range args[2:] {
-			heard.Background = append(heard.Background, plugins.BackgroundTask{ID: task, Description: task, Endless: task != "subagent"})
+			signal.Background = append(signal.Background, plugins.BackgroundTask{ID: task, Description: task, Endless: task != "subagent"})
 		}
-		s.full.HandleSignal(Signal{heard, s.obs.Wall})
+		s.full.HandleSignal(Signal{signal, s.obs.Wall})
 	case "tool":
 		kinds := map[string]plugins.SignalKind{"asks": plugins.PermissionRequested, "start": plugins.ToolStarted, "end": plugins.ToolEnded}
 		call := plugins.ToolCall{Name: "Bash", Subject: args[1], Detached: slices.Contains(args, "detached")}

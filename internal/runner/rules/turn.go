@@ -49,11 +49,11 @@ func (a *Agent) markTaken() {
 	a.setPhase(phaseRunning)
 	a.Turn.IsEdited = false
 	a.LastEnding = turnEnding{}
-	resumed := a.Parked.ID == a.Turn.ID
-	if resumed {
+	wasParked := a.Parked.ID == a.Turn.ID
+	if wasParked {
 		a.Parked = parkedMessage{}
 	}
-	if resumed || a.Turn.Line == 0 {
+	if wasParked || a.Turn.Line == 0 {
 		a.emitReport(runner.Report{Result: runner.Taken})
 	}
 }
@@ -124,6 +124,7 @@ func (a *Agent) keepMessageOpen() {
 	}
 }
 
+// reportOf turns an outcome that was known at the given time into a report, as yet for no message.
 func (a *Agent) reportOf(outcome plugins.Outcome, at time.Time) runner.Report {
 	report := runner.Report{Reply: outcome.Cut.Mark(outcome.Reply), Error: outcome.Error}
 	switch outcome.Ending {
@@ -137,9 +138,10 @@ func (a *Agent) reportOf(outcome plugins.Outcome, at time.Time) runner.Report {
 	case types.EndLimited:
 		report.Result = runner.Limited
 		report.Backoff = a.settings.Traits.Backoff
+		zone := cmp.Or(a.settings.Zone, time.Local)
 		if outcome.Wait > 0 {
 			report.Until = at.Add(outcome.Wait)
-		} else if reset, ok := plugins.ResetTime(outcome.Error, at.In(cmp.Or(a.settings.Zone, time.Local))); ok {
+		} else if reset, ok := plugins.ResetTime(outcome.Error, at.In(zone)); ok {
 			report.Until = reset
 		}
 	default:
@@ -163,8 +165,9 @@ func (a *Agent) emitReport(report runner.Report) *runner.Report {
 
 // finishJob ends the turn with a final report.
 func (a *Agent) finishJob(report runner.Report) {
-	if done := a.emitReport(report); done != nil {
-		a.FinalReport = done
+	emitted := a.emitReport(report)
+	if emitted != nil {
+		a.FinalReport = emitted
 	}
 	a.Turn = nil
 	a.job = nil
