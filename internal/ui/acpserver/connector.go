@@ -12,7 +12,7 @@ import (
 // Connector gives each of the editor's sessions an agent of its own.
 func Connector(script catalog.Script, settings session.Settings) Target {
 	return func(ctx context.Context, dir string, editor session.Client) (Conversation, error) {
-		c := &connected{script: script, settings: settings, editor: editor}
+		c := &connectorConversation{script: script, settings: settings, editor: editor}
 		c.settings.Dir = cmp.Or(dir, settings.Dir)
 		c.settings.Interactive = true
 		if err := checkFolder(c.settings.Dir); err != nil {
@@ -22,20 +22,20 @@ func Connector(script catalog.Script, settings session.Settings) Target {
 	}
 }
 
-type connected struct {
+type connectorConversation struct {
 	script   catalog.Script
 	settings session.Settings
 	editor   session.Client
 	session  *connector.Session
 }
 
-func (c *connected) open(ctx context.Context) (err error) {
+func (c *connectorConversation) open(ctx context.Context) (err error) {
 	c.session, err = connector.Open(ctx, c.script, c.settings, c.editor)
 	return err
 }
 
 // Prompt first brings back an agent that has gone, with its conversation.
-func (c *connected) Prompt(ctx context.Context, text string) (session.Reply, error) {
+func (c *connectorConversation) Prompt(ctx context.Context, text string) (session.Reply, error) {
 	if c.session == nil || c.session.Gone() {
 		c.Close()
 		if err := c.open(ctx); err != nil {
@@ -47,7 +47,7 @@ func (c *connected) Prompt(ctx context.Context, text string) (session.Reply, err
 	return reply, err
 }
 
-func (c *connected) Close() {
+func (c *connectorConversation) Close() {
 	if c.session != nil {
 		c.session.Close()
 		c.session = nil

@@ -13,9 +13,9 @@ import (
 	"crux/internal/connector/session"
 )
 
-// gatherTime is how long pieces of text are joined up before they are sent, as
+// batchDelay is how long pieces of text are joined up before they are sent, as
 // some clients hang up on a burst of updates.
-const gatherTime = 15 * time.Millisecond
+const batchDelay = 15 * time.Millisecond
 
 // editor is the session.Client of one session.
 type editor struct {
@@ -24,8 +24,8 @@ type editor struct {
 
 	mu sync.Mutex
 	// gathered is text of the given kind that is yet to be sent, and said all the Text of the turn.
-	kind           session.Kind
-	gathered, said strings.Builder
+	unsentKind       session.Kind
+	unsent, turnText strings.Builder
 	// calls holds the editor's id for each tool call that is running, by the agent's,
 	// which may come again in the next turn.
 	calls map[string]sdk.ToolCallId
@@ -34,19 +34,19 @@ type editor struct {
 func (e *editor) Show(update session.Update) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if update.Kind != e.kind {
-		e.sendGathered()
+	if update.Kind != e.unsentKind {
+		e.sendUnsent()
 	}
 	switch update.Kind {
 	case session.Text:
-		e.said.WriteString(update.Text)
+		e.turnText.WriteString(update.Text)
 		fallthrough
 	case session.Thought:
-		if e.gathered.Len() == 0 {
-			time.AfterFunc(gatherTime, e.flush)
+		if e.unsent.Len() == 0 {
+			time.AfterFunc(batchDelay, e.flush)
 		}
-		e.kind = update.Kind
-		e.gathered.WriteString(update.Text)
+		e.unsentKind = update.Kind
+		e.unsent.WriteString(update.Text)
 	case session.Tool:
 		e.showCall(update)
 	case session.Plan:
@@ -82,13 +82,13 @@ func (e *editor) startCall(title string, status sdk.ToolCallStatus) sdk.ToolCall
 	return id
 }
 
-// pend shows the call that a request is about as waiting, and reports whether its end will be told.
-func (e *editor) pend(request session.Request) (id sdk.ToolCallId, followed bool) {
+// markPending shows the call that a request is about as waiting, and reports whether its end will be told.
+func (e *editor) markPending(request session.Request) (id sdk.ToolCallId, isTracked bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.sendGathered()
-	id, followed = e.calls[request.Call]
-	if !followed {
+	e.sendUnsent()
+	id, isTracked = e.calls[request.Call]
+	if !isTracked {
 		return e.startCall(request.Summary, sdk.ToolCallStatusPending), false
 	}
 	e.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusPending)))
@@ -111,7 +111,7 @@ func planEntries(plan string) (entries []sdk.PlanEntry) {
 }
 
 func (e *editor) Permit(ctx context.Context, request session.Request) bool {
-	id, followed := e.pend(request)
+	id, isTracked := e.markPending(request)
 	answer, err := e.conn.RequestPermission(ctx, sdk.RequestPermissionRequest{
 		SessionId: e.id,
 		ToolCall:  sdk.ToolCallUpdate{ToolCallId: id, Title: sdk.PatchSet(request.Summary)},
@@ -122,7 +122,7 @@ func (e *editor) Permit(ctx context.Context, request session.Request) bool {
 	})
 	allowed := err == nil && answer.Outcome.Selected != nil && answer.Outcome.Selected.OptionId == "allow"
 	status := sdk.ToolCallStatusFailed
-	if allowed && followed {
+	if allowed && isTracked {
 		status = sdk.ToolCallStatusInProgress
 	} else if allowed {
 		status = sdk.ToolCallStatusCompleted
@@ -131,14 +131,14 @@ func (e *editor) Permit(ctx context.Context, request session.Request) bool {
 	return allowed
 }
 
-// finish ends a turn, and sends what of its reply has not been streamed. If the turn
+// finishTurn ends a turn, and sends what of its reply has not been streamed. If the turn
 // failed, so have the tool calls that it left running.
-func (e *editor) finish(reply session.Reply, failed bool) {
+func (e *editor) finishTurn(reply session.Reply, failed bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.sendGathered()
-	bare := strings.NewReplacer("\n", "", " ", "")
-	if !strings.HasSuffix(bare.Replace(e.said.String()), bare.Replace(reply.Answer())) {
+	e.sendUnsent()
+	withoutSpaces := strings.NewReplacer("\n", "", " ", "")
+	if !strings.HasSuffix(withoutSpaces.Replace(e.turnText.String()), withoutSpaces.Replace(reply.Answer())) {
 		e.sendParagraph(reply.Answer())
 	}
 	if reply.Cut != "" {
@@ -150,41 +150,41 @@ func (e *editor) finish(reply session.Reply, failed bool) {
 		}
 	}
 	clear(e.calls)
-	e.said.Reset()
+	e.turnText.Reset()
 }
 
 func (e *editor) sendParagraph(text string) {
-	if e.said.Len() > 0 {
+	if e.turnText.Len() > 0 {
 		text = "\n\n" + text
 	}
-	e.kind = session.Text
-	e.said.WriteString(text)
-	e.gathered.WriteString(text)
-	e.sendGathered()
+	e.unsentKind = session.Text
+	e.turnText.WriteString(text)
+	e.unsent.WriteString(text)
+	e.sendUnsent()
 }
 
 func (e *editor) flush() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.sendGathered()
+	e.sendUnsent()
 }
 
-// sendGathered keeps each line well under the 10 MiB that clients take.
-func (e *editor) sendGathered() {
-	const piece = 1 << 20
-	for text := e.gathered.String(); text != ""; {
-		n := min(len(text), piece)
+// sendUnsent keeps each line well under the 10 MiB that clients take.
+func (e *editor) sendUnsent() {
+	const maxPiece = 1 << 20
+	for text := e.unsent.String(); text != ""; {
+		n := min(len(text), maxPiece)
 		for n < len(text) && !utf8.RuneStart(text[n]) {
 			n++
 		}
-		if e.kind == session.Text {
+		if e.unsentKind == session.Text {
 			e.send(sdk.UpdateAgentMessageText(text[:n]))
 		} else {
 			e.send(sdk.UpdateAgentThoughtText(text[:n]))
 		}
 		text = text[n:]
 	}
-	e.gathered.Reset()
+	e.unsent.Reset()
 }
 
 // send fails only when the editor is gone, which ends the server.

@@ -34,13 +34,13 @@ type server struct {
 
 	mu       sync.Mutex
 	conn     *sdk.AgentSideConnection
-	sessions map[sdk.SessionId]*seat
-	// busy is read-locked by every request that has something to clean up.
-	busy sync.RWMutex
+	sessions map[sdk.SessionId]*editorSession
+	// inFlight is read-locked by every request that has something to clean up.
+	inFlight sync.RWMutex
 }
 
-// seat is one session. It is locked for a turn.
-type seat struct {
+// editorSession is one session. It is locked for a turn.
+type editorSession struct {
 	sync.Mutex
 	conversation Conversation
 	editor       *editor
@@ -53,8 +53,8 @@ type seat struct {
 // turn and closes every conversation.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, target Target) error {
 	ctx, cancel := context.WithCancel(ctx)
-	lines := &input{from: in}
-	s := &server{ctx: ctx, version: version, target: target, sessions: map[sdk.SessionId]*seat{}}
+	lines := &lineCounter{from: in}
+	s := &server{ctx: ctx, version: version, target: target, sessions: map[sdk.SessionId]*editorSession{}}
 	s.mu.Lock()
 	s.conn = sdk.NewAgentSideConnection(s, out, lines)
 	s.conn.SetLogger(slog.New(slog.DiscardHandler)) // it would quote the editor's lines
@@ -64,24 +64,24 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, tar
 	case <-ctx.Done():
 	}
 	cancel()
-	s.busy.Lock() // for good: nothing may start now
+	s.inFlight.Lock() // for good: nothing may start now
 	var closing sync.WaitGroup
-	for _, seat := range s.sessions {
-		closing.Go(seat.conversation.Close)
+	for _, opened := range s.sessions {
+		closing.Go(opened.conversation.Close)
 	}
 	closing.Wait()
-	return lines.fault()
+	return lines.err()
 }
 
-// begin keeps Serve waiting for a request, whose context ends with the server's.
-func (s *server) begin(ctx context.Context) (_ context.Context, end func()) {
-	s.busy.RLock()
+// beginRequest keeps Serve waiting for a request, whose context ends with the server's.
+func (s *server) beginRequest(ctx context.Context) (_ context.Context, end func()) {
+	s.inFlight.RLock()
 	ctx, cancel := context.WithCancel(ctx)
 	stop := context.AfterFunc(s.ctx, cancel)
 	return ctx, func() {
 		stop()
 		cancel()
-		s.busy.RUnlock()
+		s.inFlight.RUnlock()
 	}
 }
 
@@ -97,58 +97,58 @@ func (s *server) Initialize(context.Context, sdk.InitializeRequest) (sdk.Initial
 }
 
 func (s *server) NewSession(ctx context.Context, request sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
-	ctx, end := s.begin(ctx)
+	ctx, end := s.beginRequest(ctx)
 	defer end()
 	s.mu.Lock()
 	editor := &editor{conn: s.conn, id: sdk.SessionId(rand.Text()), calls: map[string]sdk.ToolCallId{}}
 	s.mu.Unlock()
 	conversation, err := s.target(ctx, request.Cwd, editor)
 	if err != nil {
-		return sdk.NewSessionResponse{}, failure(err)
+		return sdk.NewSessionResponse{}, internalError(err)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	opened := &seat{conversation: conversation, editor: editor}
+	opened := &editorSession{conversation: conversation, editor: editor}
 	opened.ctx, opened.close = context.WithCancel(s.ctx)
 	s.sessions[editor.id] = opened
 	return sdk.NewSessionResponse{SessionId: editor.id}, nil
 }
 
-func (s *server) find(id sdk.SessionId) (*seat, error) {
+func (s *server) find(id sdk.SessionId) (*editorSession, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if seat := s.sessions[id]; seat != nil {
-		return seat, nil
+	if opened := s.sessions[id]; opened != nil {
+		return opened, nil
 	}
-	return nil, invalid("there is no session " + string(id))
+	return nil, invalidParams("there is no session " + string(id))
 }
 
 func (s *server) Prompt(ctx context.Context, request sdk.PromptRequest) (sdk.PromptResponse, error) {
-	ctx, end := s.begin(ctx)
+	ctx, end := s.beginRequest(ctx)
 	defer end()
-	text, err := flatten(request.Prompt)
+	text, err := promptText(request.Prompt)
 	if err != nil {
-		return sdk.PromptResponse{}, invalid(err.Error())
+		return sdk.PromptResponse{}, invalidParams(err.Error())
 	}
-	seat, err := s.find(request.SessionId)
+	opened, err := s.find(request.SessionId)
 	if err != nil {
 		return sdk.PromptResponse{}, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(seat.ctx, cancel)()
-	seat.Lock()
-	defer seat.Unlock()
+	defer context.AfterFunc(opened.ctx, cancel)()
+	opened.Lock()
+	defer opened.Unlock()
 	var reply session.Reply
-	if ctx.Err() == nil && seat.ctx.Err() == nil {
-		reply, err = seat.conversation.Prompt(ctx, text)
-		seat.editor.finish(reply, err != nil)
+	if ctx.Err() == nil && opened.ctx.Err() == nil {
+		reply, err = opened.conversation.Prompt(ctx, text)
+		opened.editor.finishTurn(reply, err != nil)
 	}
 	switch {
-	case ctx.Err() != nil || seat.ctx.Err() != nil:
+	case ctx.Err() != nil || opened.ctx.Err() != nil:
 		return sdk.PromptResponse{StopReason: sdk.StopReasonCancelled}, nil
 	case err != nil:
-		return sdk.PromptResponse{}, failure(err)
+		return sdk.PromptResponse{}, internalError(err)
 	case reply.Cut == types.CutByTokens || reply.Cut == types.CutBySteps:
 		return sdk.PromptResponse{StopReason: sdk.StopReason(reply.Cut)}, nil
 	}
@@ -159,24 +159,24 @@ func (s *server) Prompt(ctx context.Context, request sdk.PromptRequest) (sdk.Pro
 func (s *server) Cancel(context.Context, sdk.CancelNotification) error { return nil }
 
 func (s *server) CloseSession(ctx context.Context, request sdk.CloseSessionRequest) (sdk.CloseSessionResponse, error) {
-	_, end := s.begin(ctx)
+	_, end := s.beginRequest(ctx)
 	defer end()
-	seat, err := s.find(request.SessionId)
+	opened, err := s.find(request.SessionId)
 	if err != nil {
 		return sdk.CloseSessionResponse{}, err
 	}
-	seat.close()
-	seat.Lock()
-	defer seat.Unlock()
+	opened.close()
+	opened.Lock()
+	defer opened.Unlock()
 	s.mu.Lock()
 	delete(s.sessions, request.SessionId)
 	s.mu.Unlock()
-	seat.conversation.Close()
+	opened.conversation.Close()
 	return sdk.CloseSessionResponse{}, nil
 }
 
-// flatten makes one text of a prompt, since that is all a message can hold.
-func flatten(blocks []sdk.ContentBlock) (string, error) {
+// promptText makes one text of a prompt, since that is all a message can hold.
+func promptText(blocks []sdk.ContentBlock) (string, error) {
 	var parts []string
 	for _, block := range blocks {
 		switch {
@@ -202,6 +202,6 @@ func flatten(blocks []sdk.ContentBlock) (string, error) {
 	return text, nil
 }
 
-// failure and invalid put the cause in the message, which is what editors show.
-func failure(err error) error  { return sdk.NewRequestError(-32603, err.Error(), nil) }
-func invalid(why string) error { return sdk.NewRequestError(-32602, why, nil) }
+// internalError and invalid put the cause in the message, which is what editors show.
+func internalError(err error) error  { return sdk.NewRequestError(-32603, err.Error(), nil) }
+func invalidParams(why string) error { return sdk.NewRequestError(-32602, why, nil) }

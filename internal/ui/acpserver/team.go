@@ -14,31 +14,31 @@ import (
 	"crux/pkg/types"
 )
 
-// callTime bounds the calls that must be made even though the turn is cancelled.
-const callTime = 10 * time.Second
+// callTimeout bounds the calls that must be made even though the turn is cancelled.
+const callTimeout = 10 * time.Second
 
 // Team talks to an agent or a role of a running team. Its agents cannot move, so a session
 // must be about one of the places: the project's folder, and then their own.
-func Team(team *api.Client, address string, places []string) Target {
+func Team(client *api.Client, address string, teamDirs []string) Target {
 	return func(_ context.Context, dir string, editor session.Client) (Conversation, error) {
-		if err := checkPlace(dir, places); err != nil {
+		if err := checkTeamFolder(dir, teamDirs); err != nil {
 			return nil, err
 		}
-		return &member{team: team, editor: editor, address: address}, nil
+		return &teamConversation{client: client, editor: editor, address: address}, nil
 	}
 }
 
-type member struct {
-	team    *api.Client
+type teamConversation struct {
+	client  *api.Client
 	editor  session.Client
 	address string
-	// agent took the last message. It gets the next too, as only it knows the last.
-	agent string
+	// lastAgent took the last message. It gets the next too, as only it knows the last.
+	lastAgent string
 }
 
-func (m *member) Close() {}
+func (m *teamConversation) Close() {}
 
-func (m *member) Prompt(ctx context.Context, text string) (session.Reply, error) {
+func (m *teamConversation) Prompt(ctx context.Context, text string) (session.Reply, error) {
 	sent, err := m.send(ctx, text)
 	if err != nil {
 		return session.Reply{}, err
@@ -49,7 +49,7 @@ func (m *member) Prompt(ctx context.Context, text string) (session.Reply, error)
 	ended, err := m.await(ctx, sent.ID)
 	stop()
 	watcher.Wait()
-	m.agent = cmp.Or(ended.Agent, m.agent)
+	m.lastAgent = cmp.Or(ended.Agent, m.lastAgent)
 	switch {
 	case ctx.Err() != nil:
 		m.cancel(context.WithoutCancel(ctx), sent.Thread)
@@ -61,21 +61,21 @@ func (m *member) Prompt(ctx context.Context, text string) (session.Reply, error)
 }
 
 // send outlasts a cancel, since a message whose id is unknown could not be cancelled.
-func (m *member) send(ctx context.Context, text string) (types.Message, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTime)
+func (m *teamConversation) send(ctx context.Context, text string) (types.Message, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 	defer cancel()
-	team, err := api.Status.Do(ctx, m.team, api.StatusRequest{})
+	team, err := api.Status.Do(ctx, m.client, api.StatusRequest{})
 	if err != nil {
 		return types.Message{}, err
 	}
 	request := types.SendRequest{To: m.address, Text: text, Key: rand.Text()}
-	if slices.ContainsFunc(team.Agents, func(agent api.Agent) bool { return agent.Name == m.agent }) {
-		request.To = m.agent
+	if slices.ContainsFunc(team.Agents, func(agent api.Agent) bool { return agent.Name == m.lastAgent }) {
+		request.To = m.lastAgent
 	}
 	if err := request.Check(); err != nil {
 		return types.Message{}, err
 	}
-	sent, err := api.Send.Persist(ctx, m.team, request)
+	sent, err := api.Send.Persist(ctx, m.client, request)
 	if err != nil {
 		return types.Message{}, err
 	}
@@ -83,10 +83,10 @@ func (m *member) send(ctx context.Context, text string) (types.Message, error) {
 }
 
 // await waits for a message, and then for the agent's last word if it has handed on work.
-func (m *member) await(ctx context.Context, id string) (types.Message, error) {
+func (m *teamConversation) await(ctx context.Context, id string) (types.Message, error) {
 	request := api.WaitRequest{ID: id}
 	for {
-		result, err := api.Wait.Persist(ctx, m.team, request)
+		result, err := api.Wait.Persist(ctx, m.client, request)
 		switch {
 		case err != nil:
 			return types.Message{}, err
@@ -104,32 +104,32 @@ func (m *member) await(ctx context.Context, id string) (types.Message, error) {
 	}
 }
 
-func (m *member) open(ctx context.Context, thread string) []types.Message {
-	messages, _ := api.Messages.Do(ctx, m.team, types.MessageFilter{Thread: thread}) // with no supervisor, nothing can be done
+func (m *teamConversation) openMessages(ctx context.Context, thread string) []types.Message {
+	messages, _ := api.Messages.Do(ctx, m.client, types.MessageFilter{Thread: thread}) // with no supervisor, nothing can be done
 	return slices.DeleteFunc(messages, func(message types.Message) bool { return !message.Status.Open() })
 }
 
 // cancel drops the message and the work that it has led to.
-func (m *member) cancel(ctx context.Context, thread string) {
-	ctx, cancel := context.WithTimeout(ctx, callTime)
+func (m *teamConversation) cancel(ctx context.Context, thread string) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	for _, message := range m.open(ctx, thread) {
-		_, _ = api.Cancel.Do(ctx, m.team, api.MessageRequest{ID: message.ID}) // it may just have ended
+	for _, message := range m.openMessages(ctx, thread) {
+		_, _ = api.Cancel.Do(ctx, m.client, api.MessageRequest{ID: message.ID}) // it may just have ended
 	}
 }
 
 // relayApprovals puts to the editor what agents ask while they work on the
 // thread, and takes a question back once it is answered elsewhere.
-func (m *member) relayApprovals(ctx context.Context, thread string) {
+func (m *teamConversation) relayApprovals(ctx context.Context, thread string) {
 	var asking sync.WaitGroup
 	defer asking.Wait()
 	asked := map[string]context.CancelFunc{}
 	for team := (api.Team{}); ; {
 		var err error
-		if team, err = api.Status.Persist(ctx, m.team, api.StatusRequest{After: team.Version}); err != nil {
+		if team, err = api.Status.Persist(ctx, m.client, api.StatusRequest{After: team.Version}); err != nil {
 			return
 		}
-		approvals, err := api.Approvals.Persist(ctx, m.team, api.None{})
+		approvals, err := api.Approvals.Persist(ctx, m.client, api.None{})
 		if err != nil {
 			return
 		}
@@ -151,18 +151,18 @@ func (m *member) relayApprovals(ctx context.Context, thread string) {
 	}
 }
 
-func (m *member) worksOn(ctx context.Context, agent, thread string) bool {
-	return slices.ContainsFunc(m.open(ctx, thread), func(message types.Message) bool {
+func (m *teamConversation) worksOn(ctx context.Context, agent, thread string) bool {
+	return slices.ContainsFunc(m.openMessages(ctx, thread), func(message types.Message) bool {
 		return message.Agent == agent && message.Status != types.StatusQueued
 	})
 }
 
-func (m *member) ask(ctx context.Context, approval api.Approval) {
+func (m *teamConversation) ask(ctx context.Context, approval api.Approval) {
 	answer := api.Deny
 	if m.editor.Permit(ctx, session.Request{Summary: approval.Agent + ": " + approval.Summary}) {
 		answer = api.Approve
 	}
-	if _, err := answer.Do(ctx, m.team, api.MessageRequest{ID: approval.ID}); err != nil && ctx.Err() == nil {
+	if _, err := answer.Do(ctx, m.client, api.MessageRequest{ID: approval.ID}); err != nil && ctx.Err() == nil {
 		m.editor.Show(session.Update{Kind: session.Warning, Text: err.Error()})
 	}
 }

@@ -19,46 +19,46 @@ type agentsView struct {
 	agents []api.Agent
 	list   list
 	pane   livePane
-	// zoomed gives the pane the table's room.
-	zoomed bool
+	// isZoomed gives the pane the table's room.
+	isZoomed bool
 }
 
 func (v *agentsView) title() string { return "Agents" }
 
-func (v *agentsView) subject() string { return when(v.list.at() >= 0, v.list.picked) }
+func (v *agentsView) selectedAgent() string { return when(v.list.index() >= 0, v.list.selectedID) }
 
 func (v *agentsView) keys() []binding {
 	return slices.Concat(v.list.keys("agent"), v.list.pageKeys(), []binding{
-		{"n", "next one that needs you", "", v.nextInNeed},
-		{"z", "zoom its pane, and back", when(v.zoomed, "unzoom"), func() { v.zoomed = !v.zoomed }},
-		{"f", "filter: name, role, state, node", "", func() { v.m.prompt("Filter agents", v.filter, v.narrow) }},
+		{"n", "next one that needs you", "", v.selectNextNeedingPerson},
+		{"z", "zoom its pane, and back", when(v.isZoomed, "unzoom"), func() { v.isZoomed = !v.isZoomed }},
+		{"f", "filter: name, role, state, node", "", func() { v.m.openFilterPrompt("Filter agents", v.filter, v.setFilter) }},
 		{"esc", "show all again", when(v.filter != "", "all agents"), func() {
 			v.filter = ""
-			v.zoomed = false
+			v.isZoomed = false
 		}},
 	})
 }
 
-func (v *agentsView) narrow(words string) {
+func (v *agentsView) setFilter(words string) {
 	v.filter = words
-	v.arrange()
-	if v.list.at() < 0 {
-		v.list.picked = ""
+	v.filterAndSort()
+	if v.list.index() < 0 {
+		v.list.selectedID = ""
 	}
 }
 
-func (v *agentsView) nextInNeed() {
-	if next := v.list.at() + 1; next < len(v.agents) && v.agents[next].NeedsPerson {
+func (v *agentsView) selectNextNeedingPerson() {
+	if next := v.list.index() + 1; next < len(v.agents) && v.agents[next].NeedsPerson {
 		v.list.move(1)
 	} else if len(v.agents) > 0 && v.agents[0].NeedsPerson {
-		v.list.picked = v.agents[0].Name
+		v.list.selectedID = v.agents[0].Name
 	} else {
-		v.m.tell("No agent here needs you.")
+		v.m.inform("No agent here needs you.")
 	}
 }
 
-// arrange puts those who need a person first, and the roles in the team file's order.
-func (v *agentsView) arrange() {
+// filterAndSort puts those who need a person first, and the roles in the team file's order.
+func (v *agentsView) filterAndSort() {
 	rank := map[string]int{}
 	v.agents = nil
 	v.list.ids = nil
@@ -69,13 +69,13 @@ func (v *agentsView) arrange() {
 			v.agents = append(v.agents, agent)
 		}
 	}
-	place := func(agent api.Agent) int {
+	sortKey := func(agent api.Agent) int {
 		if agent.NeedsPerson {
 			return rank[agent.Role] - len(v.m.team.Agents)
 		}
 		return rank[agent.Role]
 	}
-	slices.SortStableFunc(v.agents, func(a, b api.Agent) int { return place(a) - place(b) })
+	slices.SortStableFunc(v.agents, func(a, b api.Agent) int { return sortKey(a) - sortKey(b) })
 	for _, agent := range v.agents {
 		v.list.ids = append(v.list.ids, agent.Name)
 	}
@@ -83,37 +83,37 @@ func (v *agentsView) arrange() {
 
 func (v *agentsView) sync() {
 	// If the selected agent leaves, none takes its place: a key on its way was not for that one.
-	v.arrange()
-	if v.list.picked == "" {
+	v.filterAndSort()
+	if v.list.selectedID == "" {
 		v.list.move(0)
 	}
-	if at := v.list.at(); at >= 0 {
+	if at := v.list.index(); at >= 0 {
 		v.pane.follow(v.m, v.agents[at])
 	}
 }
 
 func (v *agentsView) draw(width, height int) (lines []string) {
-	if !v.zoomed {
-		nodes := nodeLines(v.m.team.Nodes, width, height/6)
+	if !v.isZoomed {
+		nodes := drawNodes(v.m.team.Nodes, width, height/6)
 		room := height - len(nodes)
 		rows := max(min(len(v.agents), max((room-3)/2, 3), room-3), 1)
-		lines = append(v.table(width, rows+1+boxRows), nodes...)
+		lines = append(v.drawTable(width, rows+1+boxRows), nodes...)
 	}
-	at := v.list.at()
+	at := v.list.index()
 	if at < 0 {
-		return append(lines, when(len(v.agents) > 0, paint(dim, " "+oneLine(v.list.picked)+" is no longer listed. Select an agent with ↑ and ↓.")))
+		return append(lines, when(len(v.agents) > 0, paint(dim, " "+oneLine(v.list.selectedID)+" is no longer listed. Select an agent with ↑ and ↓.")))
 	}
 	agent := v.agents[at]
-	lines = append(lines, rule(dim, paint(bold, oneLine(agent.Name))+" "+stateCell(agent)+paint(amber, when(agent.Paused, ", paused")), paint(dim, about(agent)), width))
-	lines = append(lines, v.reason(agent, width, height-len(lines))...)
+	lines = append(lines, rule(dim, paint(bold, oneLine(agent.Name))+" "+stateCell(agent)+paint(amber, when(agent.Paused, ", paused")), paint(dim, agentFacts(agent)), width))
+	lines = append(lines, v.drawReason(agent, width, height-len(lines))...)
 	return append(lines, v.pane.draw(width, height-len(lines))...)
 }
 
-// reason spells out what the agent asks or waits for, for which its row has no room.
-func (v *agentsView) reason(agent api.Agent, width, height int) []string {
+// drawReason spells out what the agent asks or waits for, for which its row has no room.
+func (v *agentsView) drawReason(agent api.Agent, width, height int) []string {
 	text := reasonText(agent.WaitsFor, agent.Detail)
 	style := amber
-	request := v.m.request()
+	request := v.m.selectedRequest()
 	if request.ID != "" {
 		text = "Asks" + when(len(request.Answers) == 0, " in its pane") + ": " + request.Summary
 	}
@@ -128,7 +128,7 @@ func (v *agentsView) reason(agent api.Agent, width, height int) []string {
 	if len(lines) > room {
 		lines = append(lines[:room-1], paint(dim, "…"+when(request.ID != "", " press a to read all of it")))
 	} else if height > len(lines) {
-		v.m.read = wording(request)
+		v.m.fullyReadRequest = requestKey(request)
 	}
 	for i, line := range lines {
 		lines[i] = " " + line
@@ -136,7 +136,7 @@ func (v *agentsView) reason(agent api.Agent, width, height int) []string {
 	return append(lines, rule(dim, paint(accent, oneLine(nextStep(agent.WaitsFor))), "", width))
 }
 
-func (v *agentsView) table(width, height int) []string {
+func (v *agentsView) drawTable(width, height int) []string {
 	name := len("AGENT")
 	role := len("ROLE")
 	node := len("NODE")
@@ -148,11 +148,11 @@ func (v *agentsView) table(width, height int) []string {
 	name = min(name, max(width/5, 8))
 	role = min(role, width/6)
 	node = min(node, width/8)
-	placed := len(v.m.team.Nodes) > 0 && width >= 60
-	gap := when(width >= 100, " ") + " "
+	showsNodes := len(v.m.team.Nodes) > 0 && width >= 60
+	delay := when(width >= 100, " ") + " "
 	row := func(cells ...string) string {
-		return fit(cells[0], name) + gap + when(width >= 60, fit(cells[1], role)+gap) + when(placed, fit(cells[2], node)+gap) + fit(cells[3], state) + gap +
-			fmt.Sprintf("%3s%s%5s%s%6s  ", cells[4], gap, cells[5], gap, cells[6]) + cells[7]
+		return fit(cells[0], name) + delay + when(width >= 60, fit(cells[1], role)+delay) + when(showsNodes, fit(cells[2], node)+delay) + fit(cells[3], state) + delay +
+			fmt.Sprintf("%3s%s%5s%s%6s  ", cells[4], delay, cells[5], delay, cells[6]) + cells[7]
 	}
 	lines := v.list.draw(width-boxColumns, height-1-boxRows, func(i int) string {
 		agent := v.agents[i]
@@ -171,16 +171,16 @@ func (v *agentsView) table(width, height int) []string {
 	}
 	heading := paint(dim, "  "+row("AGENT", "ROLE", "NODE", "STATE", "FOR", "QUEUE", "TOKENS", "WAITS FOR"))
 	title := paint(bold, "Agents") + when(v.filter != "", " matching "+paint(accent, oneLine(v.filter)))
-	return box(dim, title, v.list.place(), append([]string{heading}, lines...), width, height)
+	return box(dim, title, v.list.position(), append([]string{heading}, lines...), width, height)
 }
 
 func stateCell(agent api.Agent) string {
-	style, sign := stateLook(agent.State)
+	style, sign := stateStyle(agent.State)
 	return paint(style, sign+" "+oneLine(string(agent.State)))
 }
 
-// about is what is good to know of the selected agent, beyond its row.
-func about(agent api.Agent) string {
+// agentFacts is what is good to know of the selected agent, beyond its row.
+func agentFacts(agent api.Agent) string {
 	facts := oneLine(agent.Plugin) + when(agent.Node != "", " · node "+oneLine(agent.Node)) + when(agent.Message != "", " · on "+agent.Message)
 	if context := agent.Context; context.Tokens > 0 {
 		facts += " · context " + format.Amount(context.Tokens) + when(context.Window > 0, " of "+format.Amount(context.Window))

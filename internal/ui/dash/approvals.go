@@ -10,9 +10,9 @@ import (
 	"crux/internal/ui/format"
 )
 
-// request returns what the selected agent asks, if the current view shows requests.
-func (m *model) request() api.Approval {
-	return m.requestOf(when(m.current != m.threads && m.current != m.tasks, m.current.subject()))
+// selectedRequest returns what the selected agent asks, if the current view shows requests.
+func (m *model) selectedRequest() api.Approval {
+	return m.requestOf(when(m.current != m.threadsView && m.current != m.tasksView, m.current.selectedAgent()))
 }
 
 func (m *model) requestOf(name string) api.Approval {
@@ -23,14 +23,14 @@ func (m *model) requestOf(name string) api.Approval {
 }
 
 func (m *model) approve() {
-	request, ok := m.answerable("approve")
+	request, ok := m.requestToAnswer("approve")
 	switch {
 	case !ok:
-	case m.read == wording(request):
-		act(m, api.Approve, api.MessageRequest{ID: request.ID}, "Approved for "+request.Agent+": "+request.Summary)
-	case m.current != m.queue: // nobody should approve half a command
-		m.current = m.queue
-		m.queue.list.picked = request.ID
+	case m.fullyReadRequest == requestKey(request):
+		callAndReport(m, api.Approve, api.MessageRequest{ID: request.ID}, "Approved for "+request.Agent+": "+request.Summary)
+	case m.current != m.approvalsView: // nobody should approve half a command
+		m.current = m.approvalsView
+		m.approvalsView.list.selectedID = request.ID
 		m.warn("Not approved yet: read all of it first.")
 	default:
 		m.warn("Not approved yet: read to its end first, with space.")
@@ -38,14 +38,14 @@ func (m *model) approve() {
 }
 
 func (m *model) deny() {
-	if request, ok := m.answerable("deny"); ok {
-		act(m, api.Deny, api.MessageRequest{ID: request.ID}, "Denied for "+request.Agent+": "+request.Summary)
+	if request, ok := m.requestToAnswer("deny"); ok {
+		callAndReport(m, api.Deny, api.MessageRequest{ID: request.ID}, "Denied for "+request.Agent+": "+request.Summary)
 	}
 }
 
-// answerable returns the request on screen, or tells the person why it cannot have an answer.
-func (m *model) answerable(answer string) (request api.Approval, ok bool) {
-	request = m.request()
+// requestToAnswer returns the request on screen, or tells the person why it cannot have an answer.
+func (m *model) requestToAnswer(answer string) (request api.Approval, ok bool) {
+	request = m.selectedRequest()
 	switch {
 	case request.ID == "":
 		m.warn("There is no request here to %s.", answer)
@@ -65,17 +65,17 @@ type approvalsView struct {
 	m    *model
 	list list
 	// text is the window on the request whose id is shown.
-	text  scroll
-	shown string
-	pane  livePane
+	text    scroll
+	shownID string
+	pane    livePane
 }
 
 func (v *approvalsView) title() string {
 	return "Approvals" + when(len(v.m.approvals) > 0, fmt.Sprintf(" (%d)", len(v.m.approvals)))
 }
 
-func (v *approvalsView) subject() string {
-	if at := v.list.at(); at >= 0 {
+func (v *approvalsView) selectedAgent() string {
+	if at := v.list.index(); at >= 0 {
 		return v.m.approvals[at].Agent
 	}
 	return ""
@@ -88,14 +88,14 @@ func (v *approvalsView) sync() {
 	for _, request := range v.m.approvals {
 		v.list.ids = append(v.list.ids, request.ID)
 	}
-	if v.list.at() < 0 {
+	if v.list.index() < 0 {
 		v.list.move(0)
 	}
-	if v.shown != v.list.picked {
-		v.shown = v.list.picked
+	if v.shownID != v.list.selectedID {
+		v.shownID = v.list.selectedID
 		v.text = scroll{}
 	}
-	if agent, there := v.m.agent(v.subject()); there {
+	if agent, ok := v.m.agent(v.selectedAgent()); ok {
 		v.pane.follow(v.m, agent)
 	}
 }
@@ -112,15 +112,15 @@ func (v *approvalsView) draw(width, height int) []string {
 	rows := v.list.draw(width-boxColumns, min(len(requests), height/4), func(i int) string {
 		return fmt.Sprintf("%s  %3s  %s", fit(paint(bold, oneLine(requests[i].Agent)), name), format.Age(requests[i].Since), oneLine(requests[i].Summary))
 	})
-	lines := box(dim, paint(bold, "Approvals"), v.list.place(), rows, width, len(rows)+boxRows)
+	lines := box(dim, paint(bold, "Approvals"), v.list.position(), rows, width, len(rows)+boxRows)
 
-	request := requests[v.list.at()]
+	request := requests[v.list.index()]
 	height -= len(lines)
 	text := v.text.draw(paragraph("", request.Summary, width-boxColumns), height-boxRows)
-	if v.text.below() == 0 {
-		v.m.read = wording(request)
+	if v.text.linesBelow() == 0 {
+		v.m.fullyReadRequest = requestKey(request)
 	}
 	title := paint(bold, oneLine(request.Agent)+" asks") + paint(dim, " · "+oneLine(request.ID)) +
 		when(len(request.Answers) == 0, paint(amber, " · answer in its pane"))
-	return slices.Concat(lines, box(amber, title, v.text.place(), text, width, len(text)+boxRows), v.pane.draw(width, height-len(text)-boxRows))
+	return slices.Concat(lines, box(amber, title, v.text.position(), text, width, len(text)+boxRows), v.pane.draw(width, height-len(text)-boxRows))
 }

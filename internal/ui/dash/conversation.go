@@ -11,7 +11,7 @@ import (
 )
 
 // How many of a thread's messages are shown, and how many characters of each text.
-const longestThread, longestText = 200, 20000
+const maxThreadMessages, maxTextLength = 200, 20000
 
 // conversation is one thread in full. Until a message is picked, it shows its end.
 type conversation struct {
@@ -19,10 +19,10 @@ type conversation struct {
 	messages []message
 	list     list
 	text     scroll
-	// opening says that the person has opened it before its messages came.
-	opening bool
-	// revealed is the message that was last scrolled to.
-	revealed string
+	// openWhenLoaded says that the person has opened it before its messages came.
+	openWhenLoaded bool
+	// scrolledTo is the message that was last scrolled to.
+	scrolledTo string
 	// bodies holds each message's lines at a width, since wrapping a long thread takes time.
 	bodies [][]string
 	width  int
@@ -37,18 +37,18 @@ func hasFailed(one message) bool {
 func canRetry(one message) bool { return hasFailed(one) || one.Status == types.StatusCancelled }
 
 func (m *model) retry(one message) {
-	act(m, api.Retry, api.MessageRequest{ID: one.ID}, one.ID+" is queued again.")
+	callAndReport(m, api.Retry, api.MessageRequest{ID: one.ID}, one.ID+" is queued again.")
 }
 
 func (m *model) cancel(one message) {
-	act(m, api.Cancel, api.MessageRequest{ID: one.ID}, "Cancelled "+one.ID+".")
+	callAndReport(m, api.Cancel, api.MessageRequest{ID: one.ID}, "Cancelled "+one.ID+".")
 }
 
 func (c *conversation) follow(m *model, thread string) {
 	if c.thread != thread {
 		*c = conversation{thread: thread}
 	}
-	m.followMessages("conversation", types.MessageFilter{Thread: thread, Last: longestThread, Clip: longestText}, func(messages []message, err error) {
+	m.followMessages("conversation", types.MessageFilter{Thread: thread, Last: maxThreadMessages, Clip: maxTextLength}, func(messages []message, err error) {
 		if err != nil {
 			m.warn("%v", err)
 		}
@@ -58,27 +58,27 @@ func (c *conversation) follow(m *model, thread string) {
 		for _, one := range messages {
 			c.list.ids = append(c.list.ids, one.ID)
 		}
-		if c.opening {
+		if c.openWhenLoaded {
 			c.open()
 		}
 	})
 }
 
 func (c *conversation) open() {
-	c.opening = len(c.messages) == 0
+	c.openWhenLoaded = len(c.messages) == 0
 	c.list.move(len(c.messages))
 }
 
-func (c *conversation) picked() (message, bool) {
-	if at := c.list.at(); at >= 0 {
+func (c *conversation) selected() (message, bool) {
+	if at := c.list.index(); at >= 0 {
 		return c.messages[at], true
 	}
 	return message{}, false
 }
 
 func (c *conversation) keys(m *model) []binding {
-	picked, _ := c.picked()
-	back := func() { c.list.picked = "" }
+	picked, _ := c.selected()
+	back := func() { c.list.selectedID = "" }
 	return slices.Concat(c.list.keys("message"), c.text.keys(), []binding{
 		{"r", "retry the message", when(canRetry(picked), "retry"), func() { m.retry(picked) }},
 		{"c", "cancel the message", when(canCancel(picked), "cancel"), func() { m.cancel(picked) }},
@@ -87,13 +87,13 @@ func (c *conversation) keys(m *model) []binding {
 	})
 }
 
-// wrapped returns each message's body.
-func (c *conversation) wrapped(width int) [][]string {
+// wrap returns each message's body.
+func (c *conversation) wrap(width int) [][]string {
 	if c.bodies == nil || c.width != width {
 		c.bodies = nil
 		c.width = width
 		for _, one := range c.messages {
-			c.bodies = append(c.bodies, body(one, width))
+			c.bodies = append(c.bodies, messageBody(one, width))
 		}
 	}
 	return c.bodies
@@ -101,41 +101,41 @@ func (c *conversation) wrapped(width int) [][]string {
 
 func (c *conversation) draw(width, height int) []string {
 	inner := width - boxColumns
-	bodies := c.wrapped(inner)
+	bodies := c.wrap(inner)
 	var lines []string
 	for i, one := range c.messages {
 		if i > 0 {
 			lines = append(lines, "")
 		}
-		if one.ID == c.list.picked && one.ID != c.revealed {
+		if one.ID == c.list.selectedID && one.ID != c.scrolledTo {
 			c.text.top = min(max(c.text.top, len(lines)+1+len(bodies[i])-(height-boxRows)), len(lines))
 		}
-		lines = append(append(lines, heading(one, one.ID == c.list.picked, inner)), bodies[i]...)
+		lines = append(append(lines, messageHeading(one, one.ID == c.list.selectedID, inner)), bodies[i]...)
 	}
 	style := accent
-	c.revealed = c.list.picked
-	if c.revealed == "" {
+	c.scrolledTo = c.list.selectedID
+	if c.scrolledTo == "" {
 		style = dim
 		c.text.top = math.MaxInt
 	}
 	lines = c.text.draw(lines, height-boxRows)
-	title := paint(bold, "Thread "+c.thread) + when(c.revealed != "", " · "+c.revealed+" selected")
-	return box(style, title, c.text.place(), lines, width, height)
+	title := paint(bold, "Thread "+c.thread) + when(c.scrolledTo != "", " · "+c.scrolledTo+" selected")
+	return box(style, title, c.text.position(), lines, width, height)
 }
 
-func heading(one message, picked bool, width int) string {
-	style, sign := statusLook(one.Status)
+func messageHeading(one message, isSelected bool, width int) string {
+	style, sign := statusStyle(one.Status)
 	who := oneLine(one.From) + " → " + oneLine(cmp.Or(one.Agent, one.To))
 	status := sign + " " + oneLine(string(one.Status))
-	facts := " " + one.ID + " " + moment(one.Created)
-	if picked {
-		return paint(accent+";"+reverse+";"+bold, spread("▸ "+who, " "+status+facts, width))
+	facts := " " + one.ID + " " + shortTime(one.Created)
+	if isSelected {
+		return paint(accent+";"+reverse+";"+bold, justify("▸ "+who, " "+status+facts, width))
 	}
-	return spread(paint(accent+";"+bold, who), " "+paint(style, status)+paint(dim, facts), width)
+	return justify(paint(accent+";"+bold, who), " "+paint(style, status)+paint(dim, facts), width)
 }
 
-// body is a message's text, and below it the reply behind a bar.
-func body(one message, width int) (lines []string) {
+// messageBody is a message's text, and below it the reply behind a bar.
+func messageBody(one message, width int) (lines []string) {
 	add := func(margin, style, text string) {
 		text = strings.TrimRight(text, "\n")
 		if text != "" {

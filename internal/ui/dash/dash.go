@@ -36,14 +36,14 @@ type view interface {
 	sync()
 	draw(width, height int) []string
 	keys() []binding
-	// subject names the agent that the keys for agents act on, if any.
-	subject() string
+	// selectedAgent names the agent that the keys for agents act on, if any.
+	selectedAgent() string
 }
 
 // dialog takes every key until it closes, and is drawn below the view.
 type dialog interface {
-	press(tea.KeyPressMsg)
-	paste(text string)
+	handleKey(tea.KeyPressMsg)
+	handlePaste(text string)
 	draw(width, height int) []string
 }
 
@@ -60,21 +60,21 @@ type model struct {
 	team      api.Team
 	approvals []api.Approval
 	tokens    map[string]int64
-	// offline is why the supervisor cannot be reached, and outages how often that began.
-	offline error
-	outages int
+	// offlineErr is why the supervisor cannot be reached, and outages how often that began.
+	offlineErr error
+	outages    int
 
 	width, height int
 	views         []view
 	current       view
-	threads       *threadsView
-	queue         *approvalsView
-	tasks         *tasksView
+	threadsView   *threadsView
+	approvalsView *approvalsView
+	tasksView     *tasksView
 	dialog        dialog
 	note          note
-	// aims is by key, and read is the wording of the last request that was drawn to its end.
-	aims map[string]aim
-	read string
+	// keyTargets is by key, and read is the wording of the last request that was drawn to its end.
+	keyTargets       map[string]keyTarget
+	fullyReadRequest string
 	// drafts holds unsent texts by name, and sending counts those on their way.
 	drafts  map[string]*composer
 	sending int
@@ -96,11 +96,11 @@ func Run(ctx context.Context, client *api.Client, team api.Team, panes Panes) er
 }
 
 func newModel(ctx context.Context, client *api.Client, team api.Team, panes Panes) *model {
-	m := &model{ctx: ctx, client: client, team: team, panes: panes, feeds: map[string]*feed{}, drafts: map[string]*composer{}, aims: map[string]aim{}}
-	m.threads = &threadsView{m: m}
-	m.queue = &approvalsView{m: m}
-	m.tasks = &tasksView{m: m}
-	m.views = []view{&agentsView{m: m}, m.threads, m.queue, m.tasks}
+	m := &model{ctx: ctx, client: client, team: team, panes: panes, feeds: map[string]*feed{}, drafts: map[string]*composer{}, keyTargets: map[string]keyTarget{}}
+	m.threadsView = &threadsView{m: m}
+	m.approvalsView = &approvalsView{m: m}
+	m.tasksView = &tasksView{m: m}
+	m.views = []view{&agentsView{m: m}, m.threadsView, m.approvalsView, m.tasksView}
 	m.current = m.views[0]
 	return m
 }
@@ -118,19 +118,19 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.KeyPressMsg:
 		m.note = note{}
 		byKey = true
-		m.press(msg)
+		m.handleKey(msg)
 	case tea.PasteMsg:
-		if m.dialog == nil && m.current == m.tasks {
-			m.tasks.add()
+		if m.dialog == nil && m.current == m.tasksView {
+			m.tasksView.add()
 		} else if m.dialog == nil {
 			m.compose()
 		}
 		if m.dialog != nil {
-			m.dialog.paste(msg.Content)
+			m.dialog.handlePaste(msg.Content)
 		}
 	}
 	m.sync()
-	m.trackAims(byKey)
+	m.trackKeyTargets(byKey)
 	commands := m.commands
 	m.commands = nil
 	return m, tea.Batch(commands...)

@@ -2,73 +2,73 @@ package dash
 
 import tea "charm.land/bubbletea/v2"
 
-// question asks before something that cannot be undone. Its action is fixed when it opens.
-type question struct {
-	m     *model
-	about *watched
-	text  string
-	yes   func()
+// confirmation asks before something that cannot be undone. Its action is fixed when it opens.
+type confirmation struct {
+	m       *model
+	subject *snapshot
+	text    string
+	onYes   func()
 }
 
-func (m *model) confirm(text string, yes func()) { m.confirmAbout(nil, text, yes) }
+func (m *model) confirm(text string, yes func()) { m.confirmUnlessChanged(nil, text, yes) }
 
-// confirmAbout takes no yes once what it asks about has changed.
-func (m *model) confirmAbout(about *watched, text string, yes func()) {
-	m.dialog = &question{m, about, text, yes}
+// confirmUnlessChanged takes no yes once what it asks about has changed.
+func (m *model) confirmUnlessChanged(about *snapshot, text string, yes func()) {
+	m.dialog = &confirmation{m, about, text, yes}
 }
 
-func (q *question) paste(string) {}
+func (q *confirmation) handlePaste(string) {}
 
-func (q *question) press(key tea.KeyPressMsg) {
+func (q *confirmation) handleKey(key tea.KeyPressMsg) {
 	q.m.dialog = nil
 	switch {
 	case key.String() != "y":
-	case q.about.changed():
-		q.m.warn("Not done: %s has changed since you were asked.", q.about.name)
+	case q.subject.changed():
+		q.m.warn("Not done: %s has changed since you were asked.", q.subject.name)
 	default:
-		q.yes()
+		q.onYes()
 	}
 }
 
-func (q *question) draw(width, _ int) []string {
+func (q *confirmation) draw(width, _ int) []string {
 	lines := paragraph(bold, q.text, width-boxColumns)
 	return append(box(amber, "", "", lines, width, len(lines)+boxRows), hints("y", "yes", "n", "no"))
 }
 
-// prompt edits the words that narrow a list, which follows as they are typed.
-type prompt struct {
-	m       *model
-	label   string
-	input   input
-	changed func(words string)
+// filterPrompt edits the words that narrow a list, which follows as they are typed.
+type filterPrompt struct {
+	m        *model
+	label    string
+	input    input
+	onChange func(words string)
 }
 
-func (m *model) prompt(label, words string, changed func(string)) {
-	p := &prompt{m: m, label: label, changed: changed}
+func (m *model) openFilterPrompt(label, words string, changed func(string)) {
+	p := &filterPrompt{m: m, label: label, onChange: changed}
 	p.input.Insert(words)
 	m.dialog = p
 }
 
-func (p *prompt) paste(text string) {
+func (p *filterPrompt) handlePaste(text string) {
 	p.input.Insert(oneLine(text))
-	p.changed(p.input.String())
+	p.onChange(p.input.String())
 }
 
-func (p *prompt) press(key tea.KeyPressMsg) {
+func (p *filterPrompt) handleKey(key tea.KeyPressMsg) {
 	switch key.String() {
 	case "enter":
 		p.m.dialog = nil
 	case "esc", "ctrl+c":
 		p.m.dialog = nil
-		p.changed("")
+		p.onChange("")
 	default:
-		p.input.press(key)
-		p.changed(p.input.String())
+		p.input.handleKey(key)
+		p.onChange(p.input.String())
 	}
 }
 
-func (p *prompt) draw(width, _ int) []string {
+func (p *filterPrompt) draw(width, _ int) []string {
 	label := " " + p.label + ": "
 	keys := hints("enter", "keep", "esc", "clear")
-	return []string{spread(paint(bold, label)+p.input.draw(width-len(label)-24, 1)[0], when(width >= 60, keys), width)}
+	return []string{justify(paint(bold, label)+p.input.draw(width-len(label)-24, 1)[0], when(width >= 60, keys), width)}
 }

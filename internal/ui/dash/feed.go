@@ -12,34 +12,34 @@ import (
 )
 
 const (
-	// redial is the wait between two tries to reach a supervisor that has gone.
-	redial = 300 * time.Millisecond
+	// reconnectDelay is the wait between two tries to reach a supervisor that has gone.
+	reconnectDelay = 300 * time.Millisecond
 	// The least time between two fetches, so that a burst of changes costs one.
-	statusGap, messagesGap, tokensGap = 15 * time.Millisecond, 100 * time.Millisecond, time.Second
+	statusInterval, messagesInterval, tokensInterval = 15 * time.Millisecond, 100 * time.Millisecond, time.Second
 )
 
 // feed is a goroutine that keeps one part of the model up to date.
 type feed struct {
-	key    any
-	stop   context.CancelFunc
-	wanted bool
+	key      any
+	stop     context.CancelFunc
+	isWanted bool
 }
 
-// source is the work of a feed. It changes the model only through apply.
-type source func(ctx context.Context, apply func(change func()))
+// feedFunc is the work of a feed. It changes the model only through apply.
+type feedFunc func(ctx context.Context, apply func(change func()))
 
 // follow keeps a feed running until the next sync. A new key starts it afresh, and
 // nothing from the old one arrives after that.
-func (m *model) follow(name string, key any, run source) {
+func (m *model) follow(name string, key any, run feedFunc) {
 	if old := m.feeds[name]; old != nil {
-		old.wanted = true
+		old.isWanted = true
 		if old.key == key {
 			return
 		}
 		old.stop()
 	}
 	ctx, stop := context.WithCancel(m.ctx)
-	m.feeds[name] = &feed{key: key, stop: stop, wanted: true}
+	m.feeds[name] = &feed{key: key, stop: stop, isWanted: true}
 	go run(ctx, func(change func()) {
 		m.send(func() {
 			if ctx.Err() == nil {
@@ -52,23 +52,23 @@ func (m *model) follow(name string, key any, run source) {
 // sync runs the feeds that what is on screen needs, and ends the rest.
 func (m *model) sync() {
 	m.follow("team", nil, m.followTeam)
-	m.tasks.follow()
+	m.tasksView.follow()
 	m.followClock()
 	m.followWindows()
 	m.current.sync()
 	for name, f := range m.feeds {
-		if !f.wanted {
+		if !f.isWanted {
 			f.stop()
 			delete(m.feeds, name)
 		}
-		f.wanted = false
+		f.isWanted = false
 	}
 }
 
 func (m *model) followTeam(ctx context.Context, apply func(func())) {
 	changed := make(chan struct{}, 1)
 	go m.followTokens(ctx, apply, changed)
-	for after, gap := uint64(0), time.Duration(0); internal.Sleep(ctx, gap); {
+	for after, delay := uint64(0), time.Duration(0); internal.Sleep(ctx, delay); {
 		team, err := api.Status.Do(ctx, m.client, api.StatusRequest{After: after})
 		var approvals []api.Approval
 		if err == nil {
@@ -76,15 +76,15 @@ func (m *model) followTeam(ctx context.Context, apply func(func())) {
 		}
 		if err != nil {
 			after = 0
-			gap = redial // a new supervisor starts its versions again
-			apply(func() { m.offline = err })
+			delay = reconnectDelay // a new supervisor starts its versions again
+			apply(func() { m.offlineErr = err })
 			continue
 		}
 		after = team.Version
-		gap = statusGap
+		delay = statusInterval
 		apply(func() {
-			if m.offline != nil {
-				m.offline = nil
+			if m.offlineErr != nil {
+				m.offlineErr = nil
 				m.note = note{}
 				m.outages++
 			}
@@ -100,7 +100,7 @@ func (m *model) followTeam(ctx context.Context, apply func(func())) {
 
 // followTokens is apart from the status, since adding up a long history takes time.
 func (m *model) followTokens(ctx context.Context, apply func(func()), changed <-chan struct{}) {
-	for gap := time.Duration(0); internal.Sleep(ctx, gap); gap = tokensGap {
+	for delay := time.Duration(0); internal.Sleep(ctx, delay); delay = tokensInterval {
 		select {
 		case <-changed:
 		case <-ctx.Done():
@@ -118,7 +118,7 @@ func (m *model) followTokens(ctx context.Context, apply func(func()), changed <-
 // followClock redraws each second only while some time on screen is in seconds.
 func (m *model) followClock() {
 	period := 15 * time.Second
-	if m.note.fading() ||
+	if m.note.isRecentInfo() ||
 		slices.ContainsFunc(m.team.Agents, func(a api.Agent) bool { return time.Since(a.Since) < time.Minute }) ||
 		slices.ContainsFunc(m.approvals, func(a api.Approval) bool { return time.Since(a.Since) < time.Minute }) {
 		period = time.Second
@@ -155,7 +155,7 @@ func (m *model) followMessages(name string, filter types.MessageFilter, show fun
 				if !isOutage(err) {
 					apply(func() { show(messages, err) })
 				}
-				internal.Sleep(ctx, messagesGap)
+				internal.Sleep(ctx, messagesInterval)
 			}
 			if len(events) > 0 {
 				after = events[len(events)-1].Seq

@@ -15,19 +15,19 @@ import (
 
 // note is the outcome of the last key. A failure stays until the next key.
 type note struct {
-	text   string
-	failed bool
-	at     time.Time
+	text    string
+	isError bool
+	at      time.Time
 }
 
-func (n note) fading() bool { return !n.failed && time.Since(n.at) < 5*time.Second }
+func (n note) isRecentInfo() bool { return !n.isError && time.Since(n.at) < 5*time.Second }
 
-func (m *model) tell(format string, args ...any) {
+func (m *model) inform(format string, args ...any) {
 	m.note = note{text: fmt.Sprintf(format, args...), at: time.Now()}
 }
 
 func (m *model) warn(format string, args ...any) {
-	m.note = note{text: fmt.Sprintf(format, args...), failed: true}
+	m.note = note{text: fmt.Sprintf(format, args...), isError: true}
 }
 
 func (m *model) View() tea.View {
@@ -63,32 +63,32 @@ func (m *model) header() string {
 	for len(facts) > 1 && ansi.StringWidth(left+strings.Join(facts, " · ")) > m.width-3 {
 		facts = facts[:len(facts)-1]
 	}
-	return spread(left, " "+strings.Join(facts, paint(dim, " · "))+" ", m.width)
+	return justify(left, " "+strings.Join(facts, paint(dim, " · "))+" ", m.width)
 }
 
 // summary is the team in a few words, the most pressing first.
 func (m *model) summary() (facts []string) {
-	if m.offline != nil {
+	if m.offlineErr != nil {
 		return []string{paint(alarm+";"+reverse, " offline ")}
 	}
-	needy := len(m.tasks.columns[needsYou])
+	needingPerson := len(m.tasksView.columns[columnNeedsYou])
 	busy := 0
 	var tokens int64
 	for _, agent := range m.team.Agents {
 		tokens += m.tokens[agent.Name]
 		if agent.NeedsPerson {
-			needy++
+			needingPerson++
 		}
 		if agent.State == types.StateBusy {
 			busy++
 		}
 	}
-	if needy == 1 {
+	if needingPerson == 1 {
 		facts = append(facts, paint(alarm, "1 needs you"))
-	} else if needy > 1 {
-		facts = append(facts, paint(alarm, fmt.Sprint(needy, " need you")))
+	} else if needingPerson > 1 {
+		facts = append(facts, paint(alarm, fmt.Sprint(needingPerson, " need you")))
 	}
-	if away := len(m.team.Nodes) - online(m.team.Nodes); away > 0 {
+	if away := len(m.team.Nodes) - countOnline(m.team.Nodes); away > 0 {
 		facts = append(facts, paint(amber, format.Count(away, "node")+" away"))
 	}
 	facts = append(facts, fmt.Sprintf("%d of %d busy", busy, len(m.team.Agents)))
@@ -101,8 +101,8 @@ func (m *model) summary() (facts []string) {
 // banners say what is wrong with the team as a whole.
 func (m *model) banners() (lines []string) {
 	add := func(style, text string) { lines = append(lines, fit(" "+paint(style, oneLine(text)), m.width)) }
-	if m.offline != nil {
-		add(alarm, "Last known state: "+m.offline.Error())
+	if m.offlineErr != nil {
+		add(alarm, "Last known state: "+m.offlineErr.Error())
 		return lines
 	}
 	for _, problem := range m.team.Problems[:min(len(m.team.Problems), 2)] {
@@ -118,13 +118,13 @@ func (m *model) banners() (lines []string) {
 func (m *model) noteLines() []string {
 	lines := []string{""}
 	switch {
-	case m.note.failed:
+	case m.note.isError:
 		lines = paragraph(alarm, m.note.text, m.width-2)
-	case m.note.fading():
+	case m.note.isRecentInfo():
 		lines[0] = paint(green, oneLine(m.note.text))
 	case len(m.team.Notices) > 0:
 		if last := m.team.Notices[len(m.team.Notices)-1]; time.Since(last.Time) < 10*time.Minute {
-			lines[0] = paint(dim, moment(last.Time)+" "+oneLine(last.Agent+" "+last.Detail))
+			lines[0] = paint(dim, shortTime(last.Time)+" "+oneLine(last.Agent+" "+last.Detail))
 		}
 	}
 	for i, line := range lines {
@@ -136,14 +136,14 @@ func (m *model) noteLines() []string {
 // footer offers the keys that fit the moment, as many as there is room for.
 func (m *model) footer() string {
 	line := ""
-	always := hints("?", "keys", "q", m.leaveWord()) + " "
+	always := hints("?", "keys", "q", m.quitLabel()) + " "
 	for _, b := range m.bindings() {
 		key, _, _ := strings.Cut(b.keys, " ")
 		if more := line + hints(strings.Replace(key, "right", "→", 1), b.hint); b.hint != "" && ansi.StringWidth(more+always) <= m.width {
 			line = more
 		}
 	}
-	return spread(line, always, m.width)
+	return justify(line, always, m.width)
 }
 
 // hints draws pairs of a key and what it does.

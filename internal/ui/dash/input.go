@@ -12,7 +12,7 @@ import (
 // input is a text field in a dialog.
 type input struct{ lineedit.Editor }
 
-func (in *input) press(key tea.KeyPressMsg) {
+func (in *input) handleKey(key tea.KeyPressMsg) {
 	if !in.HandleKey(key.String()) {
 		in.Insert(key.Text)
 	}
@@ -21,8 +21,8 @@ func (in *input) press(key tea.KeyPressMsg) {
 // draw returns the rows around the cursor: at least one, and at most height.
 func (in *input) draw(width, height int) []string {
 	before, after := in.Around(4000) // more than fits, and so few that a long paste does not slow each key
-	before = plain(before)
-	after = plain(after)
+	before = sanitize(before)
+	after = sanitize(after)
 	if after == "" || after[0] == '\n' {
 		after = " " + after
 	}

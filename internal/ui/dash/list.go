@@ -9,34 +9,34 @@ import (
 
 // list is a selection among rows that come, go and change places.
 type list struct {
-	ids    []string
-	picked string
+	ids        []string
+	selectedID string
 	// top and height are the rows that were last drawn.
 	top, height int
 }
 
-// at returns the selected row, or -1 if what was picked has gone.
-func (l *list) at() int { return slices.Index(l.ids, l.picked) }
+// index returns the selected row, or -1 if what was picked has gone.
+func (l *list) index() int { return slices.Index(l.ids, l.selectedID) }
 
 func (l *list) move(rows int) {
 	if len(l.ids) > 0 {
-		l.picked = l.ids[min(max(l.at()+rows, 0), len(l.ids)-1)]
+		l.selectedID = l.ids[min(max(l.index()+rows, 0), len(l.ids)-1)]
 	}
 }
 
 func (l *list) keys(noun string) []binding {
 	return []binding{
-		{keys: "up k", help: "previous " + noun, do: func() { l.move(-1) }},
-		{keys: "down j", help: "next " + noun, do: func() { l.move(1) }},
-		{keys: "home g", help: "first " + noun, do: func() { l.move(-len(l.ids)) }},
-		{keys: "end G", help: "last " + noun, do: func() { l.move(len(l.ids)) }},
+		{keys: "up k", help: "previous " + noun, action: func() { l.move(-1) }},
+		{keys: "down j", help: "next " + noun, action: func() { l.move(1) }},
+		{keys: "home g", help: "first " + noun, action: func() { l.move(-len(l.ids)) }},
+		{keys: "end G", help: "last " + noun, action: func() { l.move(len(l.ids)) }},
 	}
 }
 
 func (l *list) pageKeys() []binding {
 	return []binding{
-		{keys: "pgup", help: "a page up", do: func() { l.move(-l.height) }},
-		{keys: "pgdown", help: "a page down", do: func() { l.move(l.height) }},
+		{keys: "pgup", help: "a page up", action: func() { l.move(-l.height) }},
+		{keys: "pgdown", help: "a page down", action: func() { l.move(l.height) }},
 	}
 }
 
@@ -45,7 +45,7 @@ const markWidth = 2
 
 // draw returns the rows around the selected one, which is marked with and without colour.
 func (l *list) draw(width, height int, row func(i int) string) (lines []string) {
-	at := l.at()
+	at := l.index()
 	l.height = max(height, 1)
 	if at >= 0 {
 		l.top = max(min(l.top, at), at-l.height+1)
@@ -61,12 +61,12 @@ func (l *list) draw(width, height int, row func(i int) string) (lines []string) 
 	return lines
 }
 
-// place says where the selection is, if some rows are out of sight.
-func (l *list) place() string {
+// position says where the selection is, if some rows are out of sight.
+func (l *list) position() string {
 	if len(l.ids) <= l.height {
 		return ""
 	}
-	return paint(dim, fmt.Sprintf("%d of %d", l.at()+1, len(l.ids)))
+	return paint(dim, fmt.Sprintf("%d of %d", l.index()+1, len(l.ids)))
 }
 
 // scroll is a window on a long text.
@@ -79,21 +79,21 @@ func (s *scroll) draw(lines []string, height int) []string {
 	return lines[s.top:min(s.top+s.height, s.length)]
 }
 
-func (s *scroll) below() int { return max(s.length-s.top-s.height, 0) }
+func (s *scroll) linesBelow() int { return max(s.length-s.top-s.height, 0) }
 
 func (s *scroll) page(pages int) { s.top += pages * max(s.height-1, 1) }
 
 func (s *scroll) keys() []binding {
 	return []binding{
-		{keys: "pgup b", help: "scroll the text up", do: func() { s.page(-1) }},
-		{keys: "pgdown space", help: "scroll the text down", do: func() { s.page(1) }},
+		{keys: "pgup b", help: "scroll the text up", action: func() { s.page(-1) }},
+		{keys: "pgdown space", help: "scroll the text down", action: func() { s.page(1) }},
 	}
 }
 
-func (s *scroll) place() string {
+func (s *scroll) position() string {
 	switch {
-	case s.below() > 0:
-		return paint(amber, fmt.Sprintf("↓ %d more · space", s.below()))
+	case s.linesBelow() > 0:
+		return paint(amber, fmt.Sprintf("↓ %d more · space", s.linesBelow()))
 	case s.top > 0:
 		return paint(dim, fmt.Sprintf("↑ %d more", s.top))
 	}

@@ -12,8 +12,8 @@ import (
 	"crux/internal/ui/format"
 )
 
-// nodeLines gives each node a line, as far as there is room. Those out of reach come first.
-func nodeLines(nodes []api.Node, width, room int) (lines []string) {
+// drawNodes gives each node a line, as far as there is room. Those out of reach come first.
+func drawNodes(nodes []api.Node, width, room int) (lines []string) {
 	nodes = slices.SortedStableFunc(slices.Values(nodes), func(a, b api.Node) int {
 		return cmp.Compare(when(a.State == api.NodeOnline, "last"), when(b.State == api.NodeOnline, "last"))
 	})
@@ -35,7 +35,7 @@ func nodeLines(nodes []api.Node, width, room int) (lines []string) {
 		}, "  "), width))
 	}
 	if len(hidden) > 0 {
-		lines = append(lines, paint(dim, fmt.Sprintf(" and %d more nodes, %d online; `crux node list` has all", len(hidden), online(hidden))))
+		lines = append(lines, paint(dim, fmt.Sprintf(" and %d more nodes, %d online; `crux node list` has all", len(hidden), countOnline(hidden))))
 	}
 	return lines
 }
@@ -59,7 +59,7 @@ func nodeState(node api.Node) string {
 	return paint(style, sign+" "+oneLine(string(node.State)))
 }
 
-func online(nodes []api.Node) (count int) {
+func countOnline(nodes []api.Node) (count int) {
 	for _, node := range nodes {
 		if node.State == api.NodeOnline {
 			count++

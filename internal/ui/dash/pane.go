@@ -51,15 +51,15 @@ func (p *livePane) draw(width, height int) (lines []string) {
 	for _, spans := range p.screen.Lines[max(len(p.screen.Lines)-max(height, 0), 0):] {
 		var row strings.Builder
 		for _, span := range spans {
-			row.WriteString(paint(spanStyle(span), plain(strings.ReplaceAll(span.Text, "\n", " "))))
+			row.WriteString(paint(spanStyle(span), sanitize(strings.ReplaceAll(span.Text, "\n", " "))))
 		}
-		lines = append(lines, fold(row.String(), max(width, 1))...)
+		lines = append(lines, foldRow(row.String(), max(width, 1))...)
 	}
 	return tail(lines, height)
 }
 
-// fold breaks a row of a wider pane. What holds no word is a rule or a frame, and is cut.
-func fold(row string, width int) []string {
+// foldRow breaks a row of a wider pane. What holds no word is a rule or a frame, and is cut.
+func foldRow(row string, width int) []string {
 	lines := []string{ansi.Truncate(row, width, "")}
 	for length := ansi.StringWidth(row); length > width; length -= width {
 		row = ansi.TruncateLeft(row, width, "")

@@ -11,49 +11,49 @@ import (
 
 type message = types.Message
 
-// page is how many more messages are listed each time the selection reaches the end.
-const page = 300
+// threadPageSize is how many more messages are listed each time the selection reaches the end.
+const threadPageSize = 300
 
 // threadsView lists the threads of the newest messages, beside one as a conversation.
 type threadsView struct {
 	m *model
-	// words and agent narrow the list, which reaches back over so many more pages.
-	words, agent string
-	pages        int
-	// found is nil until the list has come, and threads holds the latest first.
-	found   []message
-	threads [][]message
-	err     error
-	list    list
-	talk    conversation
+	// query and agent narrow the list, which reaches back over so many more pages.
+	query, agent string
+	extraPages   int
+	// messages is nil until the list has come, and threads holds the latest first.
+	messages     []message
+	threads      [][]message
+	err          error
+	list         list
+	conversation conversation
 }
 
 func (v *threadsView) title() string { return "Threads" }
 
-func (v *threadsView) subject() string {
-	if picked, ok := v.talk.picked(); ok {
+func (v *threadsView) selectedAgent() string {
+	if picked, ok := v.conversation.selected(); ok {
 		return cmp.Or(picked.Agent, picked.To)
 	}
 	return ""
 }
 
 func (v *threadsView) keys() []binding {
-	_, open := v.talk.picked()
+	_, open := v.conversation.selected()
 	if open {
-		return v.talk.keys(v.m)
+		return v.conversation.keys(v.m)
 	}
 	return slices.Concat(v.list.keys("thread"), v.list.pageKeys(), []binding{
-		{"enter l", "open it, to pick a message", when(len(v.threads) > 0, "open"), v.talk.open},
-		{"right", "", "", v.talk.open},
-		{"r", "retry its last failure", when(slices.ContainsFunc(v.talk.messages, canRetry), "retry"), func() { v.offer("Retry", canRetry, v.m.retry) }},
-		{"c", "cancel its open message", when(slices.ContainsFunc(v.talk.messages, canCancel), "cancel"), func() { v.offer("Cancel", canCancel, v.m.cancel) }},
-		{"esc", "show all again", when(v.words+v.agent != "", "all threads"), func() { v.narrow("", "") }},
+		{"enter l", "open it, to pick a message", when(len(v.threads) > 0, "open"), v.conversation.open},
+		{"right", "", "", v.conversation.open},
+		{"r", "retry its last failure", when(slices.ContainsFunc(v.conversation.messages, canRetry), "retry"), func() { v.confirmOnLast("Retry", canRetry, v.m.retry) }},
+		{"c", "cancel its open message", when(slices.ContainsFunc(v.conversation.messages, canCancel), "cancel"), func() { v.confirmOnLast("Cancel", canCancel, v.m.cancel) }},
+		{"esc", "show all again", when(v.query+v.agent != "", "all threads"), func() { v.setFilter("", "") }},
 	})
 }
 
-// offer names the message first, since none is selected and the thread may have moved on.
-func (v *threadsView) offer(verb string, fits func(message) bool, do func(message)) {
-	for _, one := range slices.Backward(v.talk.messages) {
+// confirmOnLast names the message first, since none is selected and the thread may have moved on.
+func (v *threadsView) confirmOnLast(verb string, fits func(message) bool, do func(message)) {
+	for _, one := range slices.Backward(v.conversation.messages) {
 		if fits(one) {
 			v.m.confirm(fmt.Sprintf("%s %s to %s, “%.60s”?", verb, one.ID, one.To, oneLine(one.Text)), func() { do(one) })
 			return
@@ -64,34 +64,34 @@ func (v *threadsView) offer(verb string, fits func(message) bool, do func(messag
 
 func (v *threadsView) search() {
 	v.m.current = v
-	v.talk.list.picked = ""
-	v.m.prompt("Search messages", v.words, func(words string) { v.narrow(words, v.agent) })
+	v.conversation.list.selectedID = ""
+	v.m.openFilterPrompt("Search messages", v.query, func(words string) { v.setFilter(words, v.agent) })
 }
 
 func (v *threadsView) showAgent(agent api.Agent) {
 	v.m.current = v
-	v.talk.list.picked = ""
-	v.narrow("", agent.Name)
+	v.conversation.list.selectedID = ""
+	v.setFilter("", agent.Name)
 }
 
-func (v *threadsView) narrow(words, agent string) {
-	if words != v.words || agent != v.agent {
-		*v = threadsView{m: v.m, words: words, agent: agent}
+func (v *threadsView) setFilter(words, agent string) {
+	if words != v.query || agent != v.agent {
+		*v = threadsView{m: v.m, query: words, agent: agent}
 	}
 }
 
 func (v *threadsView) sync() {
-	if len(v.found) == page*(v.pages+1) && v.list.at() == len(v.threads)-1 {
-		v.pages++
+	if len(v.messages) == threadPageSize*(v.extraPages+1) && v.list.index() == len(v.threads)-1 {
+		v.extraPages++
 	}
-	v.m.followMessages("threads", types.MessageFilter{Search: v.words, Agent: v.agent, Last: page * (v.pages + 1), Clip: 200}, v.show)
-	if v.list.picked != "" {
-		v.talk.follow(v.m, v.list.picked)
+	v.m.followMessages("threads", types.MessageFilter{Search: v.query, Agent: v.agent, Last: threadPageSize * (v.extraPages + 1), Clip: 200}, v.setMessages)
+	if v.list.selectedID != "" {
+		v.conversation.follow(v.m, v.list.selectedID)
 	}
 }
 
-func (v *threadsView) show(found []message, err error) {
-	v.found = append([]message{}, found...)
+func (v *threadsView) setMessages(found []message, err error) {
+	v.messages = append([]message{}, found...)
 	v.err = err
 	v.threads = nil
 	v.list.ids = nil
@@ -106,58 +106,58 @@ func (v *threadsView) show(found []message, err error) {
 		}
 		v.threads[row] = slices.Insert(v.threads[row], 0, one)
 	}
-	if v.list.picked == "" {
+	if v.list.selectedID == "" {
 		v.list.move(0)
 	}
 }
 
 func (v *threadsView) draw(width, height int) []string {
-	_, open := v.talk.picked()
+	_, open := v.conversation.selected()
 	switch {
-	case v.list.picked == "":
-		return v.index(width, height)
+	case v.list.selectedID == "":
+		return v.drawList(width, height)
 	case width >= 110:
 		left := min(width*2/5, 70)
-		lines := v.index(left, height)
-		for i, line := range v.talk.draw(width-left, height) {
+		lines := v.drawList(left, height)
+		for i, line := range v.conversation.draw(width-left, height) {
 			lines[i] += line
 		}
 		return lines
 	case open:
-		return v.talk.draw(width, height)
+		return v.conversation.draw(width, height)
 	}
-	lines := v.index(width, max(min(len(v.threads), height/3), 1)+boxRows)
-	return append(lines, v.talk.draw(width, height-len(lines))...)
+	lines := v.drawList(width, max(min(len(v.threads), height/3), 1)+boxRows)
+	return append(lines, v.conversation.draw(width, height-len(lines))...)
 }
 
-func (v *threadsView) index(width, height int) []string {
+func (v *threadsView) drawList(width, height int) []string {
 	lines := v.list.draw(width-boxColumns, height-boxRows, func(i int) string {
 		return threadRow(v.threads[i], width-boxColumns-markWidth)
 	})
 	switch {
 	case v.err != nil:
 		lines = paragraph(alarm, v.err.Error(), width-boxColumns)
-	case v.found == nil || len(lines) > 0:
-	case v.words+v.agent != "":
+	case v.messages == nil || len(lines) > 0:
+	case v.query+v.agent != "":
 		lines = []string{"No message matches."}
 	default:
 		lines = []string{"No messages yet. Select an agent in the first view, and press s."}
 	}
-	title := paint(bold, "Threads") + when(v.agent != "", " of "+paint(accent, oneLine(v.agent))) + when(v.words != "", " with "+paint(accent, oneLine(v.words)))
-	return box(dim, title, v.list.place(), lines, width, height)
+	title := paint(bold, "Threads") + when(v.agent != "", " of "+paint(accent, oneLine(v.agent))) + when(v.query != "", " with "+paint(accent, oneLine(v.query)))
+	return box(dim, title, v.list.position(), lines, width, height)
 }
 
 // threadRow bears the sign of a message that is open, else of one that failed, else of the last.
 func threadRow(thread []message, width int) string {
 	first := thread[0]
 	last := thread[len(thread)-1]
-	telling := last
+	representative := last
 	if at := slices.IndexFunc(thread, canCancel); at >= 0 {
-		telling = thread[at]
+		representative = thread[at]
 	} else if at := slices.IndexFunc(thread, hasFailed); at >= 0 {
-		telling = thread[at]
+		representative = thread[at]
 	}
-	style, sign := statusLook(telling.Status)
+	style, sign := statusStyle(representative.Status)
 	left := paint(style, sign) + " " + paint(bold, oneLine(first.To)) + " " + oneLine(first.Text)
-	return spread(left, paint(dim, when(len(thread) > 1, fmt.Sprintf(" (%d)", len(thread)))+" "+moment(last.Updated)), width)
+	return justify(left, paint(dim, when(len(thread) > 1, fmt.Sprintf(" (%d)", len(thread)))+" "+shortTime(last.Updated)), width)
 }

@@ -16,12 +16,12 @@ import (
 // client it offers no tools, as an agent that crux did not start has no team.
 // It calls listed whenever the agent asks for the tools. The agent puts any
 // instructions before its model.
-func Serve(ctx context.Context, client *api.Client, version, instructions string, listed func()) error {
+func Serve(ctx context.Context, client *api.Client, version, instructions string, onListTools func()) error {
 	server := newServer(client, version, instructions)
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 			if method == "tools/list" {
-				defer listed()
+				defer onListTools()
 			}
 			return next(ctx, method, request)
 		}
@@ -35,28 +35,28 @@ func newServer(client *api.Client, version, instructions string) *sdk.Server {
 		return server
 	}
 	t := tools{client, new(pager)}
-	add(server, "team", true, "List the agents of your team with their roles and states, and your own open work.", t.team)
-	add(server, "send", false, "Send a message to a teammate. Its reply is this tool's result if you set wait; "+
+	addTool(server, "team", true, "List the agents of your team with their roles and states, and your own open work.", t.team)
+	addTool(server, "send", false, "Send a message to a teammate. Its reply is this tool's result if you set wait; "+
 		"otherwise get it with the wait tool, or end your turn and it comes as a message.", t.send)
-	add(server, "wait", true, "Wait for the reply to a message that you sent. If it says that the teammate is still working, "+
+	addTool(server, "wait", true, "Wait for the reply to a message that you sent. If it says that the teammate is still working, "+
 		"wait again, or end your turn and the reply comes as a message.", t.wait)
-	add(server, "thread", true, "Read a chain of messages with their replies, oldest first.", t.thread)
-	add(server, "record_decision", false, "Record a decision, with its reason, for the whole team to find later. It interrupts nobody.", t.recordDecision)
-	add(server, "search_decisions", true, "Search the decisions that the team has recorded.", t.searchDecisions)
-	add(server, "add_tasks", false, "Give out changes to the code as tasks. Each is done on a git branch of its own, "+
+	addTool(server, "thread", true, "Read a chain of messages with their replies, oldest first.", t.thread)
+	addTool(server, "record_decision", false, "Record a decision, with its reason, for the whole team to find later. It interrupts nobody.", t.recordDecision)
+	addTool(server, "search_decisions", true, "Search the decisions that the team has recorded.", t.searchDecisions)
+	addTool(server, "add_tasks", false, "Give out changes to the code as tasks. Each is done on a git branch of its own, "+
 		"checked, and merged into the base branch. Those that do not wait for each other run at once.", t.addTasks)
-	add(server, "tasks", true, "List the tasks with their statuses, or show one in full. It can first wait for them.", t.tasks)
-	add(server, "task_diff", true, "Read what a merge of a task would take, as a diff. Until it has passed, that includes its uncommitted files.", t.taskDiff)
-	add(server, "task_log", true, "Read the whole logs of a task's gates, set-up and commit hooks, the newest failed run first.", t.taskLog)
-	add(server, "retry_task", false, "Answer the question of a task that you added, or go on with one that failed or was cancelled.", t.retryTask)
-	add(server, "cancel_task", false, "Stop a task that you added. Its branch is kept.", t.cancelTask)
-	add(server, "report_task", false, "Report on the task that crux gave you to do or to review. Call it last, before you end your turn. "+
+	addTool(server, "tasks", true, "List the tasks with their statuses, or show one in full. It can first wait for them.", t.tasks)
+	addTool(server, "task_diff", true, "Read what a merge of a task would take, as a diff. Until it has passed, that includes its uncommitted files.", t.taskDiff)
+	addTool(server, "task_log", true, "Read the whole logs of a task's gates, set-up and commit hooks, the newest failed run first.", t.taskLog)
+	addTool(server, "retry_task", false, "Answer the question of a task that you added, or go on with one that failed or was cancelled.", t.retryTask)
+	addTool(server, "cancel_task", false, "Stop a task that you added. Its branch is kept.", t.cancelTask)
+	addTool(server, "report_task", false, "Report on the task that crux gave you to do or to review. Call it last, before you end your turn. "+
 		"With done, give a commit_message in the repository's style, as in `git log`.", t.reportTask)
 	return server
 }
 
-// add registers a tool that answers in text, and in time for the agent's own limit on a call.
-func add[In any](server *sdk.Server, name string, readOnly bool, description string, handler func(context.Context, In) (string, error)) {
+// addTool registers a tool that answers in text, and in time for the agent's own limit on a call.
+func addTool[In any](server *sdk.Server, name string, readOnly bool, description string, handler func(context.Context, In) (string, error)) {
 	schema, err := jsonschema.For[In](nil)
 	if err != nil {
 		panic(err) // as AddTool would: the types are fixed

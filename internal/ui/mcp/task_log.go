@@ -13,11 +13,11 @@ import (
 type logInput struct {
 	ID  string `json:"id" jsonschema:"The task's id."`
 	Run int    `json:"run,omitempty" jsonschema:"The number of one run to read alone. Leave it out for all."`
-	paged
+	pageInput
 }
 
 func (t tools) taskLog(ctx context.Context, in logInput) (string, error) {
-	next := call{"task_log", map[string]any{"id": in.ID}}
+	next := toolCall{"task_log", map[string]any{"id": in.ID}}
 	if in.Run != 0 {
 		next.arguments["run"] = in.Run
 	}

@@ -32,22 +32,22 @@ func (t tools) addTasks(ctx context.Context, in addTasksInput) (string, error) {
 	for _, p := range in.Tasks {
 		plan.Tasks = append(plan.Tasks, types.PlannedTask{ID: p.ID, Text: p.Text, To: p.To, After: p.After})
 	}
-	return t.pager.page(showTask(""), 0, func() (string, error) {
+	return t.pager.page(tasksCall(""), 0, func() (string, error) {
 		added, err := api.AddTasks.Persist(ctx, t.client, plan)
 		return taskLines(added) + "\nYou can end your turn: a message tells you as each is merged or stops.", err
 	})
 }
 
-func showTask(id string) call { return call{"tasks", map[string]any{"id": id}} }
+func tasksCall(id string) toolCall { return toolCall{"tasks", map[string]any{"id": id}} }
 
 type tasksInput struct {
 	ID   string `json:"id,omitempty" jsonschema:"The task to show in full. Leave it out to list all."`
 	Wait bool   `json:"wait,omitempty" jsonschema:"First wait, for up to 50 seconds, until that task (or, with no id, each one that you added) has ended or needs someone."`
-	paged
+	pageInput
 }
 
 func (t tools) tasks(ctx context.Context, in tasksInput) (string, error) {
-	return t.pager.page(showTask(in.ID), in.Offset, func() (string, error) { return t.describeTasks(ctx, in) })
+	return t.pager.page(tasksCall(in.ID), in.Offset, func() (string, error) { return t.describeTasks(ctx, in) })
 }
 
 func (t tools) describeTasks(ctx context.Context, in tasksInput) (string, error) {
@@ -57,10 +57,10 @@ func (t tools) describeTasks(ctx context.Context, in tasksInput) (string, error)
 	}
 	tasks, err := t.client.Follow(ctx, func(tasks []types.Task) bool {
 		return !in.Wait || !slices.ContainsFunc(tasks, func(task types.Task) bool {
-			awaited := task.ID == in.ID || in.ID == "" && task.From == work.Agent
+			isAwaited := task.ID == in.ID || in.ID == "" && task.From == work.Agent
 			// The caller's own task cannot end before this turn does.
-			own := task.Agent == work.Agent || task.Agent == "" && task.To == work.Agent
-			return awaited && !own && !task.IsSettled() && !task.WaitsFor.NeedsPerson()
+			isOwn := task.Agent == work.Agent || task.Agent == "" && task.To == work.Agent
+			return isAwaited && !isOwn && !task.IsSettled() && !task.WaitsFor.NeedsPerson()
 		})
 	})
 	ending := ""
@@ -81,14 +81,14 @@ func (t tools) describeTasks(ctx context.Context, in tasksInput) (string, error)
 	if task == nil {
 		return "", fmt.Errorf("no task has the id %q; leave id out to list them", in.ID)
 	}
-	return describe(*task) + ending, nil
+	return describeTask(*task) + ending, nil
 }
 
 // taskLines lists the newest tasks, and older ones only while they are open.
 func taskLines(tasks []types.Task) string {
 	var lines []string
 	for i, task := range tasks {
-		if len(tasks)-i > listed && task.Status.Ended() {
+		if len(tasks)-i > maxListed && task.Status.Ended() {
 			continue
 		}
 		line := fmt.Sprintf("- %s (%s, %s): %q", task.ID, task.Status, cmp.Or(task.Agent, task.To), excerpt(task.ID, task.Text, 100))
@@ -106,7 +106,7 @@ func taskLines(tasks []types.Task) string {
 	return strings.Join(lines, "\n")
 }
 
-func describe(task types.Task) string {
+func describeTask(task types.Task) string {
 	command := cmp.Or(task.WaitsFor, &types.WaitsFor{}).Command
 	lines := []string{fmt.Sprintf("Task %s, from %s to %s, is %s.", task.ID, task.From, cmp.Or(task.Agent, task.To), task.Status)}
 	for _, field := range [][2]string{
@@ -127,11 +127,11 @@ type taskInput struct {
 
 type diffInput struct {
 	ID string `json:"id" jsonschema:"The task's id."`
-	paged
+	pageInput
 }
 
 func (t tools) taskDiff(ctx context.Context, in diffInput) (string, error) {
-	return t.pager.page(call{"task_diff", map[string]any{"id": in.ID}}, in.Offset, func() (string, error) {
+	return t.pager.page(toolCall{"task_diff", map[string]any{"id": in.ID}}, in.Offset, func() (string, error) {
 		diff, err := api.TaskDiff.Persist(ctx, t.client, api.TaskRequest{ID: in.ID})
 		return cmp.Or(diff.Diff, in.ID+" has no change."), err
 	})

@@ -14,16 +14,16 @@ import (
 	"crux/pkg/types"
 )
 
-// listed is the most decisions, ended tasks or awaited messages that a list shows.
-const listed = 50
+// maxListed is the most decisions, ended tasks or awaited messages that a list shows.
+const maxListed = 50
 
 type tools struct {
 	client *api.Client
 	pager  *pager
 }
 
-func (t tools) team(ctx context.Context, in paged) (string, error) {
-	return t.pager.page(call{tool: "team"}, in.Offset, func() (string, error) { return t.describeTeam(ctx) })
+func (t tools) team(ctx context.Context, in pageInput) (string, error) {
+	return t.pager.page(toolCall{tool: "team"}, in.Offset, func() (string, error) { return t.describeTeam(ctx) })
 }
 
 func (t tools) describeTeam(ctx context.Context) (string, error) {
@@ -78,22 +78,22 @@ func (t tools) send(ctx context.Context, in sendInput) (string, error) {
 		ids = append(ids, m.ID)
 		lines = append(lines, fmt.Sprintf("Sent %s to %s.", m.ID, cmp.Or(m.Agent, m.To)))
 	}
-	return t.pager.page(waitFor(ids), 0, func() (string, error) {
+	return t.pager.page(waitCall(ids), 0, func() (string, error) {
 		if in.Wait {
-			return t.replies(ctx, ids...)
+			return t.awaitReplies(ctx, ids...)
 		}
 		return strings.Join(lines, "\n"), nil
 	})
 }
 
-func waitFor(ids []string) call {
-	return call{"wait", map[string]any{"id": strings.Join(ids, ",")}}
+func waitCall(ids []string) toolCall {
+	return toolCall{"wait", map[string]any{"id": strings.Join(ids, ",")}}
 }
 
 type waitInput struct {
 	ID      string `json:"id" jsonschema:"The id that send gave, such as m12, or several with commas between them."`
 	Seconds int    `json:"seconds,omitempty" jsonschema:"How long to wait: 50 at most, which is the default."`
-	paged
+	pageInput
 }
 
 func (t tools) wait(ctx context.Context, in waitInput) (string, error) {
@@ -106,12 +106,12 @@ func (t tools) wait(ctx context.Context, in waitInput) (string, error) {
 	if slices.Contains(ids, "") {
 		return "", errors.New("id is empty; give the id that send gave, such as m12")
 	}
-	return t.pager.page(waitFor(ids), in.Offset, func() (string, error) { return t.replies(ctx, ids...) })
+	return t.pager.page(waitCall(ids), in.Offset, func() (string, error) { return t.awaitReplies(ctx, ids...) })
 }
 
-// replies waits for messages. It takes the replies only at the end, so that a
+// awaitReplies waits for messages. It takes the replies only at the end, so that a
 // call which the agent cancels meanwhile leaves them to come as messages.
-func (t tools) replies(ctx context.Context, ids ...string) (string, error) {
+func (t tools) awaitReplies(ctx context.Context, ids ...string) (string, error) {
 	ended := make([]types.Message, len(ids))
 	failures := make([]error, len(ids))
 	for i, id := range ids {
@@ -149,7 +149,7 @@ func (t tools) replies(ctx context.Context, ids ...string) (string, error) {
 
 type threadInput struct {
 	ID string `json:"id,omitempty" jsonschema:"The id of any message in the thread. Leave it out for the thread of your current turn."`
-	paged
+	pageInput
 }
 
 func (t tools) thread(ctx context.Context, in threadInput) (string, error) {
@@ -160,7 +160,7 @@ func (t tools) thread(ctx context.Context, in threadInput) (string, error) {
 		}
 		in.ID = work.Current.ID
 	}
-	return t.pager.page(call{"thread", map[string]any{"id": in.ID}}, in.Offset, func() (string, error) {
+	return t.pager.page(toolCall{"thread", map[string]any{"id": in.ID}}, in.Offset, func() (string, error) {
 		messages, err := api.Messages.Persist(ctx, t.client, types.MessageFilter{Thread: in.ID})
 		return cmp.Or(describeMessages(messages), "No message has the id "+in.ID+"."), err
 	})
@@ -177,14 +177,14 @@ func (t tools) recordDecision(ctx context.Context, in decisionInput) (string, er
 
 type searchInput struct {
 	Query string `json:"query,omitempty" jsonschema:"Words that must all occur. Leave it out for the latest decisions."`
-	paged
+	pageInput
 }
 
 func (t tools) searchDecisions(ctx context.Context, in searchInput) (string, error) {
-	return t.pager.page(call{"search_decisions", map[string]any{"query": in.Query}}, in.Offset, func() (string, error) {
-		messages, err := api.Messages.Persist(ctx, t.client, types.MessageFilter{Type: string(types.TypeDecision), Search: in.Query, Last: listed + 1})
-		if len(messages) > listed {
-			return fmt.Sprintf("Only the newest %d are shown.\n\n%s", listed, describeMessages(messages[1:])), err
+	return t.pager.page(toolCall{"search_decisions", map[string]any{"query": in.Query}}, in.Offset, func() (string, error) {
+		messages, err := api.Messages.Persist(ctx, t.client, types.MessageFilter{Type: string(types.TypeDecision), Search: in.Query, Last: maxListed + 1})
+		if len(messages) > maxListed {
+			return fmt.Sprintf("Only the newest %d are shown.\n\n%s", maxListed, describeMessages(messages[1:])), err
 		}
 		return cmp.Or(describeMessages(messages), "No decision matches."), err
 	})

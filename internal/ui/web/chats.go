@@ -23,15 +23,15 @@ type ChatRequest struct {
 
 // chats holds the open chats by id.
 type chats struct {
-	mutex sync.Mutex
-	open  map[string]*chat
+	mu   sync.Mutex
+	open map[string]*chat
 }
 
 func (all *chats) add(id string, c *chat) error {
-	all.mutex.Lock()
-	defer all.mutex.Unlock()
+	all.mu.Lock()
+	defer all.mu.Unlock()
 	if len(all.open) >= maxChats {
-		return refusef(http.StatusTooManyRequests, "%d chats are open already; close one", maxChats)
+		return httpErrorf(http.StatusTooManyRequests, "%d chats are open already; close one", maxChats)
 	}
 	if all.open == nil {
 		all.open = map[string]*chat{}
@@ -41,18 +41,18 @@ func (all *chats) add(id string, c *chat) error {
 }
 
 func (all *chats) remove(id string) {
-	all.mutex.Lock()
-	defer all.mutex.Unlock()
+	all.mu.Lock()
+	defer all.mu.Unlock()
 	delete(all.open, id)
 }
 
 func (all *chats) find(id string) (*chat, error) {
-	all.mutex.Lock()
-	defer all.mutex.Unlock()
+	all.mu.Lock()
+	defer all.mu.Unlock()
 	if c := all.open[id]; c != nil {
 		return c, nil
 	}
-	return nil, refusef(http.StatusNotFound, "this chat has ended; open another")
+	return nil, httpErrorf(http.StatusNotFound, "this chat has ended; open another")
 }
 
 // openChat holds a chat for as long as its request lasts, so that none outlives its page.
@@ -73,24 +73,24 @@ func (s *Server) openChat(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	defer s.chats.remove(id)
-	c.out.send(line{"id": id})
+	c.out.send(jsonLine{"id": id})
 	c.run()
 	return nil
 }
 
-// chatOrder is the body of every route about an open chat.
-type chatOrder struct {
+// chatAction is the body of every route about an open chat.
+type chatAction struct {
 	ID      string `json:"id"`
 	Text    string `json:"text"`
 	Request string `json:"request"`
 	Allow   bool   `json:"allow"`
 }
 
-func onChat(s *Server, do func(*chat, chatOrder) error) handler {
-	return post(func(_ context.Context, order chatOrder) (api.None, error) {
-		c, err := s.chats.find(order.ID)
+func chatRoute(s *Server, do func(*chat, chatAction) error) handler {
+	return post(func(_ context.Context, action chatAction) (api.None, error) {
+		c, err := s.chats.find(action.ID)
 		if err == nil {
-			err = do(c, order)
+			err = do(c, action)
 		}
 		return api.None{}, err
 	})

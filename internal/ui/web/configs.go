@@ -17,7 +17,7 @@ type configRequest struct {
 	Version   string `json:"version"`
 }
 
-type shownConfig struct {
+type configResponse struct {
 	configedit.Info
 	Content string `json:"content"`
 	Masked  bool   `json:"masked"`
@@ -43,7 +43,7 @@ func (s *Server) listConfigs(ctx context.Context, request configRequest) ([]conf
 }
 
 // openConfig returns a file as it is, secrets included.
-func (s *Server) openConfig(ctx context.Context, request configRequest) (file configedit.File, shown shownConfig, err error) {
+func (s *Server) openConfig(ctx context.Context, request configRequest) (file configedit.File, shown configResponse, err error) {
 	configs, err := s.configs(ctx, request.Connector)
 	if err == nil {
 		file, err = configs.File(request.File)
@@ -55,14 +55,14 @@ func (s *Server) openConfig(ctx context.Context, request configRequest) (file co
 	return file, shown, err
 }
 
-func (s *Server) readConfig(ctx context.Context, request configRequest) (shownConfig, error) {
+func (s *Server) readConfig(ctx context.Context, request configRequest) (configResponse, error) {
 	file, shown, err := s.openConfig(ctx, request)
 	if err != nil || request.Reveal {
 		return shown, err
 	}
 	hidden, err := file.Hide(shown.Content)
 	if err != nil {
-		return shownConfig{}, fmt.Errorf("%w; secrets cannot be hidden in a broken file, so reveal it to mend it", err)
+		return configResponse{}, fmt.Errorf("%w; secrets cannot be hidden in a broken file, so reveal it to mend it", err)
 	}
 	if hidden != shown.Content {
 		shown.Content = hidden
@@ -115,7 +115,7 @@ type serverRequest struct {
 	Server    configedit.Server `json:"server"`
 }
 
-func (s *Server) onServer(change func(configedit.Configs, configedit.Target, configedit.Server) (configedit.Edited, error)) handler {
+func (s *Server) mcpServerRoute(change func(configedit.Configs, configedit.Target, configedit.Server) (configedit.Edited, error)) handler {
 	return post(func(ctx context.Context, request serverRequest) (configedit.Edited, error) {
 		configs, err := s.configs(ctx, request.Connector)
 		if err != nil {

@@ -15,8 +15,8 @@ func scanRequest(q *query) api.NodeRequest {
 	return api.NodeRequest{Node: q.Get("node"), Fresh: q.Has("fresh") && q.Get("fresh") != "0" && q.Get("fresh") != "false"}
 }
 
-// onNode gives a node's answer the shape that this machine's own would have.
-func onNode[Out any](ctx context.Context, s *Server, call api.Call[api.NodeRequest, json.RawMessage], request api.NodeRequest) (out Out, err error) {
+// callNode gives a node's answer the shape that this machine's own would have.
+func callNode[Out any](ctx context.Context, s *Server, call api.Call[api.NodeRequest, json.RawMessage], request api.NodeRequest) (out Out, err error) {
 	answer, err := call.Do(ctx, s.options.Client, request)
 	if err != nil {
 		return out, err
@@ -30,7 +30,7 @@ func onNode[Out any](ctx context.Context, s *Server, call api.Call[api.NodeReque
 // scan asks no script of a project's, like `crux scan`.
 func (s *Server) scan(ctx context.Context, request api.NodeRequest) ([]connector.Sighting, error) {
 	if request.Node != "" {
-		found, err := onNode[[]connector.Sighting](ctx, s, api.Scan, request)
+		found, err := callNode[[]connector.Sighting](ctx, s, api.Scan, request)
 		return append([]connector.Sighting{}, found...), err
 	}
 	scripts, _ := catalog.Active("") // the built-ins are there even if the user's folder cannot be read
@@ -50,7 +50,7 @@ type reconResult struct {
 
 func (s *Server) recon(ctx context.Context, request reconRequest) (reconResult, error) {
 	if request.Node != "" {
-		return onNode[reconResult](ctx, s, api.Recon, api.NodeRequest{Node: request.Node, Connector: request.Connector, Semantic: request.Semantic})
+		return callNode[reconResult](ctx, s, api.Recon, api.NodeRequest{Node: request.Node, Connector: request.Connector, Semantic: request.Semantic})
 	}
 	script, err := s.options.Script(request.Connector)
 	if err != nil {

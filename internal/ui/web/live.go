@@ -13,16 +13,16 @@ import (
 )
 
 const (
-	// retryGap is the time between two tries for what is not there to send an event:
+	// retryDelay is the time between two tries for what is not there to send an event:
 	// a supervisor, or an agent's pane.
-	retryGap = 200 * time.Millisecond
-	// statusGap gathers a burst of changes into one status.
-	statusGap = 20 * time.Millisecond
-	// tasksGap does so for the tasks, whose list can be long.
-	tasksGap = 100 * time.Millisecond
-	// fullPage is how many events the supervisor gives when there may be more.
-	fullPage   = 1000
-	maxScreens = 128
+	retryDelay = 200 * time.Millisecond
+	// statusInterval gathers a burst of changes into one status.
+	statusInterval = 20 * time.Millisecond
+	// tasksInterval does so for the tasks, whose list can be long.
+	tasksInterval = 100 * time.Millisecond
+	// eventPageSize is how many events the supervisor gives when there may be more.
+	eventPageSize = 1000
+	maxScreens    = 128
 )
 
 func (s *Server) live(w http.ResponseWriter, r *http.Request) error {
@@ -31,10 +31,10 @@ func (s *Server) live(w http.ResponseWriter, r *http.Request) error {
 	for told := false; ; {
 		reached, err := s.follow(out)
 		if reached || !told {
-			out.send(line{"offline": err.Error()})
+			out.send(jsonLine{"offline": err.Error()})
 		}
 		told = true
-		if !out.rest(retryGap) {
+		if !out.sleep(retryDelay) {
 			return nil
 		}
 	}
@@ -42,7 +42,7 @@ func (s *Server) live(w http.ResponseWriter, r *http.Request) error {
 
 // follow sends what one supervisor tells, until that or the stream ends. Whatever
 // changes, the team's version changes with it.
-func (s *Server) follow(out *stream) (reached bool, err error) {
+func (s *Server) follow(out *stream) (wasOnline bool, err error) {
 	client := s.options.Client
 	ctx, stop := context.WithCancel(out.ctx)
 	var tasks sync.WaitGroup
@@ -58,7 +58,7 @@ func (s *Server) follow(out *stream) (reached bool, err error) {
 		seq = newest[len(newest)-1].Seq
 	}
 	var shown api.Team
-	var asked []api.Approval
+	var shownApprovals []api.Approval
 	for first := true; out.ctx.Err() == nil; first = false {
 		team, err := api.Status.Do(ctx, client, api.StatusRequest{After: shown.Version})
 		if err != nil {
@@ -69,14 +69,14 @@ func (s *Server) follow(out *stream) (reached bool, err error) {
 		}
 		shown.Version = team.Version
 		if !reflect.DeepEqual(team, shown) {
-			out.send(line{"status": team})
+			out.send(jsonLine{"status": team})
 		}
 		approvals, err := api.Approvals.Do(ctx, client, api.None{})
 		if err != nil {
 			return true, err
 		}
-		if first || !reflect.DeepEqual(approvals, asked) {
-			out.send(line{"approvals": approvals})
+		if first || !reflect.DeepEqual(approvals, shownApprovals) {
+			out.send(jsonLine{"approvals": approvals})
 		}
 		if first {
 			tasks.Go(func() { s.sendTasks(ctx, out) })
@@ -85,21 +85,21 @@ func (s *Server) follow(out *stream) (reached bool, err error) {
 			return true, err
 		}
 		shown = team
-		asked = approvals
-		out.rest(statusGap)
+		shownApprovals = approvals
+		out.sleep(statusInterval)
 	}
 	return true, ctx.Err()
 }
 
 // sendTasks sends all tasks at once and on each change. The status tells of a lost supervisor.
 func (s *Server) sendTasks(ctx context.Context, out *stream) {
-	for version := ""; ctx.Err() == nil; out.rest(tasksGap) {
+	for version := ""; ctx.Err() == nil; out.sleep(tasksInterval) {
 		found, err := api.Tasks.Do(ctx, s.options.Client, api.TasksRequest{After: version})
 		if err != nil {
 			return
 		}
 		if found.Version != version {
-			out.send(line{"tasks": found.Tasks})
+			out.send(jsonLine{"tasks": found.Tasks})
 		}
 		version = found.Version
 	}
@@ -112,10 +112,10 @@ func (s *Server) sendEvents(out *stream, seq int64) (int64, error) {
 		if len(events) == 0 {
 			return seq, err
 		}
-		out.send(line{"events": events})
+		out.send(jsonLine{"events": events})
 		// Under a steady flow of events, the status must have its turn too.
 		seq = events[len(events)-1].Seq
-		if len(events) < fullPage {
+		if len(events) < eventPageSize {
 			return seq, nil
 		}
 	}
@@ -148,14 +148,14 @@ func (s *Server) watchScreen(out *stream, name string) {
 	for version, failing := "", false; out.ctx.Err() == nil; {
 		screen, err := api.Watch.Do(out.ctx, s.options.Client, api.ScreenRequest{Name: name, After: version})
 		if err == nil {
-			out.send(line{"name": name, "screen": screen})
+			out.send(jsonLine{"name": name, "screen": screen})
 		} else if !failing {
-			out.send(line{"name": name, "error": err.Error()})
+			out.send(jsonLine{"name": name, "error": err.Error()})
 		}
 		version = screen.Version
 		failing = err != nil
 		if failing {
-			out.rest(retryGap)
+			out.sleep(retryDelay)
 		}
 	}
 }

@@ -11,8 +11,8 @@ import (
 
 // The length of a list if none is asked for, and at most.
 const (
-	usualPage   = 200
-	largestPage = 5000
+	defaultListSize = 200
+	maxListSize     = 5000
 )
 
 // query reads a request's parameters, and remembers what was wrong with them.
@@ -30,7 +30,7 @@ func queryOf(r *http.Request) *query {
 	return &query{values, r, err}
 }
 
-func nothing[In any](*query) (in In) { return in }
+func noParams[In any](*query) (in In) { return in }
 
 func (q *query) number(name string) int64 {
 	number, err := strconv.ParseUint(q.Get(name), 10, 63)
@@ -43,15 +43,15 @@ func (q *query) number(name string) int64 {
 // last is never 0, which would mean all.
 func (q *query) last() int {
 	if last := q.number("last"); last > 0 {
-		return int(min(last, largestPage))
+		return int(min(last, maxListSize))
 	}
-	return usualPage
+	return defaultListSize
 }
 
 func (q *query) time(name string) time.Time {
-	moment, err := time.Parse(time.RFC3339, q.Get(name))
+	parsed, err := time.Parse(time.RFC3339, q.Get(name))
 	if err != nil && q.Get(name) != "" {
 		q.err = types.Invalidf("%s takes a time such as 2026-01-31T09:00:00Z", name)
 	}
-	return moment
+	return parsed
 }

@@ -25,26 +25,26 @@ type scriptRequest struct {
 	Paths []string `json:"paths"`
 }
 
-// editing is what an editor needs beside a script.
-type editing struct {
+// editorInfo is what an editor needs beside a script.
+type editorInfo struct {
 	Revision string `json:"revision"`
 	Warning  string `json:"warning"`
 }
 
-func editingOf(script catalog.Script, builtIn bool) editing {
-	e := editing{Revision: script.Revision()}
+func editorInfoOf(script catalog.Script, builtIn bool) editorInfo {
+	e := editorInfo{Revision: script.Revision()}
 	if builtIn {
 		e.Warning = builtInWarning
 	}
 	return e
 }
 
-func scriptNamed(q *query) author.Choice {
+func scriptChoice(q *query) author.Choice {
 	return author.Choice{Name: q.Get("name"), Origin: catalog.Origin(q.Get("origin")), Path: q.Get("path")}
 }
 
-func (s *Server) pick(request scriptRequest, suits func(catalog.Script) bool) (catalog.Script, error) {
-	return author.PickToChange(request.Choice, string(s.options.Client.Project), suits)
+func (s *Server) pick(request scriptRequest, prefer func(catalog.Script) bool) (catalog.Script, error) {
+	return author.PickToChange(request.Choice, string(s.options.Client.Project), prefer)
 }
 
 func isEnabled(script catalog.Script) bool { return script.Enabled }
@@ -64,17 +64,17 @@ func (s *Server) scriptSource(ctx context.Context, choice author.Choice) (any, e
 	}
 	return struct {
 		author.Entry
-		editing
+		editorInfo
 		Source string `json:"source"` // also if it is empty
-	}{author.Inspect(ctx, script, s.options.Release), editingOf(script, script.Origin == catalog.BuiltIn), script.Source}, nil
+	}{author.Inspect(ctx, script, s.options.Release), editorInfoOf(script, script.Origin == catalog.BuiltIn), script.Source}, nil
 }
 
 type scriptChange func(context.Context, scriptRequest) (any, error)
 
-func (s *Server) onScripts(change scriptChange) handler {
+func (s *Server) scriptRoute(change scriptChange) handler {
 	return post(func(ctx context.Context, request scriptRequest) (any, error) {
-		s.saving.Lock()
-		defer s.saving.Unlock()
+		s.scriptsMu.Lock()
+		defer s.scriptsMu.Unlock()
 		return change(ctx, request)
 	})
 }
@@ -85,8 +85,8 @@ func savedScript(saved author.Saved, err error) (any, error) {
 	}
 	return struct {
 		author.Saved
-		editing
-	}{saved, editingOf(catalog.Read(saved.Path, catalog.User), saved.ReplacesBuiltIn)}, nil
+		editorInfo
+	}{saved, editorInfoOf(catalog.Read(saved.Path, catalog.User), saved.ReplacesBuiltIn)}, nil
 }
 
 func (s *Server) saveScript(ctx context.Context, request scriptRequest) (any, error) {
@@ -108,13 +108,13 @@ func newScript(ctx context.Context, request scriptRequest) (any, error) {
 	return savedScript(author.New(ctx, request.Name))
 }
 
-func (s *Server) switchScript(on bool) scriptChange {
+func (s *Server) setScriptEnabled(on bool) scriptChange {
 	return func(_ context.Context, request scriptRequest) (any, error) {
 		script, err := s.pick(request, func(script catalog.Script) bool { return script.Enabled != on })
 		if err != nil {
 			return nil, err
 		}
-		return line{"short_name": script.ShortName, "origin": script.Origin, "path": script.Path, "enabled": on}, catalog.SetEnabled(script, on)
+		return jsonLine{"short_name": script.ShortName, "origin": script.Origin, "path": script.Path, "enabled": on}, catalog.SetEnabled(script, on)
 	}
 }
 
@@ -124,7 +124,7 @@ func (s *Server) deleteScript(_ context.Context, request scriptRequest) (any, er
 		return nil, err
 	}
 	kept, err := catalog.Remove(script)
-	return line{"path": script.Path, "backups": []string{kept}}, err
+	return jsonLine{"path": script.Path, "backups": []string{kept}}, err
 }
 
 func resetScripts(_ context.Context, request scriptRequest) (any, error) {
@@ -132,5 +132,5 @@ func resetScripts(_ context.Context, request scriptRequest) (any, error) {
 		return nil, types.Invalidf(`give either the name of a built-in or "all": true`)
 	}
 	kept, err := catalog.Reset(request.Name, request.Paths)
-	return line{"backups": kept}, err
+	return jsonLine{"backups": kept}, err
 }

@@ -18,8 +18,8 @@ import (
 	"crux/internal/connector/session"
 )
 
-// patience is how long a client may take to send a request, or to take a write.
-const patience = 30 * time.Second
+// clientTimeout is how long a client may take to send a request, or to take a write.
+const clientTimeout = 30 * time.Second
 
 // Options is what a Server needs of the command line's world.
 type Options struct {
@@ -38,10 +38,10 @@ type Server struct {
 	listener    net.Listener
 	port, token string
 	chats       chats
-	// serving is held for reading by every request, so that the end can wait for them.
-	serving sync.RWMutex
-	// saving keeps two changes of scripts apart.
-	saving sync.Mutex
+	// inFlight is held for reading by every request, so that the end can wait for them.
+	inFlight sync.RWMutex
+	// scriptsMu keeps two changes of scripts apart.
+	scriptsMu sync.Mutex
 }
 
 // Listen takes a port of loopback, or any free one for 0.
@@ -59,23 +59,23 @@ func (s *Server) URL() string { return fmt.Sprintf("http://127.0.0.1:%s/?token=%
 
 // Serve answers until ctx ends, and returns once all that it started is gone.
 func (s *Server) Serve(ctx context.Context) error {
-	guarded := s.guard(s.routeAll())
+	guarded := s.guard(s.newMux())
 	server := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if s.serving.TryRLock() {
-				defer s.serving.RUnlock()
+			if s.inFlight.TryRLock() {
+				defer s.inFlight.RUnlock()
 				guarded.ServeHTTP(w, r)
 			}
 		}),
 		BaseContext:    func(net.Listener) context.Context { return ctx },
-		ReadTimeout:    patience,
+		ReadTimeout:    clientTimeout,
 		MaxHeaderBytes: 256 << 10, // every server on loopback adds its cookies
 	}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	err := server.Serve(s.listener)
 	_ = server.Close() // ends the requests also if Serve failed by itself
-	s.serving.Lock()
-	defer s.serving.Unlock()
+	s.inFlight.Lock()
+	defer s.inFlight.Unlock()
 	if errors.Is(err, http.ErrServerClosed) {
 		return nil
 	}

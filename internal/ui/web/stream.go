@@ -9,28 +9,28 @@ import (
 	"crux/internal"
 )
 
-// line is one object of a stream.
-type line map[string]any
+// jsonLine is one object of a stream.
+type jsonLine map[string]any
 
 // stream writes lines to one client. It queues none: a slow client slows only
 // its own senders, which then skip to what is newest.
 type stream struct {
 	// ctx ends when the client has left or stalled, or at end.
-	ctx   context.Context
-	end   context.CancelFunc
-	mutex sync.Mutex
-	w     http.ResponseWriter
+	ctx    context.Context
+	cancel context.CancelFunc
+	mu     sync.Mutex
+	w      http.ResponseWriter
 }
 
 // newStream returns a stream, which the handler must finish before it returns.
 func newStream(w http.ResponseWriter, r *http.Request) *stream {
 	ctx, end := context.WithCancel(r.Context())
-	return &stream{ctx: ctx, end: end, w: w}
+	return &stream{ctx: ctx, cancel: end, w: w}
 }
 
-func (s *stream) send(item line) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+func (s *stream) send(item jsonLine) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.ctx.Err() != nil {
 		return
 	}
@@ -40,18 +40,18 @@ func (s *stream) send(item line) {
 	// Whoever ends the stream must not wait long for a write that is stuck.
 	defer context.AfterFunc(s.ctx, func() { _ = control.SetWriteDeadline(time.Now().Add(time.Second)) })()
 	if encode(s.w, item) != nil || control.Flush() != nil {
-		s.end()
+		s.cancel()
 	}
 }
 
 // finish returns once nothing can write any more.
 func (s *stream) finish() {
-	s.end()
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	s.cancel()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	// The last write's deadline may be long past, and the stream's end is yet to go out.
-	_ = http.NewResponseController(s.w).SetWriteDeadline(time.Now().Add(patience))
+	_ = http.NewResponseController(s.w).SetWriteDeadline(time.Now().Add(clientTimeout))
 }
 
-// rest waits, and reports whether the stream goes on.
-func (s *stream) rest(length time.Duration) bool { return internal.Sleep(s.ctx, length) }
+// sleep waits, and reports whether the stream goes on.
+func (s *stream) sleep(length time.Duration) bool { return internal.Sleep(s.ctx, length) }

@@ -8,13 +8,13 @@ import (
 	"crux/pkg/types"
 )
 
-// ask passes a GET on to the supervisor.
-func ask[In, Out any](s *Server, call api.Call[In, Out], read func(*query) In) handler {
+// forwardGet passes a GET on to the supervisor.
+func forwardGet[In, Out any](s *Server, call api.Call[In, Out], read func(*query) In) handler {
 	return get(read, func(ctx context.Context, in In) (Out, error) { return call.Do(ctx, s.options.Client, in) })
 }
 
-// tell passes a POST on to the supervisor.
-func tell[In, Out any](s *Server, call api.Call[In, Out]) handler {
+// forwardPost passes a POST on to the supervisor.
+func forwardPost[In, Out any](s *Server, call api.Call[In, Out]) handler {
 	return post(func(ctx context.Context, in In) (Out, error) { return call.Do(ctx, s.options.Client, in) })
 }
 
@@ -25,7 +25,7 @@ func messageFilter(q *query) types.MessageFilter {
 		IDs: strings.FieldsFunc(strings.Join(q.Values["ids"], ","), func(r rune) bool { return r == ',' }),
 	}
 	if len(filter.IDs) > 0 && !q.Has("last") {
-		filter.Last = largestPage
+		filter.Last = maxListSize
 	}
 	return filter
 }

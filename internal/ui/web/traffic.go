@@ -11,7 +11,7 @@ import (
 	"crux/pkg/types"
 )
 
-var errNoTraffic = refusal{status: http.StatusNotFound, Text: "no traffic is recorded; set `intercept: true` on an agent, then run `crux reload`"}
+var errNoTraffic = httpError{status: http.StatusNotFound, Text: "no traffic is recorded; set `intercept: true` on an agent, then run `crux reload`"}
 
 // withTraffic opens the store for one request, and creates none.
 func (s *Server) withTraffic(use func(*traffic.Store) error) error {
@@ -62,7 +62,7 @@ func (s *Server) exportTraffic(w http.ResponseWriter, r *http.Request) error {
 	return s.withTraffic(func(store *traffic.Store) error {
 		w.Header().Set("Content-Type", "application/json")
 		w.Header().Set("Content-Disposition", `attachment; filename="crux.har"`)
-		if _, err := store.WriteHAR(r.Context(), impatient{w}, traffic.Query{Agent: r.URL.Query().Get("agent")}, s.options.Release); err != nil {
+		if _, err := store.WriteHAR(r.Context(), deadlineWriter{w}, traffic.Query{Agent: r.URL.Query().Get("agent")}, s.options.Release); err != nil {
 			panic(http.ErrAbortHandler) // so that half a file does not pass for a whole one
 		}
 		return nil

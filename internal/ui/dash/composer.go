@@ -16,31 +16,31 @@ import (
 // composer is a message, a task or an answer being written. Whom it is for changes only by the person's key.
 type composer struct {
 	m *model
-	// what names it among the drafts, key opens it again, and heading comes before its address.
-	what, key, heading string
-	mayBeEmpty         bool
-	// about is what it answers, if anything.
-	about *watched
-	// deliver makes the call, and hands on what to tell the person.
-	deliver func(in types.SendRequest, then func(done string, err error))
+	// draftName names it among the drafts, key opens it again, and heading comes before its address.
+	draftName, openKey, heading string
+	mayBeEmpty                  bool
+	// subject is what it answers, if anything.
+	subject *snapshot
+	// send makes the call, and hands on what to tell the person.
+	send func(in types.SendRequest, then func(done string, err error))
 	// addresses holds the chosen one first.
 	addresses []string
 	input     input
-	// tried is the last send. Repeating it under its key cannot double the message.
-	tried types.SendRequest
+	// lastAttempt is the last send. Repeating it under its key cannot double the message.
+	lastAttempt types.SendRequest
 }
 
 func (m *model) compose() {
-	m.onAgent(func(agent api.Agent) {
+	m.withAgent(func(agent api.Agent) {
 		addresses := []string{agent.Name}
 		if _, taken := m.agent(agent.Role); agent.Role != "" && !taken { // an agent's name wins over a role's
 			addresses = append(addresses, agent.Role, "@"+agent.Role)
 		}
-		m.write(&composer{what: "message to " + agent.Name, key: "s", heading: "To ", addresses: append(addresses, "@all"), deliver: m.deliver})
+		m.openComposer(&composer{draftName: "message to " + agent.Name, openKey: "s", heading: "To ", addresses: append(addresses, "@all"), send: m.sendMessage})
 	})()
 }
 
-func (m *model) deliver(in types.SendRequest, then func(string, error)) {
+func (m *model) sendMessage(in types.SendRequest, then func(string, error)) {
 	call(m, api.Send, in, func(sent []message, err error) {
 		if len(sent) == 1 {
 			then(fmt.Sprintf("Sent %s to %s.", sent[0].ID, in.To), err)
@@ -50,15 +50,15 @@ func (m *model) deliver(in types.SendRequest, then func(string, error)) {
 	})
 }
 
-// write opens a composer, or the draft that was kept in its place.
-func (m *model) write(c *composer) {
-	c.m, m.dialog = m, cmp.Or(m.drafts[c.what], c)
-	delete(m.drafts, c.what)
+// openComposer opens a composer, or the draft that was kept in its place.
+func (m *model) openComposer(c *composer) {
+	c.m, m.dialog = m, cmp.Or(m.drafts[c.draftName], c)
+	delete(m.drafts, c.draftName)
 }
 
-func (c *composer) paste(text string) { c.input.Insert(text) }
+func (c *composer) handlePaste(text string) { c.input.Insert(text) }
 
-func (c *composer) press(key tea.KeyPressMsg) {
+func (c *composer) handleKey(key tea.KeyPressMsg) {
 	switch key.String() {
 	case "enter":
 		c.submit()
@@ -69,22 +69,22 @@ func (c *composer) press(key tea.KeyPressMsg) {
 	case "esc":
 		c.m.dialog = nil
 		if !c.input.IsEmpty() {
-			c.keep()
-			c.m.tell("Kept your %s; %s opens it again.", c.what, c.key)
+			c.saveDraft()
+			c.m.inform("Kept your %s; %s opens it again.", c.draftName, c.openKey)
 		}
 	case "ctrl+c":
 		c.m.dialog = nil
 	default:
-		c.input.press(key)
+		c.input.handleKey(key)
 	}
 }
 
-// keep puts the text among the drafts, after one of the same name that was begun since.
-func (c *composer) keep() {
-	if other := c.m.drafts[c.what]; other != nil {
+// saveDraft puts the text among the drafts, after one of the same name that was begun since.
+func (c *composer) saveDraft() {
+	if other := c.m.drafts[c.draftName]; other != nil {
 		other.input.SetText(other.input.String() + "\n" + c.input.String())
 	} else {
-		c.m.drafts[c.what] = c
+		c.m.drafts[c.draftName] = c
 	}
 }
 
@@ -95,30 +95,30 @@ func (c *composer) submit() {
 	if strings.TrimSpace(text) == "" && !c.mayBeEmpty {
 		return
 	}
-	if m.offline != nil {
+	if m.offlineErr != nil {
 		m.warn("Not sent, since the team is offline. Press enter again once it is back.")
 		return
 	}
-	if c.about.changed() {
-		m.warn("Not sent: %s has changed since you began. Read it, and press enter again.", c.about.name)
+	if c.subject.changed() {
+		m.warn("Not sent: %s has changed since you began. Read it, and press enter again.", c.subject.name)
 		return
 	}
-	if c.tried.To != to || c.tried.Text != text {
-		c.tried = types.SendRequest{To: to, Text: text, Key: rand.Text()}
+	if c.lastAttempt.To != to || c.lastAttempt.Text != text {
+		c.lastAttempt = types.SendRequest{To: to, Text: text, Key: rand.Text()}
 	}
 	m.dialog = nil
 	m.sending++
-	c.deliver(c.tried, func(done string, err error) {
+	c.send(c.lastAttempt, func(done string, err error) {
 		m.sending--
 		switch {
 		case err != nil && m.dialog == nil:
 			m.dialog = c
 			m.warn("%v", err)
 		case err != nil:
-			c.keep()
-			m.warn("%v. Your %s is kept.", err, c.what)
+			c.saveDraft()
+			m.warn("%v. Your %s is kept.", err, c.draftName)
 		default:
-			m.tell("%s", done)
+			m.inform("%s", done)
 		}
 	})
 }

@@ -25,7 +25,7 @@ func Recall(work api.OpenWork) string {
 	if m := work.Current; m != nil {
 		lines = append(lines, fmt.Sprintf("Your open message is %s from %s: %q", m.ID, m.From, excerpt(m.ID, m.Text, 4000)))
 	}
-	for _, m := range work.Awaited[:min(len(work.Awaited), listed)] {
+	for _, m := range work.Awaited[:min(len(work.Awaited), maxListed)] {
 		lines = append(lines, fmt.Sprintf("You await the reply to %s, which you sent to %s (%s): %q", m.ID, cmp.Or(m.Agent, m.To), m.Status, excerpt(m.ID, m.Text, 200)))
 	}
 	return strings.Join(lines, "\n")

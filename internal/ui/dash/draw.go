@@ -23,9 +23,9 @@ const (
 	alarm   = bold + ";" + red
 )
 
-// plain makes text from outside safe to draw. What would reorder a line is shown
+// sanitize makes text from outside safe to draw. What would reorder a line is shown
 // as a mark, so that a person sees that something is there.
-func plain(text string) string {
+func sanitize(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
 			return unicode.ReplacementChar
@@ -36,18 +36,18 @@ func plain(text string) string {
 
 // oneLine is plain for a cell of a table.
 func oneLine(text string) string {
-	return strings.Join(strings.Fields(plain(text[:min(len(text), 2000)])), " ")
+	return strings.Join(strings.Fields(sanitize(text[:min(len(text), 2000)])), " ")
 }
 
 // paragraph is plain for text that is shown whole, in a style.
 func paragraph(style, text string, width int) []string {
 	// Wrap can leave a line too long, whose end would then be cut off.
-	return verbatim(style, ansi.Wrap(plain(text), max(width, 2), ""), width)
+	return hardWrap(style, ansi.Wrap(sanitize(text), max(width, 2), ""), width)
 }
 
-// verbatim is paragraph for text in which each space counts.
-func verbatim(style, text string, width int) []string {
-	lines := strings.Split(ansi.Hardwrap(plain(text), max(width, 2), true), "\n")
+// hardWrap is paragraph for text in which each space counts.
+func hardWrap(style, text string, width int) []string {
+	lines := strings.Split(ansi.Hardwrap(sanitize(text), max(width, 2), true), "\n")
 	for i, line := range lines {
 		lines[i] = paint(style, line)
 	}
@@ -70,8 +70,8 @@ func fit(line string, width int) string {
 	return line + strings.Repeat(" ", max(width-ansi.StringWidth(line), 0))
 }
 
-// spread puts two texts at the ends of a line. The left one gives way.
-func spread(left, right string, width int) string {
+// justify puts two texts at the ends of a line. The left one gives way.
+func justify(left, right string, width int) string {
 	return fit(fit(left, width-ansi.StringWidth(right))+right, width)
 }
 
@@ -94,11 +94,11 @@ func rule(style, title, remark string, width int) string {
 	if remark != "" {
 		remark = " " + remark + " "
 	}
-	gap := width - 2 - ansi.StringWidth(title)
-	if ansi.StringWidth(remark) > gap {
+	delay := width - 2 - ansi.StringWidth(title)
+	if ansi.StringWidth(remark) > delay {
 		remark = ""
 	}
-	return paint(style, "─") + title + paint(style, strings.Repeat("─", max(gap-ansi.StringWidth(remark), 0))) + remark + paint(style, "─")
+	return paint(style, "─") + title + paint(style, strings.Repeat("─", max(delay-ansi.StringWidth(remark), 0))) + remark + paint(style, "─")
 }
 
 // The columns and rows that a box takes from its content.
@@ -113,8 +113,8 @@ func box(style, title, remark string, lines []string, width, height int) []strin
 	return fill(append(framed, paint(style, "╰")+rule(style, "", remark, width-2)+paint(style, "╯")), height)
 }
 
-// moment is a time of today, or else a date.
-func moment(at time.Time) string {
+// shortTime is a time of today, or else a date.
+func shortTime(at time.Time) string {
 	at = at.Local()
 	if at.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
 		return at.Format("15:04")
@@ -122,8 +122,8 @@ func moment(at time.Time) string {
 	return at.Format("Jan 2")
 }
 
-// stateLook gives each state a sign beside its colour, for terminals with none.
-func stateLook(state types.State) (style, sign string) {
+// stateStyle gives each state a sign beside its colour, for terminals with none.
+func stateStyle(state types.State) (style, sign string) {
 	switch state {
 	case types.StateReady:
 		return green, "○"
@@ -137,7 +137,7 @@ func stateLook(state types.State) (style, sign string) {
 	return alarm, "✗"
 }
 
-func statusLook(status types.Status) (style, sign string) {
+func statusStyle(status types.Status) (style, sign string) {
 	switch {
 	case status == types.StatusDone:
 		return green, "✓"
@@ -147,4 +147,11 @@ func statusLook(status types.Status) (style, sign string) {
 		return dim, "-"
 	}
 	return alarm, "✗"
+}
+
+func when(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
 }

@@ -13,31 +13,31 @@ import (
 	"crux/pkg/types"
 )
 
-// gatesGap is how often the runs of a task under way are read, since they make no events.
-const gatesGap = time.Second
+// gatesInterval is how often the runs of a task under way are read, since they make no events.
+const gatesInterval = time.Second
 
 // gateRuns is the tab with the log of one of a task's runs.
 type gateRuns struct {
 	runs []types.GateRun
-	// picked is the number of the run that a person chose, or 0; shown is that of text.
-	picked, shown int
-	text          []styled
+	// selected is the number of the run that a person chose, or 0; shown is that of text.
+	selected, shown int
+	text            []styled
 }
 
-// turn picks an earlier or a later run.
-func (g *gateRuns) turn(by int) {
-	at := slices.IndexFunc(g.runs, func(run types.GateRun) bool { return run.Number == cmp.Or(g.picked, g.shown) })
+// selectRun picks an earlier or a later run.
+func (g *gateRuns) selectRun(by int) {
+	at := slices.IndexFunc(g.runs, func(run types.GateRun) bool { return run.Number == cmp.Or(g.selected, g.shown) })
 	if at >= 0 {
-		g.picked = g.runs[min(max(at+by, 0), len(g.runs)-1)].Number
+		g.selected = g.runs[min(max(at+by, 0), len(g.runs)-1)].Number
 	}
 }
 
 // follow calls changed whenever there is new text.
 func (g *gateRuns) follow(m *model, one task, changed func()) {
-	picked := g.picked
+	picked := g.selected
 	m.follow("gates", fmt.Sprint(one.ID, one.Updated.UnixNano(), picked, m.outages), func(ctx context.Context, apply func(func())) {
 		var last gateRuns
-		for more := true; more; more = !one.Status.Ended() && !one.NeedsPerson && internal.Sleep(ctx, gatesGap) {
+		for more := true; more; more = !one.Status.Ended() && !one.NeedsPerson && internal.Sleep(ctx, gatesInterval) {
 			now, isNew := readRuns(ctx, m.client, one.ID, picked, last)
 			if isNew {
 				last = now
@@ -71,18 +71,18 @@ func readRuns(ctx context.Context, client *api.Client, id string, picked int, la
 	if err != nil {
 		return gateRuns{text: []styled{{alarm, err.Error()}}}, true
 	}
-	now.text = append(listRuns(now.runs, now.shown), readLog(id, found.Gates[0])...)
+	now.text = append(runLines(now.runs, now.shown), logLines(id, found.Gates[0])...)
 	return now, true
 }
 
-// listRuns names the runs around the one that is shown.
-func listRuns(runs []types.GateRun, shown int) (lines []styled) {
+// runLines names the runs around the one that is shown.
+func runLines(runs []types.GateRun, shown int) (lines []styled) {
 	const room = 5
 	at := slices.IndexFunc(runs, func(run types.GateRun) bool { return run.Number == shown })
 	first := max(min(at-room/2, len(runs)-room), 0)
 	for _, run := range runs[first:min(first+room, len(runs))] {
 		style := cmp.Or(when(run.Outcome == types.GatePassed, green), when(run.Outcome == types.GateFailed, red), amber)
-		text := fmt.Sprintf("%d/%d %s %.40s %s", run.Number, runs[len(runs)-1].Number, moment(run.Started), oneLine(run.Name), run.Result())
+		text := fmt.Sprintf("%d/%d %s %.40s %s", run.Number, runs[len(runs)-1].Number, shortTime(run.Started), oneLine(run.Name), run.Result())
 		if run.Number == shown {
 			lines = append(lines, styled{style + ";" + bold, "▸ " + text})
 		} else {
@@ -92,15 +92,15 @@ func listRuns(runs []types.GateRun, shown int) (lines []styled) {
 	return append(lines, styled{})
 }
 
-// readLog keeps the start and the end of a long log.
-func readLog(id string, run types.GateRun) (log []styled) {
+// logLines keeps the start and the end of a long log.
+func logLines(id string, run types.GateRun) (log []styled) {
 	lines := strings.Split(strings.TrimSuffix(run.Text(), "\n"), "\n")[1:]
 	for i, line := range lines {
 		switch {
-		case i < longestDiff/2 || i >= len(lines)-longestDiff/2:
-			log = append(log, styled{when(i == 0, dim), shortLine(line)})
-		case i == longestDiff/2:
-			log = append(log, styled{amber, fmt.Sprintf("%d lines are left out. `crux task log %s --gates` has all.", len(lines)-longestDiff, id)})
+		case i < maxShownLines/2 || i >= len(lines)-maxShownLines/2:
+			log = append(log, styled{when(i == 0, dim), truncateLine(line)})
+		case i == maxShownLines/2:
+			log = append(log, styled{amber, fmt.Sprintf("%d lines are left out. `crux task log %s --gates` has all.", len(lines)-maxShownLines, id)})
 		}
 	}
 	return log

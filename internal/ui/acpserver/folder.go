@@ -18,8 +18,8 @@ func checkFolder(dir string) error {
 	return nil
 }
 
-// checkPlace refuses a session's folder that is none of the team's. The first place is its project.
-func checkPlace(dir string, places []string) error {
+// checkTeamFolder refuses a session's folder that is none of the team's. The first place is its project.
+func checkTeamFolder(dir string, teamDirs []string) error {
 	if dir == "" {
 		return nil
 	}
@@ -27,9 +27,9 @@ func checkPlace(dir string, places []string) error {
 		return err
 	}
 	resolved := fileutil.Resolve(dir)
-	root := fileutil.Resolve(places[0])
-	near := func(place string) bool { return sameProject(resolved, fileutil.Resolve(place)) }
-	if string(project.OfWorktree(resolved)) == root || slices.ContainsFunc(places, near) {
+	root := fileutil.Resolve(teamDirs[0])
+	isInProject := func(place string) bool { return isSameProject(resolved, fileutil.Resolve(place)) }
+	if string(project.OfWorktree(resolved)) == root || slices.ContainsFunc(teamDirs, isInProject) {
 		return nil
 	}
 	return fmt.Errorf("the session's cwd is %s, but this team works in %s and in the worktrees that crux made for it, "+
@@ -37,17 +37,17 @@ func checkPlace(dir string, places []string) error {
 		"or name a connector, as in `crux acp lua:gemini`, which works in any folder", dir, root)
 }
 
-// sameProject reports a folder that is in a place, or above it in its repository, with no
+// isSameProject reports a folder that is in a place, or above it in its repository, with no
 // other repository or team between the two.
-func sameProject(dir, place string) bool {
-	checkout := project.Checkout(place)
+func isSameProject(dir, teamDir string) bool {
+	checkout := project.Checkout(teamDir)
 	switch {
 	case project.Checkout(dir) != checkout:
 		return false
-	case fileutil.Holds(place, dir):
+	case fileutil.Holds(teamDir, dir):
 		own, _ := config.Find(dir) // either may have none
-		outer, _ := config.Find(place)
+		outer, _ := config.Find(teamDir)
 		return own == outer
 	}
-	return checkout != "" && fileutil.Holds(dir, place)
+	return checkout != "" && fileutil.Holds(dir, teamDir)
 }

@@ -12,7 +12,7 @@ import (
 
 var footer = regexp.MustCompile(`\n\[\d+ more bytes; go on with offset (\d+): call wait \{"id":"m1","offset":\d+\}\]$`)
 
-var waitForM1 = call{"wait", map[string]any{"id": "m1"}}
+var waitForM1 = toolCall{"wait", map[string]any{"id": "m1"}}
 
 // readPages follows the footers, as a model does.
 func readPages(t *testing.T, produce func() string) (pages []string) {

@@ -17,19 +17,19 @@ const (
 	threadTab
 	diffTab
 	gatesTab
-	tabs
+	tabCount
 )
 
 // How many lines of a diff or a log are shown, and how many characters of each.
-const longestDiff, longestLine = 3000, 1000
+const maxShownLines, maxLineLength = 3000, 1000
 
 // taskPage is one task in full, while it is open.
 type taskPage struct {
-	id   string
-	open bool
-	tab  int
-	text scroll
-	talk conversation
+	id           string
+	isOpen       bool
+	tab          int
+	text         scroll
+	conversation conversation
 	// diff is nil until it has come.
 	diff  []styled
 	gates gateRuns
@@ -40,9 +40,9 @@ type taskPage struct {
 
 type styled struct{ style, text string }
 
-func (p *taskPage) turnTo(tab int) {
-	p.open = true
-	p.tab = (tab + tabs) % tabs
+func (p *taskPage) openTab(tab int) {
+	p.isOpen = true
+	p.tab = (tab + tabCount) % tabCount
 	p.text = scroll{}
 	p.lines = nil
 }
@@ -53,19 +53,19 @@ func (p *taskPage) keys() []binding {
 		{"down j", "a line down", "", func() { p.text.top++ }},
 		{"home g", "", "", func() { p.text.top = 0 }},
 		{"end G", "", "", func() { p.text.top = p.text.length }},
-		{"esc", "back to the board", "back", func() { p.open = false }},
-		{"right l", "next: task, thread, diff, gates", "next tab", func() { p.turnTo(p.tab + 1) }},
-		{"left h", "previous of those", "", func() { p.turnTo(p.tab - 1) }},
-		{"v", "", "", func() { p.turnTo(diffTab) }},
-		{"L", "", "", func() { p.turnTo(gatesTab) }},
-		{"[", "the gates' earlier run", when(p.tab == gatesTab, "earlier"), func() { p.turnRun(-1) }},
-		{"]", "their later run", when(p.tab == gatesTab, "later"), func() { p.turnRun(1) }},
+		{"esc", "back to the board", "back", func() { p.isOpen = false }},
+		{"right l", "next: task, thread, diff, gates", "next tab", func() { p.openTab(p.tab + 1) }},
+		{"left h", "previous of those", "", func() { p.openTab(p.tab - 1) }},
+		{"v", "", "", func() { p.openTab(diffTab) }},
+		{"L", "", "", func() { p.openTab(gatesTab) }},
+		{"[", "the gates' earlier run", when(p.tab == gatesTab, "earlier"), func() { p.selectRun(-1) }},
+		{"]", "their later run", when(p.tab == gatesTab, "later"), func() { p.selectRun(1) }},
 	}...)
 }
 
-func (p *taskPage) turnRun(by int) {
-	p.turnTo(gatesTab)
-	p.gates.turn(by)
+func (p *taskPage) selectRun(by int) {
+	p.openTab(gatesTab)
+	p.gates.selectRun(by)
 }
 
 func (p *taskPage) follow(m *model, one task) {
@@ -73,14 +73,14 @@ func (p *taskPage) follow(m *model, one task) {
 		*p = taskPage{id: one.ID}
 	}
 	switch {
-	case p.open && p.tab == threadTab && one.Thread != "":
-		p.talk.follow(m, one.Thread)
-	case p.open && p.tab == gatesTab && one.Branch != "":
+	case p.isOpen && p.tab == threadTab && one.Thread != "":
+		p.conversation.follow(m, one.Thread)
+	case p.isOpen && p.tab == gatesTab && one.Branch != "":
 		p.gates.follow(m, one, func() { p.lines = nil })
-	case p.open && p.tab == diffTab && one.Branch != "":
+	case p.isOpen && p.tab == diffTab && one.Branch != "":
 		m.follow("diff", fmt.Sprint(one.ID, one.Status, one.Updated.UnixNano(), m.outages), func(ctx context.Context, apply func(func())) {
 			found, err := api.TaskDiff.Do(ctx, m.client, api.TaskRequest{ID: one.ID})
-			diff := readDiff(found)
+			diff := diffLines(found)
 			if err != nil {
 				diff = []styled{{alarm, err.Error()}}
 			}
@@ -92,13 +92,13 @@ func (p *taskPage) follow(m *model, one task) {
 	}
 }
 
-func readDiff(found api.Diff) (diff []styled) {
+func diffLines(found api.Diff) (diff []styled) {
 	if found.Diff == "" {
 		return []styled{{dim, "It has no change."}}
 	}
 	inHunk := false // where "--- x" is a removed line, and no heading
 	for line := range strings.Lines(found.Diff) {
-		if len(diff) == longestDiff {
+		if len(diff) == maxShownLines {
 			return append(diff, styled{amber, "The rest is left out. `crux task diff " + found.ID + "` has all."})
 		}
 		inHunk = line[0] == '@' || inHunk && !strings.HasPrefix(line, "diff ")
@@ -106,23 +106,23 @@ func readDiff(found api.Diff) (diff []styled) {
 		if inHunk {
 			style = map[byte]string{'@': accent, '+': green, '-': red}[line[0]]
 		}
-		diff = append(diff, styled{style, shortLine(strings.TrimRight(line, "\r\n"))})
+		diff = append(diff, styled{style, truncateLine(strings.TrimRight(line, "\r\n"))})
 	}
 	return diff
 }
 
-func shortLine(line string) string {
-	start := fmt.Sprintf("%.*s", longestLine, line)
+func truncateLine(line string) string {
+	start := fmt.Sprintf("%.*s", maxLineLength, line)
 	return start + when(len(start) < len(line), "…")
 }
 
-// wrapped returns a tab's text at a width.
-func (p *taskPage) wrapped(text []styled, width int) []string {
+// wrap returns a tab's text at a width.
+func (p *taskPage) wrap(text []styled, width int) []string {
 	if p.lines == nil || p.width != width {
 		p.lines = nil
 		p.width = width
 		for _, line := range text {
-			p.lines = append(p.lines, verbatim(line.style, line.text, width)...)
+			p.lines = append(p.lines, hardWrap(line.style, line.text, width)...)
 		}
 	}
 	return p.lines
@@ -133,50 +133,50 @@ func (p *taskPage) draw(one task, next string, width, height int) []string {
 	var lines []string
 	switch {
 	case p.tab == aboutTab:
-		lines = describe(one, next, inner, height/2)
+		lines = describeTask(one, next, inner, height/2)
 	case p.tab == threadTab && one.Thread != "":
-		for i, text := range p.talk.wrapped(inner) {
-			lines = append(append(append(lines, heading(p.talk.messages[i], false, inner)), text...), "")
+		for i, text := range p.conversation.wrap(inner) {
+			lines = append(append(append(lines, messageHeading(p.conversation.messages[i], false, inner)), text...), "")
 		}
 	case p.tab == diffTab && one.Branch != "":
-		lines = p.wrapped(p.diff, inner)
+		lines = p.wrap(p.diff, inner)
 	case p.tab == gatesTab && one.Branch != "":
-		lines = p.wrapped(p.gates.text, inner)
+		lines = p.wrap(p.gates.text, inner)
 	default:
 		lines = []string{paint(dim, "It has not started yet.")}
 	}
 	bar := ""
-	for tab, name := range [tabs]string{" Task ", " Thread ", " Diff ", " Gates "} {
+	for tab, name := range [tabCount]string{" Task ", " Thread ", " Diff ", " Gates "} {
 		bar += paint(when(tab == p.tab, accent+";"+reverse+";"+bold), name) + " "
 	}
 	lines = append([]string{bar, ""}, p.text.draw(lines, height-boxRows-2)...)
-	return box(accent, taskTitle(one), p.text.place(), lines, width, height)
+	return box(accent, taskTitle(one), p.text.position(), lines, width, height)
 }
 
-// preview is as much of a task as fits below the board.
-func preview(one task, next string, width, height int) []string {
-	lines := slices.DeleteFunc(describe(one, next, width-boxColumns, height-boxRows-1), func(line string) bool { return line == "" })
+// drawPreview is as much of a task as fits below the board.
+func drawPreview(one task, next string, width, height int) []string {
+	lines := slices.DeleteFunc(describeTask(one, next, width-boxColumns, height-boxRows-1), func(line string) bool { return line == "" })
 	more := len(lines) - (height - boxRows)
 	return box(dim, taskTitle(one), when(more > 0, paint(amber, fmt.Sprintf("↓ %d more · enter", more))), lines, width, height)
 }
 
 func taskTitle(one task) string {
-	style, sign := taskLook(one)
-	return paint(bold, oneLine(one.ID)) + " " + paint(style, sign+" "+statusWords(one)) +
-		paint(dim, " · "+oneLine(cmp.Or(one.Agent, "for "+one.To))+" · "+moment(one.Updated))
+	style, sign := taskStyle(one)
+	return paint(bold, oneLine(one.ID)) + " " + paint(style, sign+" "+statusText(one)) +
+		paint(dim, " · "+oneLine(cmp.Or(one.Agent, "for "+one.To))+" · "+shortTime(one.Updated))
 }
 
-// describe begins with why a task stands where it does, which is what a person acts on.
+// describeTask begins with why a task stands where it does, which is what a person acts on.
 // Of a reason longer than brief, such as a gate's output, that is its first line and its
 // end; the whole comes last.
-func describe(one task, next string, width, brief int) []string {
+func describeTask(one task, next string, width, maxReasonLines int) []string {
 	const margin = 9
 	part := func(label, style, text string) (lines []string) {
 		text = strings.TrimSpace(text)
 		if text == "" {
 			return nil
 		}
-		start := fmt.Sprintf("%.*s", longestText, text)
+		start := fmt.Sprintf("%.*s", maxTextLength, text)
 		for i, line := range paragraph(style, start+when(len(start) < len(text), "…"), width-margin) {
 			lines = append(lines, fit(paint(dim, when(i == 0, label)), margin)+line)
 		}
@@ -185,14 +185,14 @@ func describe(one task, next string, width, brief int) []string {
 	var whole []string
 	why := reasonText(one.WaitsFor, one.Detail)
 	style := amber
-	if stageOf(one) == needsYou || one.WaitsFor.NeedsPerson() {
+	if columnOf(one) == columnNeedsYou || one.WaitsFor.NeedsPerson() {
 		style = red
 	}
 	reason := part("Reason", style, why)
-	brief = max(brief, 3)
-	if len(reason) > brief+1 {
+	maxReasonLines = max(maxReasonLines, 3)
+	if len(reason) > maxReasonLines+1 {
 		whole = part("In full", "", why)
-		reason = slices.Concat(reason[:1], []string{fit("", margin) + paint(dim, "…")}, tail(reason, brief-1))
+		reason = slices.Concat(reason[:1], []string{fit("", margin) + paint(dim, "…")}, tail(reason, maxReasonLines-1))
 	}
 	return slices.Concat(reason,
 		part("Next", accent, next),

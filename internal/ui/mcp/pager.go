@@ -13,26 +13,26 @@ import (
 // The most that a page holds. Agents cut what is longer: Gemini CLI at 40,000
 // characters, Codex at about 48 KB, and OpenCode at 50 KB or 2,000 lines.
 const (
-	pageBytes = 30_000 // as a JSON string, in which an agent may pass it on
-	pageLines = 1_500
+	maxPageBytes = 30_000 // as a JSON string, in which an agent may pass it on
+	maxPageLines = 1_500
 )
 
-// keptResults is how many long results can be half read at a time.
-const keptResults = 16
+// maxCachedResults is how many long results can be half read at a time.
+const maxCachedResults = 16
 
-// paged is part of the input of each tool that can go on with a long result.
-type paged struct {
+// pageInput is part of the input of each tool that can go on with a long result.
+type pageInput struct {
 	Offset int `json:"offset,omitempty" jsonschema:"Where to go on in a long result, as its last page said."`
 }
 
-// call is a call of a tool, without its offset.
-type call struct {
+// toolCall is a call of a tool, without its offset.
+type toolCall struct {
 	tool      string
 	arguments map[string]any
 }
 
-// at spells the call out for a model.
-func (c call) at(offset int) string {
+// withOffset spells the call out for a model.
+func (c toolCall) withOffset(offset int) string {
 	arguments := map[string]any{"offset": offset}
 	maps.Copy(arguments, c.arguments)
 	encoded, _ := json.Marshal(arguments) // strings and a number
@@ -42,20 +42,20 @@ func (c call) at(offset int) string {
 // pager hands out long results a page at a time. It keeps each as it was at its first
 // page, so that the pages fit together although a thread or a task moves on meanwhile.
 type pager struct {
-	mu   sync.Mutex
-	kept []keptResult // the newest last
+	mu    sync.Mutex
+	cache []cachedResult // the newest last
 }
 
-type keptResult struct{ call, text string }
+type cachedResult struct{ call, text string }
 
 // page returns a result from an offset on. next is the call that gives further pages.
-func (p *pager) page(next call, offset int, produce func() (string, error)) (string, error) {
+func (p *pager) page(next toolCall, offset int, produce func() (string, error)) (string, error) {
 	if offset < 0 {
 		return "", fmt.Errorf("the offset %d is negative; leave it out to read from the start", offset)
 	}
-	key := next.at(0)
-	text, isKept := p.find(key)
-	if offset == 0 || !isKept {
+	key := next.withOffset(0)
+	text, isCached := p.find(key)
+	if offset == 0 || !isCached {
 		var err error
 		if text, err = produce(); err != nil {
 			return "", err
@@ -71,14 +71,14 @@ func (p *pager) page(next call, offset int, produce func() (string, error)) (str
 	if end == len(text) {
 		return text[offset:], nil
 	}
-	p.keep(key, text)
-	return fmt.Sprintf("%s\n[%d more bytes; go on with offset %d: call %s]", text[offset:end], len(text)-end, end, next.at(end)), nil
+	p.store(key, text)
+	return fmt.Sprintf("%s\n[%d more bytes; go on with offset %d: call %s]", text[offset:end], len(text)-end, end, next.withOffset(end)), nil
 }
 
 func (p *pager) find(call string) (text string, found bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, result := range p.kept {
+	for _, result := range p.cache {
 		if result.call == call {
 			return result.text, true
 		}
@@ -86,13 +86,13 @@ func (p *pager) find(call string) (text string, found bool) {
 	return "", false
 }
 
-func (p *pager) keep(call, text string) {
+func (p *pager) store(call, text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.kept = slices.DeleteFunc(p.kept, func(result keptResult) bool { return result.call == call })
-	p.kept = append(p.kept, keptResult{call, text})
-	if len(p.kept) > keptResults {
-		p.kept = slices.Delete(p.kept, 0, 1)
+	p.cache = slices.DeleteFunc(p.cache, func(result cachedResult) bool { return result.call == call })
+	p.cache = append(p.cache, cachedResult{call, text})
+	if len(p.cache) > maxCachedResults {
+		p.cache = slices.Delete(p.cache, 0, 1)
 	}
 }
 
@@ -102,7 +102,7 @@ func pageLength(text string) int {
 	size, lines := 0, 0
 	for at, r := range text {
 		size += escapedSize(r)
-		if size > pageBytes || lines == pageLines {
+		if size > maxPageBytes || lines == maxPageLines {
 			if afterLine := strings.LastIndexByte(text[:at], '\n') + 1; afterLine > at/2 {
 				return afterLine
 			}

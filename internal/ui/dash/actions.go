@@ -10,8 +10,8 @@ import (
 	"crux/internal/api"
 )
 
-// patience ends a call that a stuck supervisor never answers.
-const patience = 30 * time.Second
+// callTimeout ends a call that a stuck supervisor never answers.
+const callTimeout = 30 * time.Second
 
 func isOutage(err error) bool {
 	return errors.Is(err, api.ErrNoSupervisor) || errors.Is(err, api.ErrLost)
@@ -20,7 +20,7 @@ func isOutage(err error) bool {
 // call makes a call away from the loop, and hands its outcome back there.
 func call[In, Out any](m *model, c api.Call[In, Out], in In, then func(Out, error)) {
 	m.commands = append(m.commands, func() tea.Msg {
-		ctx, cancel := context.WithTimeout(m.ctx, patience)
+		ctx, cancel := context.WithTimeout(m.ctx, callTimeout)
 		defer cancel()
 		out, err := c.Do(ctx, m.client, in)
 		if errors.Is(err, context.DeadlineExceeded) {
@@ -30,25 +30,25 @@ func call[In, Out any](m *model, c api.Call[In, Out], in In, then func(Out, erro
 	})
 }
 
-// act makes a call, and tells the person how it went.
-func act[In, Out any](m *model, c api.Call[In, Out], in In, done string) {
-	if m.offline != nil { // what is on screen may be long out of date
-		m.warn("Not done: %v", m.offline)
+// callAndReport makes a call, and tells the person how it went.
+func callAndReport[In, Out any](m *model, c api.Call[In, Out], in In, done string) {
+	if m.offlineErr != nil { // what is on screen may be long out of date
+		m.warn("Not done: %v", m.offlineErr)
 		return
 	}
 	call(m, c, in, func(_ Out, err error) {
 		if err != nil {
 			m.warn("%v", err)
 		} else {
-			m.tell("%s", done)
+			m.inform("%s", done)
 		}
 	})
 }
 
-// onAgent makes a key's action of one that needs the selected agent.
-func (m *model) onAgent(do func(api.Agent)) func() {
+// withAgent makes a key's action of one that needs the selected agent.
+func (m *model) withAgent(do func(api.Agent)) func() {
 	return func() {
-		if agent, there := m.agent(m.current.subject()); there {
+		if agent, ok := m.agent(m.current.selectedAgent()); ok {
 			do(agent)
 		} else {
 			m.warn("No agent is selected.")
@@ -57,41 +57,41 @@ func (m *model) onAgent(do func(api.Agent)) func() {
 }
 
 func (m *model) interrupt(agent api.Agent) {
-	act(m, api.Interrupt, api.AgentRequest{Name: agent.Name}, "Asked "+agent.Name+" to stop its turn. Go on in its pane, or cancel its message with u.")
+	callAndReport(m, api.Interrupt, api.AgentRequest{Name: agent.Name}, "Asked "+agent.Name+" to stop its turn. Go on in its pane, or cancel its message with u.")
 }
 
 func (m *model) togglePause(agent api.Agent) {
 	if agent.Paused {
 		m.resume(agent)
 	} else {
-		act(m, api.Pause, api.AgentRequest{Name: agent.Name}, agent.Name+" gets no new message until you resume it.")
+		callAndReport(m, api.Pause, api.AgentRequest{Name: agent.Name}, agent.Name+" gets no new message until you resume it.")
 	}
 }
 
 func (m *model) resume(agent api.Agent) {
 	resume := func() {
 		done := when(agent.Interrupted != "", "Cancelled "+agent.Interrupted+". ") + agent.Name + " takes messages again."
-		act(m, api.Resume, api.AgentRequest{Name: agent.Name}, done)
+		callAndReport(m, api.Resume, api.AgentRequest{Name: agent.Name}, done)
 	}
 	if agent.Interrupted == "" {
 		resume()
 		return
 	}
-	about := watch(agent.Name, func() string {
+	about := takeSnapshot(agent.Name, func() string {
 		now, _ := m.agent(agent.Name)
 		return now.Interrupted
 	})
-	m.confirmAbout(about, "Resume "+agent.Name+"? That cancels "+agent.Interrupted+", which was interrupted. A turn in its pane completes it instead.", resume)
+	m.confirmUnlessChanged(about, "Resume "+agent.Name+"? That cancels "+agent.Interrupted+", which was interrupted. A turn in its pane completes it instead.", resume)
 }
 
 func (m *model) restart(agent api.Agent) {
 	m.confirm("Restart "+agent.Name+"? A message in the middle of its turn fails.", func() {
-		act(m, api.Restart, api.AgentRequest{Name: agent.Name}, agent.Name+" is starting again.")
+		callAndReport(m, api.Restart, api.AgentRequest{Name: agent.Name}, agent.Name+" is starting again.")
 	})
 }
 
-// jump needs tmux alone, so it works while the supervisor is away.
-func (m *model) jump(agent api.Agent) {
+// showPane needs tmux alone, so it works while the supervisor is away.
+func (m *model) showPane(agent api.Agent) {
 	back := func(err error) tea.Msg {
 		return func() {
 			if err != nil {
@@ -112,14 +112,14 @@ func (m *model) jump(agent api.Agent) {
 	}
 }
 
-func (m *model) leaveWord() string {
+func (m *model) quitLabel() string {
 	if m.panes.isAttached() {
 		return "leave"
 	}
 	return "quit"
 }
 
-func (m *model) leave() {
+func (m *model) quit() {
 	quit := func() { m.commands = append(m.commands, tea.Quit) }
 	if len(m.drafts) > 0 || m.sending > 0 {
 		m.confirm("You have a message that is not sent yet. Leave all the same?", quit)
