@@ -1,7 +1,7 @@
 // Package console shows a conversation in a terminal as it streams, above one
 // line in which a person types. What has been shown stays in the scrollback.
 //
-// A Console belongs to one goroutine.
+// console.go draws, and input.go reads the keys. A Console belongs to one goroutine.
 package console
 
 import (
@@ -33,7 +33,7 @@ var cells = &runewidth.Condition{}
 
 // Console is the terminal on standard input and output.
 type Console struct {
-	// Typed gives what the person types, for Feed. It is closed with the terminal.
+	// Typed delivers the bytes that the person types, to be passed to Feed. It is closed when the terminal is.
 	Typed <-chan []byte
 	saved *term.State
 	input input
@@ -42,7 +42,7 @@ type Console struct {
 	// partial is the row that is still streaming.
 	partial string
 	style   Style
-	// drawn holds the widths of the rows that the next Draw replaces, up to the cursor.
+	// drawn holds the widths of the rows that the next Draw replaces. The last is measured up to the cursor.
 	drawn []int
 }
 
@@ -75,16 +75,16 @@ func (c *Console) Close() {
 	_ = term.Restore(int(os.Stdin.Fd()), c.saved) // the terminal may have gone
 }
 
-// Feed edits the input by what was typed, and calls pressed for each Key.
-func (c *Console) Feed(data []byte, pressed func(Key)) { c.input.feed(data, pressed) }
+// Feed edits the input with bytes from Typed, and calls onKey for each Key.
+func (c *Console) Feed(data []byte, onKey func(Key)) { c.input.feed(data, onKey) }
 
-// Draft is the text in the input.
+// Draft returns the text in the input.
 func (c *Console) Draft() string { return c.input.String() }
 
 // ClearDraft empties the input.
 func (c *Console) ClearDraft() { c.input.SetText("") }
 
-// PutBack returns text to the input, ahead of what is there.
+// PutBack inserts text into the input, before what is there.
 func (c *Console) PutBack(text string) {
 	if !c.input.IsEmpty() {
 		text += "\n" + c.input.String()
@@ -92,13 +92,13 @@ func (c *Console) PutBack(text string) {
 	c.input.SetText(text)
 }
 
-// Print adds text that starts and ends a line of its own.
+// Print adds text on lines of its own.
 func (c *Console) Print(style Style, text string) {
 	c.endRow()
 	c.Stream(style, strings.TrimRight(text, "\n")+"\n")
 }
 
-// Stream adds a piece of text to those before it in the same style.
+// Stream adds a piece of text. It continues the current line if that has the same style.
 func (c *Console) Stream(style Style, text string) {
 	if style != c.style {
 		c.endRow()
@@ -140,7 +140,8 @@ func (c *Console) Draw(style Style, status string) {
 	c.finished.Reset()
 }
 
-// erase takes back the rows below the scrollback, which a narrowed terminal has wrapped.
+// erase returns the sequence that clears the rows of the last Draw. If the terminal has become narrower since, it
+// has wrapped them onto more rows.
 func (c *Console) erase() string {
 	up := -1
 	for _, used := range c.drawn {
@@ -165,8 +166,8 @@ func paint(style Style, text string) string {
 	return "\x1b[" + string(style) + "m" + text + "\x1b[0m"
 }
 
-// wrap cuts text into finished rows, between words where it can, and a rest
-// that more text may yet extend.
+// wrap breaks text into finished rows, between words where it can. rest is the last row, which more text may
+// extend.
 func wrap(text string, width int) (rows []string, rest string) {
 	start := 0
 	used := 0

@@ -34,7 +34,7 @@ func (c *connectorConversation) open(ctx context.Context) (err error) {
 	return err
 }
 
-// Prompt first brings back an agent that has gone, with its conversation.
+// Prompt runs a turn. If the agent has ended, it first restarts it with the same conversation.
 func (c *connectorConversation) Prompt(ctx context.Context, text string) (session.Reply, error) {
 	if c.session == nil || c.session.Gone() {
 		c.Close()

@@ -13,8 +13,8 @@ import (
 	"crux/internal/connector/session"
 )
 
-// batchDelay is how long pieces of text are joined up before they are sent, as
-// some clients hang up on a burst of updates.
+// batchDelay is how long pieces of text are collected before they are sent, as some editors disconnect on a burst
+// of updates.
 const batchDelay = 15 * time.Millisecond
 
 // editor is the session.Client of one session.
@@ -23,11 +23,11 @@ type editor struct {
 	id   sdk.SessionId
 
 	mu sync.Mutex
-	// gathered is text of the given kind that is yet to be sent, and said all the Text of the turn.
+	// unsent is text of unsentKind that has yet to be sent. turnText is all of the turn's session.Text.
 	unsentKind       session.Kind
 	unsent, turnText strings.Builder
-	// calls holds the editor's id for each tool call that is running, by the agent's,
-	// which may come again in the next turn.
+	// calls maps the agent's id of each running tool call to the editor's. The agent's ids can repeat in the next
+	// turn.
 	calls map[string]sdk.ToolCallId
 }
 
@@ -51,14 +51,15 @@ func (e *editor) Show(update session.Update) {
 		e.showCall(update)
 	case session.Plan:
 		e.send(sdk.UpdatePlan(planEntries(update.Text)...))
-	default: // crux's own words stay out of the answer
+	default: // crux's own notices are kept out of the answer
 		if update.Text != "" {
 			e.send(sdk.UpdateAgentThoughtText("crux: " + update.Text + "\n\n"))
 		}
 	}
 }
 
-// showCall takes a call that has no id for done, as nothing more will be told of it.
+// showCall shows a tool call's start, progress or end. A call without an id is shown as completed at once, since
+// no update can follow.
 func (e *editor) showCall(update session.Update) {
 	id, running := e.calls[update.Call]
 	switch {
@@ -82,7 +83,8 @@ func (e *editor) startCall(title string, status sdk.ToolCallStatus) sdk.ToolCall
 	return id
 }
 
-// markPending shows the call that a request is about as waiting, and reports whether its end will be told.
+// markPending shows a request's tool call as waiting for permission. isTracked says that the agent will report the
+// call's end.
 func (e *editor) markPending(request session.Request) (id sdk.ToolCallId, isTracked bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -131,8 +133,8 @@ func (e *editor) Permit(ctx context.Context, request session.Request) bool {
 	return allowed
 }
 
-// finishTurn ends a turn, and sends what of its reply has not been streamed. If the turn
-// failed, so have the tool calls that it left running.
+// finishTurn sends the reply, unless it has been streamed. If the turn failed, it also fails the tool calls that
+// are still running.
 func (e *editor) finishTurn(reply session.Reply, failed bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -169,7 +171,7 @@ func (e *editor) flush() {
 	e.sendUnsent()
 }
 
-// sendUnsent keeps each line well under the 10 MiB that clients take.
+// sendUnsent sends the collected text, in pieces well under the 10 MiB that editors accept in one line.
 func (e *editor) sendUnsent() {
 	const maxPiece = 1 << 20
 	for text := e.unsent.String(); text != ""; {
@@ -187,7 +189,7 @@ func (e *editor) sendUnsent() {
 	e.unsent.Reset()
 }
 
-// send fails only when the editor is gone, which ends the server.
+// send ignores errors: it fails only when the editor is gone, which ends the server.
 func (e *editor) send(update sdk.SessionUpdate) {
 	_ = e.conn.SessionUpdate(context.Background(), sdk.SessionNotification{SessionId: e.id, Update: update})
 }

@@ -18,7 +18,8 @@ func checkFolder(dir string) error {
 	return nil
 }
 
-// checkTeamFolder refuses a session's folder that is none of the team's. The first place is its project.
+// checkTeamFolder refuses a session's folder that does not belong to the team. The first of teamDirs is the
+// project.
 func checkTeamFolder(dir string, teamDirs []string) error {
 	if dir == "" {
 		return nil
@@ -37,15 +38,15 @@ func checkTeamFolder(dir string, teamDirs []string) error {
 		"or name a connector, as in `crux acp lua:gemini`, which works in any folder", dir, root)
 }
 
-// isSameProject reports a folder that is in a place, or above it in its repository, with no
-// other repository or team between the two.
+// isSameProject reports whether dir is inside teamDir, or above it in the same repository, with no other
+// repository or team between the two.
 func isSameProject(dir, teamDir string) bool {
 	checkout := project.Checkout(teamDir)
 	switch {
 	case project.Checkout(dir) != checkout:
 		return false
 	case fileutil.Holds(teamDir, dir):
-		own, _ := config.Find(dir) // either may have none
+		own, _ := config.Find(dir) // either may have no team file
 		outer, _ := config.Find(teamDir)
 		return own == outer
 	}

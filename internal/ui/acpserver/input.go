@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 )
 
-// maxLine is where the SDK hangs up, without saying why.
+// maxLine is the length of a line at which the SDK disconnects, without saying why.
 const maxLine = 10 << 20
 
-// lineCounter is what the editor sends. It counts the bytes of the line that is being read.
+// lineCounter reads what the editor sends, and counts the bytes of the current line, to explain such a disconnect.
 type lineCounter struct {
 	from       io.Reader
 	lineLength atomic.Int64

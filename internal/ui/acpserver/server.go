@@ -1,5 +1,8 @@
-// Package acpserver makes crux an ACP agent, so that an editor can talk to a
-// member of the team or to a connector.
+// Package acpserver makes crux an ACP agent (`crux acp`), so that an editor can talk to an agent of the team
+// or to a connector.
+//
+// server.go handles the editor's requests, and editor.go sends it updates. team.go and connector.go are the two
+// kinds of Conversation.
 package acpserver
 
 import (
@@ -17,13 +20,13 @@ import (
 	"crux/pkg/types"
 )
 
-// Conversation is what stands behind one of the editor's sessions.
+// Conversation is the agent's side of one of the editor's sessions.
 type Conversation interface {
 	Prompt(ctx context.Context, text string) (session.Reply, error)
 	Close()
 }
 
-// Target opens a conversation about a folder.
+// Target opens a conversation for a session whose working folder is dir.
 type Target func(ctx context.Context, dir string, client session.Client) (Conversation, error)
 
 type server struct {
@@ -35,11 +38,11 @@ type server struct {
 	mu       sync.Mutex
 	conn     *sdk.AgentSideConnection
 	sessions map[sdk.SessionId]*editorSession
-	// inFlight is read-locked by every request that has something to clean up.
+	// inFlight is read-locked by every request that has something to clean up, so that Serve can wait for them.
 	inFlight sync.RWMutex
 }
 
-// editorSession is one session. It is locked for a turn.
+// editorSession is one of the editor's sessions. Its mutex is held during a turn.
 type editorSession struct {
 	sync.Mutex
 	conversation Conversation
@@ -64,7 +67,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, tar
 	case <-ctx.Done():
 	}
 	cancel()
-	s.inFlight.Lock() // for good: nothing may start now
+	s.inFlight.Lock() // never unlocked, so that no further request starts
 	var closing sync.WaitGroup
 	for _, opened := range s.sessions {
 		closing.Go(opened.conversation.Close)
@@ -73,7 +76,8 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, tar
 	return lines.err()
 }
 
-// beginRequest keeps Serve waiting for a request, whose context ends with the server's.
+// beginRequest makes Serve wait for a request until end is called. The context that it returns also ends with the
+// server's.
 func (s *server) beginRequest(ctx context.Context) (_ context.Context, end func()) {
 	s.inFlight.RLock()
 	ctx, cancel := context.WithCancel(ctx)
@@ -175,7 +179,7 @@ func (s *server) CloseSession(ctx context.Context, request sdk.CloseSessionReque
 	return sdk.CloseSessionResponse{}, nil
 }
 
-// promptText makes one text of a prompt, since that is all a message can hold.
+// promptText joins a prompt's blocks into one text, since a message can hold nothing else.
 func promptText(blocks []sdk.ContentBlock) (string, error) {
 	var parts []string
 	for _, block := range blocks {
@@ -202,6 +206,6 @@ func promptText(blocks []sdk.ContentBlock) (string, error) {
 	return text, nil
 }
 
-// internalError and invalid put the cause in the message, which is what editors show.
+// internalError and invalidParams put the cause in the error's message, which is what editors show.
 func internalError(err error) error  { return sdk.NewRequestError(-32603, err.Error(), nil) }
 func invalidParams(why string) error { return sdk.NewRequestError(-32602, why, nil) }

@@ -3,6 +3,7 @@ package dash
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -17,7 +18,7 @@ func isOutage(err error) bool {
 	return errors.Is(err, api.ErrNoSupervisor) || errors.Is(err, api.ErrLost)
 }
 
-// call makes a call away from the loop, and hands its outcome back there.
+// call makes an API call in the background, and then runs then with its result in Bubble Tea's loop.
 func call[In, Out any](m *model, c api.Call[In, Out], in In, then func(Out, error)) {
 	m.commands = append(m.commands, func() tea.Msg {
 		ctx, cancel := context.WithTimeout(m.ctx, callTimeout)
@@ -30,7 +31,7 @@ func call[In, Out any](m *model, c api.Call[In, Out], in In, then func(Out, erro
 	})
 }
 
-// callAndReport makes a call, and tells the person how it went.
+// callAndReport makes an API call, and shows done or the error.
 func callAndReport[In, Out any](m *model, c api.Call[In, Out], in In, done string) {
 	if m.offlineErr != nil { // what is on screen may be long out of date
 		m.warn("Not done: %v", m.offlineErr)
@@ -45,7 +46,7 @@ func callAndReport[In, Out any](m *model, c api.Call[In, Out], in In, done strin
 	})
 }
 
-// withAgent makes a key's action of one that needs the selected agent.
+// withAgent returns a key's action that runs do on the selected agent.
 func (m *model) withAgent(do func(api.Agent)) func() {
 	return func() {
 		if agent, ok := m.agent(m.current.selectedAgent()); ok {
@@ -57,7 +58,8 @@ func (m *model) withAgent(do func(api.Agent)) func() {
 }
 
 func (m *model) interrupt(agent api.Agent) {
-	callAndReport(m, api.Interrupt, api.AgentRequest{Name: agent.Name}, "Asked "+agent.Name+" to stop its turn. Go on in its pane, or cancel its message with u.")
+	done := "Asked " + agent.Name + " to stop its turn. Go on in its pane, or cancel its message with u."
+	callAndReport(m, api.Interrupt, api.AgentRequest{Name: agent.Name}, done)
 }
 
 func (m *model) togglePause(agent api.Agent) {
@@ -77,11 +79,13 @@ func (m *model) resume(agent api.Agent) {
 		resume()
 		return
 	}
-	about := takeSnapshot(agent.Name, func() string {
+	interrupted := takeSnapshot(agent.Name, func() string {
 		now, _ := m.agent(agent.Name)
 		return now.Interrupted
 	})
-	m.confirmUnlessChanged(about, "Resume "+agent.Name+"? That cancels "+agent.Interrupted+", which was interrupted. A turn in its pane completes it instead.", resume)
+	question := fmt.Sprintf("Resume %s? That cancels %s, which was interrupted. A turn in its pane completes it instead.",
+		agent.Name, agent.Interrupted)
+	m.confirmUnlessChanged(interrupted, question, resume)
 }
 
 func (m *model) restart(agent api.Agent) {
@@ -90,9 +94,9 @@ func (m *model) restart(agent api.Agent) {
 	})
 }
 
-// showPane needs tmux alone, so it works while the supervisor is away.
+// showPane takes the person to an agent's pane. It needs only tmux, so it works while the supervisor is down.
 func (m *model) showPane(agent api.Agent) {
-	back := func(err error) tea.Msg {
+	onReturn := func(err error) tea.Msg {
 		return func() {
 			if err != nil {
 				m.warn("Cannot show %s: %v", agent.Name, err)
@@ -105,10 +109,10 @@ func (m *model) showPane(agent api.Agent) {
 	case agent.Pane == "":
 		m.warn("%s has no pane now.", agent.Name)
 	case m.panes.isAttached():
-		m.commands = append(m.commands, func() tea.Msg { return back(m.panes.Show(agent.Pane)) })
+		m.commands = append(m.commands, func() tea.Msg { return onReturn(m.panes.Show(agent.Pane)) })
 	default:
 		attach := m.panes.AttachCommand(m.team.Tmux.Socket, m.team.Project, agent.Pane)
-		m.commands = append(m.commands, tea.ExecProcess(attach, back))
+		m.commands = append(m.commands, tea.ExecProcess(attach, onReturn))
 	}
 }
 

@@ -19,7 +19,7 @@ type agentsView struct {
 	agents []api.Agent
 	list   list
 	pane   livePane
-	// isZoomed gives the pane the table's room.
+	// isZoomed hides the table, so that the pane fills the view.
 	isZoomed bool
 }
 
@@ -57,15 +57,15 @@ func (v *agentsView) selectNextNeedingPerson() {
 	}
 }
 
-// filterAndSort puts those who need a person first, and the roles in the team file's order.
+// filterAndSort lists the agents that match the filter: first those that need a person, and then by role, in the
+// team file's order.
 func (v *agentsView) filterAndSort() {
 	rank := map[string]int{}
 	v.agents = nil
 	v.list.ids = nil
 	for i, agent := range v.m.team.Agents {
 		rank[agent.Role] = cmp.Or(rank[agent.Role], i+1)
-		facts := strings.ToLower(agent.Name + " " + agent.Role + " " + string(agent.State) + " " + agent.Node)
-		if !slices.ContainsFunc(strings.Fields(strings.ToLower(v.filter)), func(word string) bool { return !strings.Contains(facts, word) }) {
+		if matchesFilter(agent, v.filter) {
 			v.agents = append(v.agents, agent)
 		}
 	}
@@ -81,9 +81,20 @@ func (v *agentsView) filterAndSort() {
 	}
 }
 
+// matchesFilter reports whether each word of a filter is in the agent's name, role, state or node.
+func matchesFilter(agent api.Agent, filter string) bool {
+	text := strings.ToLower(agent.Name + " " + agent.Role + " " + string(agent.State) + " " + agent.Node)
+	for word := range strings.FieldsSeq(strings.ToLower(filter)) {
+		if !strings.Contains(text, word) {
+			return false
+		}
+	}
+	return true
+}
+
 func (v *agentsView) sync() {
-	// If the selected agent leaves, none takes its place: a key on its way was not for that one.
 	v.filterAndSort()
+	// If the selected agent leaves, no other is selected in its place: the next key may be meant for the one that left.
 	if v.list.selectedID == "" {
 		v.list.move(0)
 	}
@@ -101,15 +112,17 @@ func (v *agentsView) draw(width, height int) (lines []string) {
 	}
 	at := v.list.index()
 	if at < 0 {
-		return append(lines, when(len(v.agents) > 0, paint(dim, " "+oneLine(v.list.selectedID)+" is no longer listed. Select an agent with ↑ and ↓.")))
+		gone := " " + oneLine(v.list.selectedID) + " is no longer listed. Select an agent with ↑ and ↓."
+		return append(lines, when(len(v.agents) > 0, paint(dim, gone)))
 	}
 	agent := v.agents[at]
-	lines = append(lines, rule(dim, paint(bold, oneLine(agent.Name))+" "+stateCell(agent)+paint(amber, when(agent.Paused, ", paused")), paint(dim, agentFacts(agent)), width))
+	title := paint(bold, oneLine(agent.Name)) + " " + stateCell(agent) + paint(amber, when(agent.Paused, ", paused"))
+	lines = append(lines, rule(dim, title, paint(dim, agentFacts(agent)), width))
 	lines = append(lines, v.drawReason(agent, width, height-len(lines))...)
 	return append(lines, v.pane.draw(width, height-len(lines))...)
 }
 
-// drawReason spells out what the agent asks or waits for, for which its row has no room.
+// drawReason shows in full what the agent asks or waits for, with the key that ends the wait.
 func (v *agentsView) drawReason(agent api.Agent, width, height int) []string {
 	text := reasonText(agent.WaitsFor, agent.Detail)
 	style := amber
@@ -137,31 +150,37 @@ func (v *agentsView) drawReason(agent api.Agent, width, height int) []string {
 }
 
 func (v *agentsView) drawTable(width, height int) []string {
+	// The widths of the columns.
 	name := len("AGENT")
 	role := len("ROLE")
 	node := len("NODE")
 	state := ansi.StringWidth("? blocked")
 	for _, agent := range v.agents {
-		name, role = max(name, ansi.StringWidth(oneLine(agent.Name))), max(role, ansi.StringWidth(oneLine(agent.Role)))
-		node, state = max(node, ansi.StringWidth(oneLine(agent.Node))), max(state, ansi.StringWidth(stateCell(agent)))
+		name = max(name, ansi.StringWidth(oneLine(agent.Name)))
+		role = max(role, ansi.StringWidth(oneLine(agent.Role)))
+		node = max(node, ansi.StringWidth(oneLine(agent.Node)))
+		state = max(state, ansi.StringWidth(stateCell(agent)))
 	}
 	name = min(name, max(width/5, 8))
 	role = min(role, width/6)
 	node = min(node, width/8)
 	showsNodes := len(v.m.team.Nodes) > 0 && width >= 60
-	delay := when(width >= 100, " ") + " "
+	gap := when(width >= 100, " ") + " "
 	row := func(cells ...string) string {
-		return fit(cells[0], name) + delay + when(width >= 60, fit(cells[1], role)+delay) + when(showsNodes, fit(cells[2], node)+delay) + fit(cells[3], state) + delay +
-			fmt.Sprintf("%3s%s%5s%s%6s  ", cells[4], delay, cells[5], delay, cells[6]) + cells[7]
+		return fit(cells[0], name) + gap + when(width >= 60, fit(cells[1], role)+gap) +
+			when(showsNodes, fit(cells[2], node)+gap) + fit(cells[3], state) + gap +
+			fmt.Sprintf("%3s%s%5s%s%6s  ", cells[4], gap, cells[5], gap, cells[6]) + cells[7]
 	}
 	lines := v.list.draw(width-boxColumns, height-1-boxRows, func(i int) string {
 		agent := v.agents[i]
 		who := paint(bold, oneLine(agent.Name))
 		why := oneLine(cmp.Or(v.m.requestOf(agent.Name).Summary, reasonText(agent.WaitsFor, agent.Detail)))
 		if agent.NeedsPerson {
-			who, why = paint(alarm, oneLine(agent.Name)), paint(red, "! "+why)
+			who = paint(alarm, oneLine(agent.Name))
+			why = paint(red, "! "+why)
 		}
-		return row(who, oneLine(agent.Role), cmp.Or(oneLine(agent.Node), "-"), stateCell(agent), format.Age(agent.Since), format.Amount(int64(agent.Queued)), format.Amount(v.m.tokens[agent.Name]), why)
+		return row(who, oneLine(agent.Role), cmp.Or(oneLine(agent.Node), "-"), stateCell(agent),
+			format.Age(agent.Since), format.Amount(int64(agent.Queued)), format.Amount(v.m.tokens[agent.Name]), why)
 	})
 	switch {
 	case len(v.m.team.Agents) == 0:
@@ -179,9 +198,10 @@ func stateCell(agent api.Agent) string {
 	return paint(style, sign+" "+oneLine(string(agent.State)))
 }
 
-// agentFacts is what is good to know of the selected agent, beyond its row.
+// agentFacts returns the details of the selected agent that its row leaves out.
 func agentFacts(agent api.Agent) string {
-	facts := oneLine(agent.Plugin) + when(agent.Node != "", " · node "+oneLine(agent.Node)) + when(agent.Message != "", " · on "+agent.Message)
+	facts := oneLine(agent.Plugin) + when(agent.Node != "", " · node "+oneLine(agent.Node))
+	facts += when(agent.Message != "", " · on "+agent.Message)
 	if context := agent.Context; context.Tokens > 0 {
 		facts += " · context " + format.Amount(context.Tokens) + when(context.Window > 0, " of "+format.Amount(context.Window))
 	}

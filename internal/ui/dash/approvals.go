@@ -12,8 +12,14 @@ import (
 
 // selectedRequest returns what the selected agent asks, if the current view shows requests.
 func (m *model) selectedRequest() api.Approval {
-	return m.requestOf(when(m.current != m.threadsView && m.current != m.tasksView, m.current.selectedAgent()))
+	if !m.showsPane() {
+		return api.Approval{}
+	}
+	return m.requestOf(m.current.selectedAgent())
 }
+
+// showsPane reports whether the current view shows the selected agent's pane and request.
+func (m *model) showsPane() bool { return m.current != m.threadsView && m.current != m.tasksView }
 
 func (m *model) requestOf(name string) api.Approval {
 	if at := slices.IndexFunc(m.approvals, func(a api.Approval) bool { return a.Agent == name }); at >= 0 {
@@ -43,7 +49,7 @@ func (m *model) deny() {
 	}
 }
 
-// requestToAnswer returns the request on screen, or tells the person why it cannot have an answer.
+// requestToAnswer returns the selected request. If that cannot take the answer, it shows why and returns false.
 func (m *model) requestToAnswer(answer string) (request api.Approval, ok bool) {
 	request = m.selectedRequest()
 	switch {
@@ -59,12 +65,11 @@ func (m *model) requestToAnswer(answer string) (request api.Approval, ok bool) {
 	return request, false
 }
 
-// approvalsView is the queue of requests, the oldest first, above the whole text of one
-// and the pane that it comes from.
+// approvalsView lists the requests, oldest first, above the selected one's text and its agent's pane.
 type approvalsView struct {
 	m    *model
 	list list
-	// text is the window on the request whose id is shown.
+	// text is the scroll position in the request that has the id shownID.
 	text    scroll
 	shownID string
 	pane    livePane
@@ -105,12 +110,13 @@ func (v *approvalsView) draw(width, height int) []string {
 	if len(requests) == 0 {
 		return box(dim, paint(bold, "Approvals"), "", []string{"No agent is asking anything."}, width, height)
 	}
-	name := 0
+	nameWidth := 0
 	for _, request := range requests {
-		name = min(max(name, ansi.StringWidth(oneLine(request.Agent))), width/4)
+		nameWidth = min(max(nameWidth, ansi.StringWidth(oneLine(request.Agent))), width/4)
 	}
 	rows := v.list.draw(width-boxColumns, min(len(requests), height/4), func(i int) string {
-		return fmt.Sprintf("%s  %3s  %s", fit(paint(bold, oneLine(requests[i].Agent)), name), format.Age(requests[i].Since), oneLine(requests[i].Summary))
+		agent := fit(paint(bold, oneLine(requests[i].Agent)), nameWidth)
+		return fmt.Sprintf("%s  %3s  %s", agent, format.Age(requests[i].Since), oneLine(requests[i].Summary))
 	})
 	lines := box(dim, paint(bold, "Approvals"), v.list.position(), rows, width, len(rows)+boxRows)
 
@@ -122,5 +128,6 @@ func (v *approvalsView) draw(width, height int) []string {
 	}
 	title := paint(bold, oneLine(request.Agent)+" asks") + paint(dim, " · "+oneLine(request.ID)) +
 		when(len(request.Answers) == 0, paint(amber, " · answer in its pane"))
-	return slices.Concat(lines, box(amber, title, v.text.position(), text, width, len(text)+boxRows), v.pane.draw(width, height-len(text)-boxRows))
+	lines = append(lines, box(amber, title, v.text.position(), text, width, len(text)+boxRows)...)
+	return append(lines, v.pane.draw(width, height-len(text)-boxRows)...)
 }

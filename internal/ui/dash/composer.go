@@ -13,31 +13,41 @@ import (
 	"crux/pkg/types"
 )
 
-// composer is a message, a task or an answer being written. Whom it is for changes only by the person's key.
+// composer is the dialog in which a person writes a message, a task or an answer. Its recipient changes only when
+// the person presses Tab.
 type composer struct {
 	m *model
-	// draftName names it among the drafts, key opens it again, and heading comes before its address.
+	// draftName is its key in model.drafts, openKey opens it again, and heading comes before its address.
 	draftName, openKey, heading string
 	mayBeEmpty                  bool
-	// subject is what it answers, if anything.
+	// subject is the task that it answers, or nil.
 	subject *snapshot
-	// send makes the call, and hands on what to tell the person.
+	// send makes the API call, and passes then the text to show on success.
 	send func(in types.SendRequest, then func(done string, err error))
-	// addresses holds the chosen one first.
+	// addresses are the possible recipients, with the chosen one first.
 	addresses []string
 	input     input
-	// lastAttempt is the last send. Repeating it under its key cannot double the message.
+	// lastAttempt is the last request that was sent. A repeat reuses its Key, so the message cannot arrive twice.
 	lastAttempt types.SendRequest
 }
 
 func (m *model) compose() {
 	m.withAgent(func(agent api.Agent) {
 		addresses := []string{agent.Name}
-		if _, taken := m.agent(agent.Role); agent.Role != "" && !taken { // an agent's name wins over a role's
+		if m.isRoleAddress(agent.Role) {
 			addresses = append(addresses, agent.Role, "@"+agent.Role)
 		}
-		m.openComposer(&composer{draftName: "message to " + agent.Name, openKey: "s", heading: "To ", addresses: append(addresses, "@all"), send: m.sendMessage})
+		m.openComposer(&composer{
+			draftName: "message to " + agent.Name, openKey: "s", heading: "To ",
+			addresses: append(addresses, "@all"), send: m.sendMessage,
+		})
 	})()
+}
+
+// isRoleAddress reports whether a message can be sent to a role by its name. An agent of the same name would get it.
+func (m *model) isRoleAddress(role string) bool {
+	_, isAgent := m.agent(role)
+	return role != "" && !isAgent
 }
 
 func (m *model) sendMessage(in types.SendRequest, then func(string, error)) {
@@ -50,9 +60,10 @@ func (m *model) sendMessage(in types.SendRequest, then func(string, error)) {
 	})
 }
 
-// openComposer opens a composer, or the draft that was kept in its place.
+// openComposer opens a composer or, if there is one, the saved draft of the same name.
 func (m *model) openComposer(c *composer) {
-	c.m, m.dialog = m, cmp.Or(m.drafts[c.draftName], c)
+	c.m = m
+	m.dialog = cmp.Or(m.drafts[c.draftName], c)
 	delete(m.drafts, c.draftName)
 }
 
@@ -79,7 +90,7 @@ func (c *composer) handleKey(key tea.KeyPressMsg) {
 	}
 }
 
-// saveDraft puts the text among the drafts, after one of the same name that was begun since.
+// saveDraft saves the text. If another draft of the same name was begun since, the text is appended to that.
 func (c *composer) saveDraft() {
 	if other := c.m.drafts[c.draftName]; other != nil {
 		other.input.SetText(other.input.String() + "\n" + c.input.String())
@@ -99,7 +110,8 @@ func (c *composer) submit() {
 		m.warn("Not sent, since the team is offline. Press enter again once it is back.")
 		return
 	}
-	if c.subject.changed() {
+	if c.subject.hasChanged() {
+		c.subject.refresh()
 		m.warn("Not sent: %s has changed since you began. Read it, and press enter again.", c.subject.name)
 		return
 	}
@@ -130,7 +142,7 @@ func (c *composer) draw(width, height int) []string {
 	if len(c.addresses) > 1 {
 		keys += hints("tab", "to "+oneLine(c.addresses[1]))
 	}
-	return append(
-		box(accent, paint(bold, c.heading+oneLine(c.addresses[0])), when(count > 1, paint(dim, fmt.Sprint(count, " lines"))), lines, width, len(lines)+boxRows),
-		keys)
+	title := paint(bold, c.heading+oneLine(c.addresses[0]))
+	size := when(count > 1, paint(dim, fmt.Sprint(count, " lines")))
+	return append(box(accent, title, size, lines, width, len(lines)+boxRows), keys)
 }

@@ -13,7 +13,7 @@ import (
 // How many of a thread's messages are shown, and how many characters of each text.
 const maxThreadMessages, maxTextLength = 200, 20000
 
-// conversation is one thread in full. Until a message is picked, it shows its end.
+// conversation shows one thread in full. It stays scrolled to the end until a message is selected.
 type conversation struct {
 	thread   string
 	messages []message
@@ -23,40 +23,41 @@ type conversation struct {
 	openWhenLoaded bool
 	// scrolledTo is the message that was last scrolled to.
 	scrolledTo string
-	// bodies holds each message's lines at a width, since wrapping a long thread takes time.
+	// bodies caches each message's lines, wrapped to width, since wrapping a long thread is slow.
 	bodies [][]string
 	width  int
 }
 
-func canCancel(one message) bool { return one.Status.Open() }
+func canCancel(msg message) bool { return msg.Status.Open() }
 
-func hasFailed(one message) bool {
-	return one.Status == types.StatusFailed || one.Status == types.StatusUnconfirmed
+func hasFailed(msg message) bool {
+	return msg.Status == types.StatusFailed || msg.Status == types.StatusUnconfirmed
 }
 
-func canRetry(one message) bool { return hasFailed(one) || one.Status == types.StatusCancelled }
+func canRetry(msg message) bool { return hasFailed(msg) || msg.Status == types.StatusCancelled }
 
-func (m *model) retry(one message) {
-	callAndReport(m, api.Retry, api.MessageRequest{ID: one.ID}, one.ID+" is queued again.")
+func (m *model) retry(msg message) {
+	callAndReport(m, api.Retry, api.MessageRequest{ID: msg.ID}, msg.ID+" is queued again.")
 }
 
-func (m *model) cancel(one message) {
-	callAndReport(m, api.Cancel, api.MessageRequest{ID: one.ID}, "Cancelled "+one.ID+".")
+func (m *model) cancel(msg message) {
+	callAndReport(m, api.Cancel, api.MessageRequest{ID: msg.ID}, "Cancelled "+msg.ID+".")
 }
 
 func (c *conversation) follow(m *model, thread string) {
 	if c.thread != thread {
 		*c = conversation{thread: thread}
 	}
-	m.followMessages("conversation", types.MessageFilter{Thread: thread, Last: maxThreadMessages, Clip: maxTextLength}, func(messages []message, err error) {
+	filter := types.MessageFilter{Thread: thread, Last: maxThreadMessages, Clip: maxTextLength}
+	m.followMessages("conversation", filter, func(messages []message, err error) {
 		if err != nil {
 			m.warn("%v", err)
 		}
 		c.messages = messages
 		c.bodies = nil
 		c.list.ids = nil
-		for _, one := range messages {
-			c.list.ids = append(c.list.ids, one.ID)
+		for _, msg := range messages {
+			c.list.ids = append(c.list.ids, msg.ID)
 		}
 		if c.openWhenLoaded {
 			c.open()
@@ -77,11 +78,11 @@ func (c *conversation) selected() (message, bool) {
 }
 
 func (c *conversation) keys(m *model) []binding {
-	picked, _ := c.selected()
+	selected, _ := c.selected()
 	back := func() { c.list.selectedID = "" }
 	return slices.Concat(c.list.keys("message"), c.text.keys(), []binding{
-		{"r", "retry the message", when(canRetry(picked), "retry"), func() { m.retry(picked) }},
-		{"c", "cancel the message", when(canCancel(picked), "cancel"), func() { m.cancel(picked) }},
+		{"r", "retry the message", when(canRetry(selected), "retry"), func() { m.retry(selected) }},
+		{"c", "cancel the message", when(canCancel(selected), "cancel"), func() { m.cancel(selected) }},
 		{"esc h", "back to the threads", "back", back},
 		{"left", "", "", back},
 	})
@@ -92,8 +93,8 @@ func (c *conversation) wrap(width int) [][]string {
 	if c.bodies == nil || c.width != width {
 		c.bodies = nil
 		c.width = width
-		for _, one := range c.messages {
-			c.bodies = append(c.bodies, messageBody(one, width))
+		for _, msg := range c.messages {
+			c.bodies = append(c.bodies, messageBody(msg, width))
 		}
 	}
 	return c.bodies
@@ -103,14 +104,17 @@ func (c *conversation) draw(width, height int) []string {
 	inner := width - boxColumns
 	bodies := c.wrap(inner)
 	var lines []string
-	for i, one := range c.messages {
+	for i, msg := range c.messages {
 		if i > 0 {
 			lines = append(lines, "")
 		}
-		if one.ID == c.list.selectedID && one.ID != c.scrolledTo {
-			c.text.top = min(max(c.text.top, len(lines)+1+len(bodies[i])-(height-boxRows)), len(lines))
+		if msg.ID == c.list.selectedID && msg.ID != c.scrolledTo {
+			// Scroll the message's end into view, but never its heading out of it.
+			end := len(lines) + 1 + len(bodies[i])
+			c.text.top = min(max(c.text.top, end-(height-boxRows)), len(lines))
 		}
-		lines = append(append(lines, messageHeading(one, one.ID == c.list.selectedID, inner)), bodies[i]...)
+		lines = append(lines, messageHeading(msg, msg.ID == c.list.selectedID, inner))
+		lines = append(lines, bodies[i]...)
 	}
 	style := accent
 	c.scrolledTo = c.list.selectedID
@@ -123,19 +127,19 @@ func (c *conversation) draw(width, height int) []string {
 	return box(style, title, c.text.position(), lines, width, height)
 }
 
-func messageHeading(one message, isSelected bool, width int) string {
-	style, sign := statusStyle(one.Status)
-	who := oneLine(one.From) + " → " + oneLine(cmp.Or(one.Agent, one.To))
-	status := sign + " " + oneLine(string(one.Status))
-	facts := " " + one.ID + " " + shortTime(one.Created)
+func messageHeading(msg message, isSelected bool, width int) string {
+	style, sign := statusStyle(msg.Status)
+	who := oneLine(msg.From) + " → " + oneLine(cmp.Or(msg.Agent, msg.To))
+	status := sign + " " + oneLine(string(msg.Status))
+	facts := " " + msg.ID + " " + shortTime(msg.Created)
 	if isSelected {
-		return paint(accent+";"+reverse+";"+bold, justify("▸ "+who, " "+status+facts, width))
+		return paint(highlight, justify("▸ "+who, " "+status+facts, width))
 	}
 	return justify(paint(accent+";"+bold, who), " "+paint(style, status)+paint(dim, facts), width)
 }
 
-// messageBody is a message's text, and below it the reply behind a bar.
-func messageBody(one message, width int) (lines []string) {
+// messageBody returns a message's text, and below it the reply, marked by a bar.
+func messageBody(msg message, width int) (lines []string) {
 	add := func(margin, style, text string) {
 		text = strings.TrimRight(text, "\n")
 		if text != "" {
@@ -144,8 +148,8 @@ func messageBody(one message, width int) (lines []string) {
 			}
 		}
 	}
-	add("  ", "", one.Text)
-	add("  "+paint(green, "┃ "), "", one.Reply)
-	add("  "+paint(red, "! "), red, one.Error)
+	add("  ", "", msg.Text)
+	add("  "+paint(green, "┃ "), "", msg.Reply)
+	add("  "+paint(red, "! "), red, msg.Error)
 	return lines
 }

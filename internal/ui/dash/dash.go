@@ -1,8 +1,11 @@
-// Package dash is the terminal dashboard. It shows what the supervisor's API tells,
-// as it happens, and turns keys into calls of that API.
+// Package dash is the terminal dashboard. It shows the team as the supervisor's API reports it, and turns keys
+// into calls of that API.
 //
-// It uses neither Lip Gloss nor Bubbles: as they load, the one runs `tmux info` and
-// the other searches PATH, and every crux command would pay for that.
+// Start with the model in dash.go. feed.go keeps it up to date, frame.go draws it, and keys.go has the keys that
+// all views share. Each view has a file with its own keys: agents.go, threads.go, approvals.go and tasks.go.
+//
+// It uses neither Lip Gloss nor Bubbles. At program start the first runs `tmux info` and the second searches
+// PATH, which would slow every crux command.
 package dash
 
 import (
@@ -32,7 +35,7 @@ func (p Panes) isAttached() bool { return p.Show != nil }
 // view is one tab. It keeps its own selection, by name or id and never by row.
 type view interface {
 	title() string
-	// sync follows what the view needs. It runs after each change, while the view shows.
+	// sync starts the feeds that the view needs. It runs after each update, while the view is the current one.
 	sync()
 	draw(width, height int) []string
 	keys() []binding
@@ -40,7 +43,7 @@ type view interface {
 	selectedAgent() string
 }
 
-// dialog takes every key until it closes, and is drawn below the view.
+// dialog is drawn below the view, and takes every key until it closes.
 type dialog interface {
 	handleKey(tea.KeyPressMsg)
 	handlePaste(text string)
@@ -60,7 +63,8 @@ type model struct {
 	team      api.Team
 	approvals []api.Approval
 	tokens    map[string]int64
-	// offlineErr is why the supervisor cannot be reached, and outages how often that began.
+	// offlineErr is why the supervisor cannot be reached, or nil. outages counts the reconnections; feeds have it in
+	// their keys, so that they restart after one.
 	offlineErr error
 	outages    int
 
@@ -72,20 +76,21 @@ type model struct {
 	tasksView     *tasksView
 	dialog        dialog
 	note          note
-	// keyTargets is by key, and read is the wording of the last request that was drawn to its end.
-	keyTargets       map[string]keyTarget
+	// keyTargets holds, by key, what that key would act on.
+	keyTargets map[string]keyTarget
+	// fullyReadRequest is the requestKey of the last request whose end was on screen. Only that can be approved.
 	fullyReadRequest string
-	// drafts holds unsent texts by name, and sending counts those on their way.
+	// drafts holds the unsent texts by name, and sending counts the sends that have no answer yet.
 	drafts  map[string]*composer
 	sending int
 }
 
-// Run shows the dashboard, beginning with a team's status, until the person leaves.
+// Run shows the dashboard until the person quits. team is the status to show first.
 func Run(ctx context.Context, client *api.Client, team api.Team, panes Panes) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	options := []tea.ProgramOption{tea.WithContext(ctx)}
-	if os.Getenv("NO_COLOR") != "" { // Bubble Tea heeds only a value that reads as true
+	if os.Getenv("NO_COLOR") != "" { // Bubble Tea ignores NO_COLOR unless it parses as true
 		options = append(options, tea.WithColorProfile(colorprofile.ASCII))
 	}
 	m := newModel(ctx, client, team, panes)
@@ -96,7 +101,10 @@ func Run(ctx context.Context, client *api.Client, team api.Team, panes Panes) er
 }
 
 func newModel(ctx context.Context, client *api.Client, team api.Team, panes Panes) *model {
-	m := &model{ctx: ctx, client: client, team: team, panes: panes, feeds: map[string]*feed{}, drafts: map[string]*composer{}, keyTargets: map[string]keyTarget{}}
+	m := &model{
+		ctx: ctx, client: client, team: team, panes: panes,
+		feeds: map[string]*feed{}, drafts: map[string]*composer{}, keyTargets: map[string]keyTarget{},
+	}
 	m.threadsView = &threadsView{m: m}
 	m.approvalsView = &approvalsView{m: m}
 	m.tasksView = &tasksView{m: m}

@@ -12,9 +12,9 @@ type confirmation struct {
 
 func (m *model) confirm(text string, yes func()) { m.confirmUnlessChanged(nil, text, yes) }
 
-// confirmUnlessChanged takes no yes once what it asks about has changed.
-func (m *model) confirmUnlessChanged(about *snapshot, text string, yes func()) {
-	m.dialog = &confirmation{m, about, text, yes}
+// confirmUnlessChanged is confirm, but refuses the yes if subject changes while the question is open.
+func (m *model) confirmUnlessChanged(subject *snapshot, text string, yes func()) {
+	m.dialog = &confirmation{m: m, subject: subject, text: text, onYes: yes}
 }
 
 func (q *confirmation) handlePaste(string) {}
@@ -23,7 +23,7 @@ func (q *confirmation) handleKey(key tea.KeyPressMsg) {
 	q.m.dialog = nil
 	switch {
 	case key.String() != "y":
-	case q.subject.changed():
+	case q.subject.hasChanged():
 		q.m.warn("Not done: %s has changed since you were asked.", q.subject.name)
 	default:
 		q.onYes()
@@ -35,7 +35,7 @@ func (q *confirmation) draw(width, _ int) []string {
 	return append(box(amber, "", "", lines, width, len(lines)+boxRows), hints("y", "yes", "n", "no"))
 }
 
-// filterPrompt edits the words that narrow a list, which follows as they are typed.
+// filterPrompt edits a list's filter. The list updates with each key.
 type filterPrompt struct {
 	m        *model
 	label    string

@@ -10,21 +10,22 @@ import (
 	"crux/pkg/types"
 )
 
-// The SGR codes in use. All read well on a light and on a dark ground, which the
-// palette's own yellow does not.
+// The styles, as SGR codes. All are legible on a light and on a dark background, which the palette's yellow is
+// not.
 const (
-	bold    = "1"
-	dim     = "2"
-	reverse = "7"
-	red     = "31"
-	green   = "32"
-	amber   = "38;5;172"
-	accent  = "38;5;32"
-	alarm   = bold + ";" + red
+	bold      = "1"
+	dim       = "2"
+	reverse   = "7"
+	red       = "31"
+	green     = "32"
+	amber     = "38;5;172"
+	accent    = "38;5;32"
+	alarm     = bold + ";" + red
+	highlight = accent + ";" + reverse + ";" + bold
 )
 
-// sanitize makes text from outside safe to draw. What would reorder a line is shown
-// as a mark, so that a person sees that something is there.
+// sanitize makes untrusted text safe to draw. A character that would reorder a line becomes U+FFFD, so that a
+// person sees that something is there.
 func sanitize(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
@@ -34,18 +35,18 @@ func sanitize(text string) string {
 	}, strings.ReplaceAll(types.Printable(text), "\t", "    "))
 }
 
-// oneLine is plain for a cell of a table.
+// oneLine sanitizes text, and joins its lines for a table cell.
 func oneLine(text string) string {
 	return strings.Join(strings.Fields(sanitize(text[:min(len(text), 2000)])), " ")
 }
 
-// paragraph is plain for text that is shown whole, in a style.
+// paragraph sanitizes text, wraps it between words, and styles it.
 func paragraph(style, text string, width int) []string {
 	// Wrap can leave a line too long, whose end would then be cut off.
 	return hardWrap(style, ansi.Wrap(sanitize(text), max(width, 2), ""), width)
 }
 
-// hardWrap is paragraph for text in which each space counts.
+// hardWrap is like paragraph, but keeps every space and breaks a line wherever it is full.
 func hardWrap(style, text string, width int) []string {
 	lines := strings.Split(ansi.Hardwrap(sanitize(text), max(width, 2), true), "\n")
 	for i, line := range lines {
@@ -70,7 +71,7 @@ func fit(line string, width int) string {
 	return line + strings.Repeat(" ", max(width-ansi.StringWidth(line), 0))
 }
 
-// justify puts two texts at the ends of a line. The left one gives way.
+// justify puts two texts at the ends of a line. If they do not fit, the left one is cut.
 func justify(left, right string, width int) string {
 	return fit(fit(left, width-ansi.StringWidth(right))+right, width)
 }
@@ -86,7 +87,7 @@ func tail(lines []string, height int) []string {
 	return lines[max(len(lines)-max(height, 0), 0):]
 }
 
-// rule is a line across, with a title at its left and a remark at its right.
+// rule draws a horizontal line, with a title at its left and a remark at its right.
 func rule(style, title, remark string, width int) string {
 	if title != "" {
 		title = " " + ansi.Truncate(title, max(width-4, 0), "…") + " "
@@ -94,11 +95,12 @@ func rule(style, title, remark string, width int) string {
 	if remark != "" {
 		remark = " " + remark + " "
 	}
-	delay := width - 2 - ansi.StringWidth(title)
-	if ansi.StringWidth(remark) > delay {
+	gap := width - 2 - ansi.StringWidth(title)
+	if ansi.StringWidth(remark) > gap {
 		remark = ""
 	}
-	return paint(style, "─") + title + paint(style, strings.Repeat("─", max(delay-ansi.StringWidth(remark), 0))) + remark + paint(style, "─")
+	dashes := strings.Repeat("─", max(gap-ansi.StringWidth(remark), 0))
+	return paint(style, "─") + title + paint(style, dashes) + remark + paint(style, "─")
 }
 
 // The columns and rows that a box takes from its content.
@@ -113,7 +115,7 @@ func box(style, title, remark string, lines []string, width, height int) []strin
 	return fill(append(framed, paint(style, "╰")+rule(style, "", remark, width-2)+paint(style, "╯")), height)
 }
 
-// shortTime is a time of today, or else a date.
+// shortTime returns the time of day if at is today, and else the date.
 func shortTime(at time.Time) string {
 	at = at.Local()
 	if at.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
@@ -122,7 +124,7 @@ func shortTime(at time.Time) string {
 	return at.Format("Jan 2")
 }
 
-// stateStyle gives each state a sign beside its colour, for terminals with none.
+// stateStyle returns a state's colour, and a sign for terminals without colour.
 func stateStyle(state types.State) (style, sign string) {
 	switch state {
 	case types.StateReady:
@@ -149,6 +151,7 @@ func statusStyle(status types.Status) (style, sign string) {
 	return alarm, "✗"
 }
 
+// when returns text if the condition holds, and else "".
 func when(condition bool, text string) string {
 	if condition {
 		return text

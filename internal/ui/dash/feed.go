@@ -12,10 +12,12 @@ import (
 )
 
 const (
-	// reconnectDelay is the wait between two tries to reach a supervisor that has gone.
+	// reconnectDelay is the time between two attempts to reach a supervisor that is down.
 	reconnectDelay = 300 * time.Millisecond
-	// The least time between two fetches, so that a burst of changes costs one.
-	statusInterval, messagesInterval, tokensInterval = 15 * time.Millisecond, 100 * time.Millisecond, time.Second
+	// These are the shortest times between two fetches, so that a burst of changes costs only one.
+	statusInterval   = 15 * time.Millisecond
+	messagesInterval = 100 * time.Millisecond
+	tokensInterval   = time.Second
 )
 
 // feed is a goroutine that keeps one part of the model up to date.
@@ -25,11 +27,11 @@ type feed struct {
 	isWanted bool
 }
 
-// feedFunc is the work of a feed. It changes the model only through apply.
+// feedFunc is what a feed's goroutine runs. It may change the model only through apply.
 type feedFunc func(ctx context.Context, apply func(change func()))
 
-// follow keeps a feed running until the next sync. A new key starts it afresh, and
-// nothing from the old one arrives after that.
+// follow keeps the named feed running until the next sync. If key differs from the last call's, it restarts the
+// feed, and drops what the old one has yet to deliver.
 func (m *model) follow(name string, key any, run feedFunc) {
 	if old := m.feeds[name]; old != nil {
 		old.isWanted = true
@@ -49,7 +51,7 @@ func (m *model) follow(name string, key any, run feedFunc) {
 	})
 }
 
-// sync runs the feeds that what is on screen needs, and ends the rest.
+// sync keeps the feeds running that the screen needs, and stops the rest.
 func (m *model) sync() {
 	m.follow("team", nil, m.followTeam)
 	m.tasksView.follow()
@@ -68,15 +70,17 @@ func (m *model) sync() {
 func (m *model) followTeam(ctx context.Context, apply func(func())) {
 	changed := make(chan struct{}, 1)
 	go m.followTokens(ctx, apply, changed)
-	for after, delay := uint64(0), time.Duration(0); internal.Sleep(ctx, delay); {
+	var after uint64
+	var delay time.Duration
+	for internal.Sleep(ctx, delay) {
 		team, err := api.Status.Do(ctx, m.client, api.StatusRequest{After: after})
 		var approvals []api.Approval
 		if err == nil {
 			approvals, err = api.Approvals.Do(ctx, m.client, api.None{})
 		}
 		if err != nil {
-			after = 0
-			delay = reconnectDelay // a new supervisor starts its versions again
+			after = 0 // a new supervisor counts its versions from the start
+			delay = reconnectDelay
 			apply(func() { m.offlineErr = err })
 			continue
 		}
@@ -98,7 +102,7 @@ func (m *model) followTeam(ctx context.Context, apply func(func())) {
 	}
 }
 
-// followTokens is apart from the status, since adding up a long history takes time.
+// followTokens fetches the token counts. It has its own goroutine, since adding up a long history is slow.
 func (m *model) followTokens(ctx context.Context, apply func(func()), changed <-chan struct{}) {
 	for delay := time.Duration(0); internal.Sleep(ctx, delay); delay = tokensInterval {
 		select {
@@ -115,12 +119,12 @@ func (m *model) followTokens(ctx context.Context, apply func(func()), changed <-
 	}
 }
 
-// followClock redraws each second only while some time on screen is in seconds.
+// followClock redraws the screen as time passes: every second while some age on it is under a minute.
 func (m *model) followClock() {
 	period := 15 * time.Second
-	if m.note.isRecentInfo() ||
-		slices.ContainsFunc(m.team.Agents, func(a api.Agent) bool { return time.Since(a.Since) < time.Minute }) ||
-		slices.ContainsFunc(m.approvals, func(a api.Approval) bool { return time.Since(a.Since) < time.Minute }) {
+	hasNewState := slices.ContainsFunc(m.team.Agents, func(a api.Agent) bool { return time.Since(a.Since) < time.Minute })
+	hasNewRequest := slices.ContainsFunc(m.approvals, func(a api.Approval) bool { return time.Since(a.Since) < time.Minute })
+	if hasNewState || hasNewRequest || m.note.isRecentInfo() {
 		period = time.Second
 	}
 	m.follow("clock", period, func(ctx context.Context, apply func(func())) {
@@ -140,17 +144,18 @@ func (m *model) followWindows() {
 		panes = append(panes, when(agent.Node == "", agent.Pane))
 	}
 	m.follow("windows", fmt.Sprint(panes), func(context.Context, func(func())) {
-		_ = m.panes.LinkWindows() // a window that closes meanwhile brings another try
+		_ = m.panes.LinkWindows() // it fails if a window closes meanwhile, which changes the key and so runs it again
 	})
 }
 
-// followMessages shows a filter's messages, now and whenever a message changes.
+// followMessages calls show with the messages that match a filter, now and whenever a message changes.
 func (m *model) followMessages(name string, filter types.MessageFilter, show func([]message, error)) {
 	m.follow(name, fmt.Sprintf("%#v %d", filter, m.outages), func(ctx context.Context, apply func(func())) {
 		events, err := api.Events.Do(ctx, m.client, api.EventsRequest{Last: 1})
 		var after int64
-		for stale := true; err == nil; {
-			if stale {
+		isStale := true
+		for err == nil {
+			if isStale {
 				messages, err := api.Messages.Do(ctx, m.client, filter)
 				if !isOutage(err) {
 					apply(func() { show(messages, err) })
@@ -161,7 +166,7 @@ func (m *model) followMessages(name string, filter types.MessageFilter, show fun
 				after = events[len(events)-1].Seq
 			}
 			events, err = api.Events.Do(ctx, m.client, api.EventsRequest{After: after, Wait: true})
-			stale = slices.ContainsFunc(events, func(event types.Event) bool { return event.Kind == types.EventMessage })
+			isStale = slices.ContainsFunc(events, func(event types.Event) bool { return event.Kind == types.EventMessage })
 		}
 		if !isOutage(err) {
 			apply(func() { show(nil, err) })

@@ -13,7 +13,7 @@ import (
 	"crux/pkg/types"
 )
 
-// note is the outcome of the last key. A failure stays until the next key.
+// note is the result of the last key. An error stays until the next key, and other text for five seconds.
 type note struct {
 	text    string
 	isError bool
@@ -40,7 +40,7 @@ func (m *model) View() tea.View {
 	}
 	room := m.height - len(top) - len(bottom)
 	var middle []string
-	if m.dialog == nil || room >= 5 { // the stump of a view only distracts from a dialog
+	if m.dialog == nil || room >= 5 { // a view of fewer rows would only distract from the dialog
 		middle = m.current.draw(m.width, room)
 	}
 	lines := tail(slices.Concat(top, fill(middle, room), bottom), m.height)
@@ -54,7 +54,7 @@ func (m *model) header() string {
 	left := " " + paint(bold, ansi.Truncate(oneLine(m.team.Project), max(m.width/8, 8), "…")) + " "
 	for i, v := range m.views {
 		if v == m.current {
-			left += " " + paint(accent+";"+reverse+";"+bold, fmt.Sprintf(" %d %s ", i+1, v.title()))
+			left += " " + paint(highlight, fmt.Sprintf(" %d %s ", i+1, v.title()))
 		} else {
 			left += fmt.Sprintf("  %s %s ", paint(dim, fmt.Sprint(i+1)), v.title())
 		}
@@ -66,7 +66,7 @@ func (m *model) header() string {
 	return justify(left, " "+strings.Join(facts, paint(dim, " · "))+" ", m.width)
 }
 
-// summary is the team in a few words, the most pressing first.
+// summary returns the header's facts about the team, the most urgent first.
 func (m *model) summary() (facts []string) {
 	if m.offlineErr != nil {
 		return []string{paint(alarm+";"+reverse, " offline ")}
@@ -114,7 +114,7 @@ func (m *model) banners() (lines []string) {
 	return lines
 }
 
-// noteLines is at least one line, so that the view keeps still as notes come and go.
+// noteLines returns at least one line, so that the view does not move as notes come and go.
 func (m *model) noteLines() []string {
 	lines := []string{""}
 	switch {
@@ -133,14 +133,15 @@ func (m *model) noteLines() []string {
 	return lines[:min(len(lines), 3)]
 }
 
-// footer offers the keys that fit the moment, as many as there is room for.
+// footer shows the keys that apply now, as many as fit.
 func (m *model) footer() string {
 	line := ""
 	always := hints("?", "keys", "q", m.quitLabel()) + " "
 	for _, b := range m.bindings() {
 		key, _, _ := strings.Cut(b.keys, " ")
-		if more := line + hints(strings.Replace(key, "right", "→", 1), b.hint); b.hint != "" && ansi.StringWidth(more+always) <= m.width {
-			line = more
+		longer := line + hints(strings.Replace(key, "right", "→", 1), b.hint)
+		if b.hint != "" && ansi.StringWidth(longer+always) <= m.width {
+			line = longer
 		}
 	}
 	return justify(line, always, m.width)

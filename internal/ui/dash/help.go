@@ -39,12 +39,15 @@ func (h *help) draw(width, height int) []string {
 	}
 	height = min(height, len(lines)-1+boxRows)
 	shown := h.text.draw(lines[:len(lines)-1], height-boxRows)
-	return box(accent, paint(bold, "Keys"), h.text.position()+when(h.text.linesBelow() == 0, paint(dim, "any key closes")), shown, width, height)
+	remark := h.text.position() + when(h.text.linesBelow() == 0, paint(dim, "any key closes"))
+	return box(accent, paint(bold, "Keys"), remark, shown, width, height)
 }
 
 // helpSection lists bindings under a heading, and ends with an empty line.
 func helpSection(heading string, bindings []binding) []string {
-	short := strings.NewReplacer("pgup", "pgup", "pgdown", "pgdn", "space", "spc", "up", "↑", "down", "↓", "left", "←", "right", "→")
+	// "pgup" replaces itself, so that its "up" does not become an arrow.
+	short := strings.NewReplacer("pgup", "pgup", "pgdown", "pgdn", "space", "spc",
+		"up", "↑", "down", "↓", "left", "←", "right", "→")
 	lines := []string{paint(bold, heading)}
 	for _, b := range bindings {
 		if b.help != "" {

@@ -8,11 +8,11 @@ import (
 	tea "charm.land/bubbletea/v2"
 )
 
-// binding is what some keys do. The help and the footer are made from these.
+// binding ties keys to an action. The help and the footer are built from the bindings.
 type binding struct {
-	// keys holds Bubble Tea's names for them, with spaces between.
+	// keys holds Bubble Tea's names for the keys, separated by spaces.
 	keys string
-	// help is its line under `?`, and hint its word in the footer. Either may be empty.
+	// help is the binding's line under `?`, and hint its label in the footer. Either may be empty.
 	help, hint string
 	action     func()
 }
@@ -45,7 +45,7 @@ func (m *model) agentKeys() []binding {
 		{"a", "approve its request", when(slices.Contains(answers, "approve"), "approve"), m.approve},
 		{"d", "deny its request", when(slices.Contains(answers, "deny"), "deny"), m.deny},
 		{"s", "send it a message", when(ok, "send"), m.compose},
-		{"enter o", "jump into its pane", when(ok && agent.Node == "" && m.current != m.threadsView && m.current != m.tasksView, "jump"), m.withAgent(m.showPane)},
+		{"enter o", "jump into its pane", when(ok && agent.Node == "" && m.showsPane(), "jump"), m.withAgent(m.showPane)},
 		{"i", "interrupt its turn", when(agent.Message != "", "interrupt"), m.withAgent(m.interrupt)},
 		{"p", "pause its queue, or resume", when(ok && !agent.Paused, "pause"), m.withAgent(m.togglePause)},
 		{"u", "resume: lift every hold", when(agent.Held, "resume"), m.withAgent(m.resume)},

@@ -7,7 +7,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// list is a selection among rows that come, go and change places.
+// list tracks the selected row by its id, as rows come, go and change places.
 type list struct {
 	ids        []string
 	selectedID string
@@ -15,7 +15,7 @@ type list struct {
 	top, height int
 }
 
-// index returns the selected row, or -1 if what was picked has gone.
+// index returns the selected row, or -1 if that has gone.
 func (l *list) index() int { return slices.Index(l.ids, l.selectedID) }
 
 func (l *list) move(rows int) {
@@ -40,7 +40,7 @@ func (l *list) pageKeys() []binding {
 	}
 }
 
-// markWidth is the room that draw takes before each row.
+// markWidth is the width of the selection mark that draw puts before each row.
 const markWidth = 2
 
 // draw returns the rows around the selected one, which is marked with and without colour.
@@ -53,7 +53,7 @@ func (l *list) draw(width, height int, row func(i int) string) (lines []string) 
 	l.top = max(min(l.top, len(l.ids)-l.height), 0)
 	for i := l.top; i < min(l.top+l.height, len(l.ids)); i++ {
 		if i == at {
-			lines = append(lines, paint(accent+";"+reverse+";"+bold, fit("▸ "+ansi.Strip(row(i)), width)))
+			lines = append(lines, paint(highlight, fit("▸ "+ansi.Strip(row(i)), width)))
 		} else {
 			lines = append(lines, "  "+row(i))
 		}
@@ -61,7 +61,7 @@ func (l *list) draw(width, height int, row func(i int) string) (lines []string) 
 	return lines
 }
 
-// position says where the selection is, if some rows are out of sight.
+// position returns "3 of 20" if some rows do not fit, and else "".
 func (l *list) position() string {
 	if len(l.ids) <= l.height {
 		return ""
@@ -69,7 +69,7 @@ func (l *list) position() string {
 	return paint(dim, fmt.Sprintf("%d of %d", l.index()+1, len(l.ids)))
 }
 
-// scroll is a window on a long text.
+// scroll is the visible part of a long text.
 type scroll struct{ top, height, length int }
 
 func (s *scroll) draw(lines []string, height int) []string {

@@ -1,7 +1,6 @@
 package dash
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,19 +11,25 @@ import (
 	"crux/internal/ui/format"
 )
 
-// drawNodes gives each node a line, as far as there is room. Those out of reach come first.
+// drawNodes gives each node a line, as far as there is room. Those that are not online come first.
 func drawNodes(nodes []api.Node, width, room int) (lines []string) {
-	nodes = slices.SortedStableFunc(slices.Values(nodes), func(a, b api.Node) int {
-		return cmp.Compare(when(a.State == api.NodeOnline, "last"), when(b.State == api.NodeOnline, "last"))
-	})
+	sortKey := func(node api.Node) int {
+		if node.State == api.NodeOnline {
+			return 1
+		}
+		return 0
+	}
+	nodes = slices.SortedStableFunc(slices.Values(nodes), func(a, b api.Node) int { return sortKey(a) - sortKey(b) })
 	var hidden []api.Node
 	room = max(room, 2)
 	if len(nodes) > room {
-		nodes, hidden = nodes[:room-1], nodes[room-1:]
+		hidden = nodes[room-1:]
+		nodes = nodes[:room-1]
 	}
-	var name, state, version int
+	var name, state, version int // the widths of the columns
 	for _, node := range nodes {
-		name, state = max(name, ansi.StringWidth(oneLine(node.Name))), max(state, ansi.StringWidth(nodeState(node)))
+		name = max(name, ansi.StringWidth(oneLine(node.Name)))
+		state = max(state, ansi.StringWidth(nodeState(node)))
 		version = max(version, ansi.StringWidth(nodeVersion(node)))
 	}
 	for _, node := range nodes {
@@ -35,7 +40,8 @@ func drawNodes(nodes []api.Node, width, room int) (lines []string) {
 		}, "  "), width))
 	}
 	if len(hidden) > 0 {
-		lines = append(lines, paint(dim, fmt.Sprintf(" and %d more nodes, %d online; `crux node list` has all", len(hidden), countOnline(hidden))))
+		rest := fmt.Sprintf(" and %d more nodes, %d online; `crux node list` has all", len(hidden), countOnline(hidden))
+		lines = append(lines, paint(dim, rest))
 	}
 	return lines
 }
@@ -45,7 +51,8 @@ func nodeVersion(node api.Node) string {
 }
 
 func nodeState(node api.Node) string {
-	style, sign := alarm, "✗"
+	style := alarm
+	sign := "✗"
 	switch node.State {
 	case api.NodeOnline:
 		style = green

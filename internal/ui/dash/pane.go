@@ -24,9 +24,11 @@ func (p *livePane) follow(m *model, agent api.Agent) {
 	if p.agent != agent.Name {
 		*p = livePane{agent: agent.Name}
 	}
-	// A look that failed is tried again when any of these changes.
-	m.follow("screen", [...]any{p, agent.Name, agent.Pane, agent.State, m.outages}, func(ctx context.Context, apply func(func())) {
-		for request := (api.ScreenRequest{Name: agent.Name}); ; {
+	// A request that failed is made again when any of these changes.
+	key := [...]any{p, agent.Name, agent.Pane, agent.State, m.outages}
+	m.follow("screen", key, func(ctx context.Context, apply func(func())) {
+		request := api.ScreenRequest{Name: agent.Name}
+		for {
 			screen, err := api.Watch.Do(ctx, m.client, request)
 			if isOutage(err) {
 				return
@@ -58,7 +60,8 @@ func (p *livePane) draw(width, height int) (lines []string) {
 	return tail(lines, height)
 }
 
-// foldRow breaks a row of a wider pane. What holds no word is a rule or a frame, and is cut.
+// foldRow wraps a row of a pane that is wider than the dashboard. A continuation with no letter or digit is only
+// the rest of a border, and is dropped.
 func foldRow(row string, width int) []string {
 	lines := []string{ansi.Truncate(row, width, "")}
 	for length := ansi.StringWidth(row); length > width; length -= width {
@@ -73,6 +76,8 @@ func foldRow(row string, width int) []string {
 
 func spanStyle(span api.Span) string {
 	codes := when(span.Bold, ";"+bold) + when(span.Dim, ";"+dim) + when(span.Reverse, ";"+reverse) +
+		// colourCode returns a colour's SGR code. It is built from parsed numbers, so no text gets into an escape
+		// sequence.
 		colourCode(30, span.Foreground) + colourCode(40, span.Background)
 	return strings.TrimPrefix(codes, ";")
 }
@@ -84,7 +89,8 @@ func colourCode(base uint64, colour types.Color) string {
 			return fmt.Sprintf(";%d;2;%d;%d;%d", base+8, rgb>>16, rgb>>8&0xff, rgb&0xff)
 		}
 	}
-	switch index, err := strconv.ParseUint(string(colour), 10, 8); {
+	index, err := strconv.ParseUint(string(colour), 10, 8)
+	switch {
 	case err != nil:
 		return ""
 	case index < 8:

@@ -10,32 +10,33 @@ import (
 // reactionTime is how long after a change a key may still be meant for what was there before.
 const reactionTime = 750 * time.Millisecond
 
-// keyTarget follows what one key would act on.
+// keyTarget is what a key would act on, such as a request or a turn. If that is replaced just before the key is
+// pressed, the press is refused.
 type keyTarget struct {
-	// current is its target, and last the latest one that was not "".
+	// current is the target now, and last the latest one that was not "".
 	current, last string
-	// replacedAt is when this target took another's place, unless a key of the person's did that.
+	// replacedAt is when current replaced another target. It is zero if the person's own key did that.
 	replacedAt time.Time
 }
 
-func (a keyTarget) track(target string, byKey bool) keyTarget {
+func (t keyTarget) track(target string, byKey bool) keyTarget {
 	switch {
-	case target == a.current:
+	case target == t.current:
 	case byKey:
 		return keyTarget{current: target, last: target}
 	case target == "":
-		a.current = ""
-	case a.last == "" || a.last == target:
-		a.current = target
-		a.last = target
+		t.current = ""
+	case t.last == "" || t.last == target:
+		t.current = target
+		t.last = target
 	default:
 		return keyTarget{current: target, last: target, replacedAt: time.Now()}
 	}
-	return a
+	return t
 }
 
-// trackKeyTargets covers the keys that act at once on something that can change by itself.
-// The others act on a selection, which stays with its row, or ask first.
+// trackKeyTargets updates the targets of the keys that act at once on something that can change by itself. The
+// other keys ask first, or act on a selection, which stays with its row.
 func (m *model) trackKeyTargets(byKey bool) {
 	agent, ok := m.agent(m.current.selectedAgent())
 	request := requestKey(m.selectedRequest())
@@ -55,10 +56,10 @@ func (m *model) targetJustChanged(key string) bool {
 	return target.current != "" && time.Since(target.replacedAt) < reactionTime
 }
 
-// requestKey tells a request from every other, and from itself in other words.
+// requestKey identifies a request together with its text, which can change under the same id.
 func requestKey(request api.Approval) string { return request.ID + request.Summary }
 
-// snapshot is something that a dialog is about, and that can change while the dialog is open.
+// snapshot is the state of something that a dialog is about, which can change while the dialog is open.
 type snapshot struct {
 	name  string
 	value string
@@ -67,12 +68,8 @@ type snapshot struct {
 
 func takeSnapshot(name string, read func() string) *snapshot { return &snapshot{name, read(), read} }
 
-// changed reports, once, that it is no longer what the person was shown. Nil never changes.
-func (w *snapshot) changed() bool {
-	if w == nil {
-		return false
-	}
-	before := w.value
-	w.value = w.read()
-	return w.value != before
-}
+// hasChanged reports whether the value differs from what the person was shown. A nil snapshot never changes.
+func (s *snapshot) hasChanged() bool { return s != nil && s.read() != s.value }
+
+// refresh notes that the person has been told of the current value.
+func (s *snapshot) refresh() { s.value = s.read() }

@@ -11,33 +11,36 @@ import (
 
 const noWorktreeAdvice = "No agent has a worktree. Give one `worktree: true` in .crux/config.yaml, and run `crux reload`."
 
-// actionKeys hints at what a task's status allows. The supervisor decides, and says why not.
+// actionKeys returns the keys that change a task. The footer offers those that fit its status, but all make their
+// call: the supervisor decides, and says why it refuses.
 func (v *tasksView) actionKeys() []binding {
-	one, ok := v.selected()
-	asks := one.Status == types.TaskNeedsInput
-	failed := one.Status == types.TaskFailed
+	t, ok := v.selected()
+	needsInput := t.Status == types.TaskNeedsInput
+	hasFailed := t.Status == types.TaskFailed
+	retryHint := cmp.Or(when(needsInput, "answer"), when(t.NeedsPerson || t.Status.Lost(), "retry"))
 	return []binding{
-		{"r", "answer it, or retry", cmp.Or(when(asks, "answer"), when(one.NeedsPerson || one.Status.Lost(), "retry")), v.withTask(v.retry)},
-		{"m", "merge it, after asking", when(one.Branch != "" && (one.NeedsPerson || failed), "merge"), v.withTask(v.merge)},
-		{"c", "cancel it, after asking", when(ok && (failed || !one.Status.Ended()), "cancel"), v.withTask(v.cancel)},
+		{"r", "answer it, or retry", retryHint, v.withTask(v.retry)},
+		{"m", "merge it, after asking", when(t.Branch != "" && (t.NeedsPerson || hasFailed), "merge"), v.withTask(v.merge)},
+		{"c", "cancel it, after asking", when(ok && (hasFailed || !t.Status.Ended()), "cancel"), v.withTask(v.cancel)},
 	}
 }
 
 func (v *tasksView) withTask(do func(task)) func() {
 	return func() {
-		if one, ok := v.selected(); ok {
-			do(one)
+		if t, ok := v.selected(); ok {
+			do(t)
 		} else {
 			v.m.warn("No task is selected.")
 		}
 	}
 }
 
-// snapshotOf follows where a task stands with the person: the steps that it takes by itself are no change.
-func (v *tasksView) snapshotOf(one task) *snapshot {
-	return takeSnapshot(one.ID, func() string {
+// snapshotOf changes when a task stops for a person, ends, or goes on again. The steps that it takes by itself do
+// not count.
+func (v *tasksView) snapshotOf(t task) *snapshot {
+	return takeSnapshot(t.ID, func() string {
 		for _, now := range slices.Concat(v.columns[columnNeedsYou], v.columns[columnEnded]) {
-			if now.ID == one.ID {
+			if now.ID == t.ID {
 				return fmt.Sprint(now.Status, now.Detail)
 			}
 		}
@@ -53,7 +56,7 @@ func (v *tasksView) taskAddresses() (addresses []string) {
 			continue
 		}
 		names = append(names, agent.Name)
-		if _, taken := v.m.agent(agent.Role); agent.Role != "" && !taken && !slices.Contains(addresses, agent.Role) {
+		if v.m.isRoleAddress(agent.Role) && !slices.Contains(addresses, agent.Role) {
 			addresses = append(addresses, agent.Role)
 		}
 	}
@@ -70,8 +73,8 @@ func (v *tasksView) add() {
 		plan := types.Plan{Tasks: []types.PlannedTask{{Text: in.Text, To: in.To}}, Key: in.Key}
 		call(v.m, api.AddTasks, plan, func(added []task, err error) {
 			done := ""
-			for _, one := range added {
-				done = "Added " + one.ID + " for " + in.To + "."
+			for _, t := range added {
+				done = "Added " + t.ID + " for " + in.To + "."
 			}
 			then(done, err)
 		})
@@ -79,26 +82,31 @@ func (v *tasksView) add() {
 	v.m.openComposer(c)
 }
 
-func (v *tasksView) retry(one task) {
-	c := &composer{draftName: "answer to " + one.ID, openKey: "r", heading: "Answer ", addresses: []string{one.ID}, mayBeEmpty: true, subject: v.snapshotOf(one)}
-	if one.Status != types.TaskNeedsInput {
+func (v *tasksView) retry(t task) {
+	c := &composer{
+		draftName: "answer to " + t.ID, openKey: "r", heading: "Answer ",
+		addresses: []string{t.ID}, mayBeEmpty: true, subject: v.snapshotOf(t),
+	}
+	if t.Status != types.TaskNeedsInput {
 		c.heading = "Anything to add, as you retry "
 	}
 	c.send = func(in types.SendRequest, then func(string, error)) {
-		call(v.m, api.RetryTask, api.TaskRequest{ID: one.ID, Text: in.Text}, func(_ task, err error) { then(one.ID+" goes on.", err) })
+		call(v.m, api.RetryTask, api.TaskRequest{ID: t.ID, Text: in.Text}, func(_ task, err error) { then(t.ID+" goes on.", err) })
 	}
 	v.m.openComposer(c)
 }
 
-func (v *tasksView) merge(one task) {
-	question := fmt.Sprintf("Merge %s, “%.60s”%s?", one.ID, oneLine(one.Text), when(one.Base != "", ", into "+one.Base))
-	v.m.confirmUnlessChanged(v.snapshotOf(one), question+when(one.Status != types.TaskPassed, " It skips its review, but must pass the gates."), func() {
-		callAndReport(v.m, api.MergeTask, api.TaskRequest{ID: one.ID}, one.ID+" is on its way to the merge queue.")
+func (v *tasksView) merge(t task) {
+	question := fmt.Sprintf("Merge %s, “%.60s”%s?", t.ID, oneLine(t.Text), when(t.Base != "", ", into "+t.Base))
+	question += when(t.Status != types.TaskPassed, " It skips its review, but must pass the gates.")
+	v.m.confirmUnlessChanged(v.snapshotOf(t), question, func() {
+		callAndReport(v.m, api.MergeTask, api.TaskRequest{ID: t.ID}, t.ID+" is on its way to the merge queue.")
 	})
 }
 
-func (v *tasksView) cancel(one task) {
-	v.m.confirmUnlessChanged(v.snapshotOf(one), fmt.Sprintf("Cancel %s, “%.60s”?%s", one.ID, oneLine(one.Text), when(one.Branch != "", " Its branch is kept.")), func() {
-		callAndReport(v.m, api.CancelTask, api.TaskRequest{ID: one.ID}, "Cancelled "+one.ID+".")
+func (v *tasksView) cancel(t task) {
+	question := fmt.Sprintf("Cancel %s, “%.60s”?%s", t.ID, oneLine(t.Text), when(t.Branch != "", " Its branch is kept."))
+	v.m.confirmUnlessChanged(v.snapshotOf(t), question, func() {
+		callAndReport(v.m, api.CancelTask, api.TaskRequest{ID: t.ID}, "Cancelled "+t.ID+".")
 	})
 }

@@ -33,7 +33,7 @@ type taskPage struct {
 	// diff is nil until it has come.
 	diff  []styled
 	gates gateRuns
-	// lines holds the tab's text at a width, since wrapping a long one takes time.
+	// lines caches the tab's text, wrapped to width, since wrapping a long one is slow.
 	lines []string
 	width int
 }
@@ -68,18 +68,20 @@ func (p *taskPage) selectRun(by int) {
 	p.gates.selectRun(by)
 }
 
-func (p *taskPage) follow(m *model, one task) {
-	if p.id != one.ID {
-		*p = taskPage{id: one.ID}
+func (p *taskPage) follow(m *model, t task) {
+	if p.id != t.ID {
+		*p = taskPage{id: t.ID}
 	}
 	switch {
-	case p.isOpen && p.tab == threadTab && one.Thread != "":
-		p.conversation.follow(m, one.Thread)
-	case p.isOpen && p.tab == gatesTab && one.Branch != "":
-		p.gates.follow(m, one, func() { p.lines = nil })
-	case p.isOpen && p.tab == diffTab && one.Branch != "":
-		m.follow("diff", fmt.Sprint(one.ID, one.Status, one.Updated.UnixNano(), m.outages), func(ctx context.Context, apply func(func())) {
-			found, err := api.TaskDiff.Do(ctx, m.client, api.TaskRequest{ID: one.ID})
+	case !p.isOpen:
+	case p.tab == threadTab && t.Thread != "":
+		p.conversation.follow(m, t.Thread)
+	case p.tab == gatesTab && t.Branch != "":
+		p.gates.follow(m, t, func() { p.lines = nil })
+	case p.tab == diffTab && t.Branch != "":
+		key := fmt.Sprint(t.ID, t.Status, t.Updated.UnixNano(), m.outages)
+		m.follow("diff", key, func(ctx context.Context, apply func(func())) {
+			found, err := api.TaskDiff.Do(ctx, m.client, api.TaskRequest{ID: t.ID})
 			diff := diffLines(found)
 			if err != nil {
 				diff = []styled{{alarm, err.Error()}}
@@ -96,7 +98,7 @@ func diffLines(found api.Diff) (diff []styled) {
 	if found.Diff == "" {
 		return []styled{{dim, "It has no change."}}
 	}
-	inHunk := false // where "--- x" is a removed line, and no heading
+	inHunk := false // in a hunk, "--- x" is a removed line and not a heading
 	for line := range strings.Lines(found.Diff) {
 		if len(diff) == maxShownLines {
 			return append(diff, styled{amber, "The rest is left out. `crux task diff " + found.ID + "` has all."})
@@ -128,48 +130,51 @@ func (p *taskPage) wrap(text []styled, width int) []string {
 	return p.lines
 }
 
-func (p *taskPage) draw(one task, next string, width, height int) []string {
+func (p *taskPage) draw(t task, next string, width, height int) []string {
 	inner := width - boxColumns
 	var lines []string
 	switch {
 	case p.tab == aboutTab:
-		lines = describeTask(one, next, inner, height/2)
-	case p.tab == threadTab && one.Thread != "":
+		lines = describeTask(t, next, inner, height/2)
+	case p.tab == threadTab && t.Thread != "":
 		for i, text := range p.conversation.wrap(inner) {
-			lines = append(append(append(lines, messageHeading(p.conversation.messages[i], false, inner)), text...), "")
+			lines = append(lines, messageHeading(p.conversation.messages[i], false, inner))
+			lines = append(lines, text...)
+			lines = append(lines, "")
 		}
-	case p.tab == diffTab && one.Branch != "":
+	case p.tab == diffTab && t.Branch != "":
 		lines = p.wrap(p.diff, inner)
-	case p.tab == gatesTab && one.Branch != "":
+	case p.tab == gatesTab && t.Branch != "":
 		lines = p.wrap(p.gates.text, inner)
 	default:
 		lines = []string{paint(dim, "It has not started yet.")}
 	}
 	bar := ""
 	for tab, name := range [tabCount]string{" Task ", " Thread ", " Diff ", " Gates "} {
-		bar += paint(when(tab == p.tab, accent+";"+reverse+";"+bold), name) + " "
+		bar += paint(when(tab == p.tab, highlight), name) + " "
 	}
 	lines = append([]string{bar, ""}, p.text.draw(lines, height-boxRows-2)...)
-	return box(accent, taskTitle(one), p.text.position(), lines, width, height)
+	return box(accent, taskTitle(t), p.text.position(), lines, width, height)
 }
 
-// drawPreview is as much of a task as fits below the board.
-func drawPreview(one task, next string, width, height int) []string {
-	lines := slices.DeleteFunc(describeTask(one, next, width-boxColumns, height-boxRows-1), func(line string) bool { return line == "" })
+// drawPreview draws as much of a task as fits below the board.
+func drawPreview(t task, next string, width, height int) []string {
+	lines := describeTask(t, next, width-boxColumns, height-boxRows-1)
+	lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
 	more := len(lines) - (height - boxRows)
-	return box(dim, taskTitle(one), when(more > 0, paint(amber, fmt.Sprintf("↓ %d more · enter", more))), lines, width, height)
+	return box(dim, taskTitle(t), when(more > 0, paint(amber, fmt.Sprintf("↓ %d more · enter", more))), lines, width, height)
 }
 
-func taskTitle(one task) string {
-	style, sign := taskStyle(one)
-	return paint(bold, oneLine(one.ID)) + " " + paint(style, sign+" "+statusText(one)) +
-		paint(dim, " · "+oneLine(cmp.Or(one.Agent, "for "+one.To))+" · "+shortTime(one.Updated))
+func taskTitle(t task) string {
+	style, sign := taskStyle(t)
+	return paint(bold, oneLine(t.ID)) + " " + paint(style, sign+" "+statusText(t)) +
+		paint(dim, " · "+oneLine(cmp.Or(t.Agent, "for "+t.To))+" · "+shortTime(t.Updated))
 }
 
-// describeTask begins with why a task stands where it does, which is what a person acts on.
-// Of a reason longer than brief, such as a gate's output, that is its first line and its
-// end; the whole comes last.
-func describeTask(one task, next string, width, maxReasonLines int) []string {
+// describeTask lists a task's fields, beginning with the reason for its status and with next, the person's next
+// step. A reason of more than maxReasonLines, such as a gate's output, is cut to its first line and its end, and
+// repeated in full after the other fields.
+func describeTask(t task, next string, width, maxReasonLines int) []string {
 	const margin = 9
 	part := func(label, style, text string) (lines []string) {
 		text = strings.TrimSpace(text)
@@ -183,9 +188,9 @@ func describeTask(one task, next string, width, maxReasonLines int) []string {
 		return append(lines, "")
 	}
 	var whole []string
-	why := reasonText(one.WaitsFor, one.Detail)
+	why := reasonText(t.WaitsFor, t.Detail)
 	style := amber
-	if columnOf(one) == columnNeedsYou || one.WaitsFor.NeedsPerson() {
+	if columnOf(t) == columnNeedsYou || t.WaitsFor.NeedsPerson() {
 		style = red
 	}
 	reason := part("Reason", style, why)
@@ -196,11 +201,11 @@ func describeTask(one task, next string, width, maxReasonLines int) []string {
 	}
 	return slices.Concat(reason,
 		part("Next", accent, next),
-		part("Left out", amber, types.ListLeftOut(one.LeftOut, 20, "\n")),
-		part("Task", "", one.Text),
-		part("Summary", "", when(!strings.Contains(why, strings.TrimSpace(one.Summary)), one.Summary)),
-		part("After", "", strings.Join(one.After, ", ")),
-		part("Branch", "", when(one.Branch != "", one.Branch+" → "+one.Base+when(one.Commit != "", fmt.Sprintf(", as %.10s", one.Commit)))),
-		part("Tries", "", when(one.Retries+one.Rounds > 0, fmt.Sprintf("sent back %d×, reviewed %d×", one.Retries, one.Rounds))),
+		part("Left out", amber, types.ListLeftOut(t.LeftOut, 20, "\n")),
+		part("Task", "", t.Text),
+		part("Summary", "", when(!strings.Contains(why, strings.TrimSpace(t.Summary)), t.Summary)),
+		part("After", "", strings.Join(t.After, ", ")),
+		part("Branch", "", when(t.Branch != "", t.Branch+" → "+t.Base+when(t.Commit != "", fmt.Sprintf(", as %.10s", t.Commit)))),
+		part("Tries", "", when(t.Retries+t.Rounds > 0, fmt.Sprintf("sent back %d×, reviewed %d×", t.Retries, t.Rounds))),
 		whole)
 }

@@ -27,15 +27,15 @@ const (
 
 var columnNames = [columnCount]string{"Needs you", "Waiting", "Working", "Checking", "Ended"}
 
-func columnOf(one task) int {
+func columnOf(t task) int {
 	switch {
-	case one.NeedsPerson || one.Status == types.TaskFailed:
+	case t.NeedsPerson || t.Status == types.TaskFailed:
 		return columnNeedsYou
-	case one.Status.Ended():
+	case t.Status.Ended():
 		return columnEnded
-	case one.Status == types.TaskWaiting:
+	case t.Status == types.TaskWaiting:
 		return columnWaiting
-	case one.Status == types.TaskWorking:
+	case t.Status == types.TaskWorking:
 		return columnWorking
 	}
 	return columnChecking
@@ -50,15 +50,16 @@ type tasksView struct {
 	err        error
 	columns    [columnCount][]task
 	selectedID string
-	// tops holds the first card of each column that was last drawn.
+	// tops holds, for each column, the index of the first visible card.
 	tops [columnCount]int
 	page taskPage
 }
 
-// follow runs in every view, since the header counts the tasks that need a person.
+// follow keeps the tasks up to date. It runs in every view, since the header counts the tasks that need a person.
 func (v *tasksView) follow() {
 	v.m.follow("tasks", v.m.outages, func(ctx context.Context, apply func(func())) {
-		for after, delay := "", time.Duration(0); internal.Sleep(ctx, delay); delay = messagesInterval {
+		after := ""
+		for delay := time.Duration(0); internal.Sleep(ctx, delay); delay = messagesInterval {
 			found, err := api.Tasks.Do(ctx, v.m.client, api.TasksRequest{After: after})
 			after = found.Version
 			switch {
@@ -78,16 +79,16 @@ func (v *tasksView) setTasks(found api.TaskList) {
 	v.version = found.Version
 	v.err = nil
 	v.columns = [columnCount][]task{}
-	for _, one := range found.Tasks {
-		v.columns[columnOf(one)] = append(v.columns[columnOf(one)], one)
+	for _, t := range found.Tasks {
+		v.columns[columnOf(t)] = append(v.columns[columnOf(t)], t)
 	}
 	slices.SortStableFunc(v.columns[columnEnded], func(a, b task) int { return b.Updated.Compare(a.Updated) })
 }
 
-// position returns the place of the selected task, or -1 for both.
+// position returns the column and the row of the selected task, or -1 for both.
 func (v *tasksView) position() (column, row int) {
 	for column, cards := range v.columns {
-		if row := slices.IndexFunc(cards, func(one task) bool { return one.ID == v.selectedID }); row >= 0 {
+		if row := slices.IndexFunc(cards, func(t task) bool { return t.ID == v.selectedID }); row >= 0 {
 			return column, row
 		}
 	}
@@ -107,7 +108,7 @@ func (v *tasksView) move(rows int) {
 	}
 }
 
-// moveColumn goes to the next column on one side that holds a task.
+// moveColumn selects the nearest column that has a task, to the left for -1 and to the right for 1.
 func (v *tasksView) moveColumn(side int) {
 	column, row := v.position()
 	for column += side; column >= 0 && column < columnCount; column += side {
@@ -123,22 +124,22 @@ func (v *tasksView) title() string {
 	return "Tasks" + when(count > 0, fmt.Sprintf(" (%d)", count))
 }
 
-// selectedAgent is nobody once the agent may have gone on to another task.
+// selectedAgent returns the task's agent only while it works on it. After that, it may have another task.
 func (v *tasksView) selectedAgent() string {
-	one, _ := v.selected()
-	return when(one.Status == types.TaskWorking, one.Agent)
+	t, _ := v.selected()
+	return when(t.Status == types.TaskWorking, t.Agent)
 }
 
 func (v *tasksView) keys() []binding {
 	if v.page.isOpen {
 		return append(v.actionKeys(), v.page.keys()...)
 	}
-	one, ok := v.selected()
+	t, ok := v.selected()
 	const far = 1 << 30
 	return append(v.actionKeys(), []binding{
 		{"enter", "open it, with its thread", when(ok, "open"), v.withTask(func(task) { v.page.openTab(aboutTab) })},
-		{"v", "view its diff", when(one.Branch != "", "diff"), v.withTask(func(task) { v.page.openTab(diffTab) })},
-		{"L", "view its gates' logs", when(one.Branch != "", "logs"), v.withTask(func(task) { v.page.openTab(gatesTab) })},
+		{"v", "view its diff", when(t.Branch != "", "diff"), v.withTask(func(task) { v.page.openTab(diffTab) })},
+		{"L", "view its gates' logs", when(t.Branch != "", "logs"), v.withTask(func(task) { v.page.openTab(gatesTab) })},
 		{"n", "new task", "new", v.add},
 		{"up k", "previous task", "", func() { v.move(-1) }},
 		{"down j", "next task", "", func() { v.move(1) }},
@@ -153,8 +154,8 @@ func (v *tasksView) sync() {
 	if v.selectedID == "" {
 		v.moveColumn(1)
 	}
-	if one, ok := v.selected(); ok {
-		v.page.follow(v.m, one)
+	if t, ok := v.selected(); ok {
+		v.page.follow(v.m, t)
 	} else {
 		v.page = taskPage{}
 	}
@@ -162,12 +163,12 @@ func (v *tasksView) sync() {
 
 const (
 	cardRows = 2
-	// minColumnWidth is the least width of a column, with its gap, in which a card says something.
+	// minColumnWidth is the narrowest column, with its gap, in which a card is still legible.
 	minColumnWidth = 15
 )
 
 func (v *tasksView) draw(width, height int) []string {
-	one, ok := v.selected()
+	t, ok := v.selected()
 	longest := len(slices.MaxFunc(v.columns[:], func(a, b []task) int { return len(a) - len(b) }))
 	switch {
 	case v.err != nil:
@@ -175,26 +176,29 @@ func (v *tasksView) draw(width, height int) []string {
 	case longest == 0:
 		return box(dim, paint(bold, "Tasks"), "", paragraph("", when(v.version != "", v.emptyText()), width-boxColumns), width, height)
 	case v.page.isOpen:
-		return v.page.draw(one, v.m.nextStepForTask(one), width, height)
+		return v.page.draw(t, v.m.nextStepForTask(t), width, height)
 	}
 	lines := v.drawBoard(width, max(min(longest, (height*3/5-2)/cardRows), 1))
 	if ok {
-		lines = append(lines, drawPreview(one, v.m.nextStepForTask(one), width, height-len(lines))...)
+		lines = append(lines, drawPreview(t, v.m.nextStepForTask(t), width, height-len(lines))...)
 	}
 	return lines
 }
 
 func (v *tasksView) emptyText() string {
-	return "No tasks yet.\n\nA task is done on a branch of its own, and merged once it passes.\n\n" +
-		cmp.Or(when(len(v.taskAddresses()) == 0, noWorktreeAdvice), "Press n to add one, or run `crux task add TEXT --to ROLE`.\n`crux run PLAN.yaml` adds a whole plan.")
+	const intro = "No tasks yet.\n\nA task is done on a branch of its own, and merged once it passes.\n\n"
+	if len(v.taskAddresses()) == 0 {
+		return intro + noWorktreeAdvice
+	}
+	return intro + "Press n to add one, or run `crux task add TEXT --to ROLE`.\n`crux run PLAN.yaml` adds a whole plan."
 }
 
 // drawBoard draws the columns, or on a narrow screen those around the selected one.
 // An empty column leaves its room to the others.
 func (v *tasksView) drawBoard(width, cards int) []string {
-	picked, _ := v.position()
+	selected, _ := v.position()
 	count := min(max(width/minColumnWidth, 1), columnCount)
-	first := min(max(picked-count/2, 0), columnCount-count)
+	first := min(max(selected-count/2, 0), columnCount-count)
 	widths := [columnCount]int{}
 	spare := width
 	filled := 0
@@ -207,14 +211,14 @@ func (v *tasksView) drawBoard(width, cards int) []string {
 		}
 	}
 	lines := make([]string, cards*cardRows+2)
-	delay := min(max(width/50, 1), 3)
+	gap := min(max(width/50, 1), 3)
 	for column := first; column < first+count; column++ {
 		if widths[column] == 0 {
 			widths[column] = spare / filled
-			spare = spare - widths[column]
-			filled = filled - 1
+			spare -= widths[column]
+			filled--
 		}
-		for i, line := range fill(v.drawColumn(column, widths[column]-delay, cards), len(lines)) {
+		for i, line := range fill(v.drawColumn(column, widths[column]-gap, cards), len(lines)) {
 			lines[i] += fit(line, widths[column])
 		}
 	}
@@ -227,44 +231,46 @@ func (v *tasksView) drawColumn(column, width, room int) []string {
 	if len(cards) == 0 {
 		return []string{rule(dim, paint(dim, columnNames[column]), "", width)}
 	}
-	if picked, row := v.position(); picked == column {
+	if selected, row := v.position(); selected == column {
 		*top = max(min(*top, row), row-room+1)
 	}
 	*top = max(min(*top, len(cards)-room), 0)
 	name := paint(cmp.Or(when(column == columnNeedsYou, alarm), bold), columnNames[column])
 	lines := []string{rule(dim, name+paint(dim, fmt.Sprint(" ", len(cards))), "", width)}
-	for _, one := range cards[*top:min(*top+room, len(cards))] {
-		lines = append(lines, drawCard(one, one.ID == v.selectedID, width)...)
+	for _, t := range cards[*top:min(*top+room, len(cards))] {
+		lines = append(lines, drawCard(t, t.ID == v.selectedID, width)...)
 	}
 	below := len(cards) - *top - room
 	return append(lines, paint(dim, "  "+when(*top > 0, fmt.Sprintf("↑ %d ", *top))+when(below > 0, fmt.Sprintf("↓ %d", below))))
 }
 
-func drawCard(one task, isSelected bool, width int) []string {
-	style, sign := taskStyle(one)
-	id := oneLine(one.ID)
-	who := oneLine(cmp.Or(one.Agent, one.To))
-	text := "  " + oneLine(one.Text)
-	status := when(width >= 26, " "+statusText(one))
+func drawCard(t task, isSelected bool, width int) []string {
+	style, sign := taskStyle(t)
+	id := oneLine(t.ID)
+	who := oneLine(cmp.Or(t.Agent, t.To))
+	text := "  " + oneLine(t.Text)
+	status := when(width >= 26, " "+statusText(t))
 	if isSelected {
 		return []string{
-			paint(accent+";"+reverse+";"+bold, justify("▸ "+id+" "+who, status, width)),
+			paint(highlight, justify("▸ "+id+" "+who, status, width)),
 			paint(accent+";"+reverse, fit(text, width)),
 		}
 	}
-	return []string{justify(paint(style, sign)+" "+paint(bold, id)+" "+paint(dim, who), paint(style, status), width), fit(text, width)}
+	title := paint(style, sign) + " " + paint(bold, id) + " " + paint(dim, who)
+	return []string{justify(title, paint(style, status), width), fit(text, width)}
 }
 
-func statusText(one task) string { return oneLine(strings.ReplaceAll(string(one.Status), "_", " ")) }
+func statusText(t task) string { return oneLine(strings.ReplaceAll(string(t.Status), "_", " ")) }
 
-// taskStyle gives each status a sign beside its colour, for terminals with none.
-func taskStyle(one task) (style, sign string) {
-	switch status := one.Status; {
+// taskStyle returns a task's colour, and a sign for terminals without colour.
+func taskStyle(t task) (style, sign string) {
+	status := t.Status
+	switch {
 	case status == types.TaskFailed:
 		return alarm, "✗"
 	case status == types.TaskNeedsInput:
 		return alarm, "?"
-	case one.NeedsPerson:
+	case t.NeedsPerson:
 		return alarm, "!"
 	case status == types.TaskMerged:
 		return green, "✓"
@@ -272,7 +278,7 @@ func taskStyle(one task) (style, sign string) {
 		return dim, "-"
 	case status == types.TaskReverted:
 		return dim, "↩"
-	case one.Stranded:
+	case t.Stranded:
 		return red, "⊘"
 	case status == types.TaskWaiting:
 		return dim, "○"

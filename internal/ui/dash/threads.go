@@ -14,13 +14,13 @@ type message = types.Message
 // threadPageSize is how many more messages are listed each time the selection reaches the end.
 const threadPageSize = 300
 
-// threadsView lists the threads of the newest messages, beside one as a conversation.
+// threadsView lists the threads of the newest messages, and shows the selected one as a conversation.
 type threadsView struct {
 	m *model
-	// query and agent narrow the list, which reaches back over so many more pages.
+	// query and agent filter the list, and extraPages counts the older pages that it includes.
 	query, agent string
 	extraPages   int
-	// messages is nil until the list has come, and threads holds the latest first.
+	// messages is nil until the list has been fetched. threads groups them, the latest thread first.
 	messages     []message
 	threads      [][]message
 	err          error
@@ -31,31 +31,33 @@ type threadsView struct {
 func (v *threadsView) title() string { return "Threads" }
 
 func (v *threadsView) selectedAgent() string {
-	if picked, ok := v.conversation.selected(); ok {
-		return cmp.Or(picked.Agent, picked.To)
+	if selected, ok := v.conversation.selected(); ok {
+		return cmp.Or(selected.Agent, selected.To)
 	}
 	return ""
 }
 
 func (v *threadsView) keys() []binding {
-	_, open := v.conversation.selected()
-	if open {
+	_, isOpen := v.conversation.selected()
+	if isOpen {
 		return v.conversation.keys(v.m)
 	}
+	has := func(fits func(message) bool) bool { return slices.ContainsFunc(v.conversation.messages, fits) }
 	return slices.Concat(v.list.keys("thread"), v.list.pageKeys(), []binding{
 		{"enter l", "open it, to pick a message", when(len(v.threads) > 0, "open"), v.conversation.open},
 		{"right", "", "", v.conversation.open},
-		{"r", "retry its last failure", when(slices.ContainsFunc(v.conversation.messages, canRetry), "retry"), func() { v.confirmOnLast("Retry", canRetry, v.m.retry) }},
-		{"c", "cancel its open message", when(slices.ContainsFunc(v.conversation.messages, canCancel), "cancel"), func() { v.confirmOnLast("Cancel", canCancel, v.m.cancel) }},
+		{"r", "retry its last failure", when(has(canRetry), "retry"), func() { v.confirmOnLast("Retry", canRetry, v.m.retry) }},
+		{"c", "cancel its open message", when(has(canCancel), "cancel"), func() { v.confirmOnLast("Cancel", canCancel, v.m.cancel) }},
 		{"esc", "show all again", when(v.query+v.agent != "", "all threads"), func() { v.setFilter("", "") }},
 	})
 }
 
-// confirmOnLast names the message first, since none is selected and the thread may have moved on.
+// confirmOnLast runs do on the thread's last message that fits. It names that message and asks first, since none
+// is selected and the thread may have moved on.
 func (v *threadsView) confirmOnLast(verb string, fits func(message) bool, do func(message)) {
-	for _, one := range slices.Backward(v.conversation.messages) {
-		if fits(one) {
-			v.m.confirm(fmt.Sprintf("%s %s to %s, “%.60s”?", verb, one.ID, one.To, oneLine(one.Text)), func() { do(one) })
+	for _, msg := range slices.Backward(v.conversation.messages) {
+		if fits(msg) {
+			v.m.confirm(fmt.Sprintf("%s %s to %s, “%.60s”?", verb, msg.ID, msg.To, oneLine(msg.Text)), func() { do(msg) })
 			return
 		}
 	}
@@ -84,7 +86,8 @@ func (v *threadsView) sync() {
 	if len(v.messages) == threadPageSize*(v.extraPages+1) && v.list.index() == len(v.threads)-1 {
 		v.extraPages++
 	}
-	v.m.followMessages("threads", types.MessageFilter{Search: v.query, Agent: v.agent, Last: threadPageSize * (v.extraPages + 1), Clip: 200}, v.setMessages)
+	filter := types.MessageFilter{Search: v.query, Agent: v.agent, Last: threadPageSize * (v.extraPages + 1), Clip: 200}
+	v.m.followMessages("threads", filter, v.setMessages)
 	if v.list.selectedID != "" {
 		v.conversation.follow(v.m, v.list.selectedID)
 	}
@@ -96,15 +99,15 @@ func (v *threadsView) setMessages(found []message, err error) {
 	v.threads = nil
 	v.list.ids = nil
 	rows := map[string]int{}
-	for _, one := range slices.Backward(found) {
-		row, seen := rows[one.Thread]
+	for _, msg := range slices.Backward(found) {
+		row, seen := rows[msg.Thread]
 		if !seen {
 			row = len(v.threads)
-			rows[one.Thread] = len(v.threads)
+			rows[msg.Thread] = len(v.threads)
 			v.threads = append(v.threads, nil)
-			v.list.ids = append(v.list.ids, one.Thread)
+			v.list.ids = append(v.list.ids, msg.Thread)
 		}
-		v.threads[row] = slices.Insert(v.threads[row], 0, one)
+		v.threads[row] = slices.Insert(v.threads[row], 0, msg)
 	}
 	if v.list.selectedID == "" {
 		v.list.move(0)
@@ -112,7 +115,7 @@ func (v *threadsView) setMessages(found []message, err error) {
 }
 
 func (v *threadsView) draw(width, height int) []string {
-	_, open := v.conversation.selected()
+	_, isOpen := v.conversation.selected()
 	switch {
 	case v.list.selectedID == "":
 		return v.drawList(width, height)
@@ -123,7 +126,7 @@ func (v *threadsView) draw(width, height int) []string {
 			lines[i] += line
 		}
 		return lines
-	case open:
+	case isOpen:
 		return v.conversation.draw(width, height)
 	}
 	lines := v.drawList(width, max(min(len(v.threads), height/3), 1)+boxRows)
@@ -143,11 +146,12 @@ func (v *threadsView) drawList(width, height int) []string {
 	default:
 		lines = []string{"No messages yet. Select an agent in the first view, and press s."}
 	}
-	title := paint(bold, "Threads") + when(v.agent != "", " of "+paint(accent, oneLine(v.agent))) + when(v.query != "", " with "+paint(accent, oneLine(v.query)))
+	title := paint(bold, "Threads") + when(v.agent != "", " of "+paint(accent, oneLine(v.agent)))
+	title += when(v.query != "", " with "+paint(accent, oneLine(v.query)))
 	return box(dim, title, v.list.position(), lines, width, height)
 }
 
-// threadRow bears the sign of a message that is open, else of one that failed, else of the last.
+// threadRow draws a thread's row. Its sign is that of an open message, else of a failed one, else of the last.
 func threadRow(thread []message, width int) string {
 	first := thread[0]
 	last := thread[len(thread)-1]

@@ -13,22 +13,23 @@ import (
 	"syscall"
 )
 
-// Edit opens a private copy of content in $VISUAL, $EDITOR or vi, and passes what
-// the person made of it to save, unless that is the same. The copy has the base of
-// name, so that the editor knows the language. If the editor or save fails, a
-// changed copy stays, and the error says where.
+// Edit opens a private copy of content in $VISUAL, $EDITOR or vi, and passes the result to save if it differs. The
+// copy has name's base name, so that the editor knows the language. If the editor or save fails, a changed copy is
+// kept, and the error says where.
 func Edit(name string, content []byte, save func(edited []byte) error) (changed bool, err error) {
 	dir, err := os.MkdirTemp("", "crux-edit-")
 	if err != nil {
 		return false, err
 	}
 	path := filepath.Join(dir, filepath.Base(name))
-	if err = os.WriteFile(path, content, 0o600); err == nil {
+	err = os.WriteFile(path, content, 0o600)
+	if err == nil {
 		err = run(path)
 	}
 	edited, readErr := os.ReadFile(path)
 	changed = readErr == nil && !bytes.Equal(edited, content)
-	if err = cmp.Or(err, readErr); err == nil && changed {
+	err = cmp.Or(err, readErr)
+	if err == nil && changed {
 		err = save(edited)
 	}
 	if err != nil && changed {

@@ -10,37 +10,37 @@ import (
 	"unicode/utf8"
 )
 
-// The most that a page holds. Agents cut what is longer: Gemini CLI at 40,000
-// characters, Codex at about 48 KB, and OpenCode at 50 KB or 2,000 lines.
+// The limits of a page. Agents truncate longer results: Gemini CLI at 40,000 characters, Codex at about 48 KB, and
+// OpenCode at 50 KB or 2,000 lines.
 const (
-	maxPageBytes = 30_000 // as a JSON string, in which an agent may pass it on
+	maxPageBytes = 30_000 // measured as a JSON string, since an agent may pass it on as one
 	maxPageLines = 1_500
 )
 
-// maxCachedResults is how many long results can be half read at a time.
+// maxCachedResults is how many long results can be partly read at a time.
 const maxCachedResults = 16
 
-// pageInput is part of the input of each tool that can go on with a long result.
+// pageInput is embedded in the input of each tool whose result can have several pages.
 type pageInput struct {
 	Offset int `json:"offset,omitempty" jsonschema:"Where to go on in a long result, as its last page said."`
 }
 
-// toolCall is a call of a tool, without its offset.
+// toolCall is a tool's name and arguments, without the offset.
 type toolCall struct {
 	tool      string
 	arguments map[string]any
 }
 
-// withOffset spells the call out for a model.
+// withOffset returns the call as a model should make it to read from an offset.
 func (c toolCall) withOffset(offset int) string {
 	arguments := map[string]any{"offset": offset}
 	maps.Copy(arguments, c.arguments)
-	encoded, _ := json.Marshal(arguments) // strings and a number
+	encoded, _ := json.Marshal(arguments) // cannot fail for strings and numbers
 	return c.tool + " " + string(encoded)
 }
 
-// pager hands out long results a page at a time. It keeps each as it was at its first
-// page, so that the pages fit together although a thread or a task moves on meanwhile.
+// pager returns long results a page at a time. It caches each result at its first page, so that the pages fit
+// together even if a thread or a task changes meanwhile.
 type pager struct {
 	mu    sync.Mutex
 	cache []cachedResult // the newest last
@@ -72,7 +72,8 @@ func (p *pager) page(next toolCall, offset int, produce func() (string, error)) 
 		return text[offset:], nil
 	}
 	p.store(key, text)
-	return fmt.Sprintf("%s\n[%d more bytes; go on with offset %d: call %s]", text[offset:end], len(text)-end, end, next.withOffset(end)), nil
+	footer := fmt.Sprintf("\n[%d more bytes; go on with offset %d: call %s]", len(text)-end, end, next.withOffset(end))
+	return text[offset:end] + footer, nil
 }
 
 func (p *pager) find(call string) (text string, found bool) {
@@ -96,10 +97,10 @@ func (p *pager) store(call, text string) {
 	}
 }
 
-// pageLength returns how many of a text's bytes make its first page. That ends
-// with a line, unless it would then be half empty.
+// pageLength returns the length in bytes of a text's first page. The page ends at the end of a line, unless that
+// would leave it half empty.
 func pageLength(text string) int {
-	size, lines := 0, 0
+	var size, lines int
 	for at, r := range text {
 		size += escapedSize(r)
 		if size > maxPageBytes || lines == maxPageLines {

@@ -1,5 +1,7 @@
-// Package mcp is the MCP server that crux gives to each agent, so that agents can
-// work with each other. It is a client of the supervisor like any other.
+// Package mcp is the MCP server that crux gives to each agent, so that agents can work with each other.
+// It is a client of the supervisor like any other.
+//
+// server.go declares every tool, tools.go and tasks.go implement them, and pager.go splits long results.
 package mcp
 
 import (
@@ -12,10 +14,9 @@ import (
 	"crux/internal/api"
 )
 
-// Serve speaks MCP on standard input and output until they close. Without a
-// client it offers no tools, as an agent that crux did not start has no team.
-// It calls listed whenever the agent asks for the tools. The agent puts any
-// instructions before its model.
+// Serve speaks MCP on standard input and output until they close. With a nil client it offers no tools, as an
+// agent that crux did not start has no team. The agent shows instructions to its model. onListTools is called
+// whenever the agent asks for the tools.
 func Serve(ctx context.Context, client *api.Client, version, instructions string, onListTools func()) error {
 	server := newServer(client, version, instructions)
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
@@ -41,22 +42,29 @@ func newServer(client *api.Client, version, instructions string) *sdk.Server {
 	addTool(server, "wait", true, "Wait for the reply to a message that you sent. If it says that the teammate is still working, "+
 		"wait again, or end your turn and the reply comes as a message.", t.wait)
 	addTool(server, "thread", true, "Read a chain of messages with their replies, oldest first.", t.thread)
-	addTool(server, "record_decision", false, "Record a decision, with its reason, for the whole team to find later. It interrupts nobody.", t.recordDecision)
+	addTool(server, "record_decision", false, "Record a decision, with its reason, for the whole team to find later. "+
+		"It interrupts nobody.", t.recordDecision)
 	addTool(server, "search_decisions", true, "Search the decisions that the team has recorded.", t.searchDecisions)
 	addTool(server, "add_tasks", false, "Give out changes to the code as tasks. Each is done on a git branch of its own, "+
 		"checked, and merged into the base branch. Those that do not wait for each other run at once.", t.addTasks)
 	addTool(server, "tasks", true, "List the tasks with their statuses, or show one in full. It can first wait for them.", t.tasks)
-	addTool(server, "task_diff", true, "Read what a merge of a task would take, as a diff. Until it has passed, that includes its uncommitted files.", t.taskDiff)
-	addTool(server, "task_log", true, "Read the whole logs of a task's gates, set-up and commit hooks, the newest failed run first.", t.taskLog)
-	addTool(server, "retry_task", false, "Answer the question of a task that you added, or go on with one that failed or was cancelled.", t.retryTask)
+	addTool(server, "task_diff", true, "Read what a merge of a task would take, as a diff. "+
+		"Until it has passed, that includes its uncommitted files.", t.taskDiff)
+	addTool(server, "task_log", true, "Read the whole logs of a task's gates, set-up and commit hooks, "+
+		"the newest failed run first.", t.taskLog)
+	addTool(server, "retry_task", false, "Answer the question of a task that you added, "+
+		"or go on with one that failed or was cancelled.", t.retryTask)
 	addTool(server, "cancel_task", false, "Stop a task that you added. Its branch is kept.", t.cancelTask)
-	addTool(server, "report_task", false, "Report on the task that crux gave you to do or to review. Call it last, before you end your turn. "+
+	addTool(server, "report_task", false, "Report on the task that crux gave you to do or to review. "+
+		"Call it last, before you end your turn. "+
 		"With done, give a commit_message in the repository's style, as in `git log`.", t.reportTask)
 	return server
 }
 
-// addTool registers a tool that answers in text, and in time for the agent's own limit on a call.
-func addTool[In any](server *sdk.Server, name string, readOnly bool, description string, handler func(context.Context, In) (string, error)) {
+// addTool registers a tool that answers in text. A call times out before the agent's own limit on it does.
+func addTool[In any](server *sdk.Server, name string, readOnly bool, description string,
+	handler func(context.Context, In) (string, error),
+) {
 	schema, err := jsonschema.For[In](nil)
 	if err != nil {
 		panic(err) // as AddTool would: the types are fixed
@@ -72,7 +80,8 @@ func addTool[In any](server *sdk.Server, name string, readOnly bool, description
 		text, err := handler(ctx, in)
 		if err != nil && ctx.Err() != nil {
 			return nil, nil, fmt.Errorf("crux did not answer in time, so this may not have taken effect; check with the team tool: %w", err)
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, nil, err
 		}
 		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}}, nil, nil

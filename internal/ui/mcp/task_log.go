@@ -41,7 +41,8 @@ func (t tools) describeRuns(ctx context.Context, in logInput) (string, error) {
 			numbers = append(numbers, run.Number)
 		}
 	}
-	parts := []string{fmt.Sprintf("The runs of task %s, in the order %v: the newest that failed, if any, and then the others from the newest on.\n", in.ID, numbers)}
+	const heading = "The runs of task %s, in the order %v: the newest that failed, if any, and then the others from the newest on.\n"
+	parts := []string{fmt.Sprintf(heading, in.ID, numbers)}
 	for _, number := range numbers {
 		text, err := t.describeRuns(ctx, logInput{ID: in.ID, Run: number})
 		if err != nil {

@@ -159,6 +159,7 @@ type reportInput struct {
 }
 
 func (t tools) reportTask(ctx context.Context, in reportInput) (string, error) {
-	task, err := api.ReportTask.Persist(ctx, t.client, types.TaskReport{Word: in.Status, Note: in.Note, CommitMessage: in.CommitMessage})
+	report := types.TaskReport{Word: in.Status, Note: in.Note, CommitMessage: in.CommitMessage}
+	task, err := api.ReportTask.Persist(ctx, t.client, report)
 	return fmt.Sprintf("Reported %s on task %s. Now end your turn, and crux goes on from there.", in.Status, task.ID), err
 }

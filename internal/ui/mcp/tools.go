@@ -14,7 +14,7 @@ import (
 	"crux/pkg/types"
 )
 
-// maxListed is the most decisions, ended tasks or awaited messages that a list shows.
+// maxListed is how many decisions, ended tasks or awaited messages a list shows.
 const maxListed = 50
 
 type tools struct {
@@ -48,7 +48,7 @@ func (t tools) describeTeam(ctx context.Context) (string, error) {
 	for _, node := range team.Nodes {
 		line := fmt.Sprintf("- %s: %s", node.Name, node.State)
 		if node.Version != "" {
-			line += fmt.Sprintf(", crux %.40q", node.Version) // quoted, since they are the node's words
+			line += fmt.Sprintf(", crux %.40q", node.Version) // quoted, since the node supplies it
 		}
 		lines = append(lines, line+", agents: "+cmp.Or(strings.Join(node.Agents, ", "), "none"))
 	}
@@ -65,7 +65,9 @@ type sendInput struct {
 }
 
 func (t tools) send(ctx context.Context, in sendInput) (string, error) {
-	request := types.SendRequest{To: in.To, Text: in.Text, Type: types.MessageType(in.Type), Priority: types.Priority(in.Priority), Key: rand.Text()}
+	request := types.SendRequest{
+		To: in.To, Text: in.Text, Type: types.MessageType(in.Type), Priority: types.Priority(in.Priority), Key: rand.Text(),
+	}
 	if err := request.Check(); err != nil {
 		return "", err
 	}
@@ -109,8 +111,8 @@ func (t tools) wait(ctx context.Context, in waitInput) (string, error) {
 	return t.pager.page(waitCall(ids), in.Offset, func() (string, error) { return t.awaitReplies(ctx, ids...) })
 }
 
-// awaitReplies waits for messages. It takes the replies only at the end, so that a
-// call which the agent cancels meanwhile leaves them to come as messages.
+// awaitReplies waits for messages to end, and returns their replies. It marks the replies as taken only at the
+// end, so if the agent cancels the call, they still reach it as messages.
 func (t tools) awaitReplies(ctx context.Context, ids ...string) (string, error) {
 	ended := make([]types.Message, len(ids))
 	failures := make([]error, len(ids))
@@ -182,7 +184,8 @@ type searchInput struct {
 
 func (t tools) searchDecisions(ctx context.Context, in searchInput) (string, error) {
 	return t.pager.page(toolCall{"search_decisions", map[string]any{"query": in.Query}}, in.Offset, func() (string, error) {
-		messages, err := api.Messages.Persist(ctx, t.client, types.MessageFilter{Type: string(types.TypeDecision), Search: in.Query, Last: maxListed + 1})
+		filter := types.MessageFilter{Type: string(types.TypeDecision), Search: in.Query, Last: maxListed + 1}
+		messages, err := api.Messages.Persist(ctx, t.client, filter)
 		if len(messages) > maxListed {
 			return fmt.Sprintf("Only the newest %d are shown.\n\n%s", maxListed, describeMessages(messages[1:])), err
 		}

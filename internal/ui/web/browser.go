@@ -12,9 +12,9 @@ import (
 	"syscall"
 )
 
-// Open shows the page in the user's browser, and returns when ctx ends or the
-// browser cannot be started. Every user can read a command line, so the browser
-// is given a private file that leads on to the URL.
+// Open shows the page in the user's browser, and returns when ctx ends or the browser cannot be started. Every
+// user can read a command line, so the browser is not given the token but a private file that redirects to the
+// URL.
 func (s *Server) Open(ctx context.Context) error {
 	dir, err := os.MkdirTemp("", "crux-web-")
 	if err != nil {
@@ -22,7 +22,8 @@ func (s *Server) Open(ctx context.Context) error {
 	}
 	defer os.RemoveAll(dir)
 	path := filepath.Join(dir, "open.html")
-	text := fmt.Sprintf(`<!doctype html><title>crux</title><meta http-equiv="refresh" content="0;url=%s"><a href="%[1]s">Open crux</a>`, html.EscapeString(s.URL()))
+	const redirect = `<!doctype html><title>crux</title><meta http-equiv="refresh" content="0;url=%s"><a href="%[1]s">Open crux</a>`
+	text := fmt.Sprintf(redirect, html.EscapeString(s.URL()))
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		return err
 	}

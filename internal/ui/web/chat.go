@@ -15,12 +15,12 @@ import (
 // chat is a conversation with a connector's agent, shown on one stream.
 type chat struct {
 	out *stream
-	// turns holds the one turn that is about to run.
-	turns chan func() jsonLine
+	// turns holds the turn that is about to run. A turn returns the line that reports its result.
+	turns chan func() jsonObject
 	// ended is closed once the chat's processes are gone.
 	ended chan struct{}
 
-	// These are run's alone.
+	// Only the goroutine of run uses these.
 	script   catalog.Script
 	settings session.Settings
 	session  *connector.Session
@@ -35,7 +35,7 @@ func newChat(out *stream, script catalog.Script, settings session.Settings) *cha
 	settings.Interactive = true
 	return &chat{
 		out: out, script: script, settings: settings,
-		turns: make(chan func() jsonLine, 1), ended: make(chan struct{}), requests: map[string]chan bool{},
+		turns: make(chan func() jsonObject, 1), ended: make(chan struct{}), requests: map[string]chan bool{},
 	}
 }
 
@@ -47,7 +47,7 @@ func (c *chat) run() {
 			return
 		case turn := <-c.turns:
 			result := turn()
-			c.endTurn() // first, since the outcome invites the next prompt
+			c.endTurn() // before the result is sent, since the page may answer that with the next prompt
 			c.out.send(result)
 		}
 	}
@@ -61,7 +61,8 @@ func (c *chat) closeSession() {
 }
 
 func (c *chat) prompt(action chatAction) error {
-	if err := (&types.SendRequest{To: c.script.ShortName, Text: action.Text}).Check(); err != nil {
+	request := types.SendRequest{To: c.script.ShortName, Text: action.Text}
+	if err := request.Check(); err != nil {
 		return err
 	}
 	c.mu.Lock()
@@ -71,20 +72,20 @@ func (c *chat) prompt(action chatAction) error {
 	}
 	ctx, stop := context.WithCancel(c.out.ctx)
 	c.stopTurn = stop
-	c.turns <- func() jsonLine {
+	c.turns <- func() jsonObject {
 		reply, err := c.turn(ctx, action.Text)
 		switch {
 		case err == nil:
-			return jsonLine{"reply": jsonLine{"text": reply.Text, "session": reply.Conversation}}
+			return jsonObject{"reply": jsonObject{"text": reply.Text, "session": reply.Conversation}}
 		case ctx.Err() != nil:
-			return jsonLine{"error": "interrupted", "interrupted": true}
+			return jsonObject{"error": "interrupted", "interrupted": true}
 		}
-		return jsonLine{"error": err.Error(), "interrupted": false}
+		return jsonObject{"error": err.Error(), "interrupted": false}
 	}
 	return nil
 }
 
-// turn opens a session when it needs one, and another if that has died.
+// turn runs one turn. It opens a session first if there is none, or if the last one has ended.
 func (c *chat) turn(ctx context.Context, text string) (reply session.Reply, err error) {
 	if c.session != nil && c.session.Gone() {
 		c.settings.Resume = c.session.Conversation()
@@ -137,15 +138,16 @@ func (c *chat) answer(action chatAction) error {
 }
 
 // Show implements session.Client.
-func (c *chat) Show(update session.Update) { c.out.send(jsonLine{"update": update}) }
+func (c *chat) Show(update session.Update) { c.out.send(jsonObject{"update": update}) }
 
 // Permit implements session.Client.
 func (c *chat) Permit(ctx context.Context, request session.Request) bool {
-	id, answer := rand.Text(), make(chan bool, 1)
+	id := rand.Text()
+	answer := make(chan bool, 1)
 	c.mu.Lock()
 	c.requests[id] = answer
 	c.mu.Unlock()
-	c.out.send(jsonLine{"request": jsonLine{"id": id, "summary": request.Summary}})
+	c.out.send(jsonObject{"request": jsonObject{"id": id, "summary": request.Summary}})
 	select {
 	case allowed := <-answer:
 		return allowed

@@ -9,10 +9,10 @@ import (
 	"crux/internal/api"
 )
 
-// maxChats bounds the agents that pages can have running.
+// maxChats limits how many agents the open pages can have running.
 const maxChats = 4
 
-// ChatRequest opens a chat, with what `crux chat` takes.
+// ChatRequest opens a chat. Its fields are the arguments of `crux chat`.
 type ChatRequest struct {
 	Connector  string   `json:"connector"`
 	Permission string   `json:"permission"`
@@ -55,7 +55,7 @@ func (all *chats) find(id string) (*chat, error) {
 	return nil, httpErrorf(http.StatusNotFound, "this chat has ended; open another")
 }
 
-// openChat holds a chat for as long as its request lasts, so that none outlives its page.
+// openChat runs a chat for as long as its request lasts, so that no chat outlives its page.
 func (s *Server) openChat(w http.ResponseWriter, r *http.Request) error {
 	request, err := decode[ChatRequest](w, r)
 	if err != nil {
@@ -73,7 +73,7 @@ func (s *Server) openChat(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	defer s.chats.remove(id)
-	c.out.send(jsonLine{"id": id})
+	c.out.send(jsonObject{"id": id})
 	c.run()
 	return nil
 }
@@ -89,9 +89,9 @@ type chatAction struct {
 func chatRoute(s *Server, do func(*chat, chatAction) error) handler {
 	return post(func(_ context.Context, action chatAction) (api.None, error) {
 		c, err := s.chats.find(action.ID)
-		if err == nil {
-			err = do(c, action)
+		if err != nil {
+			return api.None{}, err
 		}
-		return api.None{}, err
+		return api.None{}, do(c, action)
 	})
 }

@@ -45,13 +45,15 @@ func (s *Server) listConfigs(ctx context.Context, request configRequest) ([]conf
 // openConfig returns a file as it is, secrets included.
 func (s *Server) openConfig(ctx context.Context, request configRequest) (file configedit.File, shown configResponse, err error) {
 	configs, err := s.configs(ctx, request.Connector)
-	if err == nil {
-		file, err = configs.File(request.File)
+	if err != nil {
+		return file, shown, err
 	}
-	if err == nil {
-		shown.Info = file.Info()
-		shown.Content, shown.Version, err = file.Read()
+	file, err = configs.File(request.File)
+	if err != nil {
+		return file, shown, err
 	}
+	shown.Info = file.Info()
+	shown.Content, shown.Version, err = file.Read()
 	return file, shown, err
 }
 
@@ -62,7 +64,7 @@ func (s *Server) readConfig(ctx context.Context, request configRequest) (configR
 	}
 	hidden, err := file.Hide(shown.Content)
 	if err != nil {
-		return configResponse{}, fmt.Errorf("%w; secrets cannot be hidden in a broken file, so reveal it to mend it", err)
+		return configResponse{}, fmt.Errorf("%w; secrets cannot be hidden in a broken file, so reveal it to fix it", err)
 	}
 	if hidden != shown.Content {
 		shown.Content = hidden
@@ -79,13 +81,14 @@ func (s *Server) writeConfig(ctx context.Context, request configRequest) (config
 	}
 	hidden, _ := file.Hide(old.Content) // a broken file was never shown masked
 	if request.Version == "" || addsMask(request.Content, old.Content, hidden) {
-		return configedit.Saved{}, types.Invalidf("a text with %s in place of its secrets, or without a version, is not saved; reveal the file and edit that", configedit.Mask)
+		return configedit.Saved{}, types.Invalidf("a text with %s in place of its secrets, or without a version, is not saved; "+
+			"reveal the file and edit that", configedit.Mask)
 	}
 	return file.Write(request.Content, request.Version)
 }
 
-// addsMask finds a masked text that comes with a version from another read. A line
-// that had the word all along, as in a file of instructions, may stay.
+// addsMask reports whether content has a mask in place of a secret, as when a masked text is sent with the version
+// of another read. A line that was in the file already, as in a file of instructions, does not count.
 func addsMask(content, old, hidden string) bool {
 	had := map[string]int{}
 	for line := range strings.Lines(old) {
@@ -115,7 +118,9 @@ type serverRequest struct {
 	Server    configedit.Server `json:"server"`
 }
 
-func (s *Server) mcpServerRoute(change func(configedit.Configs, configedit.Target, configedit.Server) (configedit.Edited, error)) handler {
+type serverChange func(configedit.Configs, configedit.Target, configedit.Server) (configedit.Edited, error)
+
+func (s *Server) mcpServerRoute(change serverChange) handler {
 	return post(func(ctx context.Context, request serverRequest) (configedit.Edited, error) {
 		configs, err := s.configs(ctx, request.Connector)
 		if err != nil {

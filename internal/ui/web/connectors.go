@@ -12,11 +12,14 @@ import (
 )
 
 func scanRequest(q *query) api.NodeRequest {
-	return api.NodeRequest{Node: q.Get("node"), Fresh: q.Has("fresh") && q.Get("fresh") != "0" && q.Get("fresh") != "false"}
+	isFresh := q.Has("fresh") && q.Get("fresh") != "0" && q.Get("fresh") != "false"
+	return api.NodeRequest{Node: q.Get("node"), Fresh: isFresh}
 }
 
-// callNode gives a node's answer the shape that this machine's own would have.
-func callNode[Out any](ctx context.Context, s *Server, call api.Call[api.NodeRequest, json.RawMessage], request api.NodeRequest) (out Out, err error) {
+// callNode makes a call on a node, and decodes its answer into the type that a local call returns.
+func callNode[Out any](ctx context.Context, s *Server, call api.Call[api.NodeRequest, json.RawMessage],
+	request api.NodeRequest,
+) (out Out, err error) {
 	answer, err := call.Do(ctx, s.options.Client, request)
 	if err != nil {
 		return out, err
@@ -27,7 +30,7 @@ func callNode[Out any](ctx context.Context, s *Server, call api.Call[api.NodeReq
 	return out, nil
 }
 
-// scan asks no script of a project's, like `crux scan`.
+// scan lists the installed agents. Like `crux scan`, it runs none of a project's scripts.
 func (s *Server) scan(ctx context.Context, request api.NodeRequest) ([]connector.Sighting, error) {
 	if request.Node != "" {
 		found, err := callNode[[]connector.Sighting](ctx, s, api.Scan, request)
@@ -50,7 +53,8 @@ type reconResult struct {
 
 func (s *Server) recon(ctx context.Context, request reconRequest) (reconResult, error) {
 	if request.Node != "" {
-		return callNode[reconResult](ctx, s, api.Recon, api.NodeRequest{Node: request.Node, Connector: request.Connector, Semantic: request.Semantic})
+		forNode := api.NodeRequest{Node: request.Node, Connector: request.Connector, Semantic: request.Semantic}
+		return callNode[reconResult](ctx, s, api.Recon, forNode)
 	}
 	script, err := s.options.Script(request.Connector)
 	if err != nil {

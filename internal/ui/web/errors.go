@@ -14,7 +14,7 @@ import (
 	"crux/pkg/types"
 )
 
-// httpError is an error as a client gets it.
+// httpError is an error with its status, in the form in which a client gets it.
 type httpError struct {
 	status int
 	Text   string `json:"error"`
@@ -32,12 +32,12 @@ func httpErrorf(status int, format string, args ...any) error {
 func writeError(w http.ResponseWriter, err error) {
 	answer, _ := errors.AsType[httpError](err)
 	answer.Text = err.Error()
-	if fault, ok := errors.AsType[*author.Fault](err); ok {
+	if invalid, ok := errors.AsType[*author.Fault](err); ok {
 		answer.status = http.StatusUnprocessableEntity
-		answer.Line = fault.Line
-	} else if fault, ok := errors.AsType[*configedit.SyntaxError](err); ok {
+		answer.Line = invalid.Line
+	} else if invalid, ok := errors.AsType[*configedit.SyntaxError](err); ok {
 		answer.status = http.StatusUnprocessableEntity
-		answer.Line = fault.Line
+		answer.Line = invalid.Line
 	} else if taken, ok := errors.AsType[*catalog.TakenError](err); ok {
 		top := taken.Scripts[len(taken.Scripts)-1]
 		answer.Taken = &author.Choice{Name: top.ShortName, Origin: top.Origin, Path: top.Path, Revision: top.Revision()}

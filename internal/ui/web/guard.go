@@ -7,11 +7,11 @@ import (
 	"strings"
 )
 
-const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; " +
+	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 
-// guard lets through only what comes from the page itself or from a plain client,
-// and to the routes only what has the token.
+// guard admits only requests from the page itself or from a client that is not a browser. A request for a route
+// must also have the token.
 func (s *Server) guard(routes http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for name, value := range map[string]string{
@@ -21,37 +21,43 @@ func (s *Server) guard(routes http.Handler) http.Handler {
 		} {
 			w.Header().Set(name, value)
 		}
-		switch origin := r.Header.Get("Origin"); {
+		origin := r.Header.Get("Origin")
+		hasForeignOrigin := origin != "" && origin != "http://"+r.Host
+		opensPage := r.URL.Path == "/" && isNavigation(r)
+		switch {
 		case !s.isOwnHost(r.Host):
-			writeError(w, httpErrorf(http.StatusForbidden, "this server answers only as 127.0.0.1:%s or localhost:%[1]s; a forward must keep the port", s.port))
-		case origin != "" && origin != "http://"+r.Host, isCrossOrigin(r) && (r.URL.Path != "/" || !isNavigation(r)):
+			writeError(w, httpErrorf(http.StatusForbidden,
+				"this server answers only as 127.0.0.1:%s or localhost:%[1]s; a forward must keep the port", s.port))
+		case hasForeignOrigin, isCrossOrigin(r) && !opensPage:
 			writeError(w, httpErrorf(http.StatusForbidden, "a request from another site is refused"))
 		case !strings.HasPrefix(r.URL.Path+"/", "/api/"):
 			s.servePage(w, r)
 		case !s.hasToken(r):
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			writeError(w, httpErrorf(http.StatusUnauthorized, "this needs the token of the address that `crux web` printed; each start makes a new one"))
+			writeError(w, httpErrorf(http.StatusUnauthorized,
+				"this needs the token of the address that `crux web` printed; each start makes a new one"))
 		default:
 			routes.ServeHTTP(w, r)
 		}
 	})
 }
 
-// isOwnHost is false for a name that someone else's DNS has pointed at loopback.
+// isOwnHost reports whether a Host header names this server. That rules out a name that someone else's DNS points
+// at loopback.
 func (s *Server) isOwnHost(host string) bool {
 	name, hasPort := strings.CutSuffix(strings.ToLower(host), ":"+s.port)
 	return (hasPort || s.port == "80") && slices.Contains([]string{"127.0.0.1", "localhost", "[::1]"}, name)
 }
 
-// isCrossOrigin includes "same-site": to a browser that is any port of this host,
-// and it sends the cookie along. A GET from there has no Origin.
+// isCrossOrigin reports a browser's request from another origin. That includes "same-site", which covers every
+// port of this host and gets the cookie. Origin alone does not tell, as such a GET has none.
 func isCrossOrigin(r *http.Request) bool {
 	return !slices.Contains([]string{"", "none", "same-origin"}, r.Header.Get("Sec-Fetch-Site"))
 }
 
 func isNavigation(r *http.Request) bool { return r.Header.Get("Sec-Fetch-Dest") == "document" }
 
-// cookieName has the port, since all ports of a host share their cookies.
+// cookieName includes the port, since all ports of a host share their cookies.
 func (s *Server) cookieName() string { return "crux-" + s.port }
 
 func (s *Server) isToken(text string) bool {

@@ -25,7 +25,7 @@ func (serve handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// get makes a route of a function whose input is in the address.
+// get makes a handler of a function whose input is read from the URL.
 func get[In, Out any](read func(*query) In, do func(context.Context, In) (Out, error)) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		q := queryOf(r)
@@ -34,14 +34,15 @@ func get[In, Out any](read func(*query) In, do func(context.Context, In) (Out, e
 			return q.err
 		}
 		out, err := do(r.Context(), in)
-		if err == nil {
-			writeJSON(w, http.StatusOK, out)
+		if err != nil {
+			return err
 		}
-		return err
+		writeJSON(w, http.StatusOK, out)
+		return nil
 	}
 }
 
-// post makes a route of a function whose input is the body.
+// post makes a handler of a function whose input is the JSON body.
 func post[In, Out any](do func(context.Context, In) (Out, error)) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		in, err := decode[In](w, r)
@@ -49,14 +50,16 @@ func post[In, Out any](do func(context.Context, In) (Out, error)) handler {
 			return err
 		}
 		out, err := do(r.Context(), in)
-		if err == nil {
-			writeJSON(w, http.StatusOK, out)
+		if err != nil {
+			return err
 		}
-		return err
+		writeJSON(w, http.StatusOK, out)
+		return nil
 	}
 }
 
-// decode reads the body to its end, since only then is a client that leaves noticed.
+// decode parses the JSON body. It reads that to its end, since only then does net/http notice a client that
+// leaves.
 func decode[In any](w http.ResponseWriter, r *http.Request) (in In, err error) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
@@ -76,7 +79,7 @@ func decode[In any](w http.ResponseWriter, r *http.Request) (in In, err error) {
 func writeJSON(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = encode(w, body) // the client has left
+	_ = encode(w, body) // fails only if the client has left
 }
 
 func encode(w http.ResponseWriter, value any) error {
@@ -85,7 +88,7 @@ func encode(w http.ResponseWriter, value any) error {
 	return encoder.Encode(value)
 }
 
-// deadlineWriter gives up on a client that takes nothing.
+// deadlineWriter fails a write that the client does not accept within clientTimeout.
 type deadlineWriter struct{ w http.ResponseWriter }
 
 func (i deadlineWriter) Write(data []byte) (int, error) {

@@ -13,14 +13,13 @@ import (
 )
 
 const (
-	// retryDelay is the time between two tries for what is not there to send an event:
-	// a supervisor, or an agent's pane.
+	// retryDelay is the time between two attempts to reach a supervisor or a pane that is missing.
 	retryDelay = 200 * time.Millisecond
-	// statusInterval gathers a burst of changes into one status.
+	// statusInterval is the shortest time between two statuses, so that a burst of changes costs only one.
 	statusInterval = 20 * time.Millisecond
-	// tasksInterval does so for the tasks, whose list can be long.
+	// tasksInterval is the same for the tasks, whose list can be long.
 	tasksInterval = 100 * time.Millisecond
-	// eventPageSize is how many events the supervisor gives when there may be more.
+	// eventPageSize is the most events that the supervisor returns at once.
 	eventPageSize = 1000
 	maxScreens    = 128
 )
@@ -28,27 +27,26 @@ const (
 func (s *Server) live(w http.ResponseWriter, r *http.Request) error {
 	out := newStream(w, r)
 	defer out.finish()
-	for told := false; ; {
-		reached, err := s.follow(out)
-		if reached || !told {
-			out.send(jsonLine{"offline": err.Error()})
+	for isFirst := true; ; isFirst = false {
+		wasOnline, err := s.follow(out)
+		if wasOnline || isFirst {
+			out.send(jsonObject{"offline": err.Error()})
 		}
-		told = true
 		if !out.sleep(retryDelay) {
 			return nil
 		}
 	}
 }
 
-// follow sends what one supervisor tells, until that or the stream ends. Whatever
-// changes, the team's version changes with it.
+// follow streams the status, approvals, tasks and events until the supervisor or the stream ends. It waits only
+// for the status, whose version changes whenever anything does.
 func (s *Server) follow(out *stream) (wasOnline bool, err error) {
 	client := s.options.Client
 	ctx, stop := context.WithCancel(out.ctx)
 	var tasks sync.WaitGroup
-	defer tasks.Wait() // so that none comes after "offline"
+	defer tasks.Wait() // so that no list of tasks is sent after "offline"
 	defer stop()
-	// Ahead of the first status, so that nothing that happens after it is missed.
+	// This comes before the first status, so that no event after that is missed.
 	newest, err := api.Events.Do(ctx, client, api.EventsRequest{Last: 1})
 	if err != nil {
 		return false, err
@@ -69,14 +67,14 @@ func (s *Server) follow(out *stream) (wasOnline bool, err error) {
 		}
 		shown.Version = team.Version
 		if !reflect.DeepEqual(team, shown) {
-			out.send(jsonLine{"status": team})
+			out.send(jsonObject{"status": team})
 		}
 		approvals, err := api.Approvals.Do(ctx, client, api.None{})
 		if err != nil {
 			return true, err
 		}
 		if first || !reflect.DeepEqual(approvals, shownApprovals) {
-			out.send(jsonLine{"approvals": approvals})
+			out.send(jsonObject{"approvals": approvals})
 		}
 		if first {
 			tasks.Go(func() { s.sendTasks(ctx, out) })
@@ -91,7 +89,7 @@ func (s *Server) follow(out *stream) (wasOnline bool, err error) {
 	return true, ctx.Err()
 }
 
-// sendTasks sends all tasks at once and on each change. The status tells of a lost supervisor.
+// sendTasks sends all tasks, now and on each change. It leaves it to follow to report a lost supervisor.
 func (s *Server) sendTasks(ctx context.Context, out *stream) {
 	for version := ""; ctx.Err() == nil; out.sleep(tasksInterval) {
 		found, err := api.Tasks.Do(ctx, s.options.Client, api.TasksRequest{After: version})
@@ -99,22 +97,22 @@ func (s *Server) sendTasks(ctx context.Context, out *stream) {
 			return
 		}
 		if found.Version != version {
-			out.send(jsonLine{"tasks": found.Tasks})
+			out.send(jsonObject{"tasks": found.Tasks})
 		}
 		version = found.Version
 	}
 }
 
-// sendEvents sends the events after one, and returns the last one's number.
+// sendEvents sends the events after seq, and returns the last one's number.
 func (s *Server) sendEvents(out *stream, seq int64) (int64, error) {
 	for {
 		events, err := api.Events.Do(out.ctx, s.options.Client, api.EventsRequest{After: seq})
 		if len(events) == 0 {
 			return seq, err
 		}
-		out.send(jsonLine{"events": events})
-		// Under a steady flow of events, the status must have its turn too.
+		out.send(jsonObject{"events": events})
 		seq = events[len(events)-1].Seq
+		// Return at a short page, or a steady flow of events would keep the status from being sent.
 		if len(events) < eventPageSize {
 			return seq, nil
 		}
@@ -145,16 +143,18 @@ func (s *Server) screens(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) watchScreen(out *stream, name string) {
-	for version, failing := "", false; out.ctx.Err() == nil; {
+	version := ""
+	isFailing := false
+	for out.ctx.Err() == nil {
 		screen, err := api.Watch.Do(out.ctx, s.options.Client, api.ScreenRequest{Name: name, After: version})
 		if err == nil {
-			out.send(jsonLine{"name": name, "screen": screen})
-		} else if !failing {
-			out.send(jsonLine{"name": name, "error": err.Error()})
+			out.send(jsonObject{"name": name, "screen": screen})
+		} else if !isFailing {
+			out.send(jsonObject{"name": name, "error": err.Error()})
 		}
 		version = screen.Version
-		failing = err != nil
-		if failing {
+		isFailing = err != nil
+		if isFailing {
 			out.sleep(retryDelay)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"crux/pkg/types"
 )
 
-// The length of a list if none is asked for, and at most.
+// The default and the largest length of a list.
 const (
 	defaultListSize = 200
 	maxListSize     = 5000
@@ -40,7 +40,7 @@ func (q *query) number(name string) int64 {
 	return int64(number)
 }
 
-// last is never 0, which would mean all.
+// last returns how many items to list. It is never 0, which would mean all.
 func (q *query) last() int {
 	if last := q.number("last"); last > 0 {
 		return int(min(last, maxListSize))

@@ -7,7 +7,7 @@ import (
 	"crux/internal/connector/configedit"
 )
 
-// routes is every route. A GET changes nothing, and runs no script of a project's.
+// routes returns every route. A GET changes nothing, and runs none of a project's scripts.
 func (s *Server) routes() map[string]handler {
 	return map[string]handler{
 		"GET /api/status":     forwardGet(s, api.Status, noParams[api.StatusRequest]),

@@ -16,16 +16,16 @@ const builtInWarning = "An upgrade of crux replaces the built-in script. Your ed
 type scriptRequest struct {
 	author.Choice
 	Source string `json:"source"`
-	// File is what errors call an upload.
+	// File is an upload's name, for errors.
 	File string `json:"file"`
-	// Replace is the user's script of the same name, which they have agreed to lose.
+	// Replace is the user's script of the same name, which they have agreed to overwrite.
 	Replace *author.Choice `json:"replace"`
 	All     bool           `json:"all"`
-	// Paths are the files that they have agreed to lose in a reset.
+	// Paths are the files that the user has agreed to lose in a reset.
 	Paths []string `json:"paths"`
 }
 
-// editorInfo is what an editor needs beside a script.
+// editorInfo is what the page's editor needs besides a script's source.
 type editorInfo struct {
 	Revision string `json:"revision"`
 	Warning  string `json:"warning"`
@@ -65,7 +65,7 @@ func (s *Server) scriptSource(ctx context.Context, choice author.Choice) (any, e
 	return struct {
 		author.Entry
 		editorInfo
-		Source string `json:"source"` // also if it is empty
+		Source string `json:"source"` // unlike Entry's, it is there even if it is empty
 	}{author.Inspect(ctx, script, s.options.Release), editorInfoOf(script, script.Origin == catalog.BuiltIn), script.Source}, nil
 }
 
@@ -114,7 +114,8 @@ func (s *Server) setScriptEnabled(on bool) scriptChange {
 		if err != nil {
 			return nil, err
 		}
-		return jsonLine{"short_name": script.ShortName, "origin": script.Origin, "path": script.Path, "enabled": on}, catalog.SetEnabled(script, on)
+		result := jsonObject{"short_name": script.ShortName, "origin": script.Origin, "path": script.Path, "enabled": on}
+		return result, catalog.SetEnabled(script, on)
 	}
 }
 
@@ -124,7 +125,7 @@ func (s *Server) deleteScript(_ context.Context, request scriptRequest) (any, er
 		return nil, err
 	}
 	kept, err := catalog.Remove(script)
-	return jsonLine{"path": script.Path, "backups": []string{kept}}, err
+	return jsonObject{"path": script.Path, "backups": []string{kept}}, err
 }
 
 func resetScripts(_ context.Context, request scriptRequest) (any, error) {
@@ -132,5 +133,5 @@ func resetScripts(_ context.Context, request scriptRequest) (any, error) {
 		return nil, types.Invalidf(`give either the name of a built-in or "all": true`)
 	}
 	kept, err := catalog.Reset(request.Name, request.Paths)
-	return jsonLine{"backups": kept}, err
+	return jsonObject{"backups": kept}, err
 }

@@ -1,5 +1,8 @@
-// Package web serves the page and its routes on loopback. It is one more client of
-// the supervisor's API, and outlasts the supervisor. Scripts run only in workers.
+// Package web serves the web page and its HTTP API on loopback. It is a client of the supervisor's API, and keeps
+// running when the supervisor stops. Connector scripts run only in child processes.
+//
+// Start with routes.go, which lists every route. guard.go checks each request first. The page is in page/, and
+// starts at page/app.js.
 package web
 
 import (
@@ -18,16 +21,16 @@ import (
 	"crux/internal/connector/session"
 )
 
-// clientTimeout is how long a client may take to send a request, or to take a write.
+// clientTimeout is how long a client may take to send a request, or to accept a write.
 const clientTimeout = 30 * time.Second
 
-// Options is what a Server needs of the command line's world.
+// Options is what a Server gets from the command line.
 type Options struct {
 	Client *api.Client
 	// Dir is the folder that recon looks from, and Release is crux's version.
 	Dir, Release string
-	// Script finds the connector of a name, and Session prepares a chat with one.
-	// They are the commands' own, so that the page trusts no script that those do not.
+	// Script finds a connector by name, and Session prepares a chat with one. They are the functions that the commands
+	// use, so the page trusts no script that those do not.
 	Script  func(name string) (catalog.Script, error)
 	Session func(ChatRequest) (catalog.Script, session.Settings, error)
 }
@@ -38,13 +41,13 @@ type Server struct {
 	listener    net.Listener
 	port, token string
 	chats       chats
-	// inFlight is held for reading by every request, so that the end can wait for them.
+	// inFlight is read-locked by every request, so that Serve can wait for them.
 	inFlight sync.RWMutex
-	// scriptsMu keeps two changes of scripts apart.
+	// scriptsMu lets one request at a time change scripts.
 	scriptsMu sync.Mutex
 }
 
-// Listen takes a port of loopback, or any free one for 0.
+// Listen listens on a port of loopback, or on any free one for 0.
 func Listen(port int, options Options) (*Server, error) {
 	listener, err := net.Listen("tcp4", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 	if err != nil {
@@ -54,10 +57,10 @@ func Listen(port int, options Options) (*Server, error) {
 	return &Server{options: options, listener: listener, port: strconv.Itoa(port), token: rand.Text()}, nil
 }
 
-// URL opens the page. It holds the token.
+// URL returns the page's address, with the token.
 func (s *Server) URL() string { return fmt.Sprintf("http://127.0.0.1:%s/?token=%s", s.port, s.token) }
 
-// Serve answers until ctx ends, and returns once all that it started is gone.
+// Serve handles requests until ctx ends, and returns once all of them have ended.
 func (s *Server) Serve(ctx context.Context) error {
 	guarded := s.guard(s.newMux())
 	server := &http.Server{

@@ -21,10 +21,11 @@ const lockedPage = `<!doctype html>
 </html>
 `
 
-// servePage serves the page's files, which hold nothing of the user's.
+// servePage serves the page's files. They hold no user data, so only the index needs the token.
 func (s *Server) servePage(w http.ResponseWriter, r *http.Request) {
 	name := "page" + r.URL.Path
-	switch info, err := fs.Stat(pageFiles, name); {
+	info, err := fs.Stat(pageFiles, name)
+	switch {
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		w.Header().Set("Allow", "GET, HEAD")
 		writeError(w, httpErrorf(http.StatusMethodNotAllowed, "the page takes only GET"))
@@ -40,17 +41,19 @@ func (s *Server) servePage(w http.ResponseWriter, r *http.Request) {
 func (s *Server) serveIndex(w http.ResponseWriter, r *http.Request) {
 	given := r.URL.Query().Get("token")
 	if s.isToken(given) {
-		http.SetCookie(w, &http.Cookie{Name: s.cookieName(), Value: s.token, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode})
+		http.SetCookie(w, &http.Cookie{
+			Name: s.cookieName(), Value: s.token, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode,
+		})
 	}
-	// A browser holds the cookie back on the way from another site, as from the file
-	// of --open. The page's own requests will have it, or else get 401.
-	withheld := given == "" && isCrossOrigin(r)
+	// A browser sends no cookie when it comes from another site, such as the file that --open writes.
+	// The page's own requests will have it, or else get 401.
+	mayLackCookie := given == "" && isCrossOrigin(r)
 	switch {
-	case !s.isToken(given) && !s.hasToken(r) && !withheld:
+	case !s.isToken(given) && !s.hasToken(r) && !mayLackCookie:
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		w.WriteHeader(http.StatusUnauthorized)
 		_, _ = w.Write([]byte(lockedPage))
-	case given != "" && isNavigation(r): // only a browser has an address bar, and surely a cookie jar
+	case given != "" && isNavigation(r): // a browser keeps the cookie, so take the token out of its address bar
 		http.Redirect(w, r, "/", http.StatusSeeOther)
 	default:
 		http.ServeFileFS(w, r, pageFiles, "page/index.html")

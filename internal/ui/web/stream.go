@@ -9,13 +9,13 @@ import (
 	"crux/internal"
 )
 
-// jsonLine is one object of a stream.
-type jsonLine map[string]any
+// jsonObject is one line of a stream, or a small response.
+type jsonObject map[string]any
 
-// stream writes lines to one client. It queues none: a slow client slows only
-// its own senders, which then skip to what is newest.
+// stream writes lines to one client. It has no queue: a slow client blocks only its own senders, which then skip
+// to the newest state.
 type stream struct {
-	// ctx ends when the client has left or stalled, or at end.
+	// ctx ends when the client has left or stalled, or when cancel is called.
 	ctx    context.Context
 	cancel context.CancelFunc
 	mu     sync.Mutex
@@ -28,14 +28,14 @@ func newStream(w http.ResponseWriter, r *http.Request) *stream {
 	return &stream{ctx: ctx, cancel: end, w: w}
 }
 
-func (s *stream) send(item jsonLine) {
+func (s *stream) send(item jsonObject) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.ctx.Err() != nil {
 		return
 	}
 	s.w.Header().Set("Content-Type", "application/x-ndjson")
-	s.w.Header().Set("Connection", "close") // so that the deadline below meets no later request
+	s.w.Header().Set("Connection", "close") // so that the deadline below cannot affect a later request
 	control := http.NewResponseController(s.w)
 	// Whoever ends the stream must not wait long for a write that is stuck.
 	defer context.AfterFunc(s.ctx, func() { _ = control.SetWriteDeadline(time.Now().Add(time.Second)) })()
@@ -44,7 +44,7 @@ func (s *stream) send(item jsonLine) {
 	}
 }
 
-// finish returns once nothing can write any more.
+// finish ends the stream, and returns once nothing can write to it any more.
 func (s *stream) finish() {
 	s.cancel()
 	s.mu.Lock()
@@ -53,5 +53,5 @@ func (s *stream) finish() {
 	_ = http.NewResponseController(s.w).SetWriteDeadline(time.Now().Add(clientTimeout))
 }
 
-// sleep waits, and reports whether the stream goes on.
+// sleep waits for a time, and reports whether the stream is still open.
 func (s *stream) sleep(length time.Duration) bool { return internal.Sleep(s.ctx, length) }

@@ -11,9 +11,12 @@ import (
 	"crux/pkg/types"
 )
 
-var errNoTraffic = httpError{status: http.StatusNotFound, Text: "no traffic is recorded; set `intercept: true` on an agent, then run `crux reload`"}
+var errNoTraffic = httpError{
+	status: http.StatusNotFound,
+	Text:   "no traffic is recorded; set `intercept: true` on an agent, then run `crux reload`",
+}
 
-// withTraffic opens the store for one request, and creates none.
+// withTraffic opens the traffic store for one request. It does not create a missing one.
 func (s *Server) withTraffic(use func(*traffic.Store) error) error {
 	path := s.options.Client.Project.State(traffic.File)
 	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
@@ -62,7 +65,8 @@ func (s *Server) exportTraffic(w http.ResponseWriter, r *http.Request) error {
 	return s.withTraffic(func(store *traffic.Store) error {
 		w.Header().Set("Content-Type", "application/json")
 		w.Header().Set("Content-Disposition", `attachment; filename="crux.har"`)
-		if _, err := store.WriteHAR(r.Context(), deadlineWriter{w}, traffic.Query{Agent: r.URL.Query().Get("agent")}, s.options.Release); err != nil {
+		wanted := traffic.Query{Agent: r.URL.Query().Get("agent")}
+		if _, err := store.WriteHAR(r.Context(), deadlineWriter{w}, wanted, s.options.Release); err != nil {
 			panic(http.ErrAbortHandler) // so that half a file does not pass for a whole one
 		}
 		return nil
