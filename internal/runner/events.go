@@ -7,7 +7,7 @@ import (
 	"crux/pkg/types"
 )
 
-// Event is a Status, Report, OwnTurn, Answer, ToolUse, Used, Notice, Abilities or Stopped.
+// Event is a Status, Report, PersonTurn, Answer, ToolUse, UsageTotal, Notice, Abilities or Stopped.
 type Event interface{ event() }
 
 // Status is what an agent is doing now.
@@ -136,7 +136,7 @@ type OwnTurn struct {
 // Abilities is what an agent can do. A node sends it, since its plugins can differ from the hub's.
 type Abilities struct {
 	Capabilities []types.Capability `json:"Capabilities"`
-	// Plain says that the agent has a regex plugin, and Tools that it has loaded crux's tools.
+	// Plain says that the agent has a regex plugin, and HasTools that it has loaded crux's tools.
 	Plain bool `json:"Plain"`
 	Tools bool `json:"Tools"`
 	// Interpreter says that the agent runs what it is given, so it must get only commands.

@@ -111,7 +111,7 @@ func (s *script) resolve(path string) []string {
 	}
 	var dirs []string
 	for _, dir := range s.dirs {
-		// Join would clean away a "..", which Inside must see.
+		// Join would clean away a "..", which IsInside must see.
 		target := dir + "/" + path
 		if filepath.IsAbs(path) {
 			target = path
