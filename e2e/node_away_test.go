@@ -49,7 +49,7 @@ func TestDownNamesANodeThatIsAway(t *testing.T) {
 	pane, pid := hub.agent("a").Pane, hub.agent("a").PID
 	back := killed(one)
 	// The hub does not know yet.
-	hub.refused(1, "node one is out of reach", "interrupt", "a")
+	hub.refused(1, "node one is offline", "interrupt", "a")
 	one.open("turn")
 	one.awaitScreen(pane, "released turn")
 
@@ -57,7 +57,7 @@ func TestDownNamesANodeThatIsAway(t *testing.T) {
 		t.Helper()
 		one.await(api.NodeOffline)
 		equal(t, hub.awaitApproval("asker").ID, request.ID)
-		hub.refused(1, "node one is out of reach", "approve", request.ID)
+		hub.refused(1, "node one is offline", "approve", request.ID)
 		hub.shows(`one +offline .*messages 3, requests 1`, "status")
 		hub.shows(`Waiting for a node \(1\)`, "report")
 		hub.refused(1, "is delivered", "retry", answered)
@@ -67,7 +67,7 @@ func TestDownNamesANodeThatIsAway(t *testing.T) {
 	hub.crux("up")
 	stillWaits()
 
-	hub.refused(1, "node one is out of reach, where a, asker may still be running", "down")
+	hub.refused(1, "node one is offline, and a, asker may still be running there", "down")
 	hub.refused(1, "a, asker may still be running", "reset", "--yes")
 	again := hub.try("down", "--json")
 	equal(t, again.status, 1)
@@ -143,7 +143,7 @@ func whatItDidIsCollected(t *testing.T, begin outage) {
 	hub.crux("cancel", ids["halted"])
 	hub.crux("cancel", ids["forgotten"])
 	correction := hub.crux("send", "corrected", "say instead", "--now")
-	contains(t, hub.try("remove", "removed").err, "node one is out of reach")
+	contains(t, hub.try("remove", "removed").err, "node one is offline")
 	hub.crux("remove", "busy")
 	hub.crux("remove", "forgotten")
 	hub.configure(stay + "  moved: {plugin: fake}\n  changed: {plugin: fake, node: one, permission: readonly}\n")
@@ -154,7 +154,7 @@ func whatItDidIsCollected(t *testing.T, begin outage) {
 	for _, name := range []string{"removed", "busy", "dropped", "moved"} {
 		hub.refused(1, "is delivered", "retry", ids[name])
 	}
-	hub.refused(1, "node one is unreachable", "retry", ids["cancelled"])
+	hub.refused(1, "node one is offline", "retry", ids["cancelled"])
 
 	back()
 	for _, name := range finish {

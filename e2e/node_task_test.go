@@ -121,7 +121,7 @@ func TestNodeTaskOutlastsKills(t *testing.T) {
 	setup := tm.far.awaitHeld("setup")
 	tm.node.crash()
 	waiting := tm.awaitTaskThat("tough", "to wait for its node", func(task types.Task) bool {
-		return strings.Contains(task.Detail, "node far is out of reach") || task.Status.Ended()
+		return strings.Contains(task.Detail, "node far is offline") || task.Status.Ended()
 	})
 	equal(t, waiting.Status, types.TaskWorking)
 	equal(t, waiting.NeedsPerson, false)

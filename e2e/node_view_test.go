@@ -83,7 +83,7 @@ func commandsShowNodes(hub *hubTeam, box *nodeTeam, version string) {
 	hub.shows(`box +online +\S+ +`+regexp.QuoteMeta(version)+` +\w+/\w+ +fake,parrot up to standard +far`, "status")
 	hub.shows(`lab +offline .* lost`, "node", "list")
 	hub.shows(`\S+ +lost .*once node lab is back +.*Proceed`, "approvals")
-	hub.shows(`warning +nodes +node lab is out of reach`, "doctor")
+	hub.shows(`warning +nodes +node lab is offline`, "doctor")
 	hub.shows(`ok +nodes +online: box`, "doctor")
 	box.shows(`ok +node +box .*is running`, "doctor")
 	hub.refused(1, "far runs on the node box; `crux attach far` works there", "attach", "far")

@@ -7,8 +7,15 @@ import (
 
 	"crux/internal/router"
 	"crux/internal/runner"
+	"crux/internal/runner/local"
 	"crux/pkg/types"
 )
+
+// localRunner is the runner of an agent on this machine. It does nothing until its Start.
+type localRunner interface {
+	runner.Runner
+	Start(spec runner.Spec, open *runner.Job, send func(...runner.Event), recalled ...runner.Job)
+}
 
 // agent is the supervisor's view of one runner.
 type agent struct {
@@ -16,14 +23,14 @@ type agent struct {
 	runner    runner.Runner
 	status    runner.Status
 	abilities runner.Abilities
-	// state is what people are shown: the runner's, unless the router has parked it.
+	// state is what people see: the runner's state, or rate_limited while the router has parked the agent.
 	state       types.State
 	since       time.Time
 	parkedUntil time.Time
 	isStopping  bool
-	// review is the task in whose checkout its spec has it run, if any.
+	// review is the id of the task in whose checkout the agent runs as a reviewer, or "".
 	review string
-	// usage is the last reading of its conversation.
+	// usage is the latest token count of its conversation.
 	usage types.Usage
 }
 
@@ -36,8 +43,8 @@ func (s *supervisor) find(name string) *agent {
 	return nil
 }
 
-// reconcile starts, updates and dismisses runners until they match the lineup. It runs
-// again when one has left, in case its name is wanted anew.
+// reconcile starts, updates and stops runners until they match the team. It runs again
+// whenever a runner has stopped, since a new member may be waiting for that name.
 func (s *supervisor) reconcile() {
 	var next []*agent
 	team := s.members()
@@ -51,7 +58,7 @@ func (s *supervisor) reconcile() {
 		}
 	}
 	s.agents = next
-	// One that is leaving stays a member until its runner has said how its turn ended.
+	// A stopping agent stays in the router until its runner has reported how its turn ended.
 	members := make([]types.AgentConfig, len(next))
 	for i, a := range next {
 		members[i] = a.spec.Agent
@@ -67,12 +74,14 @@ func (s *supervisor) reconcile() {
 func (s *supervisor) routerTeam(members []types.AgentConfig) router.Team {
 	team := router.Team{Routes: s.config.Routes, Limits: s.config.Limits}
 	for _, member := range members {
-		team.Members = append(team.Members, router.Member{Name: member.Name, Role: member.Role, Account: member.Account, Node: member.Node, CanMessage: member.CanMessage})
+		team.Members = append(team.Members, router.Member{
+			Name: member.Name, Role: member.Role, Account: member.Account, Node: member.Node, CanMessage: member.CanMessage,
+		})
 	}
 	return team
 }
 
-// ensureRunner returns a member's agent, with a runner that has its current settings.
+// ensureRunner starts or updates the runner of the member at a position, and returns its agent.
 func (s *supervisor) ensureRunner(team []types.AgentConfig, position int) *agent {
 	member := team[position]
 	a := s.find(member.Name)
@@ -90,25 +99,14 @@ func (s *supervisor) ensureRunner(team []types.AgentConfig, position int) *agent
 }
 
 func (s *supervisor) startRunner(spec runner.Spec) *agent {
-	a := &agent{status: starting}
+	a := &agent{status: local.Starting}
 	s.setSpec(a, spec)
 	var open *runner.Job
-	if backlog := s.router.Backlog(spec.Agent.Name); backlog.Node == spec.Agent.Node { // or else it has just moved
+	backlog := s.router.Backlog(spec.Agent.Name)
+	if backlog.Node == spec.Agent.Node { // otherwise the job is still with the agent's previous machine
 		open = backlog.Job
 	}
-	send := func(events ...runner.Event) {
-		var steps []step
-		for _, event := range events {
-			_, isStatus := event.(runner.Status)
-			_, isStopped := event.(runner.Stopped)
-			next := step{stage: func() { s.handleEvent(a, event) }, retry: !isStatus && !isStopped}
-			if report, ok := event.(runner.Report); ok && report.Reply != "" {
-				next.onStored = func() { a.runner.Stored(report.ID, report.Attempt) }
-			}
-			steps = append(steps, next)
-		}
-		s.post(steps...)
-	}
+	send := func(events ...runner.Event) { s.postEvents(a, events) }
 	if spec.Agent.Node != "" {
 		a.runner = s.hub.StartRunner(spec, open, send)
 		return a
@@ -119,7 +117,25 @@ func (s *supervisor) startRunner(spec runner.Spec) *agent {
 	return a
 }
 
-// setSpec gives an agent a spec. What one on a node can do, only its node knows.
+// postEvents hands a runner's events to the loop, for one commit. It runs outside the loop.
+func (s *supervisor) postEvents(a *agent, events []runner.Event) {
+	var steps []step
+	for _, event := range events {
+		next := step{stage: func() { s.handleEvent(a, event) }, retry: true}
+		switch event := event.(type) {
+		case runner.Status, runner.Stopped:
+			next.retry = false // these take effect in memory, and a repeat would bring an old state back
+		case runner.Report:
+			if event.Reply != "" {
+				next.onStored = func() { a.runner.Stored(event.ID, event.Attempt) }
+			}
+		}
+		steps = append(steps, next)
+	}
+	s.post(steps...)
+}
+
+// setSpec records an agent's spec and abilities. An agent on a node gets its abilities from that node.
 func (s *supervisor) setSpec(a *agent, spec runner.Spec) {
 	a.spec = spec
 	a.review = s.tasks.board.InReviewFolder(spec.Agent.Name)
@@ -128,8 +144,6 @@ func (s *supervisor) setSpec(a *agent, spec runner.Spec) {
 	}
 }
 
-var starting = runner.Status{State: types.StateStarting, Obstacle: "the agent is starting"}
-
 func (s *supervisor) specOf(team []types.AgentConfig, position int) runner.Spec {
 	member := team[position]
 	plugin := s.prepared[member.Name].plugin
@@ -137,12 +151,17 @@ func (s *supervisor) specOf(team []types.AgentConfig, position int) runner.Spec 
 	if member.Node == "" {
 		member.Workdir = s.tasks.workdir(member)
 	}
-	spec := runner.NewSpec(member, plugin, s.config.Plugins[member.Plugin], s.host.Project, s.tokens.of(member.Name))
+	spec := s.host.Spec(local.Member{
+		Agent:        member,
+		Position:     position,
+		Brief:        brief(member, team, plugin.Script != ""),
+		Token:        s.tokens.of(member.Name),
+		TrafficLimit: s.config.Traffic.MaxSize,
+		Budgeted:     cmp.Or(member.Budget, s.config.Budget) != types.Budget{},
+	}, plugin, s.config.Plugins)
 	if member.Node != "" {
-		spec.Agent = member // as written, for the node to judge
+		spec.Agent = member // the node checks the settings as the user wrote them
 	}
-	spec.Position, spec.Brief, spec.TrafficLimit = position, brief(member, team, plugin.Script != ""), s.config.Traffic.MaxSize
-	spec.Budgeted = cmp.Or(member.Budget, s.config.Budget) != types.Budget{}
 	return spec
 }
 
@@ -156,7 +175,7 @@ func (s *supervisor) stopRunner(a *agent, reason string) {
 	}
 }
 
-// handleEvent takes one event from an agent's runner.
+// handleEvent handles one event from an agent's runner.
 func (s *supervisor) handleEvent(a *agent, event runner.Event) {
 	name := a.spec.Agent.Name
 	switch event := event.(type) {
@@ -188,20 +207,27 @@ func (s *supervisor) handleEvent(a *agent, event runner.Event) {
 		s.router.SetInterpreter(name, a.isInterpreter())
 		s.version++
 	case runner.Stopped:
-		a.status = runner.Status{State: types.StateExited, Detail: "stopped"}
-		if event.Away {
-			a.status = runner.Status{State: types.StateUnknown, Detail: "node " + a.spec.Agent.Node + " is out of reach, so it may run on there until that node is back"}
-			s.notify(types.CauseOther, name, a.status.Detail)
-		}
-		s.showState(a)
-		s.agents = slices.DeleteFunc(s.agents, func(other *agent) bool { return other == a })
-		if s.isStopping {
-			s.failures = append(s.failures, event.Err)
-			return
-		}
-		if event.Err != nil {
-			s.notify(types.CauseOther, name, event.Err.Error())
-		}
-		s.reconcile()
+		s.handleStopped(a, event)
 	}
+}
+
+// handleStopped drops an agent whose runner has ended.
+func (s *supervisor) handleStopped(a *agent, event runner.Stopped) {
+	name := a.spec.Agent.Name
+	a.status = runner.Status{State: types.StateExited, Detail: "stopped"}
+	if event.Away {
+		detail := "node " + a.spec.Agent.Node + " is offline, so the agent may keep running there until the node is back"
+		a.status = runner.Status{State: types.StateUnknown, Detail: detail}
+		s.notify(types.CauseOther, name, detail)
+	}
+	s.showState(a)
+	s.agents = slices.DeleteFunc(s.agents, func(other *agent) bool { return other == a })
+	if s.isStopping {
+		s.failures = append(s.failures, event.Err)
+		return
+	}
+	if event.Err != nil {
+		s.notify(types.CauseOther, name, event.Err.Error())
+	}
+	s.reconcile()
 }

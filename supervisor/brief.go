@@ -11,12 +11,13 @@ import (
 // maxBriefTeammates is how many teammates a brief names.
 const maxBriefTeammates = 12
 
-// brief tells an agent who it is, who its teammates are and how to reach them.
-// A connector may reach one that has no tools, such as a page.
-func brief(member types.AgentConfig, team []types.AgentConfig, connector bool) string {
+// brief returns the text that tells an agent who it is, who its teammates are and how to reach
+// them. A connector may drive an agent that has no tools, such as a web page.
+func brief(member types.AgentConfig, team []types.AgentConfig, isConnector bool) string {
 	var mates []string
 	for _, mate := range team {
-		if mate.Name != member.Name && (member.CanMessage == nil || slices.Contains(member.CanMessage, mate.Role)) && len(mates) < maxBriefTeammates {
+		mayMessage := member.CanMessage == nil || slices.Contains(member.CanMessage, mate.Role)
+		if mate.Name != member.Name && mayMessage && len(mates) < maxBriefTeammates {
 			mates = append(mates, fmt.Sprintf("%q (%s)", mate.Name, mate.Role))
 		}
 	}
@@ -27,14 +28,16 @@ func brief(member types.AgentConfig, team []types.AgentConfig, connector bool) s
 	if len(mates) == 0 {
 		return text
 	}
-	if !member.Worktree && slices.ContainsFunc(team, func(mate types.AgentConfig) bool { return mate.Worktree }) {
-		text += " Some teammates have git worktrees of their own: what they change reaches the project only as a task, which the tool add_tasks gives them."
+	if !member.Worktree && hasWorktrees(team) {
+		text += " Some teammates have git worktrees of their own: " +
+			"what they change reaches the project only as a task, which the tool add_tasks gives them."
 	}
-	if connector {
+	if isConnector {
 		text += " The rest holds only if you have tools from an MCP server named crux."
 	}
 	return text + " Teammates that you can address include " + strings.Join(mates, ", ") + ". " +
-		"Use the tools of the MCP server crux: team lists everyone and your open work, send gives an agent or a role a message, and wait gets its reply. " +
+		"Use the tools of the MCP server crux: team lists everyone and your open work, " +
+		"send gives an agent or a role a message, and wait gets its reply. " +
 		"A reply that you do not wait for comes as a message once your turn has ended. " +
 		"record_decision and search_decisions are the team's memory. From a shell, `crux send TO TEXT --wait` sends too."
 }

@@ -15,20 +15,32 @@ import (
 	"crux/pkg/types"
 )
 
-// recordUsage books what an agent has used.
+// budgets is what the supervisor keeps in memory to enforce the budgets.
+type budgets struct {
+	// spent says why a budget is used up, by agent, or under "" for the team's. It is nil before the first check.
+	spent map[string]string
+	// day is the midnight before the last check.
+	day time.Time
+	// totals caches the store's token counts, by Budget.Daily: since day for true, and of all time for false.
+	totals map[bool][]store.Use
+	// unpriced lists the models with no price about which there has been a notice.
+	unpriced []string
+}
+
+// recordUsage stores the tokens that an agent has used, and checks the budgets.
 func (s *supervisor) recordUsage(a *agent, used runner.Used) {
 	a.usage = used.Usage
 	s.version++
 	if len(used.Models) == 0 {
 		return
 	}
-	whose := store.Use{Agent: a.spec.Agent.Name, Role: a.spec.Agent.Role, Thread: used.Thread}
-	booked, err := s.store.Meter(whose, used.Session, used.Models, time.Now())
+	owner := store.Use{Agent: a.spec.Agent.Name, Role: a.spec.Agent.Role, Thread: used.Thread}
+	added, err := s.store.Meter(owner, used.Session, used.Models, time.Now())
 	if err != nil {
-		log.Print(err) // the next reading makes up for it
+		log.Print(err) // the counts are running totals, so the next one makes up for it
 	}
-	for daily, totals := range s.totals {
-		s.totals[daily] = usage.AddUp(totals, booked)
+	for isDaily, totals := range s.budgets.totals {
+		s.budgets.totals[isDaily] = usage.AddUp(totals, added)
 	}
 	s.checkBudgets()
 }
@@ -38,65 +50,87 @@ func today() time.Time {
 	return time.Date(year, month, day, 0, 0, 0, 0, time.Local)
 }
 
-// checkNewDay frees a daily budget at midnight.
+// checkNewDay frees the agents that a daily budget holds, once midnight has passed.
 func (s *supervisor) checkNewDay() {
-	if len(s.spent) > 0 && !today().Equal(s.spentDay) {
+	if len(s.budgets.spent) > 0 && !today().Equal(s.budgets.day) {
 		s.checkBudgets()
 	}
 }
 
-// checkBudgets holds the agents whose budget, or whose team's, is spent.
+// checkBudgets holds each agent whose own budget or whose team's is used up, and frees the others.
 func (s *supervisor) checkBudgets() {
-	before := s.spent
-	if day := today(); !day.Equal(s.spentDay) {
-		s.totals = map[bool][]store.Use{}
-		s.spentDay = day
+	b := &s.budgets
+	if day := today(); !day.Equal(b.day) {
+		b.totals = map[bool][]store.Use{}
+		b.day = day
 	}
-	s.spent = map[string]string{}
-	check := func(agent, whose string, budget types.Budget) string {
-		if budget == (types.Budget{}) {
-			return ""
-		}
-		if _, read := s.totals[budget.Daily]; !read {
-			var since time.Time
-			if budget.Daily {
-				since = s.spentDay
-			}
-			found, err := s.store.Totals(since)
-			if err != nil {
-				log.Print(err)
-				s.spent[agent] = before[agent] // what was held stays held
-				return before[agent]
-			}
-			s.totals[budget.Daily] = found
-		}
-		prices := usage.Prices(s.config.Prices)
-		if budget.Cost > 0 {
-			s.notifyUnpriced(prices.Unpriced(agent, s.totals[budget.Daily]))
-		}
-		reason := prices.Spent(budget, agent, s.totals[budget.Daily])
-		if reason == "" {
-			return ""
-		}
-		s.spent[agent] = whose + " " + reason
-		// What is spent when a supervisor starts, the one before has told of.
-		if before != nil && before[agent] == "" {
-			s.logWithRetry(types.Event{Kind: types.EventNotice, Cause: types.CauseBudget, Agent: agent, Detail: waits.BudgetSpent(s.spent[agent]).String()})
-		}
-		return s.spent[agent]
-	}
-	team := check("", "the team's", s.config.Budget)
+	before := b.spent
+	b.spent = map[string]string{}
+	s.checkBudget("", s.config.Budget, before)
 	for _, a := range s.agents {
-		s.router.SetSpent(a.spec.Agent.Name, cmp.Or(check(a.spec.Agent.Name, "its", a.spec.Agent.Budget), team))
+		name := a.spec.Agent.Name
+		s.checkBudget(name, a.spec.Agent.Budget, before)
+		s.router.SetSpent(name, cmp.Or(b.spent[name], b.spent[""]))
 	}
 }
 
-// notifyUnpriced tells a person, once after each start, of each model whose cost a budget has to guess.
+// checkBudget adds an agent's budget, or for "" the team's, to budgets.spent if it is used up.
+// before is what was spent at the previous check.
+func (s *supervisor) checkBudget(agent string, budget types.Budget, before map[string]string) {
+	if budget == (types.Budget{}) {
+		return
+	}
+	totals, err := s.totals(budget.Daily)
+	if err != nil {
+		log.Print(err)
+		s.budgets.spent[agent] = before[agent] // an agent that was held stays held
+		return
+	}
+	prices := usage.Prices(s.config.Prices)
+	if budget.Cost > 0 {
+		s.notifyUnpriced(prices.Unpriced(agent, totals))
+	}
+	reason := prices.Spent(budget, agent, totals)
+	if reason == "" {
+		return
+	}
+	if agent == "" {
+		reason = "the team's " + reason
+	} else {
+		reason = "its " + reason
+	}
+	s.budgets.spent[agent] = reason
+	// If a budget is used up at the first check, the previous supervisor has sent the notice.
+	if before != nil && before[agent] == "" {
+		detail := waits.BudgetSpent(reason).String()
+		s.logWithRetry(types.Event{Kind: types.EventNotice, Cause: types.CauseBudget, Agent: agent, Detail: detail})
+	}
+}
+
+// totals returns the token counts of today, or of all time.
+func (s *supervisor) totals(isDaily bool) ([]store.Use, error) {
+	if totals, ok := s.budgets.totals[isDaily]; ok {
+		return totals, nil
+	}
+	var since time.Time
+	if isDaily {
+		since = s.budgets.day
+	}
+	totals, err := s.store.Totals(since)
+	if err != nil {
+		return nil, err
+	}
+	s.budgets.totals[isDaily] = totals
+	return totals, nil
+}
+
+// notifyUnpriced sends a notice for each model whose cost a budget has to guess, once per supervisor.
 func (s *supervisor) notifyUnpriced(models []string) {
 	for _, model := range models {
-		if !slices.Contains(s.unpriced, model) {
-			s.unpriced = append(s.unpriced, model)
-			s.notify(types.CauseBudget, "", "the model "+model+" has no price, so budgets charge it like the most expensive model with a price; add it to `prices`")
+		if !slices.Contains(s.budgets.unpriced, model) {
+			s.budgets.unpriced = append(s.budgets.unpriced, model)
+			s.notify(types.CauseBudget, "", "the model "+model+" has no price, "+
+				"so budgets charge it like the most expensive model with a price; add it to `prices`")
 		}
 	}
 }
@@ -108,4 +142,13 @@ func (s *supervisor) usage(ctx context.Context, request api.UsageRequest) (api.U
 	}
 	uses, err := s.store.Uses(request.Since)
 	return prices.Report(uses), err
+}
+
+func (s *supervisor) tokensOverTime(_ context.Context, request api.PaceRequest) ([]api.Burst, error) {
+	bursts := []api.Burst{}
+	step := time.Duration(min(max(request.Step, 0), 1e9)) * time.Second
+	err := s.store.Pace(request.Since, step, func(start time.Time, agent string, tokens int64) {
+		bursts = append(bursts, api.Burst{Time: start, Agent: agent, Tokens: tokens})
+	})
+	return bursts, err
 }

@@ -6,7 +6,8 @@ import (
 	"crux/pkg/types"
 )
 
-// pauseIfCopied keeps what was meant for another folder from running in this one unasked.
+// pauseIfCopied pauses a team whose state was made for another folder and has open work,
+// as in a copy of a project. That work must not run here until a person asks for it.
 func (s *supervisor) pauseIfCopied() error {
 	from := s.lock.InheritedFrom()
 	if from == "" {
@@ -16,7 +17,7 @@ func (s *supervisor) pauseIfCopied() error {
 	if err != nil {
 		return err
 	}
-	if from != s.host.Project { // the original goes on with those conversations
+	if from != s.host.Project { // this is a copy, and the original keeps the conversations
 		for _, a := range s.agents {
 			a.runner.Forget()
 		}
@@ -35,8 +36,8 @@ func (s *supervisor) pauseIfCopied() error {
 	return nil
 }
 
-// notifyStrayStates points a team with no past to that of a project which may be the same
-// under an older name, as after a pull that has moved its folder.
+// notifyStrayStates tells a team with no history about state folders whose project is gone.
+// One may be this project's under an older path, as after a pull that has moved its folder.
 func (s *supervisor) notifyStrayStates() {
 	p := s.host.Project
 	stray := p.StrayStates()

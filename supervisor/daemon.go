@@ -16,12 +16,13 @@ import (
 	"crux/internal/api"
 	"crux/internal/proc"
 	"crux/internal/project"
+	"crux/internal/runner/local"
 	"crux/internal/runner/pane"
 	"crux/internal/tmux"
 )
 
 const (
-	// ExitLocked is the status of `crux supervise` when the team has a supervisor.
+	// ExitLocked is the exit status of `crux supervise` when the team already has a supervisor.
 	ExitLocked = 75
 	// lockTimeout is how long another supervisor may take to start or to stop.
 	lockTimeout = 30 * time.Second
@@ -32,9 +33,10 @@ const (
 // answers. Any number of callers may race: the lock picks one supervisor.
 func Ensure(ctx context.Context, client *api.Client, options Options) (api.Team, error) {
 	var exited <-chan error
-	for start := time.Now(); ; {
+	start := time.Now()
+	for {
 		team, err := api.Up.Do(ctx, client, api.UpRequest{Environ: os.Environ(), Watch: options.Watch})
-		if !errors.Is(err, api.ErrNoSupervisor) && !errors.Is(err, api.ErrLost) {
+		if !isUnanswered(err) {
 			return team, err
 		}
 		if exited == nil {
@@ -57,7 +59,12 @@ func Ensure(ctx context.Context, client *api.Client, options Options) (api.Team,
 	}
 }
 
-// spawn starts `crux supervise`. The channel gets the reason if it ends.
+// isUnanswered reports that no supervisor took a call, or that it ended before it answered.
+func isUnanswered(err error) bool {
+	return errors.Is(err, api.ErrNoSupervisor) || errors.Is(err, api.ErrLost)
+}
+
+// spawn starts `crux supervise` in the background. If that process ends, the channel gets the reason.
 func spawn(p project.Project, options Options) (<-chan error, error) {
 	executable, err := proc.Self()
 	if err = errors.Join(err, p.PrepareState()); err != nil {
@@ -76,7 +83,7 @@ func spawn(p project.Project, options Options) (<-chan error, error) {
 	cmd.Stdout = log
 	cmd.Stderr = log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	// With the mark of another team's agent, it would be ended along with that agent.
+	// If it inherited the mark of another team's agent, it would be ended along with that agent.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, proc.MarkVariable+"=") })
 	proc.KeepMarkBack()
 	if err := cmd.Start(); err != nil {
@@ -88,38 +95,43 @@ func spawn(p project.Project, options Options) (<-chan error, error) {
 		err := cmd.Wait()
 		output, _ := io.ReadAll(io.NewSectionReader(log, start, 4<<10))
 		if cmd.ProcessState.ExitCode() == ExitLocked {
-			exited <- fmt.Errorf("%w, but does not answer; end the process named in %s, and the agents live on", project.ErrLocked, p.State("lock"))
+			exited <- fmt.Errorf("%w, but does not answer; end the process named in %s, and the agents live on",
+				project.ErrLocked, p.State("lock"))
 		} else {
-			exited <- fmt.Errorf("the supervisor did not start (%w): %s", err, strings.TrimPrefix(strings.TrimSpace(string(output)), "crux: "))
+			reason := strings.TrimPrefix(strings.TrimSpace(string(output)), "crux: ")
+			exited <- fmt.Errorf("the supervisor did not start (%w): %s", err, reason)
 		}
 	}()
 	return exited, nil
 }
 
-// Stop stops a team, whether or not its supervisor lives, and reports whether
-// anything was running. When it returns, the supervisor has ended too, and Unreached
-// names the nodes that did not answer. version is that of crux, for nodes to know.
+// Stop stops a team, whether or not its supervisor is alive, and reports whether anything
+// was running. When it returns, the supervisor has ended too, and Unreached names the nodes
+// that did not answer. version is crux's version, which the hub tells its nodes.
 func Stop(ctx context.Context, client *api.Client, version string) (found bool, err error) {
 	if client.Token != "" {
 		return false, fmt.Errorf("%w: down", api.ErrUserOnly)
 	}
-	for start := time.Now(); ; time.Sleep(20 * time.Millisecond) {
+	start := time.Now()
+	for {
 		pid, _ := proc.Listener(client.Project.Socket())
 		pid = cmp.Or(pid, client.Project.Supervisor()) // its socket may have been removed
 		_, err := api.Down.Do(ctx, client, api.None{})
-		if !errors.Is(err, api.ErrNoSupervisor) && !errors.Is(err, api.ErrLost) {
+		if !isUnanswered(err) {
 			return true, errors.Join(err, proc.Await(pid, lockTimeout))
 		}
-		if found, err := stopOrphans(client.Project, version); !errors.Is(err, project.ErrLocked) || time.Since(start) > lockTimeout {
+		found, err := stopOrphans(client.Project, version)
+		if !errors.Is(err, project.ErrLocked) || time.Since(start) > lockTimeout {
 			return found, err
 		}
+		time.Sleep(20 * time.Millisecond)
 	}
 }
 
-// stopOrphans ends the agents that a crashed supervisor left, and reports
-// whether there were any. It fails with project.ErrLocked if one is running.
+// stopOrphans ends the agents that a crashed supervisor left, and reports whether
+// there were any. It fails with project.ErrLocked if a supervisor is running.
 func stopOrphans(p project.Project, version string) (found bool, err error) {
-	if !exists(p.State()) { // it has never run, or its state was deleted
+	if !hasState(p) { // it has never run, or its state was deleted
 		if !pane.Running(p) {
 			return false, nil
 		}
@@ -135,11 +147,7 @@ func stopOrphans(p project.Project, version string) (found bool, err error) {
 	defer lock.Close()
 	if tmux.Running(p.TmuxSocket()) {
 		found = true
-		host := pane.Host{Project: p, Tmux: tmux.NewServer(p.TmuxSocket(), "")} // nothing is launched
-		giveUp := time.AfterFunc(stopTimeout, host.Tmux.Close)
-		_ = pane.Sweep(host, nil) // clean finds them by their mark too
-		giveUp.Stop()
-		host.Tmux.Close()
+		_ = local.SweepOrphans(p) // if this fails, clean finds them by their mark
 	}
 	onNodes, err := stopNodes(p, lock, version)
 	return found || onNodes, errors.Join(err, clean(p))

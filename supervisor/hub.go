@@ -36,7 +36,7 @@ func (s *supervisor) openHub(version string) (err error) {
 	return err
 }
 
-// setHubReady comes once every agent has a runner.
+// setHubReady repeats the stored recalls, and lets the hub talk to nodes. Call it once every agent has a runner.
 func (s *supervisor) setHubReady() error {
 	for _, recall := range s.router.Recalls() {
 		s.recall(recall)

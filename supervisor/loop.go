@@ -8,13 +8,13 @@ import (
 	"time"
 
 	"crux/internal/api"
+	"crux/internal/router"
 	"crux/pkg/types"
 )
 
 const (
-	// stopTimeout is how long runners get to stop, before tmux is taken from under them.
-	stopTimeout = 8 * time.Second
-	// maxSleep bounds a wait for the wall clock, as timers stand still during sleep.
+	// maxSleep is the loop's longest sleep. Timers stand still while the machine is suspended, and
+	// no event tells of midnight, of the end of a test of an account's limit, or of a deleted state.
 	maxSleep        = 5 * time.Second
 	storeRetryDelay = time.Second
 )
@@ -25,26 +25,26 @@ type step struct {
 	stage func()
 	// done, if set, gets the result of the commit that follows.
 	done chan<- error
-	// retry has the step staged again until a commit succeeds.
+	// retry makes the loop stage this step again until a commit succeeds.
 	retry bool
-	// stored, if set, runs in the loop once a commit has succeeded.
+	// onStored, if set, runs in the loop once a commit has succeeded.
 	onStored func()
 }
 
-// waiter is released after the first commit at which ready holds.
+// waiter is a call to await. It is released after the first commit at which ready returns true.
 type waiter struct {
 	ctx     context.Context
 	ready   func() bool
 	release chan struct{}
 }
 
-// loop runs until the team has stopped. It gives up if the state is taken from under it,
-// since it could then accept messages, but neither keep nor deliver them.
+// loop runs until the team has stopped. It fails if the state folder is moved or deleted,
+// since it could then accept messages, but neither store nor deliver them.
 func (s *supervisor) loop(ctx context.Context) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	cancelled := ctx.Done()
-	for !s.isStopping || len(s.agents) > 0 || s.hub != nil && s.hub.HasPendingStops() {
+	for !s.hasStopped() {
 		steps := s.unsaved
 		s.unsaved = nil
 		select {
@@ -58,7 +58,7 @@ func (s *supervisor) loop(ctx context.Context) error {
 		if err := s.lock.Check(); err != nil {
 			return err
 		}
-		// All that has come in meanwhile shares one synced commit.
+		// All the steps that have arrived meanwhile share one synced commit.
 		for range len(s.inbox) {
 			steps = append(steps, <-s.inbox...)
 		}
@@ -68,7 +68,12 @@ func (s *supervisor) loop(ctx context.Context) error {
 	return nil
 }
 
-// runSteps stages steps, commits them, and only then acts and answers.
+// hasStopped reports that the team was told to stop, and that no agent or node is left to wait for.
+func (s *supervisor) hasStopped() bool {
+	return s.isStopping && len(s.agents) == 0 && (s.hub == nil || !s.hub.HasPendingStops())
+}
+
+// runSteps stages the steps, commits them, and only then acts on the result and answers the callers.
 func (s *supervisor) runSteps(steps []step) {
 	for _, next := range steps {
 		next.stage()
@@ -81,7 +86,7 @@ func (s *supervisor) runSteps(steps []step) {
 	if err != nil && s.storeErr == nil {
 		log.Print(err)
 	}
-	if err != nil || len(events) > 0 {
+	if err != nil || len(events) > 0 { // a commit with nothing to write says nothing about the store
 		s.storeErr = err
 	}
 	if err == nil {
@@ -89,14 +94,7 @@ func (s *supervisor) runSteps(steps []step) {
 	}
 	s.tasks.afterCommit(err)
 	for _, order := range orders {
-		switch a := s.find(order.Agent); {
-		case order.Recall != nil:
-			s.recall(*order.Recall)
-		case a != nil && order.Deliver != nil:
-			a.runner.Deliver(*order.Deliver)
-		case a != nil:
-			a.runner.Cancel(order.Cancel)
-		}
+		s.sendOrder(order)
 	}
 	for _, event := range events {
 		if event.Kind == types.EventNotice {
@@ -117,6 +115,23 @@ func (s *supervisor) runSteps(steps []step) {
 	if len(events) > 0 {
 		s.version++
 	}
+	s.releaseWaiters()
+}
+
+// sendOrder passes an order of the router to the agent's runner, or to the hub.
+func (s *supervisor) sendOrder(order router.Order) {
+	a := s.find(order.Agent)
+	switch {
+	case order.Recall != nil:
+		s.recall(*order.Recall)
+	case a != nil && order.Deliver != nil:
+		a.runner.Deliver(*order.Deliver)
+	case a != nil:
+		a.runner.Cancel(order.Cancel)
+	}
+}
+
+func (s *supervisor) releaseWaiters() {
 	s.waiters = slices.DeleteFunc(s.waiters, func(w waiter) bool {
 		if w.ctx.Err() == nil && !w.ready() {
 			return false
@@ -127,7 +142,7 @@ func (s *supervisor) runSteps(steps []step) {
 }
 
 // nextWake returns how long the loop may sleep with nothing to do.
-func (s *supervisor) nextWake() (wait time.Duration) {
+func (s *supervisor) nextWake() time.Duration {
 	if s.storeErr != nil {
 		return storeRetryDelay
 	}
@@ -137,7 +152,7 @@ func (s *supervisor) nextWake() (wait time.Duration) {
 			times = append(times, a.parkedUntil)
 		}
 	}
-	wait = maxSleep // a trial of an account or a budget's day can end, and the state can go
+	wait := maxSleep
 	for _, at := range times {
 		if !at.IsZero() {
 			wait = min(wait, max(time.Until(at), time.Millisecond))
@@ -146,19 +161,20 @@ func (s *supervisor) nextWake() (wait time.Duration) {
 	return wait
 }
 
-// stop begins the end of the team. The router keeps its members, and so their queues.
+// stop tells every agent to stop. The router keeps its members, so their queues survive.
 func (s *supervisor) stop() {
-	if !s.isStopping {
-		s.isStopping = true
-		s.cancelChanges()
-		time.AfterFunc(stopTimeout, s.host.Tmux.Close)
-		for _, a := range s.agents {
-			s.stopRunner(a, "crux down")
-		}
+	if s.isStopping {
+		return
+	}
+	s.isStopping = true
+	s.cancelChanges()
+	s.host.CloseAfterTimeout()
+	for _, a := range s.agents {
+		s.stopRunner(a, "crux down")
 	}
 }
 
-// post gives the loop steps that belong in one commit.
+// post hands the loop steps that belong in one commit. It does not wait for them.
 func (s *supervisor) post(steps ...step) {
 	select {
 	case s.inbox <- steps:
@@ -166,7 +182,7 @@ func (s *supervisor) post(steps ...step) {
 	}
 }
 
-// submit runs work in the loop. It returns work's error, and then the commit's.
+// submit runs work in the loop. It returns work's error and that of the following commit.
 func (s *supervisor) submit(work func() error) (err, commitErr error) {
 	done := make(chan error, 1)
 	select {
@@ -185,7 +201,13 @@ func (s *supervisor) submit(work func() error) (err, commitErr error) {
 	return err, commitErr
 }
 
-// commit runs work in the loop, and succeeds once what it staged is on disk.
+// inLoop runs work in the loop and returns its error. It is for work that need not be stored.
+func (s *supervisor) inLoop(work func() error) error {
+	err, _ := s.submit(work)
+	return err
+}
+
+// commit runs work in the loop, and succeeds once what work staged is on disk.
 func (s *supervisor) commit(work func() error) error {
 	err, commitErr := s.submit(func() error {
 		if s.isStopping {
@@ -199,14 +221,15 @@ func (s *supervisor) commit(work func() error) error {
 	return err
 }
 
-// await returns once ready holds. ready runs in the loop, and sees only what is
-// stored. After an error it may still run, so what it sets must not be read.
+// await returns once ready returns true. ready runs in the loop after each commit, so it sees only
+// what is stored. If await fails, ready may still run, so the caller must not read what it sets.
 func (s *supervisor) await(ctx context.Context, ready func() bool) error {
 	release := make(chan struct{})
-	if err, _ := s.submit(func() error {
+	err := s.inLoop(func() error {
 		s.waiters = append(s.waiters, waiter{ctx, ready, release})
 		return nil
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	select {
@@ -222,13 +245,14 @@ func (s *supervisor) await(ctx context.Context, ready func() bool) error {
 	return ctx.Err()
 }
 
-// read returns what get finds once it reports that it is ready.
+// read is await for a value: it returns get's first result that comes with true.
 func read[T any](ctx context.Context, s *supervisor, get func() (T, bool)) (T, error) {
 	var value, none T
-	if err := s.await(ctx, func() (ready bool) {
+	err := s.await(ctx, func() (ready bool) {
 		value, ready = get()
 		return ready
-	}); err != nil {
+	})
+	if err != nil {
 		return none, err
 	}
 	return value, nil

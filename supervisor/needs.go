@@ -5,18 +5,31 @@ import (
 	"slices"
 
 	"crux/internal/router"
+	"crux/internal/store"
 	"crux/pkg/types"
 )
 
-// need is what a person could do for a message that stands still.
+// need is what a person could do for a message that is stuck. `crux wait` prints it. The zero value means nothing.
 type need struct {
 	text string
-	// isOptional says that the message goes on in the end even if nobody does.
+	// isOptional is set if the message moves on in the end even if nobody acts.
 	isOptional bool
 }
 
-// needed returns the need of a message, or none if it is moving. With no id, it asks
-// that of all the open messages.
+// neededForAll returns a need of some messages that must all finish, so a required one outranks an optional one.
+func (s *supervisor) neededForAll(messages []*store.Message) (found need) {
+	for _, m := range messages {
+		own := s.needed(m.ID)
+		isMoreUrgent := found.isOptional && own.text != "" && !own.isOptional
+		if found.text == "" || isMoreUrgent {
+			found = own
+		}
+	}
+	return found
+}
+
+// needed returns the need of one message, or with no id that of the team's open work. One agent that
+// can take the work is enough: it needs nothing if any of them does, and an optional need wins.
 func (s *supervisor) needed(id string) (found need) {
 	takers := s.router.Takers(id)
 	for _, a := range s.agents {
@@ -25,13 +38,15 @@ func (s *supervisor) needed(id string) (found need) {
 			continue
 		}
 		backlog := s.router.Backlog(name)
-		if id == "" && backlog.Queued == 0 && backlog.Job == nil && !s.tasks.board.AwaitsReviewer(name) {
+		hasWork := backlog.Queued > 0 || backlog.Job != nil
+		if id == "" && !hasWork && !s.tasks.board.AwaitsReviewer(name) {
 			continue
 		}
-		switch own := s.needOf(a, backlog); {
-		case own.text == "":
+		own := s.needOf(a, backlog)
+		if own.text == "" {
 			return need{}
-		case found.text == "" || own.isOptional && !found.isOptional:
+		}
+		if found.text == "" || own.isOptional && !found.isOptional {
 			found = own
 		}
 	}
@@ -49,7 +64,8 @@ func (s *supervisor) needOf(a *agent, backlog router.Backlog) need {
 		}
 		return need{text: text}
 	case facts.WillBeDenied() && a.status.Request.CanDeny:
-		text := fmt.Sprintf("%s %s; unless someone answers, it is denied after %s (deny_after)", member.Name, s.describe(a).Detail, member.DenyAfter)
+		text := fmt.Sprintf("%s %s; unless someone answers, it is denied after %s (deny_after)",
+			member.Name, s.describe(a).Detail, member.DenyAfter)
 		return need{text: text, isOptional: true}
 	}
 	return need{}

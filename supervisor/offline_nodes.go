@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -14,15 +15,13 @@ import (
 	"crux/pkg/types"
 )
 
-// This file has what waits for a node that is out of reach.
-
-// Unreached returns the nodes on which agents of a team that has no supervisor may still
-// be running, and what those agents last asked.
+// Unreached is for a team with no supervisor. It returns the nodes on which agents may
+// still be running, and the requests that those agents last made.
 func Unreached(p project.Project) (nodes []api.Node, approvals []api.Approval, err error) {
 	running, err := hub.LoadRunning(p)
 	for _, name := range running.Nodes() {
 		node := api.Node{Name: name, State: api.NodeOffline, Agents: running.Agents(name), Allow: []string{}}
-		node.Detail = fmt.Sprintf("node %s is out of reach, where %s may still be running", name, strings.Join(node.Agents, ", "))
+		node.Detail = fmt.Sprintf("node %s is offline, and %s may still be running there", name, strings.Join(node.Agents, ", "))
 		for _, agent := range node.Agents {
 			if request := running[name][agent]; request.ID != "" {
 				request.Summary = types.Visible(redact.Command(request.Summary, os.Environ()))
@@ -37,7 +36,7 @@ func Unreached(p project.Project) (nodes []api.Node, approvals []api.Approval, e
 	return nodes, approvals, err
 }
 
-// nodes describes the team's nodes, with what waits for those that are out of reach.
+// nodes describes the team's nodes, and counts what waits for the offline ones.
 func (s *supervisor) nodes() []api.Node {
 	if s.hub == nil {
 		return []api.Node{}
@@ -61,16 +60,17 @@ func (s *supervisor) nodes() []api.Node {
 	return nodes
 }
 
+// recall takes a job back from a node.
 func (s *supervisor) recall(recall router.Recall) {
 	if s.hub != nil {
 		s.hub.Recall(recall.Node, recall.Job)
 		return
 	}
-	report := recall.Job.Abandoned("the team has no hub any more, and so cannot hear node " + recall.Node)
+	report := recall.Job.Abandoned("the team no longer has a hub, so it cannot reach node " + recall.Node)
 	go s.reportRecalled(recall.Job.Message.Agent, report)
 }
 
-// reportRecalled runs outside the loop.
+// reportRecalled gives the router the final report on a recalled job. It runs outside the loop.
 func (s *supervisor) reportRecalled(agent string, report runner.Report) {
 	s.post(step{retry: true, stage: func() {
 		report.Error = redact.Text(report.Error, s.environ)
@@ -78,13 +78,30 @@ func (s *supervisor) reportRecalled(agent string, report runner.Report) {
 	}})
 }
 
-// checkStillOnline fails a command whose node was lost before it could say that it had the order.
-func (s *supervisor) checkStillOnline(described api.Agent, err error) (api.Agent, error) {
-	if err != nil || described.Node == "" {
+// checkOnline fails if a node is offline. The node "" is this machine.
+func (s *supervisor) checkOnline(node string) error {
+	if node == "" {
+		return nil
+	}
+	_, err := s.linkTo(node)
+	return err
+}
+
+// onOnlineAgent is onAgent for an order that is meant for the agent's present turn, and so
+// cannot wait for an offline node. It also fails if the node goes offline before it confirms the order.
+func (s *supervisor) onOnlineAgent(ctx context.Context, name string, act func(*agent)) (api.Agent, error) {
+	described, err := s.onAgent(ctx, name, func(a *agent) error {
+		if err := s.checkOnline(a.spec.Agent.Node); err != nil {
+			return fmt.Errorf("%s: %w", a.spec.Agent.Name, err)
+		}
+		act(a)
+		return nil
+	})
+	if err != nil {
 		return described, err
 	}
-	if _, err := s.linkTo(described.Node); err != nil {
-		return described, fmt.Errorf("%s: %w, and may not have got that", described.Name, err)
+	if err := s.checkOnline(described.Node); err != nil {
+		return described, fmt.Errorf("%s: %w, and may not have received the command", described.Name, err)
 	}
 	return described, nil
 }

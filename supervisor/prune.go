@@ -16,11 +16,11 @@ import (
 
 const (
 	pruneInterval = time.Hour
-	// pruneBatchDelay parts two batches, so that the team's own work goes first.
+	// pruneBatchDelay is the pause between two batches, so that the team's own work goes first.
 	pruneBatchDelay = 20 * time.Millisecond
 )
 
-// prune removes old history at the start, each period, and when `keep` changes.
+// prune removes old history at the start, every pruneInterval, and when `keep` changes.
 func (s *supervisor) prune(ctx context.Context) {
 	var keep config.Keep
 	for ctx.Err() == nil {
@@ -33,21 +33,24 @@ func (s *supervisor) prune(ctx context.Context) {
 		} else if !errors.Is(err, context.DeadlineExceeded) {
 			return
 		}
-		if err := errors.Join(s.pruneStore(ctx), s.pruneLogs(ctx), s.pruneTraffic(ctx)); err != nil && ctx.Err() == nil {
-			log.Printf("old history stays for now: %v", err)
+		err = errors.Join(s.pruneStore(ctx), s.pruneLogs(ctx), s.pruneTraffic(ctx))
+		if err != nil && ctx.Err() == nil {
+			log.Printf("old history could not be removed: %v", err)
 		}
 	}
 }
 
-// pruneStore has the loop take each batch just after a commit. Nothing is staged
-// then, so no retry can be bringing back a message that the batch removes.
+// pruneStore removes each batch in the loop, just after a commit. Nothing is staged at
+// that point, so no `crux retry` can be reviving a message that the batch removes.
 func (s *supervisor) pruneStore(ctx context.Context) error {
-	for sweep := (store.Sweep{}); !sweep.Done() && internal.Sleep(ctx, pruneBatchDelay); {
+	var sweep store.Sweep
+	for !sweep.Done() && internal.Sleep(ctx, pruneBatchDelay) {
 		var err error
-		if stopped := s.await(ctx, func() bool {
+		stopErr := s.await(ctx, func() bool {
 			sweep, err = s.store.Prune(sweep, time.Now(), s.config.Keep.Messages, s.config.Keep.Events)
 			return true
-		}); stopped != nil {
+		})
+		if stopErr != nil {
 			break
 		}
 		if err != nil {
@@ -57,7 +60,7 @@ func (s *supervisor) pruneStore(ctx context.Context) error {
 	return nil
 }
 
-// pruneLogs removes the gates' old logs, but for those of open tasks.
+// pruneLogs removes old gate logs, except those of open tasks.
 func (s *supervisor) pruneLogs(ctx context.Context) error {
 	var open []string
 	age, err := read(ctx, s, func() (time.Duration, bool) {
@@ -68,13 +71,13 @@ func (s *supervisor) pruneLogs(ctx context.Context) error {
 		}
 		return s.config.Keep.Events, true
 	})
-	if err == nil {
-		return gatelog.Prune(s.host.Project, time.Now().Add(-age), open)
+	if err != nil {
+		return nil // the supervisor is stopping
 	}
-	return nil // the supervisor is stopping
+	return gatelog.Prune(s.host.Project, time.Now().Add(-age), open)
 }
 
-// pruneTraffic stays out of the loop, since an agent's proxy may hold the file.
+// pruneTraffic works outside the loop, since an agent's proxy may have the database locked.
 func (s *supervisor) pruneTraffic(ctx context.Context) error {
 	path := s.host.Project.State(traffic.File)
 	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
@@ -85,12 +88,15 @@ func (s *supervisor) pruneTraffic(ctx context.Context) error {
 		return err
 	}
 	defer recorded.Close()
-	for more := true; more && err == nil && internal.Sleep(ctx, pruneBatchDelay); {
-		age, stopped := read(ctx, s, func() (time.Duration, bool) { return s.config.Keep.Traffic, true })
-		if stopped != nil {
+	for internal.Sleep(ctx, pruneBatchDelay) {
+		age, stopErr := read(ctx, s, func() (time.Duration, bool) { return s.config.Keep.Traffic, true })
+		if stopErr != nil {
 			break
 		}
-		more, err = recorded.Prune(ctx, time.Now().Add(-age))
+		hasMore, err := recorded.Prune(ctx, time.Now().Add(-age))
+		if err != nil || !hasMore {
+			return err
+		}
 	}
-	return err
+	return nil
 }

@@ -15,37 +15,38 @@ import (
 	"crux/pkg/types"
 )
 
-// handleSaves takes each save of the team file.
+// handleSaves calls handleSave each time that the team file is saved.
 func (s *supervisor) handleSaves(saves <-chan struct{}) {
 	for range saves {
 		s.handleSave()
 	}
 }
 
-// handleSave applies what may apply without asking. Agents can edit the file,
-// so whatever could run a program or loosen a limit waits for the user.
+// handleSave applies the saved changes that need no confirmation. Agents can edit the file,
+// so a change that could run a program or loosen a limit waits for `crux reload`.
 func (s *supervisor) handleSave() {
-	_, _ = s.reload(context.Background(), false) // status has the problem
+	_, _ = s.reload(context.Background(), false) // `crux status` shows the error
 }
 
-// reload reads the saved file, applies all of it or only the live part, and returns the
-// changes that are not live. If it fails, it has changed nothing. It runs outside the loop.
+// reload reads the team file. It applies all of it for `crux reload` or --watch, and otherwise only
+// the live changes, which need no confirmation. It returns the changes that are not live. If it
+// fails, it has changed nothing. It runs outside the loop.
 func (s *supervisor) reload(ctx context.Context, isExplicit bool) (changes []string, err error) {
 	s.changeMu.Lock()
 	defer s.changeMu.Unlock()
-	all := isExplicit
+	appliesAll := isExplicit
 	err = s.changeLocked(ctx, func(next *teamChange) error {
 		saved, err := s.readSaved(next.applied.Path)
 		if err != nil {
 			return err
 		}
-		// An empty file is a valid team of nobody, but more likely a save in progress.
-		all = isExplicit || s.appliesEverySave && saved.Sources[0].Text != ""
+		// An empty file is a valid team with no agents, but more likely a save in progress.
+		appliesAll = isExplicit || s.appliesEverySave && saved.Sources[0].Text != ""
 		if saved.Work.Base == "" && next.applied.Work.Base == "" {
-			saved.Base = next.applied.Base // not whatever is checked out by now
+			saved.Base = next.applied.Base // keep the base, even if another branch is checked out by now
 		}
 		next.applied, changes = next.applied.WithLive(saved)
-		if all {
+		if appliesAll {
 			next.applied = saved
 		}
 		return nil
@@ -53,16 +54,16 @@ func (s *supervisor) reload(ctx context.Context, isExplicit bool) (changes []str
 	if errors.Is(err, api.ErrNoSupervisor) || err != nil && ctx.Err() != nil {
 		return nil, err
 	}
-	_, _ = s.submit(func() error { // the team may have stopped since
+	_ = s.inLoop(func() error { // the team may have stopped since
 		s.version++
 		s.pending = changes
 		s.problems = nil
 		if err != nil {
 			s.problems = strings.Split(err.Error(), "\n")
-		} else if all {
+		} else if appliesAll {
 			s.pending = nil
 		}
-		// With changes to tell of, the file itself is sound, and its author may think that it has applied.
+		// If changes were found, the file itself is valid, and its author may believe that it was applied.
 		if err != nil && changes != nil && !isExplicit {
 			s.notify(types.CauseOther, "", "the saved team file was not applied: "+err.Error())
 		}
@@ -71,10 +72,11 @@ func (s *supervisor) reload(ctx context.Context, isExplicit bool) (changes []str
 	return changes, err
 }
 
-// readSaved reads the team file, which was last at path.
+// readSaved reads the team file. path is where it was last, though it may have been renamed.
 func (s *supervisor) readSaved(path string) (*config.Applied, error) {
 	root := string(s.host.Project)
-	if found, err := config.Find(root); err == nil && config.Root(found) == root { // never that of a project further up
+	found, err := config.Find(root)
+	if err == nil && config.Root(found) == root { // never the file of a project further up
 		path = found
 	}
 	saved, err := config.Apply(path, pluginloader.Adapters())
@@ -84,18 +86,20 @@ func (s *supervisor) readSaved(path string) (*config.Applied, error) {
 	return saved, nil
 }
 
-// setEnvironment makes environ this process's own, since new agents inherit it
-// and the config reads it. What marks an agent of another team is left out.
+// setEnvironment replaces this process's environment, which new agents inherit and the
+// config reads. It leaves out the variables that identify an agent of another team.
 func setEnvironment(environ []string) {
 	foreign := []string{proc.MarkVariable, project.RootVariable, project.AgentVariable, project.TokenVariable}
 	wanted := map[string]bool{}
 	for _, entry := range environ {
-		if name, value, _ := strings.Cut(entry, "="); !slices.Contains(foreign, name) {
+		name, value, _ := strings.Cut(entry, "=")
+		if !slices.Contains(foreign, name) {
 			wanted[name] = os.Setenv(name, value) == nil
 		}
 	}
 	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); !wanted[name] {
+		name, _, _ := strings.Cut(entry, "=")
+		if !wanted[name] {
 			_ = os.Unsetenv(name) // it cannot fail on Unix
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"crux/internal/fileutil"
 	"crux/internal/project"
 	"crux/internal/runner/pane"
 	"crux/internal/store"
@@ -18,17 +19,17 @@ var errNotDown = errors.New("the team is running, or has crashed and left its ag
 // History is what Reset drops.
 type History struct {
 	store.Counts
-	// Conversations counts the agents that would have gone on with theirs.
+	// Conversations counts the agents that would have resumed a conversation.
 	Conversations int  `json:"conversations"`
 	Traffic       bool `json:"traffic"`
 	// Damage says why the store could not be counted, or is "".
 	Damage string `json:"damage"`
 }
 
-// Reset drops the history and the queues of a team that is down, if confirm agrees to lose
-// them. What a person would have to set up again stays: the nodes, and browsers' sign-ins.
+// Reset drops the history and the queues of a team that is down, if confirm returns true.
+// It keeps what a person would have to set up again: the nodes, and browsers' sign-ins.
 func Reset(p project.Project, confirm func(History) bool) error {
-	if !exists(p.State()) {
+	if !hasState(p) {
 		confirm(History{})
 		return nil
 	}
@@ -42,22 +43,25 @@ func Reset(p project.Project, confirm func(History) bool) error {
 	if pane.AgentsRun(p) {
 		return errNotDown
 	}
-	history := History{Conversations: pane.Conversations(p), Traffic: exists(p.State(traffic.File))}
+	history := History{Conversations: pane.Conversations(p), Traffic: fileutil.Exists(p.State(traffic.File))}
 	err = store.Look(p.State(store.File), func(s *store.Store) (err error) {
 		history.Counts, err = s.Counts()
 		return err
 	})
-	if errors.Is(err, store.ErrNewer) {
+	switch {
+	case errors.Is(err, store.ErrNewer):
 		return err
-	} else if err != nil {
-		history.Damage = err.Error() // no node's reply could be stored either
-	} else if nodes, _, _ := Unreached(p); len(nodes) > 0 {
-		return fmt.Errorf("%s; run `crux down` once it is back, or `crux up` and `crux node revoke %s`", nodes[0].Detail, nodes[0].Name)
+	case err != nil:
+		history.Damage = err.Error() // offline nodes are no obstacle, as their replies could not be stored anyway
+	default:
+		if nodes, _, _ := Unreached(p); len(nodes) > 0 {
+			return fmt.Errorf("%s; run `crux down` once it is back, or `crux up` and `crux node revoke %s`", nodes[0].Detail, nodes[0].Name)
+		}
 	}
 	if !confirm(history) {
 		return nil
 	}
-	// The store goes first: without their journals, its open messages could be sent twice.
+	// Remove the store first. If only the journals were gone, its open messages could be sent twice.
 	for _, name := range []string{store.File, traffic.File} {
 		for _, suffix := range []string{"", "-wal", "-shm"} {
 			if err := os.RemoveAll(p.State(name + suffix)); err != nil {

@@ -1,11 +1,9 @@
 package supervisor
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 
 	"crux/internal/config"
@@ -15,48 +13,40 @@ import (
 
 const rosterFile = "roster.json"
 
-// roster is how `crux add` and `crux remove` have changed the team. It outlasts
+// roster records how `crux add` and `crux remove` have changed the team. It survives
 // a crash of the supervisor, and ends with `crux down`.
 type roster struct {
 	Added   []addedMember `json:"Added"`
 	Removed []string      `json:"Removed"`
 }
 
-// addedMember is a member with the settings of an agent in the config.
+// addedMember is a member that has the settings of the team file's agent Like.
 type addedMember struct {
 	Name string `json:"Name"`
 	Like string `json:"Like"`
 }
 
 func loadRoster(path string) (r roster, err error) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return r, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(data, &r)
-	}
-	if err != nil {
+	if err := fileutil.ReadJSON(path, &r); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return r, fmt.Errorf("read %s: %w; `crux down` resets it", path, err)
 	}
 	return r, nil
 }
 
-func (r roster) save(path string) error {
-	data, _ := json.Marshal(r) // strings alone
-	return fileutil.Replace(path, data, 0o600)
-}
+func (r roster) save(path string) error { return fileutil.WriteJSON(path, r) }
 
 func named(name string) func(types.AgentConfig) bool {
 	return func(member types.AgentConfig) bool { return member.Name == name }
 }
 
+// members returns the team: the file's agents except the removed ones, and then the added ones.
 func (r roster) members(cfg *config.Config) []types.AgentConfig {
 	members := slices.DeleteFunc(slices.Clone(cfg.Agents), func(member types.AgentConfig) bool {
 		return slices.Contains(r.Removed, member.Name)
 	})
 	for _, added := range r.Added {
-		if at := slices.IndexFunc(cfg.Agents, named(added.Like)); at >= 0 && !slices.ContainsFunc(members, named(added.Name)) {
+		at := slices.IndexFunc(cfg.Agents, named(added.Like))
+		if at >= 0 && !slices.ContainsFunc(members, named(added.Name)) {
 			member := cfg.Agents[at]
 			member.Name = added.Name
 			members = append(members, member)
@@ -65,7 +55,7 @@ func (r roster) members(cfg *config.Config) []types.AgentConfig {
 	return members
 }
 
-// with returns the roster with one more member. like is an agent or a role.
+// with returns the roster with one more member, which copies the agent or role named like.
 func (r roster) with(name, like string, cfg *config.Config) (roster, error) {
 	if err := config.CheckName(name); err != nil {
 		return r, types.Invalidf("%v", err)

@@ -10,6 +10,7 @@ import (
 	"crux/internal/api"
 )
 
+// handler returns the API. Handlers run outside the loop, and reach its state through inLoop, commit and read.
 func (s *supervisor) handler() http.Handler {
 	server := api.NewServer(s.tokens.identify)
 	api.Status.Handle(server, s.status)
@@ -20,12 +21,11 @@ func (s *supervisor) handler() http.Handler {
 	s.handleAgents(server)
 	s.handleApprovals(server)
 	s.handleTeammates(server)
-	s.handleViews(server)
+	api.Watch.Handle(server, s.watchScreen)
 	s.handleTasks(server)
-	s.handleTaskLogs(server)
 	s.handleNodes(server)
-	s.handleRemote(server)
 	api.Spent.Handle(server, s.usage)
+	api.Pace.Handle(server, s.tokensOverTime)
 	server.HandleProfiles()
 	return server
 }
@@ -41,12 +41,12 @@ func (s *supervisor) status(ctx context.Context, request api.StatusRequest) (api
 
 func (s *supervisor) up(ctx context.Context, request api.UpRequest) (api.Team, error) {
 	s.shareScripts(ctx)
-	// On a full disk the team can still be adopted and looked at.
+	// No step here needs a commit, so that a team can be adopted and inspected on a full disk.
 	if err := s.adoptEnvironment(request); err != nil {
 		return api.Team{}, err
 	}
 	s.handleSave()
-	if err, _ := s.submit(func() error {
+	err := s.inLoop(func() error {
 		if s.isStopping {
 			return api.ErrNoSupervisor
 		}
@@ -54,7 +54,8 @@ func (s *supervisor) up(ctx context.Context, request api.UpRequest) (api.Team, e
 			a.runner.Revive()
 		}
 		return nil
-	}); err != nil {
+	})
+	if err != nil {
 		return api.Team{}, err
 	}
 	if err := s.awaitAgents(ctx); err != nil {
@@ -63,22 +64,24 @@ func (s *supervisor) up(ctx context.Context, request api.UpRequest) (api.Team, e
 	return s.status(ctx, api.StatusRequest{})
 }
 
-// adoptEnvironment comes between two changes of the team, as those read it.
+// adoptEnvironment takes over the environment of a `crux up`. It waits for any change of the team, which reads it.
 func (s *supervisor) adoptEnvironment(request api.UpRequest) error {
 	s.changeMu.Lock()
 	defer s.changeMu.Unlock()
 	s.appliesEverySave = s.appliesEverySave || request.Watch
-	err, _ := s.submit(func() error {
+	return s.inLoop(func() error {
 		setEnvironment(request.Environ)
 		s.environ = slices.DeleteFunc(slices.Clone(s.environ), func(entry string) bool { return slices.Contains(request.Environ, entry) })
 		s.environ = append(s.environ, os.Environ()...)
 		return nil
 	})
-	return err
 }
 
 func (s *supervisor) down(context.Context, api.None) (api.None, error) {
-	_, _ = s.submit(func() error { s.stop(); return nil }) // it may be stopping already
+	_ = s.inLoop(func() error { // the loop may have ended already
+		s.stop()
+		return nil
+	})
 	<-s.finished
 	return api.None{}, errors.Join(s.failures...)
 }

@@ -9,24 +9,25 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/runner"
+	"crux/internal/runner/local"
 	"crux/pkg/types"
 )
+
+// inspectTimeout is how long a runner gets to return its screen.
+const inspectTimeout = 10 * time.Second
 
 func (s *supervisor) handleAgents(server *api.Server) {
 	api.Inspect.Handle(server, s.inspect)
 	api.Screenshot.Handle(server, s.screenshot)
 	api.Add.Handle(server, s.add)
-	api.Pause.Handle(server, s.onAgent(func(a *agent, _ api.AgentRequest) error {
-		s.router.Pause(a.spec.Agent.Name)
-		return nil
-	}))
+	api.Pause.Handle(server, s.pause)
 	api.Resume.Handle(server, s.resume)
 	api.Interrupt.Handle(server, s.interrupt)
 	api.Restart.Handle(server, s.restart)
 	api.Remove.Handle(server, s.remove)
 }
 
-// lookup finds an agent by its name, or by a role that it alone has.
+// lookup finds an agent by its name, or by a role that no other agent has.
 func (s *supervisor) lookup(name string) (*agent, error) {
 	if a := s.find(name); a != nil {
 		return a, nil
@@ -45,58 +46,61 @@ func (s *supervisor) lookup(name string) (*agent, error) {
 	return nil, types.Invalidf("no agent is named %q; the team has: %s", name, strings.Join(names, ", "))
 }
 
-// onAgent makes a handler that acts on one agent, and returns it as it is afterwards.
-func (s *supervisor) onAgent(act func(*agent, api.AgentRequest) error) func(context.Context, api.AgentRequest) (api.Agent, error) {
-	return func(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
-		var a *agent
-		if err := s.commit(func() (err error) {
-			if a, err = s.lookup(request.Name); err != nil {
-				return err
-			}
-			s.version++
-			return act(a, request)
-		}); err != nil {
-			return api.Agent{}, err
+// onAgent runs act on one agent in the loop, commits, and describes the agent as it is afterwards.
+func (s *supervisor) onAgent(ctx context.Context, name string, act func(*agent) error) (api.Agent, error) {
+	var a *agent
+	err := s.commit(func() (err error) {
+		if a, err = s.lookup(name); err != nil {
+			return err
 		}
-		return s.awaitAgent(ctx, a)
+		s.version++
+		return act(a)
+	})
+	if err != nil {
+		return api.Agent{}, err
 	}
+	return s.awaitAgent(ctx, a)
+}
+
+func (s *supervisor) pause(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
+	return s.onAgent(ctx, request.Name, func(a *agent) error {
+		s.router.Pause(a.spec.Agent.Name)
+		return nil
+	})
 }
 
 func (s *supervisor) resume(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
 	var cancelled string
-	described, err := s.onAgent(func(a *agent, _ api.AgentRequest) error {
+	described, err := s.onAgent(ctx, request.Name, func(a *agent) error {
 		cancelled = s.router.Backlog(a.spec.Agent.Name).Interrupted
 		s.router.Resume(a.spec.Agent.Name)
 		return nil
-	})(ctx, request)
+	})
 	described.Cancelled = cancelled
 	return described, err
 }
 
 func (s *supervisor) interrupt(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
-	return s.checkStillOnline(s.onAgent(func(a *agent, _ api.AgentRequest) error {
-		return s.inReach(a, a.runner.Interrupt)
-	})(ctx, request))
+	return s.onOnlineAgent(ctx, request.Name, func(a *agent) { a.runner.Interrupt() })
 }
 
 func (s *supervisor) restart(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
 	s.shareScripts(ctx)
-	return s.checkStillOnline(s.onAgent(func(a *agent, _ api.AgentRequest) error {
-		return s.inReach(a, func() {
-			a.runner.Restart(request.Fresh)
-			if request.Fresh {
-				s.router.Renew(a.spec.Agent.Name)
-			}
-		})
-	})(ctx, request))
+	return s.onOnlineAgent(ctx, request.Name, func(a *agent) {
+		a.runner.Restart(request.Fresh)
+		if request.Fresh {
+			s.router.Renew(a.spec.Agent.Name)
+		}
+	})
 }
 
 func (s *supervisor) add(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
 	s.shareScripts(ctx)
-	if err := s.changeTeam(ctx, func(next *teamChange) (err error) {
+	err := s.changeTeam(ctx, func(next *teamChange) (err error) {
 		next.roster, err = next.roster.with(request.Name, request.Like, next.applied.Config)
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return api.Agent{}, err
 	}
 	a, _, err := s.resolve(request.Name)
@@ -111,46 +115,51 @@ func (s *supervisor) remove(ctx context.Context, request api.AgentRequest) (api.
 	if err != nil {
 		return api.Agent{}, err
 	}
-	if err := s.changeTeam(ctx, func(next *teamChange) error {
-		if next.prepared[member.Name] != nil { // or else it is leaving already
+	err = s.changeTeam(ctx, func(next *teamChange) error {
+		if next.prepared[member.Name] != nil { // otherwise it was removed already, and is still stopping
 			next.roster = next.roster.without(member.Name)
 		}
 		return nil
-	}); err != nil {
+	})
+	if err != nil {
 		return api.Agent{}, err
 	}
 	return s.awaitAgent(ctx, a)
 }
 
-// awaitAgent describes an agent once its runner has done all that it was told, or
-// has left, so that the answer never shows the state from before a command.
+// awaitAgent waits until an agent's runner has handled every call so far, or has stopped, and then
+// describes the agent. So the answer to a command never shows the state from before that command.
 func (s *supervisor) awaitAgent(ctx context.Context, a *agent) (api.Agent, error) {
-	limited, cancel := context.WithTimeout(ctx, stopTimeout)
+	limited, cancel := context.WithTimeout(ctx, local.StopTimeout)
 	defer cancel()
-	_, _ = a.runner.Inspect(limited) // runners work in order; the look itself is of no interest
+	_, _ = a.runner.Inspect(limited) // a runner handles calls in order, so this waits for the earlier ones
 	return read(ctx, s, func() (api.Agent, bool) {
 		return s.describe(a), !a.isStopping || !slices.Contains(s.agents, a)
 	})
 }
 
-// awaitAgents is settled for the whole team.
+// awaitAgents is awaitAgent for the whole team.
 func (s *supervisor) awaitAgents(ctx context.Context) error {
 	agents, err := read(ctx, s, func() ([]*agent, bool) { return slices.Clone(s.agents), true })
+	if err != nil {
+		return err
+	}
 	for _, a := range agents {
-		if err == nil {
-			_, err = s.awaitAgent(ctx, a)
+		if _, err := s.awaitAgent(ctx, a); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// resolve is lookup from outside the loop. It also gives the agent's settings.
+// resolve is lookup for callers outside the loop. It also returns the agent's settings.
 func (s *supervisor) resolve(address string) (a *agent, member types.AgentConfig, err error) {
-	err, _ = s.submit(func() (err error) {
-		if a, err = s.lookup(address); err == nil {
-			member = a.spec.Agent
+	err = s.inLoop(func() (err error) {
+		if a, err = s.lookup(address); err != nil {
+			return err
 		}
-		return err
+		member = a.spec.Agent
+		return nil
 	})
 	return a, member, err
 }
@@ -159,7 +168,7 @@ func (s *supervisor) inspectRunner(ctx context.Context, name string) (a *agent, 
 	if a, _, err = s.resolve(name); err != nil {
 		return nil, inspection, err
 	}
-	limited, cancel := context.WithTimeout(ctx, 10*time.Second)
+	limited, cancel := context.WithTimeout(ctx, inspectTimeout)
 	defer cancel()
 	if inspection, err = a.runner.Inspect(limited); err != nil {
 		err = fmt.Errorf("cannot look at %s: %w", name, err)
@@ -173,7 +182,8 @@ func (s *supervisor) inspect(ctx context.Context, request api.AgentRequest) (api
 		return api.Inspection{}, err
 	}
 	described, err := read(ctx, s, func() (api.Agent, bool) { return s.describe(a), true })
-	return api.Inspection{Agent: described, Screen: strings.TrimRight(inspection.Screen.Text(), " \n"), Seen: api.ReadingOf(inspection.Seen)}, err
+	screen := strings.TrimRight(inspection.Screen.Text(), " \n")
+	return api.Inspection{Agent: described, Screen: screen, Seen: api.ReadingOf(inspection.Seen)}, err
 }
 
 func (s *supervisor) screenshot(ctx context.Context, request api.AgentRequest) ([]byte, error) {

@@ -7,6 +7,7 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/runner"
+	"crux/internal/runner/local"
 	"crux/pkg/types"
 )
 
@@ -18,7 +19,7 @@ func (s *supervisor) handleApprovals(server *api.Server) {
 	api.Deny.Handle(server, s.answer(false))
 }
 
-// approvals lists what the blocked agents ask, the longest-waiting first.
+// approvals lists the requests of the blocked agents, oldest first.
 func (s *supervisor) approvals() []api.Approval {
 	approvals := []api.Approval{}
 	for _, a := range s.agents {
@@ -48,10 +49,11 @@ func approvalOf(agent string, request runner.Request) api.Approval {
 	return approval
 }
 
+// answer returns the handler that approves or denies a request.
 func (s *supervisor) answer(approve bool) func(context.Context, api.MessageRequest) (api.Approval, error) {
 	return func(ctx context.Context, request api.MessageRequest) (approval api.Approval, err error) {
 		var a *agent
-		if err := s.commit(func() error {
+		err = s.commit(func() error {
 			for _, approval = range s.approvals() {
 				if approval.ID == request.ID {
 					a = s.find(approval.Agent)
@@ -59,28 +61,32 @@ func (s *supervisor) answer(approve bool) func(context.Context, api.MessageReque
 				}
 			}
 			return fmt.Errorf("no agent is asking %s now; `crux approvals` lists what is asked", request.ID)
-		}); err != nil {
+		})
+		if err != nil {
 			return api.Approval{}, err
 		}
-		limited, cancel := context.WithTimeout(ctx, stopTimeout)
+		limited, cancel := context.WithTimeout(ctx, local.StopTimeout)
 		defer cancel()
 		if err := a.runner.Answer(limited, request.ID, approve); err != nil {
 			return api.Approval{}, fmt.Errorf("%s: %w", request.ID, err)
 		}
-		_, err = s.awaitAgent(ctx, a) // by then the answer is in the event log
+		_, err = s.awaitAgent(ctx, a) // so that the answer is in the event log when the command returns
 		return approval, err
 	}
 }
 
 func (s *supervisor) logAnswer(a *agent, answer runner.Answer) {
-	event := types.Event{Kind: types.EventApproval, Agent: a.spec.Agent.Name, ID: answer.ID, Answer: "denied", By: answer.By, Detail: s.displayText(a, answer.Summary)}
+	event := types.Event{
+		Kind: types.EventApproval, Agent: a.spec.Agent.Name, ID: answer.ID,
+		Answer: "denied", By: answer.By, Detail: s.displayText(a, answer.Summary),
+	}
 	if answer.Approved {
 		event.Answer = "approved"
 	}
 	s.router.Log(event)
 }
 
-// maxSubjectBytes bounds what the log keeps of a tool call's input, in bytes.
+// maxSubjectBytes is how much of a tool call's input the event log keeps.
 const maxSubjectBytes = 500
 
 func (s *supervisor) logToolUse(a *agent, use runner.ToolUse) {

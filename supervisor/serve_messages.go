@@ -11,14 +11,13 @@ import (
 	"crux/pkg/types"
 )
 
-// maxEventsPerCall is the most events that one call returns.
 const maxEventsPerCall = 1000
 
 func (s *supervisor) handleMessages(server *api.Server) {
 	api.Send.Handle(server, s.send)
 	api.Wait.Handle(server, s.wait)
 	api.Events.Handle(server, s.events)
-	api.Cancel.Handle(server, s.onMessage(s.router.Cancel))
+	api.Cancel.Handle(server, s.cancel)
 	api.Retry.Handle(server, s.retry)
 	api.Messages.Handle(server, func(_ context.Context, filter types.MessageFilter) ([]types.Message, error) {
 		messages, err := s.store.Messages(filter)
@@ -38,6 +37,8 @@ func (s *supervisor) send(ctx context.Context, request types.SendRequest) (sent 
 	return sent, err
 }
 
+// wait returns when a message, a thread or all the team's work has finished. For the user,
+// it also returns when a person is needed for a reason that the request does not know yet.
 func (s *supervisor) wait(ctx context.Context, request api.WaitRequest) (api.WaitResult, error) {
 	caller := api.Caller(ctx)
 	if caller != types.User {
@@ -47,32 +48,18 @@ func (s *supervisor) wait(ctx context.Context, request api.WaitRequest) (api.Wai
 		}
 		defer done()
 	}
-	m := &store.Message{}
+	var thread string
 	if request.ID != "" {
-		var err error
-		if m, err = s.store.Head(request.ID); err != nil {
+		m, err := s.store.Head(request.ID)
+		if err != nil {
 			return api.WaitResult{}, err
 		}
+		thread = m.Thread
 	}
-	result, err := read(ctx, s, func() (result api.WaitResult, ready bool) {
-		id := request.ID
-		var found need
-		if request.Thread {
-			unfinished := s.router.Thread(m.Thread)
-			for _, other := range unfinished {
-				if own := s.needed(other.ID); found.text == "" || found.isOptional && own.text != "" && !own.isOptional {
-					found = own
-				}
-			}
-			ready = len(unfinished) == 0
-		} else if ready = !s.router.Unfinished(id) && (id != "" || !s.tasks.board.Busy()); !ready {
-			found = s.needed(id)
-		} else if id != "" {
-			result.Delegated = slices.ContainsFunc(s.router.Thread(m.Thread), func(other *store.Message) bool { return other.Asks || other.ReplyTo != "" })
-		}
-		result.Needed = found.text
-		result.Optional = found.isOptional
-		return result, ready || result.Needed != "" && result.Needed != request.Known && caller == types.User
+	result, err := read(ctx, s, func() (api.WaitResult, bool) {
+		result, isFinished := s.waitResult(request, thread)
+		hasNewNeed := result.Needed != "" && result.Needed != request.Known
+		return result, isFinished || hasNewNeed && caller == types.User
 	})
 	if err != nil || request.ID == "" {
 		return result, err
@@ -81,7 +68,27 @@ func (s *supervisor) wait(ctx context.Context, request api.WaitRequest) (api.Wai
 	return result, err
 }
 
-// finalMessage returns the message that was asked for, or its agent's last answer in its thread.
+// waitResult says whether a wait is over, and if not what it needs. thread is that of the request's message.
+func (s *supervisor) waitResult(request api.WaitRequest, thread string) (result api.WaitResult, isFinished bool) {
+	var found need
+	switch {
+	case request.Thread:
+		unfinished := s.router.Thread(thread)
+		found = s.neededForAll(unfinished)
+		isFinished = len(unfinished) == 0
+	case s.router.Unfinished(request.ID), request.ID == "" && s.tasks.board.Busy():
+		found = s.needed(request.ID)
+	default:
+		isFinished = true
+		isDelegation := func(m *store.Message) bool { return m.Asks || m.ReplyTo != "" }
+		result.Delegated = request.ID != "" && slices.ContainsFunc(s.router.Thread(thread), isDelegation)
+	}
+	result.Needed = found.text
+	result.Optional = found.isOptional
+	return result, isFinished
+}
+
+// finalMessage returns the request's message. For a thread, it returns the last reply of that message's agent.
 func (s *supervisor) finalMessage(request api.WaitRequest) (types.Message, error) {
 	id := request.ID
 	if request.Thread {
@@ -114,35 +121,41 @@ func (s *supervisor) events(ctx context.Context, request api.EventsRequest) ([]t
 		}
 		request.After = max(request.After, newest-request.Last)
 	}
-	for seen := uint64(0); ; {
+	var seen uint64
+	for {
 		version, err := read(ctx, s, func() (uint64, bool) { return s.version, s.version != seen })
 		if err != nil {
 			return nil, err
 		}
-		if events, err := s.store.Events(request.After, maxEventsPerCall); err != nil || len(events) > 0 || !request.Wait {
+		events, err := s.store.Events(request.After, maxEventsPerCall)
+		if err != nil || len(events) > 0 || !request.Wait {
 			return append([]types.Event{}, events...), err
 		}
 		seen = version
 	}
 }
 
-func (s *supervisor) onMessage(apply func(id string) (types.Message, error)) func(context.Context, api.MessageRequest) (types.Message, error) {
-	return func(_ context.Context, request api.MessageRequest) (m types.Message, err error) {
-		err = s.commit(func() (err error) {
-			m, err = apply(request.ID)
-			return err
-		})
-		return m, err
-	}
+func (s *supervisor) cancel(_ context.Context, request api.MessageRequest) (m types.Message, err error) {
+	err = s.commit(func() (err error) {
+		m, err = s.router.Cancel(request.ID)
+		return err
+	})
+	return m, err
 }
 
-// retry first hears what a node that is in reach says of the last attempt.
-func (s *supervisor) retry(ctx context.Context, request api.MessageRequest) (types.Message, error) {
-	if err := s.await(ctx, func() bool {
+// retry queues a message again. If it was recalled from a node that is online,
+// retry first waits for that node to report how the last attempt ended.
+func (s *supervisor) retry(ctx context.Context, request api.MessageRequest) (m types.Message, err error) {
+	err = s.await(ctx, func() bool {
 		node := s.router.RecalledFrom(request.ID)
-		return node == "" || !slices.ContainsFunc(s.nodes(), func(n api.Node) bool { return n.Name == node && n.State == api.NodeOnline })
-	}); err != nil {
+		return node == "" || s.checkOnline(node) != nil
+	})
+	if err != nil {
 		return types.Message{}, err
 	}
-	return s.onMessage(s.router.Retry)(ctx, request)
+	err = s.commit(func() (err error) {
+		m, err = s.router.Retry(request.ID)
+		return err
+	})
+	return m, err
 }

@@ -19,20 +19,40 @@ import (
 	"crux/pkg/types"
 )
 
-func (s *supervisor) handleRemote(server *api.Server) {
+func (s *supervisor) handleNodes(server *api.Server) {
+	api.Invite.Handle(server, s.invite)
+	api.Revoke.Handle(server, s.revoke)
 	api.Scan.Handle(server, s.forwardScan(transport.Scan))
 	api.Recon.Handle(server, s.forwardScan(transport.Recon))
 }
 
-// forwardScan makes a handler that passes a scan or a recon on to a node.
-func (s *supervisor) forwardScan(call transport.Call[transport.ScanOptions, json.RawMessage]) func(context.Context, api.NodeRequest) (json.RawMessage, error) {
+func (s *supervisor) invite(_ context.Context, request api.InviteRequest) (api.Invitation, error) {
+	if s.hub == nil {
+		return api.Invitation{}, errNoHub
+	}
+	return s.hub.Invite(request.Node, request.Expires)
+}
+
+func (s *supervisor) revoke(ctx context.Context, request api.NodeRequest) (api.Node, error) {
+	if s.hub == nil {
+		return api.Node{}, errNoHub
+	}
+	node, err := s.hub.Revoke(request.Node)
+	return node, errors.Join(err, s.awaitAgents(ctx))
+}
+
+// forwardScan returns a handler that passes a scan or a recon on to a node.
+func (s *supervisor) forwardScan(
+	call transport.Call[transport.ScanOptions, json.RawMessage],
+) func(context.Context, api.NodeRequest) (json.RawMessage, error) {
 	return func(ctx context.Context, request api.NodeRequest) (json.RawMessage, error) {
 		l, err := s.linkTo(request.Node)
 		if err != nil {
 			return nil, err
 		}
 		s.shareScripts(ctx)
-		answer, err := call.Do(ctx, l, transport.ScanOptions{Fresh: request.Fresh, Connector: request.Connector, Semantic: request.Semantic})
+		options := transport.ScanOptions{Fresh: request.Fresh, Connector: request.Connector, Semantic: request.Semantic}
+		answer, err := call.Do(ctx, l, options)
 		if err != nil {
 			return nil, fmt.Errorf("node %s: %w", request.Node, err)
 		}
@@ -40,6 +60,7 @@ func (s *supervisor) forwardScan(call transport.Call[transport.ScanOptions, json
 	}
 }
 
+// linkTo returns the link to a node, or says why there is none.
 func (s *supervisor) linkTo(node string) (*transport.Link, error) {
 	if s.hub == nil {
 		return nil, errNoHub
@@ -50,26 +71,15 @@ func (s *supervisor) linkTo(node string) (*transport.Link, error) {
 	return s.hub.Peer(node).Link()
 }
 
-// inReach gives an order that would hit another turn if it waited for a node's return.
-func (s *supervisor) inReach(a *agent, order func()) error {
-	if node := a.spec.Agent.Node; node != "" {
-		if _, err := s.linkTo(node); err != nil {
-			return fmt.Errorf("%s: %w", a.spec.Agent.Name, err)
-		}
-	}
-	order()
-	return nil
-}
-
-// shareScripts comes before whatever may start a connector, so that a script saved
-// an instant ago counts on a node as it does here.
+// shareScripts sends changed scripts to the nodes. Call it before anything that may start
+// a connector, so that a script saved a moment ago applies on a node as it does here.
 func (s *supervisor) shareScripts(ctx context.Context) {
 	if s.hub != nil {
 		s.hub.ShareScripts(ctx)
 	}
 }
 
-// pageScreenshot returns what an agent's page shows, on whichever machine.
+// pageScreenshot returns a PNG of a browser agent's page, on whichever machine it runs.
 func (s *supervisor) pageScreenshot(ctx context.Context, member types.AgentConfig) ([]byte, error) {
 	if member.Node == "" {
 		return browser.Screenshot(ctx, s.host.Project.Home(member.Name))
@@ -81,19 +91,15 @@ func (s *supervisor) pageScreenshot(ctx context.Context, member types.AgentConfi
 	return transport.Screenshot.Do(ctx, l, member.Name)
 }
 
-// sendCommits gives a node what its agents work on, and nothing else of the repository.
-func (s *supervisor) sendCommits(ctx context.Context, node string, l *transport.Link, request transport.FetchRequest) (worktree.Parcel, error) {
-	err, _ := s.submit(func() error {
-		isAllowed := slices.ContainsFunc(s.tasks.board.List(), func(t store.Task) bool {
-			reviewer := s.find(t.Reviewer)
-			reviews := t.Status == types.TaskReview && reviewer != nil && reviewer.spec.Agent.Node == node && reviewer.spec.Agent.Worktree
-			return (t.Progress.Node == node || reviews) && t.Branch == request.Name && t.Base == request.Base
-		})
+// sendCommits sends a node the commits that its agents work on, and nothing else of the repository.
+func (s *supervisor) sendCommits(
+	ctx context.Context, node string, l *transport.Link, request transport.FetchRequest,
+) (worktree.Parcel, error) {
+	err := s.inLoop(func() error {
 		if request.Name == "" {
 			request.Base = s.tasks.board.Work.Base
-			isAllowed = slices.ContainsFunc(s.agents, func(a *agent) bool { return a.spec.Agent.Node == node && a.spec.Agent.Worktree })
 		}
-		if !isAllowed {
+		if !s.mayFetch(node, request.Branch) {
 			return fmt.Errorf("node %s has no agent that works on %q", node, cmp.Or(request.Name, request.Base))
 		}
 		return nil
@@ -115,34 +121,33 @@ func (s *supervisor) sendCommits(ctx context.Context, node string, l *transport.
 	return parcel, err
 }
 
-func (s *supervisor) handleNodes(server *api.Server) {
-	api.Invite.Handle(server, func(_ context.Context, request api.InviteRequest) (api.Invitation, error) {
-		if s.hub == nil {
-			return api.Invitation{}, errNoHub
-		}
-		return s.hub.Invite(request.Node, request.Expires)
-	})
-	api.Revoke.Handle(server, func(ctx context.Context, request api.NodeRequest) (api.Node, error) {
-		if s.hub == nil {
-			return api.Node{}, errNoHub
-		}
-		node, err := s.hub.Revoke(request.Node)
-		return node, errors.Join(err, s.awaitAgents(ctx))
+// mayFetch reports that an agent on a node works on a branch or reviews it. A branch
+// with no name is the team's base, which every agent with a worktree needs.
+func (s *supervisor) mayFetch(node string, branch transport.Branch) bool {
+	hasWorktreeThere := func(a *agent) bool { return a != nil && a.spec.Agent.Node == node && a.spec.Agent.Worktree }
+	if branch.Name == "" {
+		return slices.ContainsFunc(s.agents, hasWorktreeThere)
+	}
+	return slices.ContainsFunc(s.tasks.board.List(), func(t store.Task) bool {
+		isReviewedThere := t.Status == types.TaskReview && hasWorktreeThere(s.find(t.Reviewer))
+		return (t.Progress.Node == node || isReviewedThere) && t.Branch == branch.Name && t.Base == branch.Base
 	})
 }
 
-// serveNode answers a call from one of a node's own agents. Nobody there is the user.
+// serveNode answers an API call that a node has forwarded. The caller must be one of that
+// node's agents, so nothing on a node can act as the user.
 func (s *supervisor) serveNode(ctx context.Context, calls http.Handler, node string, request transport.APIRequest) transport.APIResponse {
 	name, known := s.tokens.identify(request.Token)
-	err, _ := s.submit(func() error {
-		if a := s.find(name); !known || a == nil || a.spec.Agent.Node != node {
+	err := s.inLoop(func() error {
+		a := s.find(name)
+		if !known || a == nil || a.spec.Agent.Node != node {
 			return errors.New("this token belongs to no agent on node " + node)
 		}
 		return nil
 	})
 	answer := httptest.NewRecorder()
-	call, badPath := http.NewRequestWithContext(ctx, http.MethodPost, request.Path, bytes.NewReader(request.Body))
-	if err = errors.Join(err, badPath); err != nil {
+	call, pathErr := http.NewRequestWithContext(ctx, http.MethodPost, request.Path, bytes.NewReader(request.Body))
+	if err = errors.Join(err, pathErr); err != nil {
 		api.Refuse(answer, err)
 	} else {
 		call.Header.Set("Authorization", "Bearer "+request.Token)

@@ -11,22 +11,11 @@ import (
 	"crux/pkg/types"
 )
 
-// frameInterval is the least time between two looks for one viewer, so that a flooding
-// pane leaves its runner time for its work.
+// frameInterval is the least time between two screens for one viewer, so that the
+// runner of a pane that floods its output still has time for its work.
 const frameInterval = 40 * time.Millisecond
 
-func (s *supervisor) handleViews(server *api.Server) {
-	api.Watch.Handle(server, s.watchScreen)
-	api.Pace.Handle(server, func(_ context.Context, request api.PaceRequest) ([]api.Burst, error) {
-		bursts := []api.Burst{}
-		step := time.Duration(min(max(request.Step, 0), 1e9)) * time.Second
-		err := s.store.Pace(request.Since, step, func(start time.Time, agent string, tokens int64) {
-			bursts = append(bursts, api.Burst{Time: start, Agent: agent, Tokens: tokens})
-		})
-		return bursts, err
-	})
-}
-
+// watchScreen returns an agent's screen once its version differs from request.After.
 func (s *supervisor) watchScreen(ctx context.Context, request api.ScreenRequest) (api.Screen, error) {
 	for {
 		var nextFrame <-chan time.Time
@@ -63,7 +52,9 @@ func screenOf(shown types.Screen) api.Screen {
 	for _, row := range rows {
 		line := []api.Span{}
 		for _, s := range row.Spans {
-			line = append(line, api.Span{Text: types.Printable(s.Text), Foreground: s.Foreground, Background: s.Background, Bold: s.Bold, Dim: s.Dim, Reverse: s.Reverse})
+			line = append(line, api.Span{
+				Text: types.Printable(s.Text), Foreground: s.Foreground, Background: s.Background, Bold: s.Bold, Dim: s.Dim, Reverse: s.Reverse,
+			})
 		}
 		screen.Lines = append(screen.Lines, line)
 	}

@@ -19,36 +19,60 @@ func (s *supervisor) handleTasks(server *api.Server) {
 			return s.tasks.list(request.Since), true
 		})
 	})
-	api.AddTasks.Handle(server, func(ctx context.Context, plan types.Plan) (added []types.Task, err error) {
-		if err := s.checkMerged(ctx, plan.Tasks); err != nil {
-			return nil, err
-		}
-		err = s.commit(func() (err error) {
-			added, err = s.tasks.board.Add(api.Caller(ctx), plan)
-			return err
-		})
-		return added, err
-	})
+	api.AddTasks.Handle(server, s.addTasks)
 	api.RetryTask.Handle(server, s.retryTask)
-	api.CancelTask.Handle(server, s.onTask(func(t *store.Task, who, _ string) error { return s.tasks.board.Cancel(t, who) }))
-	api.MergeTask.Handle(server, s.onTask(func(t *store.Task, _, _ string) error { return s.tasks.board.Merge(t) }))
+	api.CancelTask.Handle(server, func(ctx context.Context, request api.TaskRequest) (types.Task, error) {
+		return s.onTask(request.ID, func(t *store.Task) error { return s.tasks.board.Cancel(t, api.Caller(ctx)) })
+	})
+	api.MergeTask.Handle(server, func(_ context.Context, request api.TaskRequest) (types.Task, error) {
+		return s.onTask(request.ID, func(t *store.Task) error { return s.tasks.board.Merge(t) })
+	})
 	api.ReportTask.Handle(server, s.reportTask)
 	api.TaskDiff.Handle(server, s.taskDiff)
+	api.TaskStory.Handle(server, s.taskStory)
+	api.GateLogs.Handle(server, s.gateLogs)
 }
 
-// onTask makes a handler that acts on one task, and returns it as it is afterwards.
-func (s *supervisor) onTask(act func(t *store.Task, who, text string) error) func(context.Context, api.TaskRequest) (types.Task, error) {
-	return func(ctx context.Context, request api.TaskRequest) (after types.Task, err error) {
-		err = s.commit(func() error {
-			t, err := s.tasks.board.Find(request.ID)
-			if err == nil {
-				err = act(t, api.Caller(ctx), request.Text)
-				after = t.Task
-			}
-			return err
-		})
-		return after, err
+func (s *supervisor) addTasks(ctx context.Context, plan types.Plan) (added []types.Task, err error) {
+	if err := s.checkMerged(ctx, plan.Tasks); err != nil {
+		return nil, err
 	}
+	err = s.commit(func() (err error) {
+		added, err = s.tasks.board.Add(api.Caller(ctx), plan)
+		return err
+	})
+	return added, err
+}
+
+// findTask returns a copy of a task, for use outside the loop.
+func (s *supervisor) findTask(ctx context.Context, id string) (store.Task, error) {
+	var found store.Task
+	var findErr error
+	err := s.await(ctx, func() bool {
+		var t *store.Task
+		if t, findErr = s.tasks.board.Find(id); findErr == nil {
+			found = store.Task{Task: s.tasks.public(t), Progress: t.Progress}
+		}
+		return true
+	})
+	if err != nil {
+		return store.Task{}, err
+	}
+	return found, findErr
+}
+
+// onTask runs act on one task in the loop, commits, and returns the task as act has left it.
+func (s *supervisor) onTask(id string, act func(*store.Task) error) (after types.Task, err error) {
+	err = s.commit(func() error {
+		t, err := s.tasks.board.Find(id)
+		if err != nil {
+			return err
+		}
+		err = act(t)
+		after = t.Task
+		return err
+	})
+	return after, err
 }
 
 func (s *supervisor) reportTask(ctx context.Context, report types.TaskReport) (after types.Task, err error) {
@@ -58,10 +82,11 @@ func (s *supervisor) reportTask(ctx context.Context, report types.TaskReport) (a
 			current = job.Message
 		}
 		t, err := s.tasks.board.Report(api.Caller(ctx), current, report)
-		if err == nil {
-			after = t.Task
+		if err != nil {
+			return err
 		}
-		return err
+		after = t.Task
+		return nil
 	})
 	return after, err
 }
@@ -80,23 +105,39 @@ func (s *supervisor) taskDiff(ctx context.Context, request api.TaskRequest) (api
 		return s.taskDiff(ctx, request)
 	}
 	if err == nil && api.Caller(ctx) == types.User {
-		_, err = s.onTask(func(t *store.Task, _, _ string) error {
+		_, err = s.onTask(request.ID, func(t *store.Task) error {
 			s.tasks.board.Shown(t, patch.Tree)
 			return nil
-		})(ctx, request)
+		})
 	}
 	return api.Diff{ID: t.ID, Diff: string(patch.Text)}, err
 }
 
-// checkMerged brings the status of the merged tasks that a plan names up to date with git.
-// It runs outside the loop.
+func (s *supervisor) taskStory(ctx context.Context, request api.TaskRequest) (api.Story, error) {
+	t, err := s.findTask(ctx, request.ID)
+	if err != nil {
+		return api.Story{}, err
+	}
+	return task.ReadStory(s.host.Project, s.store, t.Task)
+}
+
+func (s *supervisor) gateLogs(ctx context.Context, request api.GateLogsRequest) (api.GateRuns, error) {
+	t, err := s.findTask(ctx, request.ID)
+	if err != nil {
+		return api.GateRuns{}, err
+	}
+	return task.ReadGateLogs(s.host.Project, t.Task, request.Run)
+}
+
+// checkMerged asks git whether the merged tasks that a plan refers to are still in the base,
+// and updates their status. It runs outside the loop.
 func (s *supervisor) checkMerged(ctx context.Context, planned []types.PlannedTask) error {
 	if !slices.ContainsFunc(planned, func(p types.PlannedTask) bool { return p.ID != "" || len(p.After) > 0 }) {
 		return nil
 	}
 	var tasks, merged []store.Task
 	var base string
-	err, _ := s.submit(func() error {
+	err := s.inLoop(func() error {
 		tasks = s.tasks.board.List()
 		merged = task.ReliedOn(tasks, planned)
 		base = s.tasks.board.Work.Base
@@ -130,5 +171,5 @@ func (s *supervisor) retryTask(ctx context.Context, request api.TaskRequest) (ty
 	if err := s.checkMerged(ctx, []types.PlannedTask{{ID: t.ID, After: t.After}}); err != nil {
 		return types.Task{}, err
 	}
-	return s.onTask(func(t *store.Task, who, text string) error { return s.tasks.board.Retry(t, who, text) })(ctx, request)
+	return s.onTask(request.ID, func(t *store.Task) error { return s.tasks.board.Retry(t, api.Caller(ctx), request.Text) })
 }

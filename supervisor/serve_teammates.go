@@ -9,7 +9,7 @@ import (
 	"crux/pkg/types"
 )
 
-// agentWait is an agent waiting for a message to end.
+// agentWait is one agent's wait for the message with that id to end.
 type agentWait struct{ agent, id string }
 
 // handleTeammates serves the calls by which agents work with each other.
@@ -49,14 +49,14 @@ func (s *supervisor) openWork(name string) api.OpenWork {
 	return work
 }
 
-// beginWait notes an agent's wait, unless it could only end in a deadlock.
+// beginWait records an agent's wait until done is called. It refuses a wait that would deadlock.
 func (s *supervisor) beginWait(agent string, request api.WaitRequest) (done func(), err error) {
 	id := request.ID
 	if id == "" || request.Thread {
 		return nil, errors.New("an agent cannot wait for a whole team or thread, since its own turn is part of the work")
 	}
 	this := &agentWait{agent, id}
-	err, _ = s.submit(func() error {
+	err = s.inLoop(func() error {
 		waits := map[string][]string{agent: {id}}
 		for other := range s.agentWaits {
 			waits[other.agent] = append(waits[other.agent], other.id)
@@ -68,5 +68,11 @@ func (s *supervisor) beginWait(agent string, request api.WaitRequest) (done func
 		s.agentWaits[this] = true
 		return nil
 	})
-	return func() { _, _ = s.submit(func() error { delete(s.agentWaits, this); return nil }) }, err
+	done = func() {
+		_ = s.inLoop(func() error { // the loop may have ended
+			delete(s.agentWaits, this)
+			return nil
+		})
+	}
+	return done, err
 }

@@ -2,13 +2,11 @@ package supervisor
 
 import (
 	"fmt"
-	"os"
 	"time"
 
 	"crux/internal/api"
-	"crux/internal/config"
-	"crux/internal/redact"
 	"crux/internal/router"
+	"crux/internal/runner/local"
 	"crux/internal/waits"
 	"crux/pkg/types"
 )
@@ -19,7 +17,7 @@ func (s *supervisor) showStates() {
 	}
 }
 
-// showState logs a change in the state that people see, and puts it in the status line.
+// showState updates the state that people see. It logs a change, and shows it in tmux's status line.
 func (s *supervisor) showState(a *agent) {
 	state := a.status.State
 	a.parkedUntil = s.router.ParkedUntil(a.spec.Agent.Name)
@@ -34,18 +32,18 @@ func (s *supervisor) showState(a *agent) {
 	}
 }
 
+// describe returns an agent's row in `crux status`.
 func (s *supervisor) describe(a *agent) api.Agent {
-	member, status := a.spec.Agent, a.status
-	backlog := s.router.Backlog(member.Name)
-	facts := a.facts(backlog)
-	described := api.Agent{
-		Name: member.Name, Role: member.Role, Plugin: member.Plugin,
-		Capabilities: append([]types.Capability{}, a.abilities.Capabilities...),
-		State:        a.state, Draft: status.Draft, Pane: status.Pane, PID: status.PID,
-		Queued: backlog.Queued, Restarts: status.Restarts, Since: a.since, Overdue: status.Overdue,
-		NeedsPerson: facts.NeedsPerson(), Paused: backlog.Paused, Intercept: member.Intercept,
-		Held: backlog.Held, Interrupted: backlog.Interrupted, Worktree: member.Worktree, Node: member.Node,
-	}
+	status := a.status
+	backlog := s.router.Backlog(a.spec.Agent.Name)
+	described := local.DescribeAgent(a.spec.Agent, a.abilities, a.facts(backlog), func(text string) string { return s.displayText(a, text) })
+	described.Node = a.spec.Agent.Node
+	described.Since = a.since
+	described.Overdue = status.Overdue
+	described.Queued = backlog.Queued
+	described.Paused = backlog.Paused
+	described.Held = backlog.Held
+	described.Interrupted = backlog.Interrupted
 	described.Context.Tokens = a.usage.Context
 	described.Context.Window = a.usage.Window
 	described.Context.Full = backlog.TooLong
@@ -57,39 +55,33 @@ func (s *supervisor) describe(a *agent) api.Agent {
 	} else if !status.Until.IsZero() {
 		described.Until = &status.Until
 	}
-	described.Detail, described.WaitsFor = facts.Describe()
-	described.Detail = s.displayText(a, described.Detail)
-	if w := described.WaitsFor; w != nil {
-		w.Text = s.displayText(a, w.Text)
-	}
 	return described
 }
 
-// redact takes the secrets of the agent's environment out of something that it printed.
+// redact masks the secrets of an agent's environment in a text that it printed.
 func (s *supervisor) redact(a *agent, text string) string {
-	if text == "" {
-		return ""
-	}
-	return redact.Command(text, config.Environ(a.spec.Agent, s.environ))
+	return local.Redact(text, a.spec.Agent, s.environ)
 }
 
-// displayText is redact for what may quote a request. Every view of one gets it from here.
+// displayText is redact for a text that may quote a request. It also makes hidden characters visible.
 func (s *supervisor) displayText(a *agent, text string) string {
 	return types.Visible(s.redact(a, text))
 }
 
 func (s *supervisor) team() api.Team {
-	team := api.Team{
-		Project: s.config.Project.Name, Agents: []api.Agent{}, Nodes: s.nodes(), Version: s.version,
-		Pending: append([]string{}, s.pending...), Problems: append([]string{}, s.problems...), Notices: append([]types.Event{}, s.notices...),
-	}
-	team.Supervisor.PID = os.Getpid()
-	team.Tmux.Socket, team.Tmux.Session = s.host.Project.TmuxSocket(), s.host.Tmux.Session()
+	team := s.host.DescribeTeam(s.config.Project.Name)
+	team.Version = s.version
+	team.Nodes = s.nodes()
+	team.Pending = append(team.Pending, s.pending...)
+	team.Problems = append(team.Problems, s.problems...)
+	team.Notices = append(team.Notices, s.notices...)
 	if s.storeErr != nil {
-		team.Problems = append(team.Problems, s.storeErr.Error()+"; sends are refused until that is mended")
+		team.Problems = append(team.Problems, s.storeErr.Error()+"; sends are refused until that is fixed")
 	}
-	if written, base := s.config.Work.Base, s.applied.Base; written != "" && base != "" && written != base {
-		team.Problems = append(team.Problems, fmt.Sprintf("worktrees.base names %q, which was renamed; tasks go to %q, so write that name, and run `crux reload`", written, base))
+	written := s.config.Work.Base
+	if written != "" && s.applied.Base != "" && written != s.applied.Base {
+		team.Problems = append(team.Problems, fmt.Sprintf(
+			"worktrees.base names %q, which was renamed; tasks go to %q, so write that name, and run `crux reload`", written, s.applied.Base))
 	}
 	for _, a := range s.agents {
 		team.Agents = append(team.Agents, s.describe(a))

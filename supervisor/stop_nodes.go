@@ -12,9 +12,9 @@ import (
 	"crux/internal/project"
 )
 
-// stopNodes is `crux down` for the nodes of a team that has no supervisor, and reports
-// whether any may have had agents. For a moment, this process is a supervisor that starts
-// nothing, so that what those agents did is stored.
+// stopNodes is `crux down` for the nodes of a team that has no supervisor. It reports whether any
+// node may have had agents. This process briefly acts as a supervisor that launches nothing,
+// so that the results of those agents are stored.
 func stopNodes(p project.Project, lock *project.Lock, version string) (found bool, err error) {
 	running, err := hub.LoadRunning(p)
 	if err != nil || len(running) == 0 {
@@ -29,18 +29,13 @@ func stopNodes(p project.Project, lock *project.Lock, version string) (found boo
 	log.SetOutput(file)
 
 	s := newSupervisor(lock)
-	defer s.cancelChanges()
-	if err = s.startToStop(p, version); err == nil {
+	defer s.close()
+	if err = s.startStopping(p, version); err == nil {
 		err = s.loop(context.Background())
 	}
 	close(s.stopped)
 	s.closeHub()
-	if s.store != nil {
-		defer s.store.Close()
-	}
-	if s.host.Tmux != nil {
-		s.host.Tmux.Close()
-	}
+	s.host.Close()
 	s.awake.Set(false)
 	if err != nil {
 		return true, fmt.Errorf("the nodes cannot be asked to stop: %w", err)
@@ -48,9 +43,11 @@ func stopNodes(p project.Project, lock *project.Lock, version string) (found boo
 	return true, errors.Join(s.failures...)
 }
 
-func (s *supervisor) startToStop(p project.Project, version string) error {
+// startStopping opens the hub, and gives each agent on a node a runner that is told to stop at once.
+func (s *supervisor) startStopping(p project.Project, version string) error {
 	path, err := config.Find(string(p))
-	if !HasApplied(p) && (err != nil || config.Root(path) != string(p)) {
+	hasTeamFile := err == nil && config.Root(path) == string(p)
+	if !hasTeamFile && !HasApplied(p) {
 		return config.ErrNotFound
 	}
 	if err := s.open(p, path); err != nil {
@@ -65,17 +62,18 @@ func (s *supervisor) startToStop(p project.Project, version string) error {
 	if s.hub == nil {
 		return errors.New("the team file has no hub any more")
 	}
-	first, team := s.newChange(), s.members()
+	first := s.newChange()
+	team := s.members()
 	s.prepared = map[string]*preparedMember{}
 	for position, member := range team {
 		if member.Node == "" {
 			continue
 		}
-		placed, err := s.prepareMember(s.changesCtx, first, member)
+		prepared, err := s.prepareMember(s.changesCtx, first, member)
 		if err != nil {
 			return err
 		}
-		s.prepared[member.Name] = placed
+		s.prepared[member.Name] = prepared
 		s.agents = append(s.agents, s.startRunner(s.specOf(team, position)))
 	}
 	s.stop()

@@ -1,8 +1,9 @@
-// Package supervisor keeps a team running: it starts a runner for each agent,
-// passes what they report to the router and the router's orders back, and
-// serves the API.
+// Package supervisor keeps a team running. It starts a runner for each agent, passes the
+// runners' events to the router and the router's orders back to them, and serves the API.
 //
-// One goroutine owns all of its state, and takes requests as messages.
+// One goroutine, the loop, owns all state. Start reading at loop.go, which shows how other
+// goroutines hand it work. agents.go manages the runners, team_change.go applies a changed
+// team, and the serve_*.go files hold the API's handlers.
 package supervisor
 
 import (
@@ -13,6 +14,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,6 +25,7 @@ import (
 	"crux/internal/proc"
 	"crux/internal/project"
 	"crux/internal/router"
+	"crux/internal/runner/local"
 	"crux/internal/runner/pane"
 	"crux/internal/store"
 	"crux/internal/tmux"
@@ -35,63 +38,63 @@ type Options struct {
 	Config string
 	// Watch applies every saved change at once.
 	Watch bool
-	// Version is that of crux, for nodes to know.
+	// Version is crux's version, which the hub tells its nodes.
 	Version string
 }
 
 type supervisor struct {
 	lock   *project.Lock
-	host   pane.Host
+	host   local.Host
 	store  *store.Store
 	router *router.Router
 	tasks  *tasks
 	tokens tokens
-	// hub is nil for a team on one machine. hubConfig is what it was started with.
+	// openRunner opens the runner of a local agent. Tests replace it.
+	openRunner func(name string) (localRunner, error)
+	// hub is nil for a team on one machine. hubConfig is the config that it was started with.
 	hub       *hub.Hub
 	hubConfig config.Hub
 
-	// config is that of the lineup. resumed says that an earlier supervisor had applied it.
 	teamState
-	config    *config.Config
+	// config is short for applied.Config.
+	config *config.Config
+	// isResumed is set if the config was applied by an earlier supervisor, which crashed.
 	isResumed bool
-	// pending and problems describe the saved file where it differs from config.
+	// pending lists the saved changes that wait for `crux reload`, and problems the saved file's errors.
 	pending, problems []string
-	// changeMu is held, outside the loop, while the team changes. It guards watch, this
-	// process's environment and the lineup's files. A change is given up when running ends.
+	// changeMu is held, outside the loop, while the team changes. It guards appliesEverySave,
+	// this process's environment and the files that store teamState.
 	changeMu         sync.Mutex
 	appliesEverySave bool
-	changesCtx       context.Context
-	cancelChanges    context.CancelFunc
+	// changesCtx ends when the team stops, which aborts any change in progress.
+	changesCtx    context.Context
+	cancelChanges context.CancelFunc
 	// environ holds the variables of every `crux up`, oldest first. Running agents
 	// still have the old secrets, and a notification may need an old variable.
 	environ []string
-	// agents holds the members in the team's order, then those that are leaving.
+	// agents holds the members in the team's order, then the removed ones that are still stopping.
 	agents []*agent
 
 	inbox chan []step
-	// unsaved are steps to stage again, unless a commit succeeds first.
+	// unsaved holds the steps to stage again, unless a commit succeeds first.
 	unsaved  []step
 	storeErr error
 	waiters  []waiter
-	notices  []types.Event
-	version  uint64
-	// agentWaits holds what agents are waiting for now, to tell a deadlock.
+	// notices holds the latest notices, for `crux status`.
+	notices []types.Event
+	// version grows whenever the status may have changed. Clients wait for a new one.
+	version uint64
+	// agentWaits holds the agents' calls to wait that are in progress, to detect deadlocks.
 	agentWaits map[*agentWait]bool
-	// spent holds the budgets that are spent, by agent or "" for the team's, as of spentDay.
-	spent    map[string]string
-	spentDay time.Time
-	// unpriced holds the models of whose lack of a price a person has been told.
-	unpriced []string
-	// totals holds the tokens that budgets count: true has those of spentDay, and false all.
-	totals   map[bool][]store.Use
-	notifier *notify.Notifier
-	// idleAt is when the team will have been idle for long enough to say so.
-	idleAt    time.Time
+	budgets    budgets
+	notifier   *notify.Notifier
+	// isWorking is set from the arrival of work until the idle notice, which is due at idleAt.
 	isWorking bool
+	idleAt    time.Time
 	awake     proc.Awake
 
 	isStopping bool
-	// stopped is closed when the loop has ended, and finished when all is cleaned up.
+	// stopped is closed when the loop has ended, and finished when the clean-up has too.
 	stopped, finished chan struct{}
 	failures          []error
 }
@@ -112,34 +115,49 @@ func Run(ctx context.Context, options Options) error {
 	defer lock.Close()
 	s := newSupervisor(lock)
 	s.appliesEverySave = options.Watch
-	defer s.cancelChanges()
-	foundAgents := tmux.Running(p.TmuxSocket())
-	var listener net.Listener
-	if err = s.open(p, options.Config); err == nil {
-		listener, err = api.Listen(p)
-	}
-	if s.store != nil {
-		defer s.store.Close()
-	}
-	if err == nil {
-		err = s.start(options.Version)
-	}
+	defer s.close()
+	hadAgents := tmux.Running(p.TmuxSocket())
+	listener, err := s.listenAndStart(p, options)
 	if err != nil {
-		if listener != nil {
-			_ = listener.Close() // nothing has been served
-		}
-		return errors.Join(err, s.undoStart(p, foundAgents))
+		return errors.Join(err, s.undoStart(p, hadAgents))
 	}
 	return s.serve(ctx, listener)
 }
 
 func newSupervisor(lock *project.Lock) *supervisor {
-	s := &supervisor{lock: lock, environ: os.Environ(), inbox: make(chan []step, 1024), stopped: make(chan struct{}), finished: make(chan struct{}), version: 1, agentWaits: map[*agentWait]bool{}}
+	s := &supervisor{
+		lock: lock, environ: os.Environ(), version: 1, agentWaits: map[*agentWait]bool{},
+		inbox: make(chan []step, 1024), stopped: make(chan struct{}), finished: make(chan struct{}),
+	}
+	s.openRunner = func(name string) (localRunner, error) { return s.host.OpenRunner(name) }
 	s.changesCtx, s.cancelChanges = context.WithCancel(context.Background())
 	return s
 }
 
-// open finds out what to run, and opens the store.
+func (s *supervisor) close() {
+	s.cancelChanges()
+	if s.store != nil {
+		_ = s.store.Close() // every commit was synced
+	}
+}
+
+// listenAndStart opens the API's socket before it starts any agent, since that can fail.
+func (s *supervisor) listenAndStart(p project.Project, options Options) (net.Listener, error) {
+	if err := s.open(p, options.Config); err != nil {
+		return nil, err
+	}
+	listener, err := api.Listen(p)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.start(options.Version); err != nil {
+		_ = listener.Close() // nothing has been served
+		return nil, err
+	}
+	return listener, nil
+}
+
+// open reads the team's config, and opens the store and the host.
 func (s *supervisor) open(p project.Project, path string) (err error) {
 	if err := s.resumeOrApply(p, path); err != nil {
 		return err
@@ -147,27 +165,25 @@ func (s *supervisor) open(p project.Project, path string) (err error) {
 	if s.store, err = store.Open(p.State(store.File)); err != nil {
 		return err
 	}
-	s.host, err = pane.NewHost(p, s.config.Project.Name)
+	s.host, err = local.Open(p, s.config.Project.Name)
 	return err
 }
 
-// undoStart undoes a start that has failed. What a crash had left stays, for the next start.
-func (s *supervisor) undoStart(p project.Project, foundAgents bool) error {
+// undoStart cleans up after a failed start. Agents that a crash had left stay, for the next start to adopt.
+func (s *supervisor) undoStart(p project.Project, hadAgents bool) error {
 	close(s.stopped)
 	s.closeHub()
-	if s.host.Tmux != nil {
-		s.host.Tmux.Close()
-	}
+	s.host.Close()
 	if s.applied != nil && !s.isResumed {
-		_ = os.Remove(p.State(config.AppliedFile)) // it may not have come that far
+		_ = os.Remove(p.State(config.AppliedFile)) // it may not have been written yet
 	}
-	if foundAgents {
+	if hadAgents {
 		return nil
 	}
 	return pane.Clean(p)
 }
 
-// load resumes from the store.
+// load reads what earlier supervisors have stored.
 func (s *supervisor) load() (err error) {
 	p := s.host.Project
 	if s.tokens, err = loadTokens(p.State("secret")); err != nil {
@@ -189,7 +205,7 @@ func (s *supervisor) start(version string) error {
 		return err
 	}
 	members := s.members()
-	// All that git may refuse comes before anything is adopted or launched.
+	// Check the repository and the base before any agent is adopted or launched.
 	first := s.newChange()
 	if err := s.tasks.chooseBase(s.changesCtx, first); err != nil {
 		return err
@@ -197,14 +213,8 @@ func (s *supervisor) start(version string) error {
 	if err := s.openHub(version); err != nil {
 		return err
 	}
-	var names []string
-	for _, member := range members {
-		if member.Node == "" {
-			names = append(names, member.Name)
-			s.host.Tmux.Withhold(member.Unset...) // before Sweep starts tmux
-		}
-	}
-	if err := pane.Sweep(s.host, names); err != nil {
+	localMembers := slices.DeleteFunc(slices.Clone(members), func(member types.AgentConfig) bool { return member.Node != "" })
+	if err := s.host.Sweep(localMembers); err != nil {
 		return err
 	}
 	if err := s.relocateWorktrees(members); err != nil {
@@ -224,6 +234,7 @@ func (s *supervisor) start(version string) error {
 	return s.setHubReady()
 }
 
+// serve runs the API and the loop until the team has stopped, and then cleans up.
 func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 	watching, stopWatching := context.WithCancel(context.Background())
 	defer stopWatching()
@@ -236,7 +247,7 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{Handler: s.handler(), ReadHeaderTimeout: time.Minute}
 	go func() {
 		if s.isResumed {
-			s.catchUpWithSaves() // first, so that no status lacks the differences
+			s.catchUpWithSaves() // before serving, so that the first status lists the pending changes
 		}
 		_ = server.Serve(listener) // it ends at Shutdown
 	}()
@@ -248,32 +259,37 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 	s.awake.Set(false)
 	s.notifier.Close()
 	close(s.stopped)
-	s.changeMu.Lock() // so that no change stores anything after the clean-up
+	s.changeMu.Lock() // so that no change writes a file after the clean-up
 	s.tasks.close()
 	s.closeHub()
-	s.host.Tmux.Close()
-	_ = listener.Close() // or it would bring the runtime folder back; calls in progress go on
-	switch {
-	case stateErr != nil && s.lock.ProjectDeleted(): // no `crux down` could find the agents
-		s.failures = append(s.failures, stateErr, pane.Clean(s.host.Project))
-	case stateErr != nil: // as after a crash, the next supervisor finds the agents
-		s.failures = append(s.failures, stateErr)
-	case errors.Is(context.Cause(ctx), proc.ErrTerminated):
-		s.failures = append(s.failures, s.applied.Terminate(s.host.Project.State(config.AppliedFile)), pane.Clean(s.host.Project))
-	default:
-		s.failures = append(s.failures, clean(s.host.Project))
-	}
+	s.host.Close()
+	_ = listener.Close() // an open one would recreate the runtime folder; calls in progress go on
+	s.failures = append(s.failures, stateErr, s.cleanUp(stateErr != nil, context.Cause(ctx)))
 	s.changeMu.Unlock()
 	close(s.finished)
 
 	shutdownCtx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
-	_ = server.Shutdown(shutdownCtx) // only a client that does not read holds it up
+	_ = server.Shutdown(shutdownCtx) // only a client that does not read delays it
 	log.Print("stopped")
 	return errors.Join(s.failures...)
 }
 
-// clean removes all that a team has outside its state folder, and what lasts only until `crux down`.
+// cleanUp removes what must not outlive this supervisor. That depends on why it ends.
+func (s *supervisor) cleanUp(hasLostState bool, cause error) error {
+	p := s.host.Project
+	switch {
+	case hasLostState && s.lock.ProjectDeleted(): // no `crux down` could find the agents later
+		return pane.Clean(p)
+	case hasLostState: // as after a crash, the next supervisor adopts the agents
+		return nil
+	case errors.Is(cause, proc.ErrTerminated):
+		return errors.Join(s.applied.Terminate(p.State(config.AppliedFile)), pane.Clean(p))
+	}
+	return clean(p)
+}
+
+// clean is the end of `crux down`. It ends the agents, and removes the files that only a running team needs.
 func clean(p project.Project) error {
 	return errors.Join(removeRunState(p), pane.Clean(p))
 }

@@ -8,17 +8,17 @@ import (
 	"crux/pkg/types"
 )
 
-// blockedTasks holds the waits that tasks inherit from agents and from other tasks. They follow
-// from the present state, so they are not stored.
+// blockedTasks holds the waits that tasks inherit from agents and from other tasks. They are
+// derived from the present state, so they are not stored.
 type blockedTasks struct {
 	byID map[string]*types.WaitsFor
-	// changes is the tasks' count of changes at the last update, and hadWaitingAgent whether
-	// an agent needed a person then.
+	// changes is tasks.changes as of the last update, and hadWaitingAgent is set if an
+	// agent needed a person then. They tell when an update can be skipped.
 	changes         int64
 	hadWaitingAgent bool
 }
 
-// updateBlocked runs after each commit. A task whose inherited wait changes counts as changed.
+// updateBlocked recomputes the inherited waits. A task whose wait changes counts as changed, so clients fetch it again.
 func (t *tasks) updateBlocked() {
 	var found map[string]*types.WaitsFor
 	if t.board.HasOpen() {
@@ -39,7 +39,8 @@ func (t *tasks) updateBlocked() {
 		}
 	}
 	for id, w := range found {
-		if old := t.blocked.byID[id]; old == nil || *old != *w {
+		old := t.blocked.byID[id]
+		if old == nil || *old != *w {
 			t.markChanged(id)
 		}
 	}

@@ -22,30 +22,30 @@ import (
 // repoRetryDelay is how long a task waits for a repository that could not be opened.
 const repoRetryDelay = 10 * time.Second
 
-// tasks is the supervisor's side of the task board, and the board's Team.
+// tasks connects the task board to the supervisor. It runs the board's jobs, and implements task.Team.
 type tasks struct {
 	board *task.Board
 	s     *supervisor
-	// repo is nil until an agent has a worktree or a task needs it. opening is held to set it.
+	// repo is nil until an agent has a worktree or a task needs it. openMu is held to set it.
 	repo   atomic.Pointer[worktree.Repo]
 	openMu sync.Mutex
-	// storedBase is the board's base, as it was last stored.
+	// storedBase is the board's base branch as it was last stored.
 	storedBase string
 
-	// members is the team as of this turn of the loop, once asked for.
+	// members caches the result of Members during one pass of the loop.
 	members []task.Member
-	// running holds the jobs by their places.
+	// running holds the running jobs, by Job.Place.
 	running map[string]runningJob
 	jobs    sync.WaitGroup
-	// base is the board's, for the watcher that stopWatching ends.
+	// base is a copy of the board's base branch for the goroutine of watchBase, which stopWatching ends.
 	base         atomic.Value
 	stopWatching context.CancelFunc
-	// loadedAt and changes make the version of the tasks.
+	// loadedAt and changes together are the version of the task list.
 	loadedAt, changes int64
-	// changedAt holds, by id, the count of changes at a task's last one since they were loaded.
+	// changedAt holds, by task id, the value of changes at that task's last change.
 	changedAt map[string]int64
 	blocked   blockedTasks
-	// isStale says that the board is ahead of the store.
+	// isStale is set if the board has changes that are not stored, and could not be loaded again.
 	isStale bool
 }
 
@@ -59,7 +59,7 @@ func newTasks(s *supervisor) (*tasks, error) {
 	return t, t.load()
 }
 
-// load drops all that is not stored.
+// load replaces the board with the stored tasks, which drops any change that was not committed.
 func (t *tasks) load() error {
 	stored, err := t.s.store.Tasks()
 	t.isStale = err != nil
@@ -77,7 +77,7 @@ func (t *tasks) load() error {
 	return nil
 }
 
-// openRepo may run git, and so is not for the loop.
+// openRepo returns the project's repository. It may run git, so the loop must not call it.
 func (t *tasks) openRepo(ctx context.Context) (*worktree.Repo, error) {
 	t.openMu.Lock()
 	defer t.openMu.Unlock()
@@ -88,7 +88,7 @@ func (t *tasks) openRepo(ctx context.Context) (*worktree.Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = worktree.EndStrays(t.s.host.Project) // before any git of this supervisor's can be taken for one
+	err = worktree.EndStrays(t.s.host.Project) // first, so that no git of this supervisor is mistaken for a stray
 	t.repo.Store(repo)
 	return repo, err
 }
@@ -96,7 +96,8 @@ func (t *tasks) openRepo(ctx context.Context) (*worktree.Repo, error) {
 // workdir returns where an agent runs: in the checkout of a task that it reviews, in its
 // worktree, or where the team file says.
 func (t *tasks) workdir(member types.AgentConfig) string {
-	if repo := t.repo.Load(); member.Reviewing && repo != nil {
+	repo := t.repo.Load()
+	if member.Reviewing && repo != nil {
 		regex := t.s.config.Plugins[member.Plugin]
 		commandLine := slices.Concat([]string{regex.Binary}, regex.Args, member.Command, member.Args)
 		if dir, ok := repo.ReviewDir(member.Name, member.Workdir, commandLine); ok {
@@ -106,10 +107,10 @@ func (t *tasks) workdir(member types.AgentConfig) string {
 	return t.s.prepared[member.Name].workdir
 }
 
-// beforeCommit runs before each commit.
+// beforeCommit moves the tasks on, and tells the router which agents they have reserved.
 func (t *tasks) beforeCommit() {
-	// While the team stops, its agents leave one by one; the next supervisor goes on.
 	t.members = nil
+	// While the team stops, its agents disappear one by one. The tasks wait for the next supervisor.
 	if !t.isStale && !t.s.isStopping {
 		t.board.Advance()
 		t.saveRenamedBase()
@@ -121,7 +122,7 @@ func (t *tasks) beforeCommit() {
 	t.members = nil
 }
 
-// moveReviewers restarts each agent whose review has begun or ended, in the folder for that.
+// moveReviewers restarts each agent whose review has begun or ended, in the folder that it now needs.
 func (t *tasks) moveReviewers() {
 	for _, a := range t.s.agents {
 		review := t.board.InReviewFolder(a.spec.Agent.Name)
@@ -142,7 +143,8 @@ func (t *tasks) moveReviewers() {
 	}
 }
 
-// afterCommit runs after each commit. It starts the jobs that are due, and ends those that no longer are.
+// afterCommit starts the jobs that are due, and cancels those that no longer are.
+// After a failed commit, it reloads the board instead.
 func (t *tasks) afterCommit(commitErr error) {
 	if commitErr != nil || t.isStale {
 		if err := t.load(); err != nil {
@@ -162,13 +164,13 @@ func (t *tasks) afterCommit(commitErr error) {
 		}
 	}
 	for _, job := range due {
-		if _, taken := t.running[job.Place]; !taken {
+		if _, isRunning := t.running[job.Place]; !isRunning {
 			t.startJob(job)
 		}
 	}
 }
 
-// watchBase keeps what an agent commits on the base off it, also in the middle of a turn.
+// watchBase starts the watcher that removes agents' commits from the base branch, even in the middle of a turn.
 func (t *tasks) watchBase() {
 	t.base.Store(t.board.Work.Base)
 	repo := t.repo.Load()
@@ -188,8 +190,9 @@ func (t *tasks) watchBase() {
 func (t *tasks) startJob(job task.Job) {
 	ctx, cancel := context.WithCancel(context.Background())
 	t.running[job.Place] = runningJob{job, cancel}
+	redactText := func(text string) string { return redact.Text(text, t.s.environ) }
 	apply := func(result task.Result) step {
-		return step{retry: true, stage: func() { t.board.Apply(result, func(text string) string { return redact.Text(text, t.s.environ) }) }}
+		return step{retry: true, stage: func() { t.board.Apply(result, redactText) }}
 	}
 	peer := t.peer(job.Node())
 	ended := step{stage: func() { delete(t.running, job.Place) }}
@@ -207,7 +210,7 @@ func (t *tasks) startJob(job task.Job) {
 	})
 }
 
-// peer returns nil for the hub itself, and for any node of a team that has no hub any more.
+// peer returns a node's peer. It returns nil for this machine, and if the team no longer has a hub.
 func (t *tasks) peer(node string) task.Peer {
 	if node == "" || t.s.hub == nil {
 		return nil
@@ -215,7 +218,7 @@ func (t *tasks) peer(node string) task.Peer {
 	return t.s.hub.Peer(node)
 }
 
-// close returns once no job runs. The loop has ended.
+// close cancels the jobs and waits for them. Call it after the loop has ended.
 func (t *tasks) close() {
 	for _, job := range t.running {
 		job.cancel()
@@ -228,11 +231,11 @@ func (t *tasks) close() {
 
 func (t *tasks) version() string { return fmt.Sprint(t.loadedAt, "-", t.changes) }
 
-// list returns what has changed since a version, or all if that is not one of this board.
+// list returns the tasks that have changed since a version. If the version is not of this board, it returns all.
 func (t *tasks) list(since string) api.TaskList {
-	var started, changes int64
-	_, err := fmt.Sscanf(since, "%d-%d", &started, &changes)
-	list := api.TaskList{Tasks: []types.Task{}, Version: t.version(), Partial: err == nil && started == t.loadedAt}
+	var loadedAt, changes int64
+	_, err := fmt.Sscanf(since, "%d-%d", &loadedAt, &changes)
+	list := api.TaskList{Tasks: []types.Task{}, Version: t.version(), Partial: err == nil && loadedAt == t.loadedAt}
 	for task := range t.board.All() {
 		if !list.Partial || t.changedAt[task.ID] > changes {
 			list.Tasks = append(list.Tasks, t.public(task))
@@ -240,6 +243,13 @@ func (t *tasks) list(since string) api.TaskList {
 	}
 	return list
 }
+
+func (t *tasks) markChanged(id string) {
+	t.changes++
+	t.changedAt[id] = t.changes
+}
+
+// The methods below implement task.Team.
 
 func (t *tasks) Members() []task.Member {
 	if t.members != nil {
@@ -277,11 +287,6 @@ func (t *tasks) HasTools(agent string) bool {
 func (t *tasks) Keep(changed *store.Task) {
 	t.markChanged(changed.ID)
 	t.s.router.Keep(changed)
-}
-
-func (t *tasks) markChanged(id string) {
-	t.changes++
-	t.changedAt[id] = t.changes
 }
 
 func (t *tasks) Log(event types.Event) { t.s.router.Log(event) }

@@ -10,43 +10,45 @@ import (
 	"crux/internal/api"
 	"crux/internal/config"
 	"crux/internal/pluginloader"
-	"crux/internal/runner/pane"
+	"crux/internal/runner/local"
 	"crux/internal/task/worktree"
 	"crux/pkg/types"
 )
 
-// The team changes in three steps, and so either wholly or not at all. prepare does all
-// that can fail or wait, outside the loop. Then one file is replaced, which decides what
-// a supervisor goes on with after a crash. apply, in the loop, cannot fail.
+// A change of the team happens completely or not at all. It has three steps:
+//
+//  1. prepare does everything that can fail or wait, outside the loop.
+//  2. save replaces a file, which decides the team that a supervisor resumes after a crash.
+//  3. apply swaps the team in the loop, and cannot fail.
 
-// teamState is what a team runs with. Nothing in it is modified once it is applied.
+// teamState is the team as it is configured. Nothing in it is modified once it is applied.
 type teamState struct {
 	applied *config.Applied
 	roster  roster
-	// prepared holds one for each member, by name.
+	// prepared has an entry for each member, by name.
 	prepared map[string]*preparedMember
 }
 
-// preparedMember is what has been prepared for one member.
+// preparedMember is what the loop needs to start or update one member.
 type preparedMember struct {
 	member types.AgentConfig
 	plugin pluginloader.Plugin
-	// workdir is the member's, or its counterpart in the member's worktree.
+	// workdir is the member's workdir, or the same folder in its worktree.
 	workdir string
-	// runner is opened for a member that is new on this machine, and started by the loop.
-	runner *pane.Runner
+	// runner is nil for a member on a node. For a new member it is open, and the loop starts it.
+	runner localRunner
 }
 
-// teamChange is a change of the team. Its lineup begins as a copy of the one before.
+// teamChange is a change in progress. Its teamState begins as a copy of before.
 type teamChange struct {
 	teamState
 	before teamState
-	// base is the board's before the change, and renamed a rename of it that git has shown.
+	// base is the board's base branch before the change. renamed is set if git shows that it was renamed.
 	base    string
 	renamed *worktree.BaseGone
-	// stopping has, by name, those that are still stopping on this machine.
+	// stopping holds the local agents that are still stopping, by name.
 	stopping map[string]*agent
-	// undo takes back what prepare has done to the repository, last first.
+	// undo reverts what prepare has done to the repository. It runs in reverse order.
 	undo []func(context.Context) error
 }
 
@@ -58,38 +60,46 @@ func (s *supervisor) changeTeam(ctx context.Context, edit func(*teamChange) erro
 	return s.changeLocked(ctx, edit)
 }
 
+// changeLocked is changeTeam for a caller that holds changeMu.
 func (s *supervisor) changeLocked(ctx context.Context, edit func(*teamChange) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.changesCtx, cancel)()
-	next, err := read(ctx, s, func() (*teamChange, bool) { return s.newChange(), true })
-	if err == nil {
-		err = edit(next)
-	}
-	if err == nil {
-		err = s.prepare(ctx, next)
-	}
-	if err == nil {
-		err = s.save(next)
-	}
-	switch {
-	case err == nil:
-	case s.changesCtx.Err() != nil:
-		next.rollBack()
-		return api.ErrNoSupervisor
-	default:
-		next.rollBack()
+	next, err := s.prepareAndSave(ctx, edit)
+	if err != nil {
+		if s.changesCtx.Err() != nil {
+			return api.ErrNoSupervisor
+		}
 		return err
 	}
-	// A commit that fails takes nothing back: the router keeps its team, and stores it with the next.
-	err, _ = s.submit(func() error {
+	// A failed commit undoes nothing: the router keeps the new team, and stores it with the next commit.
+	return s.inLoop(func() error {
 		if s.isStopping {
 			return api.ErrNoSupervisor
 		}
 		s.apply(next)
 		return nil
 	})
-	return err
+}
+
+// prepareAndSave takes the first two steps of a change, and rolls them back if one fails.
+func (s *supervisor) prepareAndSave(ctx context.Context, edit func(*teamChange) error) (*teamChange, error) {
+	next, err := read(ctx, s, func() (*teamChange, bool) { return s.newChange(), true })
+	if err != nil {
+		return nil, err
+	}
+	if err := edit(next); err != nil {
+		return nil, err
+	}
+	if err := s.prepare(ctx, next); err != nil {
+		next.rollBack()
+		return nil, err
+	}
+	if err := s.save(next); err != nil {
+		next.rollBack()
+		return nil, err
+	}
+	return next, nil
 }
 
 func (s *supervisor) newChange() *teamChange {
@@ -103,7 +113,7 @@ func (s *supervisor) newChange() *teamChange {
 	return next
 }
 
-func (l teamState) members() []types.AgentConfig { return l.roster.members(l.applied.Config) }
+func (t teamState) members() []types.AgentConfig { return t.roster.members(t.applied.Config) }
 
 func (s *supervisor) prepare(ctx context.Context, next *teamChange) error {
 	if next.applied.Hub != s.hubConfig {
@@ -111,11 +121,11 @@ func (s *supervisor) prepare(ctx context.Context, next *teamChange) error {
 	}
 	next.prepared = map[string]*preparedMember{}
 	for _, member := range next.members() {
-		placed, err := s.prepareMember(ctx, next, member)
+		prepared, err := s.prepareMember(ctx, next, member)
 		if err != nil {
 			return err
 		}
-		next.prepared[member.Name] = placed
+		next.prepared[member.Name] = prepared
 	}
 	if err := s.tasks.prepareWorktrees(ctx, next); err != nil {
 		return err
@@ -123,33 +133,34 @@ func (s *supervisor) prepare(ctx context.Context, next *teamChange) error {
 	return ctx.Err()
 }
 
-// prepareMember prepares all but a member's worktree.
-func (s *supervisor) prepareMember(ctx context.Context, next *teamChange, member types.AgentConfig) (placed *preparedMember, err error) {
-	placed = &preparedMember{member: member, workdir: member.Workdir}
-	if placed.plugin, err = pluginloader.ForMember(member.Plugin, next.applied.Plugins); err != nil {
+// prepareMember loads a member's plugin, and opens its runner or its link to a node.
+func (s *supervisor) prepareMember(ctx context.Context, next *teamChange, member types.AgentConfig) (prepared *preparedMember, err error) {
+	prepared = &preparedMember{member: member, workdir: member.Workdir}
+	if prepared.plugin, err = pluginloader.ForMember(member.Plugin, next.applied.Plugins); err != nil {
 		return nil, fmt.Errorf("agent %s: %w", member.Name, err)
 	}
 	if member.Node != "" {
 		if s.hub == nil {
 			return nil, errNoHub
 		}
-		s.hub.Peer(member.Node) // which connects
-		return placed, nil
+		s.hub.Peer(member.Node) // connect here, not in the loop
+		return prepared, nil
 	}
 	if before := next.before.prepared[member.Name]; before != nil && before.member.Node == "" {
-		placed.runner = before.runner
-		return placed, nil
+		prepared.runner = before.runner
+		return prepared, nil
 	}
-	if old := next.stopping[member.Name]; old != nil { // it still writes the journal
+	if old := next.stopping[member.Name]; old != nil { // the old runner still writes the journal
 		if err := s.await(ctx, func() bool { return !slices.Contains(s.agents, old) }); err != nil {
 			return nil, err
 		}
 	}
-	placed.runner, err = pane.Open(s.host, member.Name)
-	return placed, err
+	prepared.runner, err = s.openRunner(member.Name)
+	return prepared, err
 }
 
-// save stores a plan. A change of the roster changes at most the base in the other file.
+// save stores a change. It is atomic although it writes two files, since a change
+// of the roster changes nothing in the applied config but possibly the base.
 func (s *supervisor) save(next *teamChange) error {
 	if err := next.applied.Save(s.host.Project.State(config.AppliedFile)); err != nil {
 		return err
@@ -160,19 +171,16 @@ func (s *supervisor) save(next *teamChange) error {
 	return next.roster.save(s.host.Project.State(rosterFile))
 }
 
-// rollBack takes back what was prepared. What it cannot is of no harm, and `crux clean` removes it.
-func (p *teamChange) rollBack() {
-	if p == nil {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
+// rollBack undoes prepare. Whatever it cannot undo is harmless, and `crux clean` removes it.
+func (c *teamChange) rollBack() {
+	ctx, cancel := context.WithTimeout(context.Background(), local.StopTimeout)
 	defer cancel()
 	var failures []error
-	for _, undo := range slices.Backward(p.undo) {
+	for _, undo := range slices.Backward(c.undo) {
 		failures = append(failures, undo(ctx))
 	}
 	if err := errors.Join(failures...); err != nil {
-		log.Printf("a change of the team was given up, and has left something behind: %v", err)
+		log.Printf("a failed change of the team could not be undone completely: %v", err)
 	}
 }
 

@@ -11,8 +11,8 @@ import (
 	"crux/internal/fileutil"
 )
 
-// tokens is the secret from which each agent's token follows, so that a new
-// supervisor knows the agents that it adopts.
+// tokens is the secret from which each agent's API token is derived. It is stored,
+// so that a new supervisor accepts the tokens of the agents that it adopts.
 type tokens []byte
 
 func loadTokens(path string) (tokens, error) {
@@ -23,12 +23,14 @@ func loadTokens(path string) (tokens, error) {
 	return secret, fileutil.Replace(path, secret, 0o600)
 }
 
+// of returns an agent's token: its name and a signature of that name.
 func (t tokens) of(agent string) string {
 	mac := hmac.New(sha256.New, t)
 	mac.Write([]byte(agent))
 	return hex.EncodeToString([]byte(agent)) + "." + hex.EncodeToString(mac.Sum(nil)[:16])
 }
 
+// identify returns the agent that a token belongs to.
 func (t tokens) identify(token string) (agent string, ok bool) {
 	encoded, _, _ := strings.Cut(token, ".")
 	name, err := hex.DecodeString(encoded)

@@ -15,7 +15,7 @@ func hasWorktrees(team []types.AgentConfig) bool {
 	return slices.ContainsFunc(team, func(member types.AgentConfig) bool { return member.Worktree })
 }
 
-// configure gives the board a plan's rules and base.
+// configure gives the board the task settings and the base branch of a changed team.
 func (t *tasks) configure(next *teamChange) {
 	if gone := next.renamed; gone != nil {
 		t.board.RenameBase(gone.Base, gone.RenamedTo)
@@ -24,13 +24,13 @@ func (t *tasks) configure(next *teamChange) {
 	work.Base = cmp.Or(next.applied.Base, work.Base)
 	t.storedBase = work.Base
 	if work.Base == next.base {
-		work.Base = t.board.Work.Base // it may have followed a rename meanwhile
+		work.Base = t.board.Work.Base // the board may have followed a rename meanwhile
 	}
 	t.board.Work = work
 }
 
-// prepareWorktrees readies the repository for a plan, and gives its placements their
-// folders there. It runs outside the loop.
+// prepareWorktrees creates the worktrees that a changed team needs, and sets each member's
+// workdir in them. It runs outside the loop.
 func (t *tasks) prepareWorktrees(ctx context.Context, next *teamChange) error {
 	members := next.members()
 	if err := t.chooseBase(ctx, next); err != nil || !hasWorktrees(members) {
@@ -55,29 +55,30 @@ func (t *tasks) prepareWorktrees(ctx context.Context, next *teamChange) error {
 	return nil
 }
 
-func (p *teamChange) prepareWorktree(ctx context.Context, repo *worktree.Repo, placed *preparedMember) (err error) {
-	name := placed.member.Name
-	work := p.applied.Work
-	work.Base = p.applied.Base
-	before := p.before.prepared[name]
-	inUse := before != nil && before.member.Worktree && before.member.Node == ""
+// prepareWorktree creates or reuses one member's worktree, and records how to undo that.
+func (c *teamChange) prepareWorktree(ctx context.Context, repo *worktree.Repo, prepared *preparedMember) (err error) {
+	name := prepared.member.Name
+	work := c.applied.Work
+	work.Base = c.applied.Base
+	before := c.before.prepared[name]
+	isInUse := before != nil && before.member.Worktree && before.member.Node == ""
 	switch {
-	case inUse && before.member.Workdir == placed.member.Workdir:
-		placed.workdir = before.workdir
+	case isInUse && before.member.Workdir == prepared.member.Workdir:
+		prepared.workdir = before.workdir
 		return nil
-	case inUse:
-		p.undo = append(p.undo, func(ctx context.Context) error {
+	case isInUse:
+		c.undo = append(c.undo, func(ctx context.Context) error {
 			_, err := repo.Provide(ctx, name, before.member.Workdir, work)
 			return err
 		})
 	case !repo.HasWorktree(name):
-		p.undo = append(p.undo, func(ctx context.Context) error { return repo.RemoveWorktree(ctx, name) })
+		c.undo = append(c.undo, func(ctx context.Context) error { return repo.RemoveWorktree(ctx, name) })
 	}
-	placed.workdir, err = repo.Provide(ctx, name, placed.member.Workdir, work)
+	prepared.workdir, err = repo.Provide(ctx, name, prepared.member.Workdir, work)
 	return err
 }
 
-// chooseBase gives a plan a base if it needs one, and follows a rename of the one that it has.
+// chooseBase picks the base branch of a team that has worktrees, or follows a rename of the present one.
 func (t *tasks) chooseBase(ctx context.Context, next *teamChange) error {
 	if !hasWorktrees(next.members()) {
 		return nil
@@ -88,7 +89,8 @@ func (t *tasks) chooseBase(ctx context.Context, next *teamChange) error {
 	}
 	applied := next.applied
 	base, err := repo.Base(ctx, cmp.Or(applied.Base, applied.Work.Base))
-	switch gone := worktree.Renamed(err); {
+	gone := worktree.Renamed(err)
+	switch {
 	case err == nil:
 		applied.Base = base
 	case applied.Base == "": // a file that names a missing branch is not applied
@@ -97,11 +99,11 @@ func (t *tasks) chooseBase(ctx context.Context, next *teamChange) error {
 		next.renamed = gone
 		applied.Base = gone.RenamedTo
 	}
-	// A base that git cannot find stays the base: its tasks wait, and say why.
+	// A base that git can no longer find stays the base. Its tasks wait, and say why.
 	return nil
 }
 
-// saveRenamedBase stores a new name of the base that the board has come upon.
+// saveRenamedBase stores the base's new name once the board has noticed a rename.
 func (t *tasks) saveRenamedBase() {
 	if t.storedBase != t.board.Work.Base {
 		t.storedBase = t.board.Work.Base
@@ -111,44 +113,50 @@ func (t *tasks) saveRenamedBase() {
 	}
 }
 
-// followOpenBases follows the renames of open tasks' bases from while the team was down.
+// followOpenBases updates the open tasks whose base was renamed while the team was down.
 func (t *tasks) followOpenBases() {
-	repo := t.repo.Load()
+	if t.repo.Load() == nil {
+		return
+	}
 	seen := map[string]bool{}
 	for _, open := range t.board.List() {
-		if repo == nil || open.Status.Ended() || seen[open.Base] {
+		if open.Status.Ended() || seen[open.Base] {
 			continue
 		}
 		seen[open.Base] = true
-		_, err := repo.Base(context.Background(), open.Base)
+		_, err := t.repo.Load().Base(context.Background(), open.Base)
 		if gone := worktree.Renamed(err); gone != nil {
 			t.board.RenameBase(gone.Base, gone.RenamedTo)
 		}
 	}
 }
 
-// followRename reports whether an error was for a base that has been renamed, which the
-// tasks have followed by then. It runs outside the loop.
-func (s *supervisor) followRename(err error) bool {
+// followRename moves the tasks to the base's new name if err says that it was renamed.
+// It returns true if it did, so that the caller can try again. It runs outside the loop.
+func (s *supervisor) followRename(err error) (didFollow bool) {
 	gone := worktree.Renamed(err)
-	return gone != nil && s.commit(func() error {
+	if gone == nil {
+		return false
+	}
+	err = s.commit(func() error {
 		s.tasks.board.RenameBase(gone.Base, gone.RenamedTo)
 		return nil
-	}) == nil
+	})
+	return err == nil
 }
 
-// relocateWorktrees moves the worktrees to their root, before any agent is started in one.
+// relocateWorktrees moves existing worktrees to worktrees.root. It runs before any agent starts in one.
 func (s *supervisor) relocateWorktrees(team []types.AgentConfig) error {
-	wanted := hasWorktrees(team)
-	if !wanted && !worktree.HasWorktrees(s.host.Project) {
+	needsGit := hasWorktrees(team)
+	if !needsGit && !worktree.HasWorktrees(s.host.Project) {
 		return nil
 	}
 	repo, err := s.tasks.openRepo(context.Background())
 	if err != nil {
-		if wanted {
+		if needsGit {
 			return err
 		}
-		return nil // the team needs no git
+		return nil
 	}
 	warnings, err := repo.Relocate(context.Background(), s.config.Work)
 	for _, warning := range warnings {

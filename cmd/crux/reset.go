@@ -68,8 +68,8 @@ func printResetList(history supervisor.History) {
 	add(history.Damage != "", "a store that cannot be read (%s)", types.Printable(history.Damage))
 	add(history.Messages > 0, "%s, %d still open", format.Count(history.Messages, "message"), history.OpenMessages)
 	add(history.Tasks > 0, "%s, %d still open, and the gates' logs", format.Count(history.Tasks, "task"), history.OpenTasks)
-	add(history.Events > 0, "%s, every hold, and the token counts that budgets go by", format.Count(history.Events, "event"))
-	add(history.Conversations > 0, "the place of %s in a conversation", format.Count(history.Conversations, "agent"))
+	add(history.Events > 0, "%s, any pause or other hold on an agent, and the token usage that counts against budgets", format.Count(history.Events, "event"))
+	add(history.Conversations > 0, "the conversations that %s would have resumed", format.Count(history.Conversations, "agent"))
 	add(history.Traffic, "the recorded traffic")
 	if lines == nil {
 		fmt.Println("There is no history.")

@@ -61,7 +61,7 @@ func (b *board) handleRecallReport(m *store.Message, report runner.Report, now t
 }
 
 func errRecalled(m *store.Message) error {
-	return fmt.Errorf("node %s is unreachable, and may have done %s; retry it once the node is back, or after `crux node revoke %[1]s`",
+	return fmt.Errorf("node %s is offline, and may have done %s; retry it once the node is back, or after `crux node revoke %[1]s`",
 		m.Node, m.ID)
 }
 

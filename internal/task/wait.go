@@ -97,7 +97,7 @@ func forNode(m Member) *types.WaitsFor {
 	if !m.Away {
 		return nil
 	}
-	return &types.WaitsFor{Cause: types.WaitNode, Text: "it waits, as node " + m.Node + " is out of reach"}
+	return &types.WaitsFor{Cause: types.WaitNode, Text: "it waits, as node " + m.Node + " is offline"}
 }
 
 func command(verb string, t *store.Task) string {

@@ -5,8 +5,8 @@ import (
 	"sync"
 )
 
-// callQueue makes calls to the supervisor in order, apart from whoever asks for them.
-// The supervisor calls runners from its loop, so no lock may be held while it is waited for.
+// callQueue runs calls to the supervisor in order, on a goroutine of its own. The supervisor's
+// loop calls runners, which take the peer's lock, so nothing may wait for the loop under that lock.
 type callQueue struct {
 	mu    sync.Mutex
 	calls []func()
@@ -15,27 +15,27 @@ type callQueue struct {
 
 func newCallQueue() *callQueue { return &callQueue{added: make(chan struct{}, 1)} }
 
-func (r *callQueue) add(call func()) {
-	r.mu.Lock()
-	r.calls = append(r.calls, call)
-	r.mu.Unlock()
+func (q *callQueue) add(call func()) {
+	q.mu.Lock()
+	q.calls = append(q.calls, call)
+	q.mu.Unlock()
 	select {
-	case r.added <- struct{}{}:
+	case q.added <- struct{}{}:
 	default:
 	}
 }
 
-func (r *callQueue) run(ctx context.Context) {
+func (q *callQueue) run(ctx context.Context) {
 	for {
 		select {
-		case <-r.added:
+		case <-q.added:
 		case <-ctx.Done():
 			return
 		}
-		r.mu.Lock()
-		calls := r.calls
-		r.calls = nil
-		r.mu.Unlock()
+		q.mu.Lock()
+		calls := q.calls
+		q.calls = nil
+		q.mu.Unlock()
 		for _, call := range calls {
 			call()
 		}

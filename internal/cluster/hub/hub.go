@@ -1,6 +1,8 @@
-// Package hub is the supervisor's side of a team on several machines: who may join,
-// who is in reach, and a runner for each agent on a node. It decides nothing about
-// a message.
+// Package hub is the supervisor's side of a team on several machines. It decides which
+// machines may join, tracks which are online, and gives each agent on a node a runner.
+// It decides nothing about a message.
+//
+// Start reading at remote.go, which has that runner, and at peer.go, which has one node's state.
 package hub
 
 import (
@@ -20,38 +22,38 @@ import (
 	"crux/internal/task/worktree"
 )
 
-// Options is what a hub needs of its supervisor. The functions may be called at any time, from any goroutine.
+// Options is what a hub needs from its supervisor. The functions may be called at any time, from any goroutine.
 type Options struct {
 	Project project.Project
 	Config  config.Hub
-	// Team is the project's name, and Version that of crux.
+	// Team is the project's name, and Version is crux's version.
 	Team, Version string
-	// OnChange is told that what Nodes returns has changed.
+	// OnChange is called when the result of Nodes has changed.
 	OnChange func()
-	// AwaitStored reports, once it is known, whether all events sent so far are on the disk.
+	// AwaitStored waits for the next commit, and reports whether all events sent so far are on disk.
 	AwaitStored func() bool
-	// ReportRecalled takes the last word on a recalled job whose agent has no runner for the node.
+	// ReportRecalled gets the final report on a recalled job whose agent no longer has a runner for that node.
 	ReportRecalled func(agent string, report runner.Report)
-	// ServeAPI answers a call to the API from an agent on a node.
+	// ServeAPI answers an API call from an agent on a node.
 	ServeAPI func(ctx context.Context, node string, request transport.APIRequest) transport.APIResponse
-	// SendCommits answers a node's call for commits.
+	// SendCommits answers a node's request for commits.
 	SendCommits func(ctx context.Context, node string, l *transport.Link, request transport.FetchRequest) (worktree.Parcel, error)
 }
 
-// Hub is safe for concurrent use.
+// Hub serves a team's nodes. It is safe for concurrent use.
 type Hub struct {
 	Options
 	ctx        context.Context
 	stop       context.CancelFunc
 	goroutines sync.WaitGroup
-	// server is nil where the NATS servers are the user's.
+	// server is the built-in NATS server. It is nil if the team uses the user's servers.
 	server  *transport.Server
 	conn    *transport.Conn
 	address transport.Address
 	members *members
-	// ready is closed by Begin.
+	// ready is closed by SetReady.
 	ready chan struct{}
-	// savedRunning is what the file holds. saveRunningOnChange owns it, and runningChanged wakes that.
+	// savedRunning is the content of running.json. saveRunningOnChange owns it, and waits on runningChanged.
 	savedRunning   Running
 	runningChanged chan struct{}
 
@@ -59,7 +61,7 @@ type Hub struct {
 	peers map[string]*Peer
 }
 
-// Open starts a hub. It does not wait for a node, nor for the user's own servers.
+// Open starts a hub. It waits neither for a node nor for the user's NATS servers.
 func Open(options Options) (h *Hub, err error) {
 	h = &Hub{Options: options, peers: map[string]*Peer{}, ready: make(chan struct{}), runningChanged: make(chan struct{}, 1)}
 	if err := os.MkdirAll(h.Project.State("hub"), 0o700); err != nil {
@@ -86,19 +88,22 @@ func Open(options Options) (h *Hub, err error) {
 	return h, nil
 }
 
-// SetReady says that every agent has had its Start. No node is heard before that: its
-// replies would have no taker, and it would be sent a team without its agents.
+// SetReady is called once every agent has had its StartRunner. Until then the hub reads nothing from
+// a node, since no runner would take its replies and it would be sent a team without its agents.
 func (h *Hub) SetReady() { close(h.ready) }
 
+// connect starts the built-in NATS server, or connects to the user's.
 func (h *Hub) connect() (err error) {
 	settings := h.Config
 	h.address = transport.Address{Team: h.members.Team, URL: settings.URL}
 	if settings.Listen != "" {
-		if h.server, h.conn, err = transport.Serve(h.address.Team, settings.Listen, h.Project.State("hub"), h.members.authorize); err == nil {
-			h.address.URL = transport.AdvertisedURLs(cmp.Or(settings.Advertise, settings.Listen))
-			h.address.Pin = h.server.Pin
+		h.server, h.conn, err = transport.Serve(h.address.Team, settings.Listen, h.Project.State("hub"), h.members.authorize)
+		if err != nil {
+			return err
 		}
-		return err
+		h.address.URL = transport.AdvertisedURLs(cmp.Or(settings.Advertise, settings.Listen))
+		h.address.Pin = h.server.Pin
+		return nil
 	}
 	if settings.CA != "" {
 		authority, err := os.ReadFile(settings.CA)
@@ -112,7 +117,7 @@ func (h *Hub) connect() (err error) {
 	return err
 }
 
-// Close leaves the nodes waiting for the next hub.
+// Close stops the hub. Its nodes keep running, and wait for the next one.
 func (h *Hub) Close() {
 	h.mu.Lock()
 	h.stop()
@@ -128,7 +133,7 @@ func (h *Hub) Close() {
 	}
 }
 
-// Peer returns the node of a name, whether or not it has joined.
+// Peer returns the node with a name, whether or not it has joined.
 func (h *Hub) Peer(name string) *Peer {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -144,11 +149,12 @@ func (h *Hub) sortedPeers() []*Peer {
 	return slices.SortedFunc(maps.Values(h.peers), func(a, b *Peer) int { return cmp.Compare(a.name, b.name) })
 }
 
-// Nodes describes those that have joined, are invited or have agents, by name.
+// Nodes describes the nodes that have joined, are invited or have agents, sorted by name.
 func (h *Hub) Nodes() []api.Node {
 	nodes := []api.Node{}
 	for _, p := range h.sortedPeers() {
-		if node := p.describe(); node.State != api.NodeUnknown || len(node.Agents) > 0 {
+		node := p.describe()
+		if node.State != api.NodeUnknown || len(node.Agents) > 0 {
 			nodes = append(nodes, node)
 		}
 	}

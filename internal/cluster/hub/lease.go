@@ -10,7 +10,7 @@ import (
 	"crux/internal/cluster/transport"
 )
 
-// startWatching watches a member's lease and reads its news, until unfollow. The caller holds admitting.
+// startWatching watches a member's lease and reads its events, until stopWatching. The caller holds membershipMu.
 func (p *Peer) startWatching() {
 	ctx, cancel := context.WithCancel(p.hub.ctx)
 	var both sync.WaitGroup
@@ -24,11 +24,16 @@ func (p *Peer) startWatching() {
 		transport.Receive(ctx, p.link, func(id string, batches []transport.EventBatch) bool { return p.handleBatches(ctx, id, batches) })
 	})
 	p.hub.goroutines.Go(both.Wait)
-	p.stopWatching = func() { cancel(); both.Wait() }
+	p.stopWatching = func() {
+		cancel()
+		both.Wait()
+	}
 }
 
+// watchLease sets the node online and offline as its lease comes and goes, until ctx ends.
 func (p *Peer) watchLease(ctx context.Context) {
-	for hasStreams := false; ctx.Err() == nil; {
+	hasStreams := false
+	for ctx.Err() == nil {
 		var err error
 		if !hasStreams {
 			err = p.link.CreateStreams(ctx)
@@ -37,7 +42,8 @@ func (p *Peer) watchLease(ctx context.Context) {
 			p.setLinkError(nil)
 			err = p.link.WatchLease(ctx, func(lease transport.Lease) { p.handleLease(ctx, lease) })
 		}
-		if _, offline := p.Link(); offline == nil && ctx.Err() == nil {
+		_, linkErr := p.Link()
+		if linkErr == nil && ctx.Err() == nil {
 			p.update(p.setOffline)
 		}
 		hasStreams = err == nil
@@ -61,41 +67,44 @@ func (p *Peer) setLinkError(err error) {
 	}
 }
 
-// handleLease takes a lease. At each new term, the node gets its whole team again.
+// handleLease handles one renewal. At the start of each term, it sends the node its whole team again.
 func (p *Peer) handleLease(ctx context.Context, lease transport.Lease) {
-	if record, _ := p.hub.members.get(p.name); lease.SecretDigest != record.SecretDigest || lease.Info.Protocol != transport.Protocol {
+	record := p.hub.members.get(p.name)
+	if lease.SecretDigest != record.SecretDigest || lease.Info.Protocol != transport.Protocol {
 		return
 	}
 	p.mu.Lock()
-	last, online := p.lease, p.isOnline
+	last := p.lease
+	wasOnline := p.isOnline
 	p.lease = lease
 	p.mu.Unlock()
-	// A new watch begins with the renewal that the last one ended with.
-	if lease.Term == last.Term && (online || lease.Count == last.Count) {
+	// A new watch begins by repeating the last renewal, which does not show that the node is alive.
+	if lease.Term == last.Term && (wasOnline || lease.Count == last.Count) {
 		return
 	}
-	if lease.Term == "" { // it has stopped its agents, and leaves
+	if lease.Term == "" { // the node has stopped its agents, and is exiting
 		p.update(func() {
 			p.setOffline()
 			p.markAllStopped()
 		})
 		return
 	}
-	if online {
+	if wasOnline {
 		p.update(p.setOffline)
 	}
 	p.link.AbortCalls()
-	if !p.confirmsTerm(ctx, 2*transport.RenewInterval, transport.LeaseTerm{Instance: lease.Instance, Term: lease.Term}) {
-		return // the lease may be the last of a process that has died since
+	term := transport.LeaseTerm{Instance: lease.Instance, Term: lease.Term}
+	if err := p.checkTerm(ctx, 2*transport.RenewInterval, term); err != nil {
+		return // the process that wrote the lease may have died since
 	}
 	limited, cancel := context.WithTimeout(ctx, transport.LeaseTimeout)
 	defer cancel()
 	if err := p.sendScripts(limited, p.link); err != nil {
-		log.Printf("node %s has not got the scripts: %v", p.name, err)
+		log.Printf("node %s did not receive the scripts: %v", p.name, err)
 		return // the next renewal tries again
 	}
 	p.update(func() {
-		log.Printf("node %s is in reach", p.name)
+		log.Printf("node %s is online", p.name)
 		p.isOnline = true
 		p.isExpected = false
 		p.since = time.Now()
@@ -104,9 +113,10 @@ func (p *Peer) handleLease(ctx context.Context, lease transport.Lease) {
 	})
 }
 
-func (p *Peer) confirmsTerm(ctx context.Context, timeout time.Duration, term transport.LeaseTerm) bool {
+// checkTerm asks the node's process to confirm a term.
+func (p *Peer) checkTerm(ctx context.Context, timeout time.Duration, term transport.LeaseTerm) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	_, err := transport.CheckTerm.Do(ctx, p.link, term)
-	return err == nil
+	return err
 }

@@ -1,12 +1,10 @@
 package hub
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -15,9 +13,9 @@ import (
 	"crux/internal/fileutil"
 )
 
-// members is the file of who may connect. It holds digests, and no secret.
+// members is the content of nodes.json, the list of who may connect. It holds digests, and no secrets.
 type members struct {
-	// Team is the project's name at first use, so that a new name strands no node.
+	// Team is the project's name at first use. It is kept, since the nodes' NATS subjects contain it.
 	Team  string            `json:"team"`
 	Nodes map[string]member `json:"nodes"`
 
@@ -25,7 +23,7 @@ type members struct {
 	path string
 }
 
-// member has neither Key nor Invitation once it is revoked.
+// member is one node's entry. That of a revoked node is empty.
 type member struct {
 	SecretDigest string             `json:"key,omitempty"`
 	Invitation   string             `json:"invitation,omitempty"`
@@ -33,14 +31,13 @@ type member struct {
 	Info         transport.NodeInfo `json:"about,omitzero"`
 }
 
+func (m member) hasJoined() bool { return m.SecretDigest != "" }
+
 func (m member) isInvited() bool { return m.Invitation != "" && time.Now().Before(m.Expires) }
 
 func loadMembers(path, team string) (*members, error) {
 	m := &members{Team: team, Nodes: map[string]member{}, path: path}
-	data, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(data, m)
-	}
+	err := fileutil.ReadJSON(path, m)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w; remove it, and invite each node again", path, err)
 	}
@@ -53,35 +50,42 @@ func (m *members) names() []string {
 	return slices.Collect(maps.Keys(m.Nodes))
 }
 
-func (m *members) get(name string) (found member, known bool) {
+// get returns a node's entry, which is empty for an unknown name.
+func (m *members) get(name string) member {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	found, known = m.Nodes[name]
-	return found, known
+	return m.Nodes[name]
 }
 
-// set changes nothing unless it is stored.
+func (m *members) has(name string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	_, ok := m.Nodes[name]
+	return ok
+}
+
+// set stores a node's entry. If that fails, it changes nothing.
 func (m *members) set(name string, next member) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	before := maps.Clone(m.Nodes)
 	m.Nodes[name] = next
-	data, _ := json.Marshal(m) // strings and times alone
-	err := fileutil.Replace(m.path, data, 0o600)
+	err := fileutil.WriteJSON(m.path, m)
 	if err != nil {
 		m.Nodes = before
 	}
 	return err
 }
 
+// authorize tells the built-in NATS server what a secret allows.
 func (m *members) authorize(name, secret string) transport.Access {
-	switch found, _ := m.get(name); transport.Digest(secret) {
-	case found.SecretDigest:
+	record := m.get(name)
+	digest := transport.Digest(secret)
+	switch {
+	case digest == record.SecretDigest:
 		return transport.AccessMember
-	case found.Invitation:
-		if found.isInvited() {
-			return transport.AccessJoin
-		}
+	case digest == record.Invitation && record.isInvited():
+		return transport.AccessJoin
 	}
 	return transport.AccessNone
 }

@@ -14,18 +14,20 @@ import (
 	"crux/pkg/types"
 )
 
-// Invite replaces any invitation of that name. A node that has it stays until another joins.
+// Invite returns a token with which a machine can join under a name, and withdraws any earlier
+// one. A node that already has the name keeps it until the new machine joins.
 func (h *Hub) Invite(name string, validFor time.Duration) (api.Invitation, error) {
 	if err := config.CheckNode(name); err != nil {
 		return api.Invitation{}, types.Invalidf("%v", err)
-	} else if validFor <= 0 {
+	}
+	if validFor <= 0 {
 		return api.Invitation{}, types.Invalidf("an invitation must last for some time; write a duration such as 15m")
 	}
 	p := h.Peer(name)
 	p.membershipMu.Lock()
 	defer p.membershipMu.Unlock()
 	token := transport.Token{Address: h.address, Node: name, Secret: rand.Text()}
-	record, _ := h.members.get(name)
+	record := h.members.get(name)
 	record.Invitation = transport.Digest(token.Secret)
 	record.Expires = time.Now().Add(validFor)
 	if err := h.members.set(name, record); err != nil {
@@ -36,9 +38,10 @@ func (h *Hub) Invite(name string, validFor time.Duration) (api.Invitation, error
 	return api.Invitation{Token: token.String(), Node: name, Expires: record.Expires}, nil
 }
 
-// Revoke shuts a node out, and withdraws its invitation.
+// Revoke removes a node from the team, and withdraws its invitation.
 func (h *Hub) Revoke(name string) (api.Node, error) {
-	if record, _ := h.members.get(name); record.SecretDigest+record.Invitation == "" {
+	record := h.members.get(name)
+	if !record.hasJoined() && record.Invitation == "" {
 		return api.Node{}, types.Invalidf("no node is named %q; `crux node list` shows them", name)
 	}
 	p := h.Peer(name)
@@ -51,8 +54,8 @@ func (h *Hub) Revoke(name string) (api.Node, error) {
 	return p.describe(), nil
 }
 
-// evict ends all that the machine which had the name was doing. That machine
-// asks again whether it may take part, and hears that it may not.
+// evict disconnects the machine that had this name, and abandons its jobs. That
+// machine then says hello again, and is refused.
 func (p *Peer) evict(how string) {
 	p.stopWatching()
 	if p.hub.server != nil {
@@ -64,25 +67,26 @@ func (p *Peer) evict(how string) {
 		r.abandonJob("its node was " + how)
 	}
 	p.abandonRecalled("its node was " + how)
-	p.markAllStopped() // it stops them as soon as it learns of this
+	p.markAllStopped() // the node stops its agents as soon as it is refused
 	p.mu.Unlock()
 	if err := p.link.DeleteStreams(p.hub.ctx); err != nil {
-		log.Printf("node %s: its streams remain: %v", p.name, err)
+		log.Printf("node %s: its NATS streams could not be deleted: %v", p.name, err)
 	}
 	p.publishState()
 }
 
-// handleHello returns why a machine may not take part, or "".
+// handleHello admits a member or an invited machine. It returns the reason for a refusal, or "".
 func (p *Peer) handleHello(ctx context.Context, request transport.HelloRequest) (refusal string, err error) {
 	p.membershipMu.Lock()
 	defer p.membershipMu.Unlock()
-	record, _ := p.hub.members.get(p.name)
-	known := record.SecretDigest != "" && request.SecretDigest == record.SecretDigest
+	record := p.hub.members.get(p.name)
+	isMember := record.hasJoined() && request.SecretDigest == record.SecretDigest
 	info := request.Info
 	switch {
-	case known && p.hasOtherInstance(ctx, request.Instance):
-		return "node " + p.name + " is running elsewhere, from a copy of this folder; stop that one, or give each machine a name and an invitation of its own", nil
-	case known:
+	case isMember && p.hasOtherInstance(ctx, request.Instance):
+		return "node " + p.name + " is running elsewhere, from a copy of this folder; " +
+			"stop that one, or give each machine a name and an invitation of its own", nil
+	case isMember:
 	case request.Invitation == "":
 		return transport.RevokedMessage(p.name), nil
 	case !record.isInvited() || transport.Digest(request.Invitation) != record.Invitation || request.SecretDigest == "":
@@ -93,31 +97,35 @@ func (p *Peer) handleHello(ctx context.Context, request transport.HelloRequest) 
 			info.Version, info.Protocol, p.hub.Version, transport.Protocol)
 	}
 	p.setRefusal(refusal)
-	if refusal != "" || known && reflect.DeepEqual(info, record.Info) {
+	if refusal != "" || isMember && reflect.DeepEqual(info, record.Info) {
 		return refusal, nil
 	}
 	next := member{SecretDigest: request.SecretDigest, Info: info}
-	if known {
+	if isMember {
 		next.Invitation = record.Invitation
 		next.Expires = record.Expires
 	}
 	if err := p.hub.members.set(p.name, next); err != nil {
 		return "", err
 	}
-	if !known {
+	if !isMember {
 		p.evict("replaced by another machine")
 		p.startWatching()
 	}
 	return "", nil
 }
 
-// hasOtherInstance reports that another process with the node's secret is alive. Each of two
-// would be offered the messages that the other has taken.
+// hasOtherInstance reports that another process with this node's secret is alive. If both
+// were admitted, each would be offered the messages that the other has taken.
 func (p *Peer) hasOtherInstance(ctx context.Context, instance string) bool {
 	p.mu.Lock()
-	online, present := p.isOnline, p.lease.Instance
+	isOnline := p.isOnline
+	current := p.lease.Instance
 	p.mu.Unlock()
-	return online && present != instance && p.confirmsTerm(ctx, transport.RenewInterval, transport.LeaseTerm{Instance: present})
+	if !isOnline || current == instance {
+		return false
+	}
+	return p.checkTerm(ctx, transport.RenewInterval, transport.LeaseTerm{Instance: current}) == nil
 }
 
 func (p *Peer) setRefusal(refusal string) {

@@ -35,7 +35,7 @@ func TestAnotherProtocolIsRefusedWithBothVersions(t *testing.T) {
 		check(err)
 		return refusal
 	}
-	// First at its joining, and then as a member that has been upgraded.
+	// Say hello first with the invitation, and then as a member that has been upgraded.
 	for _, secret := range []string{token.Secret, ""} {
 		refusal, node := greet(secret, "v9.0.0", transport.Protocol+1), h.Nodes()[0]
 		if !strings.Contains(refusal, "v9.0.0") || !strings.Contains(refusal, "v1.4.0") || !strings.Contains(node.Detail, refusal) {

@@ -7,34 +7,44 @@ import (
 	"crux/internal/cluster/transport"
 )
 
-// sendTeam says all that the node should be doing. The caller holds mu.
+// sendTeam sends the node all of its agents and their open jobs. The caller holds mu.
 func (p *Peer) sendTeam() {
 	team := transport.Order{Verb: transport.VerbTeam}
 	for _, r := range p.sortedAgents() {
 		team.Team = append(team.Team, r.startOrder())
 	}
 	for _, name := range p.removedAgents() {
-		team.Team = append(team.Team, transport.Order{Verb: transport.VerbStop, Agent: name, Argument: transport.ReasonRemoved, Recalled: p.recalledFrom(name)})
+		team.Team = append(team.Team, transport.Order{
+			Verb: transport.VerbStop, Agent: name, Argument: transport.ReasonRemoved, Recalled: p.recalledFrom(name),
+		})
 	}
-	p.send(team, true)
+	p.send(team)
 }
 
-// send is for the node's process as last seen, and if fenced for its present term
-// alone. The caller holds mu.
-func (p *Peer) send(order transport.Order, thisTermOnly bool) {
+// send queues an order for the node's current process. The caller holds mu.
+//
+// Most orders are valid for the current term only, and are dropped while the node is offline,
+// because the next term's team makes up for them. It cannot make up for an interrupt or
+// a restart, so those stay valid for as long as the process lives.
+func (p *Peer) send(order transport.Order) {
 	order.Instance = p.lease.Instance
-	if thisTermOnly {
+	switch order.Verb {
+	case transport.VerbInterrupt, transport.VerbRestart, transport.VerbForget:
+		if p.isOnline || order.Instance != "" {
+			p.orders.Add(order)
+		}
+	default:
 		order.Term = p.lease.Term
-	}
-	if p.isOnline || !thisTermOnly && order.Instance != "" {
-		p.orders.Add(order)
+		if p.isOnline {
+			p.orders.Add(order)
+		}
 	}
 }
 
-// handleBatches passes news on, and reports whether it is stored.
+// handleBatches passes one message from the node to the supervisor, and returns true once that has stored it.
 func (p *Peer) handleBatches(ctx context.Context, id string, batches []transport.EventBatch) bool {
 	p.mu.Lock()
-	if id != p.lastMessageID { // or else the supervisor has it, and waits for room on the disk
+	if id != p.lastMessageID { // on a repeat, the supervisor has the events already, and is waiting for disk space
 		p.lastMessageID = id
 		p.dispatch(id, batches)
 	}
@@ -52,9 +62,9 @@ func (p *Peer) handleBatches(ctx context.Context, id string, batches []transport
 	}
 }
 
-// dispatch gives each agent its news, and each question its reply. The caller holds mu.
+// dispatch gives each runner its events, and each waiting request its reply. The caller holds mu.
 func (p *Peer) dispatch(id string, batches []transport.EventBatch) {
-	if batches == nil && p.isOnline { // what it said is in the journals too
+	if batches == nil && p.isOnline { // the message was unreadable; the node's journals will report the same again
 		p.sendTeam()
 	}
 	for i, batch := range batches {
@@ -63,15 +73,16 @@ func (p *Peer) dispatch(id string, batches []transport.EventBatch) {
 		} else {
 			p.handleRemovedAgent(batch)
 		}
-		if reply := batch.Reply; reply != nil && p.replies[reply.ID] != nil {
+		reply := batch.Reply
+		if reply != nil && p.replies[reply.ID] != nil {
 			replies := p.replies[reply.ID]
 			delete(p.replies, reply.ID)
-			p.callbacks.add(func() { replies <- reply }) // after the events that came before it
+			p.callbacks.add(func() { replies <- reply }) // queued, so that it follows the earlier events
 		}
 	}
 }
 
-// handleStored forgets the jobs whose ends are stored.
+// handleStored updates the open and the recalled jobs from reports that are now stored.
 func (p *Peer) handleStored(batches []transport.EventBatch) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -18,7 +18,7 @@ import (
 	"crux/pkg/types"
 )
 
-// startupGrace is how long a new hub waits for its nodes before it calls them out of reach.
+// startupGrace is how long a new hub waits for its nodes before it shows them as offline.
 const startupGrace = 3 * time.Second
 
 // Peer is one node, as the hub knows it.
@@ -31,30 +31,32 @@ type Peer struct {
 
 	scripts sentScripts
 
-	// membershipMu is held while the node's membership changes, and guards unfollow.
+	// membershipMu is held while the node's membership changes. It also guards stopWatching.
 	membershipMu sync.Mutex
 	stopWatching func()
 
 	mu sync.Mutex
-	// lease is the last that was seen. The node is in reach, and has had its team, while online.
-	lease    transport.Lease
+	// lease is the last one that was seen.
+	lease transport.Lease
+	// isOnline is set once the node has confirmed its term and was sent its team.
 	isOnline bool
-	// isExpected is set during the grace.
+	// isExpected is set during startupGrace, until the node is online.
 	isExpected bool
-	since      time.Time
-	// refusal is why it was last turned away, and fault why the hub cannot follow it.
+	// since is when isOnline last changed.
+	since time.Time
+	// refusal is why the node was last refused, and linkError why the hub cannot watch its lease.
 	refusal, linkError string
-	// nextOnline is closed when it is next online.
+	// nextOnline is closed when the node comes online, and replaced when it goes offline.
 	nextOnline chan struct{}
 	agents     map[string]*remoteRunner
-	// recalled holds, by id, the jobs that were taken back and whose ends are not stored yet.
+	// recalled holds the jobs that were taken back and whose final reports are not stored yet, by message id.
 	recalled map[string]runner.Job
 	// running is the node's part of Running.
 	running map[string]runner.Request
-	// lastMessageID is the id of the last news.
+	// lastMessageID is the id of the last message in the node's stream of events.
 	lastMessageID string
-	// replies holds the Inspects and Answers in flight. asked numbers them from
-	// anywhere, as the stream may still hold a reply to the hub before this one.
+	// replies holds a channel for each Inspect and Answer in progress, by Order.ReplyID. The ids
+	// start at a random number, since the stream may still hold a reply to the previous hub.
 	replies     map[int]chan *transport.Reply
 	lastReplyID int
 }
@@ -62,14 +64,15 @@ type Peer struct {
 func newPeer(h *Hub, name string) *Peer {
 	p := &Peer{
 		hub: h, name: name, stopWatching: func() {}, since: time.Now(), callbacks: newCallQueue(),
-		nextOnline: make(chan struct{}), agents: map[string]*remoteRunner{}, replies: map[int]chan *transport.Reply{}, lastReplyID: rand.IntN(1 << 30),
+		nextOnline: make(chan struct{}), agents: map[string]*remoteRunner{},
+		replies: map[int]chan *transport.Reply{}, lastReplyID: rand.IntN(1 << 30),
 		recalled: map[string]runner.Job{}, running: map[string]runner.Request{},
 	}
-	p.membershipMu.Lock() // a greeting may come at once
+	p.membershipMu.Lock() // a hello may arrive at once
 	defer p.membershipMu.Unlock()
-	_, _ = h.conn.Open(name, transport.Hub, p.setUpLink) // on a connection that has given up, Fault says so
+	_, _ = h.conn.Open(name, transport.Hub, p.setUpLink) // it fails only on a closed connection, which watchLease reports
 	go p.callbacks.run(h.ctx)
-	if record, _ := h.members.get(name); record.SecretDigest != "" && h.ctx.Err() == nil {
+	if p.hasJoined() && h.ctx.Err() == nil {
 		p.isExpected = true
 		time.AfterFunc(startupGrace, func() { p.update(func() { p.isExpected = false }) })
 		p.startWatching()
@@ -77,26 +80,31 @@ func newPeer(h *Hub, name string) *Peer {
 	return p
 }
 
-// setUpLink takes the node's link, and answers its calls.
+// hasJoined reports that a machine has joined under this name, and was not revoked.
+func (p *Peer) hasJoined() bool { return p.hub.members.get(p.name).hasJoined() }
+
+// setUpLink keeps the node's link, and registers the handlers for its calls.
 func (p *Peer) setUpLink(l *transport.Link) {
-	h, name := p.hub, p.name
-	p.link, p.orders = l, transport.NewOutbox[transport.Order](h.ctx, l)
+	h := p.hub
+	name := p.name
+	p.link = l
+	p.orders = transport.NewOutbox[transport.Order](h.ctx, l)
 	transport.Hello.Handle(l, p.handleHello)
 	transport.Forward.Handle(l, func(ctx context.Context, request transport.APIRequest) (transport.APIResponse, error) {
-		if record, _ := h.members.get(name); record.SecretDigest == "" {
+		if !p.hasJoined() {
 			return transport.APIResponse{}, errors.New(transport.RevokedMessage(name))
 		}
 		return h.ServeAPI(ctx, name, request), ctx.Err()
 	})
 	transport.Fetch.Handle(l, func(ctx context.Context, request transport.FetchRequest) (worktree.Parcel, error) {
-		if record, _ := h.members.get(name); record.SecretDigest == "" {
+		if !p.hasJoined() {
 			return worktree.Parcel{}, errors.New(transport.RevokedMessage(name))
 		}
 		return h.SendCommits(ctx, name, l, request)
 	})
 }
 
-// Link returns the link to the node if it is in reach.
+// Link returns the link to the node, or an error if that is not online.
 func (p *Peer) Link() (*transport.Link, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -106,7 +114,7 @@ func (p *Peer) Link() (*transport.Link, error) {
 	return p.link, nil
 }
 
-// Await returns the link once the node is in reach.
+// Await waits until the node is online, and returns the link to it.
 func (p *Peer) Await(ctx context.Context) (*transport.Link, error) {
 	p.mu.Lock()
 	online := p.nextOnline
@@ -119,7 +127,7 @@ func (p *Peer) Await(ctx context.Context) (*transport.Link, error) {
 	}
 }
 
-// update applies a change to how the node stands, and tells its agents and the supervisor.
+// update runs apply under mu, and then tells the node's agents and the supervisor of the new state.
 func (p *Peer) update(apply func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -134,37 +142,38 @@ func (p *Peer) update(apply func()) {
 
 func (p *Peer) publishState() { p.update(func() {}) }
 
-// setOffline takes the node for out of reach. The caller holds mu.
+// setOffline marks the node as offline, and fails the calls in progress. The caller holds mu.
 func (p *Peer) setOffline() {
 	if !p.isOnline {
 		return
 	}
-	log.Printf("node %s is out of reach", p.name)
+	log.Printf("node %s is offline", p.name)
 	p.isOnline = false
 	p.since = time.Now()
 	p.nextOnline = make(chan struct{})
 	p.link.AbortCalls()
-	for number, replies := range p.replies {
+	for _, replies := range p.replies {
 		close(replies)
-		delete(p.replies, number)
 	}
+	clear(p.replies)
 }
 
-// state is the node's state, and what a person should know of it. The caller holds mu.
+// state returns the node's state, and a phrase that explains it after the node's name. The caller holds mu.
 func (p *Peer) state() (api.NodeState, string) {
-	record, known := p.hub.members.get(p.name)
+	record := p.hub.members.get(p.name)
 	state := api.NodeOffline
-	detail := "is out of reach"
-	switch invite := "; `crux node invite " + p.name + "` prints a token for it"; {
+	detail := "is offline"
+	invite := "; `crux node invite " + p.name + "` prints a token for it"
+	switch {
 	case p.isOnline:
 		return api.NodeOnline, ""
-	case record.SecretDigest != "":
+	case record.hasJoined():
 	case record.isInvited():
 		state = api.NodeInvited
 		detail = "is invited, and has not joined yet"
 	case record.Invitation != "":
 		return api.NodeUnknown, "has an invitation that has expired" + invite
-	case known:
+	case p.hub.members.has(p.name):
 		return api.NodeUnknown, "was revoked" + invite
 	default:
 		return api.NodeUnknown, "has not joined" + invite
@@ -172,7 +181,7 @@ func (p *Peer) state() (api.NodeState, string) {
 	if p.refusal != "" {
 		detail = "was refused: " + p.refusal
 	} else if p.linkError != "" {
-		detail += ", as NATS says: " + p.linkError
+		detail += "; NATS reports: " + p.linkError
 	}
 	return state, detail
 }
@@ -185,12 +194,11 @@ func (p *Peer) offlineReason() string {
 func (p *Peer) describe() api.Node {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	record, _ := p.hub.members.get(p.name)
-	about := record.Info
+	info := p.hub.members.get(p.name).Info
 	node := api.Node{
 		Name: p.name, Since: p.since, Agents: []string{},
-		Version: types.Printable(about.Version), Platform: types.Printable(about.Platform), Allow: append([]string{}, about.Allow...),
-		MaxPermission: string(about.MaxPermission), AcceptConnectors: about.AcceptConnectors,
+		Version: types.Printable(info.Version), Platform: types.Printable(info.Platform), Allow: append([]string{}, info.Allow...),
+		MaxPermission: string(info.MaxPermission), AcceptConnectors: info.AcceptConnectors,
 	}
 	node.State, _ = p.state()
 	if !p.isOnline {

@@ -8,24 +8,24 @@ import (
 	"crux/internal/runner"
 )
 
-// Recall takes a job back from a node, now or whenever that is next in reach. Its agent need
-// not be there any more. One last report follows; it is of an abandoned job only if the
-// node is no longer a member.
+// Recall takes a job back from a node, now or when that is next online. The job's agent may have
+// left the node. One final report follows, which says "abandoned" only if the node is no longer a member.
 func (h *Hub) Recall(node string, job runner.Job) {
 	p := h.Peer(node)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	id := job.Message.ID
 	agent := job.Message.Agent
-	if r := p.agents[agent]; r != nil && r.openJob != nil && r.openJob.Message.ID == id {
+	r := p.agents[agent]
+	if r != nil && r.openJob != nil && r.openJob.Message.ID == id {
 		r.openJob = nil
 	}
 	p.recalled[id] = job
-	if record, _ := h.members.get(node); record.SecretDigest == "" {
+	if !p.hasJoined() {
 		p.abandonRecalled("its node was revoked")
 		return
 	}
-	p.send(transport.Order{Verb: transport.VerbRecall, Agent: agent, Recalled: []runner.Job{job}}, true)
+	p.send(transport.Order{Verb: transport.VerbRecall, Agent: agent, Recalled: []runner.Job{job}})
 }
 
 // The caller of each method below holds mu.
@@ -51,7 +51,7 @@ func (p *Peer) abandonRecalled(why string) {
 	clear(p.recalled)
 }
 
-// removedAgents names the agents that have left while the node was out of reach.
+// removedAgents names the agents that were removed while the node was offline, and that it may still run.
 func (p *Peer) removedAgents() []string {
 	names := slices.Collect(maps.Keys(p.running))
 	for _, job := range p.recalled {
@@ -61,10 +61,11 @@ func (p *Peer) removedAgents() []string {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return p.agents[name] != nil })
 }
 
-// handleRemovedAgent takes the news of such an agent.
+// handleRemovedAgent handles the events of an agent that no longer has a runner on the hub.
 func (p *Peer) handleRemovedAgent(batch transport.EventBatch) {
 	for _, event := range batch.Events {
-		if report := event.Report; report != nil && p.isRecalled(*report) {
+		report := event.Report
+		if report != nil && p.isRecalled(*report) {
 			p.callbacks.add(func() { p.hub.ReportRecalled(batch.Agent, *report) })
 		}
 		if event.Stopped != nil {

@@ -13,45 +13,48 @@ import (
 	"crux/pkg/types"
 )
 
-// remoteRunner stands for a runner on a node. Its peer's mu guards all of it.
+// remoteRunner is the runner of an agent on a node. It turns each call into an order for
+// the real runner there. Its peer's mu guards all its fields.
 type remoteRunner struct {
 	peer *Peer
 	spec transport.Spec
 	send func(...runner.Event)
-	// openJob is the job whose end is not stored yet.
+	// openJob is the job whose final report is not stored yet.
 	openJob *runner.Job
-	// epoch names its last hiring. A status from an earlier one is out of date.
+	// epoch is a random id that changes with each startOrder. A status from an earlier epoch is out of date.
 	epoch  string
 	status runner.Status
 	shown  types.State
-	// stopReason is the reason for a Stop.
+	// stopReason is "" until Stop is called.
 	stopReason string
-	// changed, if anyone has inspected it, is closed at the next change of its screen.
+	// screenChanged is made by Inspect, and closed at the next change of the screen.
 	screenChanged chan struct{}
 }
 
 var _ runner.Runner = (*remoteRunner)(nil)
 
-// StartRunner is pane.Start for an agent on a node, which need not be in reach.
+// StartRunner is pane.Runner.Start for an agent on a node, which need not be online.
 func (h *Hub) StartRunner(spec runner.Spec, open *runner.Job, send func(...runner.Event)) runner.Runner {
 	p := h.Peer(spec.Agent.Node)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	r := &remoteRunner{peer: p, spec: h.wireSpec(spec), send: send, openJob: open}
-	if open != nil { // an earlier crux kept no record of that
+	if open != nil { // a released version of crux did not store running.json
 		p.markRunning(spec.Agent.Name, p.running[spec.Agent.Name])
 	}
 	p.agents[spec.Agent.Name] = r
 	if p.isOnline {
-		p.send(r.startOrder(), true)
+		p.send(r.startOrder())
 	} else {
 		r.handleOffline()
 	}
 	return r
 }
 
+// wireSpec returns the part of a spec that is sent to a node.
 func (h *Hub) wireSpec(spec runner.Spec) transport.Spec {
-	if inside, err := filepath.Rel(string(h.Project), spec.Agent.Workdir); err == nil && filepath.IsLocal(inside) {
+	inside, err := filepath.Rel(string(h.Project), spec.Agent.Workdir)
+	if err == nil && filepath.IsLocal(inside) {
 		spec.Agent.Workdir = inside
 	}
 	return transport.Spec{
@@ -60,7 +63,7 @@ func (h *Hub) wireSpec(spec runner.Spec) transport.Spec {
 	}
 }
 
-// startOrder returns the order that says all about the agent, and begins a stint.
+// startOrder begins a new epoch, and returns the order that starts the agent, or stops it after a Stop.
 func (r *remoteRunner) startOrder() transport.Order {
 	r.epoch = rand.Text()
 	name := r.spec.Agent.Name
@@ -72,78 +75,87 @@ func (r *remoteRunner) startOrder() transport.Order {
 		return transport.Order{Verb: transport.VerbStop, Agent: name, Epoch: r.epoch, Argument: r.stopReason, Recalled: recalled}
 	}
 	r.peer.markRunning(name, r.peer.running[name])
-	return transport.Order{Verb: transport.VerbStart, Agent: name, Epoch: r.epoch, Spec: new(r.spec), Job: r.openJob, Argument: string(r.shown), Recalled: recalled}
+	return transport.Order{
+		Verb: transport.VerbStart, Agent: name, Epoch: r.epoch,
+		Spec: new(r.spec), Job: r.openJob, Argument: string(r.shown), Recalled: recalled,
+	}
 }
 
-// do applies a change, and sends the order for it. A fenced order is one that the next hiring replaces.
-func (r *remoteRunner) do(order transport.Order, thisTermOnly bool, apply func()) {
+// order sends an order for this agent.
+func (r *remoteRunner) order(order transport.Order) {
 	r.peer.mu.Lock()
 	defer r.peer.mu.Unlock()
-	if apply != nil {
-		apply()
-	}
+	r.orderLocked(order)
+}
+
+func (r *remoteRunner) orderLocked(order transport.Order) {
 	order.Agent = r.spec.Agent.Name
 	order.Epoch = r.epoch
-	r.peer.send(order, thisTermOnly)
+	r.peer.send(order)
 }
 
 func (r *remoteRunner) Deliver(job runner.Job) {
-	r.do(transport.Order{Verb: transport.VerbDeliver, Job: &job}, true, func() {
-		r.openJob = &job
-		if !r.peer.isOnline { // it went out of reach this instant
-			r.emit(runner.Report{ID: job.Message.ID, Attempt: job.Attempt, Result: runner.Returned})
-			r.openJob = nil
-		}
-	})
+	r.peer.mu.Lock()
+	defer r.peer.mu.Unlock()
+	if !r.peer.isOnline { // it went offline just after the router chose this agent
+		r.openJob = nil
+		r.emit(runner.Report{ID: job.Message.ID, Attempt: job.Attempt, Result: runner.Returned})
+		return
+	}
+	r.openJob = &job
+	r.orderLocked(transport.Order{Verb: transport.VerbDeliver, Job: &job})
 }
 
 func (r *remoteRunner) Stored(id string, attempt int) {
-	r.do(transport.Order{Verb: transport.VerbStored, Argument: id, Attempt: attempt}, true, nil)
+	r.order(transport.Order{Verb: transport.VerbStored, Argument: id, Attempt: attempt})
 }
 
-// Cancel is not for what the node was handed; that needs a Recall.
+// Cancel is not for a job that the node was handed. That needs Hub.Recall.
 func (r *remoteRunner) Cancel(id string) {
-	r.do(transport.Order{Verb: transport.VerbCancel, Argument: id}, true, nil)
+	r.order(transport.Order{Verb: transport.VerbCancel, Argument: id})
 }
 
-func (r *remoteRunner) Interrupt() { r.do(transport.Order{Verb: transport.VerbInterrupt}, false, nil) }
+func (r *remoteRunner) Interrupt() { r.order(transport.Order{Verb: transport.VerbInterrupt}) }
+func (r *remoteRunner) Forget()    { r.order(transport.Order{Verb: transport.VerbForget}) }
+func (r *remoteRunner) Revive()    { r.order(transport.Order{Verb: transport.VerbRevive}) }
+
 func (r *remoteRunner) Restart(fresh bool) {
-	r.do(transport.Order{Verb: transport.VerbRestart, FreshOrApprove: fresh}, false, nil)
+	r.order(transport.Order{Verb: transport.VerbRestart, FreshOrApprove: fresh})
 }
-func (r *remoteRunner) Forget() { r.do(transport.Order{Verb: transport.VerbForget}, false, nil) }
-func (r *remoteRunner) Revive() { r.do(transport.Order{Verb: transport.VerbRevive}, true, nil) }
 
-// Show sends only the state that the router adds. The node knows the others, and a turn
-// would cost two more orders.
+// Show sends only rate_limited, the one state that the router adds. The node knows the
+// others, and sending them would cost two more orders in each turn.
 func (r *remoteRunner) Show(state types.State) {
 	if state != types.StateRateLimited {
 		state = ""
 	}
 	r.peer.mu.Lock()
-	same := state == r.shown
-	r.peer.mu.Unlock()
-	if !same {
-		r.do(transport.Order{Verb: transport.VerbShow, Argument: string(state)}, true, func() { r.shown = state })
+	defer r.peer.mu.Unlock()
+	if state != r.shown {
+		r.shown = state
+		r.orderLocked(transport.Order{Verb: transport.VerbShow, Argument: string(state)})
 	}
 }
 
 func (r *remoteRunner) Update(spec runner.Spec) {
 	next := r.peer.hub.wireSpec(spec)
 	r.peer.mu.Lock()
-	same := reflect.DeepEqual(next, r.spec)
-	r.peer.mu.Unlock()
-	if !same {
-		r.do(transport.Order{Verb: transport.VerbUpdate, Spec: &next}, true, func() { r.spec = next })
+	defer r.peer.mu.Unlock()
+	if !reflect.DeepEqual(next, r.spec) {
+		r.spec = next
+		r.orderLocked(transport.Order{Verb: transport.VerbUpdate, Spec: &next})
 	}
 }
 
 func (r *remoteRunner) Stop(reason string) {
-	r.do(transport.Order{Verb: transport.VerbStop, Argument: reason}, true, func() {
-		r.stopReason = reason
-		if !r.peer.isOnline {
-			r.handleOffline()
-		}
-	})
+	r.peer.mu.Lock()
+	defer r.peer.mu.Unlock()
+	r.stopReason = reason
+	if !r.peer.isOnline {
+		r.handleOffline()
+		return
+	}
+	r.orderLocked(transport.Order{Verb: transport.VerbStop, Argument: reason})
 }
 
 func (r *remoteRunner) Inspect(ctx context.Context) (runner.Inspection, error) {
@@ -162,7 +174,8 @@ func (r *remoteRunner) Answer(ctx context.Context, id string, approve bool) erro
 	return err
 }
 
-// request goes the way of all orders and news, so that its reply follows what earlier orders caused.
+// request sends an order and waits for its reply. It uses the streams and not a call, so that the
+// reply comes after the events of earlier orders. before runs under mu, just before the order is sent.
 func (r *remoteRunner) request(ctx context.Context, order transport.Order, before func()) (transport.Reply, error) {
 	p := r.peer
 	replies := make(chan *transport.Reply, 1)
@@ -173,26 +186,29 @@ func (r *remoteRunner) request(ctx context.Context, order transport.Order, befor
 		order.Agent = r.spec.Agent.Name
 		order.ReplyID = p.lastReplyID
 		p.replies[p.lastReplyID] = replies
-		p.send(order, true)
+		p.send(order)
 	} else {
 		p.callbacks.add(func() { close(replies) })
 	}
 	p.mu.Unlock()
 	select {
 	case reply := <-replies:
-		if reply == nil {
-			_, offline := p.Link()
-			return transport.Reply{}, errors.Join(offline, errIf(offline == nil, transport.ErrDown.Error()))
+		if reply != nil {
+			return *reply, errorFrom(reply.Error)
 		}
-		return *reply, errIf(reply.Error != "", reply.Error)
+		if _, err := p.Link(); err != nil {
+			return transport.Reply{}, err
+		}
+		return transport.Reply{}, errors.New(transport.ErrDown.Error()) // the node went offline, and is back already
 	case <-ctx.Done():
 		return transport.Reply{}, ctx.Err()
 	}
 }
 
-func errIf(failed bool, text string) error {
-	if failed {
-		return errors.New(text)
+// errorFrom returns the error that a node has sent as text, or nil for "".
+func errorFrom(text string) error {
+	if text == "" {
+		return nil
 	}
-	return nil
+	return errors.New(text)
 }

@@ -8,8 +8,8 @@ import (
 	"crux/pkg/types"
 )
 
-// The methods here turn what a node says, and its silence, into a runner's events.
-// Their caller holds the peer's mu.
+// The methods in this file turn a node's events, and its going offline, into a runner's
+// events. Their callers hold the peer's mu.
 
 func (r *remoteRunner) emit(events ...runner.Event) {
 	if len(events) > 0 {
@@ -17,6 +17,7 @@ func (r *remoteRunner) emit(events ...runner.Event) {
 	}
 }
 
+// handleBatch passes a batch on to the supervisor. key identifies the batch, even if it is delivered twice.
 func (r *remoteRunner) handleBatch(key string, batch transport.EventBatch) {
 	if batch.ScreenChanged {
 		r.wakeViewers()
@@ -48,33 +49,35 @@ func (r *remoteRunner) handleBatch(key string, batch transport.EventBatch) {
 			r.peer.markStopped(batch.Agent)
 			if r.stopReason != "" {
 				r.remove()
-				events = append(events, runner.Stopped{Err: errIf(*e.Stopped != "", *e.Stopped)})
+				events = append(events, runner.Stopped{Err: errorFrom(*e.Stopped)})
 			}
 		}
 	}
 	r.emit(events...)
 }
 
-// handleStored takes a report that is stored.
+// handleStored updates the open job from a report that is now stored.
 func (r *remoteRunner) handleStored(report runner.Report) {
 	switch {
 	case r.openJob == nil || r.openJob.Message.ID != report.ID || r.openJob.Attempt != report.Attempt:
 	case !report.Final():
-		r.openJob = new(*r.openJob) // an order may still hold the old one
+		r.openJob = new(*r.openJob) // copy it, as a queued order may still point to the old one
 		r.openJob.Message.Status = types.StatusDelivered
 	default:
 		r.openJob = nil
 	}
 }
 
-// handleOffline says that the node is not in reach. Its job stays its own: it may be hard at work.
+// handleOffline reports that the node is offline. The agent keeps its job, since it may still be working on it.
 func (r *remoteRunner) handleOffline() {
 	r.wakeViewers()
 	p := r.peer
-	status := runner.Status{State: types.StateUnknown, Detail: p.offlineReason(), Obstacle: "its node is not in reach", Away: true, Restarts: r.status.Restarts}
+	status := runner.Status{
+		State: types.StateUnknown, Detail: p.offlineReason(), Obstacle: "its node is offline", Away: true, Restarts: r.status.Restarts,
+	}
 	request, mayRun := p.running[r.spec.Agent.Name]
 	status.Request = request
-	if record, _ := p.hub.members.get(p.name); record.SecretDigest == "" || p.refusal != "" {
+	if !p.hasJoined() || p.refusal != "" {
 		status.NeedsPerson = true
 	} else if p.isExpected {
 		status.State = types.StateStarting
@@ -93,7 +96,7 @@ func (r *remoteRunner) handleOffline() {
 	}
 }
 
-// abandonJob ends a job of which no news can come any more.
+// abandonJob ends the open job, when no report on it can come any more.
 func (r *remoteRunner) abandonJob(why string) {
 	if r.openJob != nil {
 		r.emit(r.openJob.Abandoned(why))

@@ -2,7 +2,6 @@ package hub
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"log"
@@ -16,29 +15,23 @@ import (
 	"crux/internal/runner"
 )
 
-// Running holds, by node and by name, each agent that a node was told to run and has not
-// said that it has stopped, with what that agent last asked. It outlasts the supervisor.
+// Running lists the agents that a node was told to run and has not reported as stopped, by node and
+// then by name. The value is the agent's last request. It is stored, so it outlives the supervisor.
 type Running map[string]map[string]runner.Request
 
 func runningFile(p project.Project) string { return p.State("hub", "running.json") }
 
-// LoadRunning returns what a project's last hub knew.
+// LoadRunning returns what a project's last hub stored.
 func LoadRunning(p project.Project) (Running, error) {
 	running := Running{}
-	data, err := os.ReadFile(runningFile(p))
-	if errors.Is(err, fs.ErrNotExist) {
-		return running, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(data, &running)
-	}
-	if err != nil {
+	err := fileutil.ReadJSON(runningFile(p), &running)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, &fs.PathError{Op: "read", Path: runningFile(p), Err: err}
 	}
 	return running, nil
 }
 
-// ForgetRunning is for a team that has no hub any more.
+// ForgetRunning removes the stored list, for a team that no longer has a hub.
 func ForgetRunning(p project.Project) error { return os.RemoveAll(runningFile(p)) }
 
 // Nodes returns the nodes' names in order.
@@ -47,17 +40,19 @@ func (r Running) Nodes() []string { return slices.Sorted(maps.Keys(r)) }
 // Agents returns the names of a node's agents in order.
 func (r Running) Agents(node string) []string { return slices.Sorted(maps.Keys(r[node])) }
 
-// HasPendingStops reports that a node which is in reach, or still awaited, may be running an
-// agent or owes a report.
+// HasPendingStops reports that a node is worth waiting for: it is online or
+// still expected, and may be running an agent or owes a report.
 func (h *Hub) HasPendingStops() bool {
 	return slices.ContainsFunc(h.sortedPeers(), func(p *Peer) bool {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		return p.isOnline && len(p.recalled) > 0 || (p.isOnline || p.isExpected) && len(p.running) > 0
+		owesReport := p.isOnline && len(p.recalled) > 0
+		mayRunAgents := (p.isOnline || p.isExpected) && len(p.running) > 0
+		return owesReport || mayRunAgents
 	})
 }
 
-// saveRunningOnChange stores each change, apart from the supervisor's loop.
+// saveRunningOnChange stores each change on its own goroutine, so that the supervisor's loop does not wait.
 func (h *Hub) saveRunningOnChange(ctx context.Context) {
 	for {
 		select {
@@ -81,8 +76,7 @@ func (h *Hub) saveRunning() {
 	if reflect.DeepEqual(now, h.savedRunning) {
 		return
 	}
-	data, _ := json.Marshal(now) // strings and times alone
-	if err := fileutil.Replace(runningFile(h.Project), data, 0o600); err != nil {
+	if err := fileutil.WriteJSON(runningFile(h.Project), now); err != nil {
 		log.Print(err) // the next change tries again
 		return
 	}
@@ -92,7 +86,8 @@ func (h *Hub) saveRunning() {
 // The caller of each method below holds mu.
 
 func (p *Peer) markRunning(agent string, request runner.Request) {
-	if last, known := p.running[agent]; !known || last != request {
+	last, known := p.running[agent]
+	if !known || last != request {
 		p.running[agent] = request
 		p.requestSave()
 	}

@@ -11,17 +11,17 @@ import (
 	"crux/internal/connector/catalog"
 )
 
-// sentScripts is what a node has of the hub's scripts.
+// sentScripts tracks which of the hub's scripts a node has.
 type sentScripts struct {
-	// mu is held from reading the scripts until the node has them, so that it ends with the newest.
+	// mu is held from reading the scripts until the node has them, so that it ends up with the newest.
 	mu sync.Mutex
-	// set is nil when that is not known.
+	// set is what the node has, or nil if that is not known.
 	set *catalog.Set
-	// isFailing keeps a fault that lasts from filling the log.
+	// isFailing keeps a lasting error from filling the log.
 	isFailing bool
 }
 
-// sendScripts begins a term, in which the node may be another than before.
+// sendScripts sends all scripts at the start of a term, as the node may now be another machine.
 func (p *Peer) sendScripts(ctx context.Context, l *transport.Link) error {
 	p.scripts.mu.Lock()
 	defer p.scripts.mu.Unlock()
@@ -29,7 +29,7 @@ func (p *Peer) sendScripts(ctx context.Context, l *transport.Link) error {
 	return p.sendChangedScripts(ctx, l)
 }
 
-// sendChangedScripts is called with scripts.mu held.
+// sendChangedScripts sends the scripts unless the node has them. The caller holds scripts.mu.
 func (p *Peer) sendChangedScripts(ctx context.Context, l *transport.Link) error {
 	p.mu.Lock()
 	accepts := p.lease.Info.AcceptConnectors
@@ -37,7 +37,7 @@ func (p *Peer) sendChangedScripts(ctx context.Context, l *transport.Link) error 
 	if !accepts {
 		return nil
 	}
-	set, _ := catalog.Export(string(p.hub.Project)) // a folder that cannot be read has no scripts here either
+	set, _ := catalog.Export(string(p.hub.Project)) // an unreadable folder gives the hub itself no scripts either
 	if reflect.DeepEqual(&set, p.scripts.set) {
 		return nil
 	}
@@ -50,23 +50,23 @@ func (p *Peer) sendChangedScripts(ctx context.Context, l *transport.Link) error 
 }
 
 func (p *Peer) shareScripts(ctx context.Context) {
-	l, offline := p.Link()
-	if offline != nil {
+	l, err := p.Link()
+	if err != nil {
 		return
 	}
 	p.scripts.mu.Lock()
 	defer p.scripts.mu.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, transport.LeaseTimeout)
 	defer cancel()
-	err := p.sendChangedScripts(ctx, l)
+	err = p.sendChangedScripts(ctx, l)
 	if err != nil && !p.scripts.isFailing {
-		log.Printf("node %s has not got the changed scripts: %v", p.name, err)
+		log.Printf("node %s did not receive the changed scripts: %v", p.name, err)
 	}
 	p.scripts.isFailing = err != nil
 }
 
-// ShareScripts returns once the accepting nodes in reach have the scripts as they are
-// saved now, or have failed to take them.
+// ShareScripts sends changed scripts to the online nodes that accept them. It returns
+// once each has them or has failed.
 func (h *Hub) ShareScripts(ctx context.Context) {
 	var all sync.WaitGroup
 	for _, p := range h.sortedPeers() {
@@ -75,8 +75,8 @@ func (h *Hub) ShareScripts(ctx context.Context) {
 	all.Wait()
 }
 
-// watchScripts polls: scripts may be links, in folders that do not exist yet, and
-// the same look makes up for a failed sending.
+// watchScripts polls, because scripts may be links or be in folders that do not exist
+// yet. Polling also retries a failed transfer.
 func (h *Hub) watchScripts(ctx context.Context) {
 	tick := time.NewTicker(2 * time.Second)
 	defer tick.Stop()

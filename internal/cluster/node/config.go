@@ -14,7 +14,7 @@ import (
 	"crux/internal/task/worktree"
 )
 
-// resumeConfig returns what a node that crashed had applied, or else the saved file.
+// resumeConfig returns the config that a crashed node had applied, or else reads the team file.
 func resumeConfig(p project.Project) (*config.Applied, error) {
 	applied, err := config.Resume(p.State(config.NodeAppliedFile), string(p), pluginloader.Adapters())
 	if applied != nil || err != nil {
@@ -23,19 +23,21 @@ func resumeConfig(p project.Project) (*config.Applied, error) {
 	return loadConfig(p)
 }
 
-// loadConfig reads the node's own team file. A node needs none.
+// loadConfig reads the node's own team file. A node need not have one.
 func loadConfig(p project.Project) (*config.Applied, error) {
 	path, err := config.Find(string(p))
-	if errors.Is(err, config.ErrNotFound) || err == nil && config.Root(path) != string(p) {
+	isOuterProject := err == nil && config.Root(path) != string(p)
+	if isOuterProject || errors.Is(err, config.ErrNotFound) {
 		return config.ApplyEmpty(string(p))
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return config.Apply(path, pluginloader.Adapters())
 }
 
-// reloadConfig applies all of the saved file, or only what cannot run a program:
-// agents can edit it. A broken file changes nothing. The caller holds mu.
+// reloadConfig applies the whole team file if all is set. Otherwise it applies only the changes that cannot
+// run a program, since agents can edit the file. A broken file changes nothing. The caller holds mu.
 func (n *node) reloadConfig(all bool) {
 	saved, err := loadConfig(n.project)
 	switch {
@@ -50,7 +52,7 @@ func (n *node) reloadConfig(all bool) {
 		var pending []string
 		n.config, pending = n.config.WithLive(saved)
 		if len(pending) > 0 {
-			log.Printf("the team file has changed, which waits for `crux restart AGENT`: %s", strings.Join(pending, "; "))
+			log.Printf("changes to the team file wait for `crux restart AGENT`: %s", strings.Join(pending, "; "))
 		}
 	}
 	if err := n.config.Save(n.project.State(config.NodeAppliedFile)); err != nil {
@@ -58,7 +60,7 @@ func (n *node) reloadConfig(all bool) {
 	}
 }
 
-// releaseConfig lets the next start read the saved file. cause is why the node has stopped.
+// releaseConfig lets the next start read the team file anew. cause is why the node has stopped.
 func (n *node) releaseConfig(cause error) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()

@@ -18,10 +18,11 @@ import (
 )
 
 func (n *node) serveConnectors(l *transport.Link) {
-	if folder := n.project.State("hub-connectors"); n.limits.AcceptConnectors {
+	folder := n.project.State("hub-connectors")
+	if n.limits.AcceptConnectors {
 		n.host.Received = catalog.Received(folder)
 	} else {
-		_ = os.RemoveAll(folder) // nothing reads it now
+		_ = os.RemoveAll(folder) // if this fails, nothing reads it anyway
 	}
 	transport.Scripts.Handle(l, n.handleScripts)
 	transport.Scan.Handle(l, n.scan)
@@ -38,21 +39,21 @@ func (n *node) handleScripts(ctx context.Context, set catalog.Set) (none struct{
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if ctx.Err() != nil {
-		return none, ctx.Err() // a newer set may have come
+		return none, ctx.Err() // a newer set may have arrived meanwhile
 	}
 	if err := n.host.Received.Replace(set); err != nil {
 		return none, fmt.Errorf("keep the hub's scripts: %w", err)
 	}
-	log.Printf("has %d of the hub's scripts", len(set.User)+len(set.Project))
+	log.Printf("received %d scripts from the hub", len(set.User)+len(set.Project))
 	for _, a := range n.agents {
 		if a.runner == nil && n.hasTeam && !n.isStopping {
-			n.ensureRunner(a) // its script may be among them
+			n.ensureRunner(a) // it may have been refused for lack of one of these scripts
 		}
 	}
 	return none, nil
 }
 
-// checkScript says why a connector cannot start here, in words for the hub's user.
+// checkScript fails if this node has no such connector. The error is worded for the hub's user.
 func (n *node) checkScript(name string) error {
 	_, err := n.host.Received.Find(name, string(n.project))
 	if !errors.Is(err, catalog.ErrUnknown) {
@@ -62,37 +63,40 @@ func (n *node) checkScript(name string) error {
 	if n.limits.AcceptConnectors {
 		fix = "add it on the hub"
 	}
-	return fmt.Errorf("the node has no plugin %q; describe a regex plugin under generic_plugins in the node's own .crux/config.yaml and `crux restart` the agent, or for a script, %s", name, fix)
+	return fmt.Errorf("the node has no plugin %q; describe a regex plugin under generic_plugins in the node's own "+
+		".crux/config.yaml and `crux restart` the agent, or for a script, %s", name, fix)
 }
 
 func (n *node) scan(ctx context.Context, options transport.ScanOptions) (json.RawMessage, error) {
-	log.Print("scans for agents")
+	log.Print("scanning for agents")
 	scripts, err := n.host.Received.Active()
 	if err != nil {
 		log.Print(err)
 	}
-	sightings := connector.Scan(ctx, scripts, options.Fresh)
+	results := connector.Scan(ctx, scripts, options.Fresh)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	for i := range sightings {
-		s := &sightings[i] // both may quote what a program printed
-		s.Version, s.Error = redact.Text(s.Version, os.Environ()), redact.Text(s.Error, os.Environ())
+	for i := range results {
+		result := &results[i] // its texts may quote what a program printed
+		result.Version = redact.Text(result.Version, os.Environ())
+		result.Error = redact.Text(result.Error, os.Environ())
 	}
-	return json.Marshal(sightings)
+	return json.Marshal(results)
 }
 
 func (n *node) recon(ctx context.Context, options transport.ScanOptions) (json.RawMessage, error) {
 	script, err := n.host.Received.FindKnown(options.Connector, string(n.project))
 	if errors.Is(err, catalog.ErrUnknown) || errors.Is(err, catalog.ErrDisabled) {
 		return nil, types.Invalidf("%v", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	if err := n.limits.admitRecon(script.ShortName); err != nil {
 		return nil, err
 	}
-	log.Printf("runs the recon of %s", types.Printable(script.ShortName))
+	log.Printf("running the recon of %s", types.Printable(script.ShortName))
 	result, err := recon.Run(ctx, script, recon.Options{Dir: string(n.project), Semantic: options.Semantic})
 	if err != nil {
 		return nil, err

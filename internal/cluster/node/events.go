@@ -9,43 +9,47 @@ import (
 	"time"
 
 	"crux/internal/cluster/transport"
-	"crux/internal/config"
-	"crux/internal/redact"
 	"crux/internal/runner"
+	"crux/internal/runner/local"
 	"crux/internal/runner/pane"
 	"crux/pkg/types"
 )
 
-// handleEvents takes events from an agent's runner.
+// handleEvents passes the events of an agent's runner on to the hub.
 func (n *node) handleEvents(a *agent, events []runner.Event) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	name := a.wanted.Agent.Name
-	if stopped, ended := events[len(events)-1].(runner.Stopped); ended {
-		defer n.runners.Done()
-		a.runner = nil
-		a.isStopping = false
-		switch {
-		case a.isRemoved && len(a.recalled) > 0:
-			n.removeAgent(a, transport.ReasonRemoved)
-		case a.isRemoved:
-			delete(n.agents, name)
-			n.emit(a, stopped)
-		default:
-			n.ensureRunner(a)
-		}
+	if stopped, ok := events[len(events)-1].(runner.Stopped); ok {
+		n.handleStopped(a, stopped)
 		return
 	}
 	abilities := runner.NewAbilities(a.spec, n.config.Plugins)
-	abilities.Tools = pane.HasTools(n.project, name)
+	abilities.Tools = pane.HasTools(n.project, a.wanted.Agent.Name)
 	if !reflect.DeepEqual(abilities, a.abilities) {
-		a.abilities, events = abilities, slices.Insert(slices.Clone(events), 0, runner.Event(abilities))
+		a.abilities = abilities
+		events = slices.Concat([]runner.Event{abilities}, events)
 	}
 	n.emit(a, events...)
 }
 
-// emit gives the hub events, without the secrets of this machine, which the hub
-// could not know for such. The caller holds mu.
+// handleStopped decides what follows a runner that has ended. The caller holds mu.
+func (n *node) handleStopped(a *agent, stopped runner.Stopped) {
+	defer n.runners.Done()
+	a.runner = nil
+	a.isStopping = false
+	switch {
+	case a.isRemoved && len(a.recalled) > 0:
+		n.removeAgent(a, transport.ReasonRemoved)
+	case a.isRemoved:
+		delete(n.agents, a.wanted.Agent.Name)
+		n.emit(a, stopped)
+	default:
+		n.ensureRunner(a)
+	}
+}
+
+// emit sends events to the hub. It masks this machine's secrets, which the hub
+// could not recognise. The caller holds mu.
 func (n *node) emit(a *agent, events ...runner.Event) {
 	batch := transport.EventBatch{Agent: a.wanted.Agent.Name, Epoch: a.epoch}
 	for _, event := range events {
@@ -53,7 +57,8 @@ func (n *node) emit(a *agent, events ...runner.Event) {
 		switch event := event.(type) {
 		case runner.Status:
 			a.setStatus(event)
-			event.Detail, event.Request.Summary = a.redact(event.Detail), a.redact(event.Request.Summary)
+			event.Detail = a.redact(event.Detail)
+			event.Request.Summary = a.redact(event.Request.Summary)
 			e.Status = &event
 		case runner.Report:
 			event.Error = a.redact(event.Error)
@@ -102,9 +107,4 @@ func (a *agent) showState() {
 	}
 }
 
-func (a *agent) redact(text string) string {
-	if text == "" {
-		return ""
-	}
-	return redact.Command(text, config.Environ(a.spec.Agent, os.Environ()))
-}
+func (a *agent) redact(text string) string { return local.Redact(text, a.spec.Agent, os.Environ()) }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,16 +16,16 @@ import (
 	"crux/pkg/types"
 )
 
-// Membership is what a node keeps from its joining.
+// Membership is what a node stores when it joins.
 type Membership struct {
-	// Token has the node's own secret in place of the invitation's.
+	// Token is the invitation, with the node's own secret in place of the invitation's.
 	transport.Token
-	// Creds is the file of credentials for the user's own NATS servers.
+	// Creds is the credentials file for the user's NATS servers.
 	Creds  string `json:"creds,omitempty"`
 	Limits Limits `json:"limits"`
 }
 
-// Joined reports whether a folder is a node's.
+// Joined reports whether a folder has joined a hub as a node.
 func Joined(p project.Project) bool {
 	_, err := os.Stat(p.Membership())
 	return err == nil
@@ -37,13 +36,23 @@ func Stored(p project.Project) (Membership, error) {
 	return Options{Project: p, Adjust: func(*Membership) {}}.membership()
 }
 
+func readMembership(p project.Project) (m Membership, err error) {
+	err = fileutil.ReadJSON(p.Membership(), &m)
+	if errors.Is(err, fs.ErrNotExist) {
+		return m, types.Invalidf("%s has joined no hub; there, run `crux node invite NAME`, and here `crux node join TOKEN --allow PLUGIN`", p)
+	}
+	if err != nil {
+		return m, fmt.Errorf("%s: %w; join again with a new token", p.Membership(), err)
+	}
+	return m, nil
+}
+
+// membership returns the membership from the token, or else the stored one, with the user's flags applied.
 func (o Options) membership() (m Membership, err error) {
 	if o.Token != "" {
 		m.Token, err = transport.ParseToken(o.Token)
-	} else if data, readErr := os.ReadFile(o.Project.Membership()); errors.Is(readErr, fs.ErrNotExist) {
-		err = types.Invalidf("%s has joined no hub; there, run `crux node invite NAME`, and here `crux node join TOKEN --allow PLUGIN`", o.Project)
-	} else if err = cmp.Or(readErr, json.Unmarshal(data, &m)); err != nil {
-		err = fmt.Errorf("%s: %w; join again with a new token", o.Project.Membership(), err)
+	} else {
+		m, err = readMembership(o.Project)
 	}
 	if err != nil {
 		return m, err
@@ -58,7 +67,7 @@ func (o Options) membership() (m Membership, err error) {
 	return m, nil
 }
 
-// join trades an invitation, if there is one, for a secret of the node's own, and stores the membership.
+// join exchanges the invitation, if there is one, for a secret of the node's own. It stores the membership.
 func (n *node) join(ctx context.Context, token string) error {
 	m := &n.membership
 	if token != "" {
@@ -69,10 +78,10 @@ func (n *node) join(ctx context.Context, token string) error {
 		}
 		log.Printf("joined %s as node %s; from now on `crux node join` alone reconnects", m.Team, m.Node)
 	}
-	data, _ := json.Marshal(m) // strings alone
-	return fileutil.Replace(n.project.Membership(), data, 0o600)
+	return fileutil.WriteJSON(n.project.Membership(), m)
 }
 
+// redeem connects with an invitation, and has the hub accept the node's new secret.
 func (n *node) redeem(ctx context.Context, invitation string) error {
 	m := n.membership
 	conn, err := transport.Connect(m.Address, transport.Login{Node: m.Node, Secret: invitation, Creds: m.Creds})
@@ -91,17 +100,18 @@ func (n *node) redeem(ctx context.Context, invitation string) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, transport.JoinTimeout)
 	defer cancel()
-	greeting := transport.HelloRequest{SecretDigest: transport.Digest(m.Secret), Invitation: invitation, Info: n.info}
-	refusal, err := transport.Hello.Do(ctx, l, greeting)
+	hello := transport.HelloRequest{SecretDigest: transport.Digest(m.Secret), Invitation: invitation, Info: n.info}
+	refusal, err := transport.Hello.Do(ctx, l, hello)
 	if errors.Is(err, transport.ErrNoListener) {
 		log.Printf("waiting for the hub to reach the NATS servers, for up to %s", transport.JoinTimeout)
 	}
 	for errors.Is(err, transport.ErrNoListener) && transport.Rest(ctx) {
-		refusal, err = transport.Hello.Do(ctx, l, greeting)
+		refusal, err = transport.Hello.Do(ctx, l, hello)
 	}
 	if err != nil {
 		return fmt.Errorf("the hub did not answer (%s); see that the team is up", cmp.Or(conn.LastError(), err).Error())
-	} else if refusal != "" {
+	}
+	if refusal != "" {
 		return errors.New(refusal)
 	}
 	return nil

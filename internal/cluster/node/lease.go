@@ -11,15 +11,21 @@ import (
 	"crux/internal/cluster/transport"
 )
 
-// refusedError is the hub's reason for having no more to do with the node.
+// refusedError is the reason why the hub has refused this node. It ends the node.
 type refusedError string
 
-func (t refusedError) Error() string { return string(t) }
+func (e refusedError) Error() string { return string(e) }
 
-// keepLease keeps the node's lease, term after term, until ctx ends or the hub turns it away.
+func isRefused(err error) bool {
+	_, ok := errors.AsType[refusedError](err)
+	return ok
+}
+
+// keepLease holds the lease, one term after another, until ctx ends or the hub refuses the node.
 func (n *node) keepLease(ctx context.Context) error {
 	lease := transport.Lease{SecretDigest: transport.Digest(n.membership.Secret), Info: n.info, Instance: n.instance}
-	for hasLogged := false; ctx.Err() == nil; transport.Rest(ctx) {
+	hasLogged := false
+	for ctx.Err() == nil {
 		err := n.holdTerm(ctx, lease)
 		n.mu.Lock()
 		wasOnline := n.hasTeam
@@ -27,23 +33,26 @@ func (n *node) keepLease(ctx context.Context) error {
 		n.hasTeam = false
 		n.mu.Unlock()
 		n.link.AbortCalls()
-		if _, final := errors.AsType[refusedError](err); final {
+		if isRefused(err) {
 			return err
 		}
 		if ctx.Err() == nil && (wasOnline || !hasLogged) {
 			hasLogged = true
-			log.Printf("the hub is out of reach (%v); waiting for it", cmp.Or(n.conn.LastError(), err))
+			log.Printf("the hub is unreachable (%v); waiting for it", cmp.Or(n.conn.LastError(), err))
 		}
+		transport.Rest(ctx)
 	}
 	return nil
 }
 
-// sayHello asks the hub whether this process is the node.
+// sayHello asks the hub whether this process may act as the node.
 func (n *node) sayHello(ctx context.Context) error {
-	switch closed := n.conn.ClosedError(); {
+	closed := n.conn.ClosedError()
+	switch {
 	case closed == nil:
 	case n.membership.Pin == "":
-		return refusedError("the NATS servers refuse this node (" + closed.Error() + "); give --creds a file that their operator has issued for it")
+		return refusedError("the NATS servers refuse this node (" + closed.Error() + "); " +
+			"give --creds a file that their operator has issued for it")
 	case errors.Is(closed, transport.ErrRefused):
 		return refusedError(transport.RevokedMessage(n.membership.Node))
 	default:
@@ -51,14 +60,15 @@ func (n *node) sayHello(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 3*transport.RenewInterval)
 	defer cancel()
-	refusal, err := transport.Hello.Do(ctx, n.link, transport.HelloRequest{SecretDigest: transport.Digest(n.membership.Secret), Info: n.info, Instance: n.instance})
+	request := transport.HelloRequest{SecretDigest: transport.Digest(n.membership.Secret), Info: n.info, Instance: n.instance}
+	refusal, err := transport.Hello.Do(ctx, n.link, request)
 	if refusal != "" {
 		return refusedError(refusal)
 	}
 	return err
 }
 
-// holdTerm keeps the lease for one term, and returns why that ended.
+// holdTerm renews the lease for one term, and returns why that term ended.
 func (n *node) holdTerm(ctx context.Context, lease transport.Lease) error {
 	changed := n.conn.Changed()
 	if err := n.sayHello(ctx); err != nil {
@@ -69,7 +79,7 @@ func (n *node) holdTerm(ctx context.Context, lease transport.Lease) error {
 		return err
 	}
 	select {
-	case <-changed: // the greeting waited for the connection, whose making would end the term at once
+	case <-changed: // the connection was made during the hello, which would end this term at once
 		return errors.New("the connection is new")
 	default:
 	}
@@ -84,10 +94,10 @@ func (n *node) holdTerm(ctx context.Context, lease transport.Lease) error {
 		lease.Count++
 		sent := time.Now().Round(0)
 		renewErr := renew(ctx, lease)
-		// The user's own servers take a lease whether or not the hub is there.
+		// The user's NATS servers accept a lease even if the hub is down, so there only a hello shows that it is up.
 		if renewErr != nil || n.membership.Pin == "" {
 			helloErr := n.sayHello(ctx)
-			if _, final := errors.AsType[refusedError](helloErr); final {
+			if isRefused(helloErr) {
 				return helloErr
 			}
 			renewErr = cmp.Or(renewErr, helloErr)
@@ -106,12 +116,12 @@ func (n *node) holdTerm(ctx context.Context, lease transport.Lease) error {
 			return renew(context.WithoutCancel(ctx), lease)
 		}
 	}
-	return errors.New("its lease has lapsed")
+	return errors.New("its lease has expired")
 }
 
 func (n *node) handleCheckTerm(ctx context.Context, asked transport.LeaseTerm) (none struct{}, err error) {
 	if asked.Instance != n.instance {
-		<-ctx.Done() // the first answer counts, and must be the other's
+		<-ctx.Done() // stay silent: the first answer counts, and must come from the process that was asked
 		return none, ctx.Err()
 	}
 	n.mu.Lock()
@@ -119,7 +129,7 @@ func (n *node) handleCheckTerm(ctx context.Context, asked transport.LeaseTerm) (
 	switch asked.Term {
 	case "":
 	case n.currentTerm():
-		n.link.AbortCalls() // it may be a new hub, which will never answer the last one's calls
+		n.link.AbortCalls() // this may be a new hub, which will never answer the calls made to the old one
 	default:
 		err = errors.New("that term is over")
 	}
@@ -132,12 +142,12 @@ func (n *node) isOnline() bool {
 	return n.currentTerm() != ""
 }
 
-// currentTerm returns the term, unless it has lapsed: by then a person may have cancelled
-// a message that is still on its way. The wall clock counts, as the machine may have
-// slept. The caller holds mu.
+// currentTerm returns the term, or "" once the lease has expired. An expired term must not take orders,
+// since a person may have cancelled a message that is still on its way. This goes by the wall
+// clock, as the machine may have slept. The caller holds mu.
 func (n *node) currentTerm() string {
 	if time.Since(n.renewedAt) > transport.LeaseTimeout {
-		n.term = ""
+		n.term = "" // for good: a late renewal must not revive it
 	}
 	return n.term
 }

@@ -11,11 +11,11 @@ import (
 	"crux/pkg/types"
 )
 
-// Limits is what a node's user lets the hub do there. It is stored at joining.
+// Limits is what a node's user allows the hub to do there. It is stored in the Membership.
 type Limits struct {
 	// Allow names the plugins that may run.
 	Allow []string `json:"allow"`
-	// MaxPermission is the widest tier; "" is standard.
+	// MaxPermission is the highest permission tier; "" means standard.
 	MaxPermission    types.Permission `json:"max_permission"`
 	AcceptConnectors bool             `json:"accept_connectors"`
 	// AllowArgs are the words that args may hold.
@@ -26,15 +26,16 @@ type Limits struct {
 	AllowSettings []string `json:"allow_settings,omitempty"`
 }
 
-// guardedKeys are the keys of an agent that run a program, widen a tier or reach
-// into the node, whatever the plugin's own limits.
+// guardedKeys are the settings of an agent that can run a program, widen its permissions or
+// give access to the node, whatever its permission tier.
 var guardedKeys = []string{"command", "allow", "intercept", "browser.binary", "browser.port", "browser.url"}
 
+// tiers lists the permission tiers from lowest to highest.
 var tiers = []types.Permission{types.PermissionReadonly, types.PermissionStandard, types.PermissionElevated, types.PermissionAutonomous}
 
 const luaPrefix = "lua:"
 
-// Check reports a limit that cannot mean anything, by the flag that gave it.
+// Check rejects an invalid limit, and names the flag that set it.
 func (l Limits) Check() error {
 	if !slices.Contains(tiers, l.tier()) {
 		return fmt.Errorf("unknown --max-permission %q; use readonly, standard, elevated or autonomous", l.MaxPermission)
@@ -45,8 +46,11 @@ func (l Limits) Check() error {
 		}
 	}
 	for _, setting := range l.AllowSettings {
-		// An empty one is how a stored list is cleared.
-		if key, value, _ := strings.Cut(setting, "="); setting != "" && (value == "" || !slices.Contains(guardedKeys, key)) {
+		if setting == "" { // this is how a stored list is cleared
+			continue
+		}
+		key, value, _ := strings.Cut(setting, "=")
+		if value == "" || !slices.Contains(guardedKeys, key) {
 			return fmt.Errorf("--allow-setting takes KEY=VALUE, where KEY is one of %s; change %q", strings.Join(guardedKeys, ", "), setting)
 		}
 	}
@@ -55,8 +59,8 @@ func (l Limits) Check() error {
 
 func (l Limits) tier() types.Permission { return cmp.Or(l.MaxPermission, types.PermissionStandard) }
 
-// allowedPlugin returns the allowed plugin that the hub means by a name. It is spelt as
-// the node's user spelt it, so no other spelling can pick another kind of plugin.
+// allowedPlugin looks up a plugin name from the hub in Allow. It returns the spelling of the
+// node's user, so that the hub cannot pick another kind of plugin by spelling it differently.
 func (l Limits) allowedPlugin(name string) (string, bool) {
 	i := slices.Index(l.Allow, name)
 	if i < 0 {
@@ -72,7 +76,7 @@ func (l Limits) allowedPlugin(name string) (string, bool) {
 }
 
 // canonicalName is the same for all spellings of a plugin. An adapter and the connector
-// of its name are two plugins.
+// with the same name count as two plugins.
 func canonicalName(name string) string {
 	name = strings.ToLower(name)
 	if script := strings.TrimPrefix(name, luaPrefix); !isAdapter(script) {
@@ -83,8 +87,8 @@ func canonicalName(name string) string {
 
 func isAdapter(name string) bool { return slices.Contains(pluginloader.Adapters(), name) }
 
-// admitRecon refuses a connector that is neither allowed nor an allowed adapter's.
-// A recon asks its agent as readonly, which is within any limit.
+// admitRecon refuses a connector unless it is allowed, or belongs to an allowed adapter.
+// A recon runs its agent as readonly, which every limit allows.
 func (l Limits) admitRecon(connector string) error {
 	connector = strings.TrimPrefix(connector, luaPrefix)
 	for _, allowed := range l.Allow {
@@ -98,11 +102,12 @@ func (l Limits) admitRecon(connector string) error {
 	return limitError{l.pluginViolation(connector)}
 }
 
-// admitMessage refuses --raw where the agent has commands of its own, such as a
-// leading !, which no tier holds back. A regex plugin gets every text as it is.
+// admitMessage refuses --raw for an agent that has commands of its own, such as a leading "!",
+// since no tier restricts those. A regex plugin always gets its text unchanged, so it is exempt.
 func (l Limits) admitMessage(message types.Message, plugin string, regex map[string]generic.Spec) error {
 	plugin, _ = l.allowedPlugin(plugin)
-	if _, isRegex := regex[plugin]; message.Raw && !isRegex && l.tier() != types.PermissionAutonomous {
+	_, isRegex := regex[plugin]
+	if message.Raw && !isRegex && l.tier() != types.PermissionAutonomous {
 		return limitError{{"--raw", "--max-permission autonomous"}}
 	}
 	return nil
@@ -115,16 +120,17 @@ func (l Limits) pluginViolation(name string) violation {
 // violation is something that the limits forbid, and the flags that would allow it.
 type violation struct{ what, flags string }
 
-// limitError names all that is lacking at once, so that one more joining is enough.
+// limitError lists all violations at once, so that the user has to join again only once.
 type limitError []violation
 
-func (r limitError) Error() string {
+func (e limitError) Error() string {
 	var whats, flags []string
-	for _, l := range r {
-		whats = append(whats, l.what)
-		flags = append(flags, l.flags)
+	for _, v := range e {
+		whats = append(whats, v.what)
+		flags = append(flags, v.flags)
 	}
-	return fmt.Sprintf("the node does not allow %s; go without, or run `crux node join %s` there", strings.Join(whats, ", "), strings.Join(flags, " "))
+	return fmt.Sprintf("the node does not allow %s; go without, or run `crux node join %s` there",
+		strings.Join(whats, ", "), strings.Join(flags, " "))
 }
 
 // quote makes a word safe to paste into a shell.
@@ -135,7 +141,7 @@ func quote(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
-// hasOnly reports whether a text has only ASCII letters, digits and the given signs.
+// hasOnly reports whether a text has only ASCII letters, digits and the given symbols.
 func hasOnly(text, symbols string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool {
 		return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"+symbols, r)

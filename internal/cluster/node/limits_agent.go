@@ -16,12 +16,12 @@ import (
 	"crux/pkg/types"
 )
 
-// admit returns an agent from the hub as the node runs it, or says why it does not.
-// Its Workdir comes relative to root, and is made absolute.
+// admit checks an agent from the hub against the limits, and returns it as the node will run it.
+// Its Workdir arrives relative to root, and is made absolute.
 func (l Limits) admit(agent types.AgentConfig, root string) (types.AgentConfig, error) {
 	agent.Permission = cmp.Or(agent.Permission, types.PermissionStandard)
-	workdir, outside := resolveInside(root, agent.Workdir)
-	if err := cmp.Or(checkForm(agent), outside); err != nil {
+	workdir, workdirErr := resolveInside(root, agent.Workdir)
+	if err := cmp.Or(checkForm(agent), workdirErr); err != nil {
 		return types.AgentConfig{}, err
 	}
 	var violations limitError
@@ -44,7 +44,7 @@ func (l Limits) admit(agent types.AgentConfig, root string) (types.AgentConfig, 
 	return agent, nil
 }
 
-// checkForm refuses what no flag allows.
+// checkForm refuses malformed settings, which no flag can allow.
 func checkForm(agent types.AgentConfig) error {
 	switch {
 	case !slices.Contains(tiers, agent.Permission):
@@ -56,14 +56,15 @@ func checkForm(agent types.AgentConfig) error {
 	return cmp.Or(config.CheckName(agent.Name), config.CheckName(cmp.Or(agent.Role, agent.Name)))
 }
 
-// checkListed returns the lack of the wanted words that are not allowed, if there are any.
-// Its flags repeat the allowed ones, since a flag given anew replaces the stored list.
+// checkListed returns a violation if some wanted words are not allowed. Its flags
+// repeat the allowed words, since a flag replaces the stored list.
 func checkListed(wanted, allowed []string, key, flag string) limitError {
 	var missing, flags []string
 	all := slices.Clone(allowed)
 	for _, word := range wanted {
 		if !slices.Contains(all, word) {
-			all, missing = append(all, word), append(missing, quote(word))
+			all = append(all, word)
+			missing = append(missing, quote(word))
 		}
 	}
 	if missing == nil {
@@ -75,8 +76,8 @@ func checkListed(wanted, allowed []string, key, flag string) limitError {
 	return limitError{{key + " " + strings.Join(missing, " "), strings.Join(flags, " ")}}
 }
 
-// envNames names all that an agent's env sets, unsets or reads. Reading counts,
-// as ${KEY} in an address would carry the node's key away.
+// envNames returns the variables that an agent's env sets, unsets or reads. Reading counts,
+// because ${KEY} in a URL would send the node's key elsewhere.
 func envNames(agent types.AgentConfig) []string {
 	names := slices.AppendSeq(slices.Clone(agent.Unset), maps.Keys(agent.Env))
 	config.Expand(agent, func(name string) string {
@@ -87,7 +88,7 @@ func envNames(agent types.AgentConfig) []string {
 	return names
 }
 
-// guardedSettings returns what an agent has of the guardedKeys, as KEY=VALUE.
+// guardedSettings returns an agent's values of the guardedKeys, as KEY=VALUE.
 func (l Limits) guardedSettings(agent types.AgentConfig) (settings []string) {
 	add := func(has bool, key, value string) {
 		if has {
@@ -96,7 +97,7 @@ func (l Limits) guardedSettings(agent types.AgentConfig) (settings []string) {
 	}
 	add(len(agent.Command) > 0, "command", commandLine(agent.Command))
 	for _, command := range agent.Allow {
-		// Even beside elevated it adds something: it lets a command out of Codex's sandbox.
+		// This widens even the elevated tier: it lets a command out of Codex's sandbox.
 		add(l.tier() != types.PermissionAutonomous, "allow", command)
 	}
 	add(agent.Intercept, "intercept", "true")
@@ -108,7 +109,7 @@ func (l Limits) guardedSettings(agent types.AgentConfig) (settings []string) {
 	return settings
 }
 
-// commandLine joins words so that no other words give the same line.
+// commandLine joins words unambiguously: no two lists give the same line.
 func commandLine(words []string) string {
 	words = slices.Clone(words)
 	for i, word := range words {
@@ -119,7 +120,7 @@ func commandLine(words []string) string {
 	return strings.Join(words, " ")
 }
 
-// resolveInside returns a folder below root, which need not exist yet, unless it leads out.
+// resolveInside joins root and a folder, which need not exist yet. It fails if the result is outside root.
 func resolveInside(root, folder string) (string, error) {
 	if !filepath.IsLocal(cmp.Or(folder, ".")) {
 		return "", fmt.Errorf("the node does not allow workdir %s, which is outside the project; name a folder inside it", folder)
@@ -134,7 +135,8 @@ func resolveInside(root, folder string) (string, error) {
 	if err = cmp.Or(rootErr, err); err != nil {
 		return "", fmt.Errorf("workdir %s on the node: %w; create the folder or change workdir", folder, err)
 	}
-	if relative, err := filepath.Rel(top, target); err != nil || !filepath.IsLocal(relative) {
+	relative, err := filepath.Rel(top, target)
+	if err != nil || !filepath.IsLocal(relative) {
 		return "", fmt.Errorf("the node does not allow workdir %s, where a link leads out of the project; name a folder inside it", folder)
 	}
 	return path, nil

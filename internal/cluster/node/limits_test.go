@@ -16,8 +16,8 @@ import (
 
 type member = types.AgentConfig
 
-// guarded has what admit refuses, by the field that is at fault. With a flag, the
-// node's user can allow it, as opened does.
+// guarded lists agents that admit refuses, by the offending field. opened, if set,
+// has the limits that would allow the agent.
 var guarded = []struct {
 	field  string
 	agent  member

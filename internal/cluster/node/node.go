@@ -1,5 +1,8 @@
-// Package node runs a hub's agents on this machine, within the limits that its user
-// set at joining. It hosts the same runners as a supervisor, and no router.
+// Package node is `crux node join`. It runs a hub's agents on this machine, within the limits
+// that the machine's user has set. It uses the same runners as a supervisor, and has no router.
+//
+// Start reading at Run. orders.go handles what the hub sends, agents.go manages
+// the runners, and limits.go decides what the hub may run.
 package node
 
 import (
@@ -16,20 +19,19 @@ import (
 	"crux/internal/cluster/transport"
 	"crux/internal/config"
 	"crux/internal/project"
+	"crux/internal/runner/local"
 	"crux/internal/runner/pane"
 	"crux/internal/tmux"
+	"crux/pkg/types"
 )
-
-// stopTimeout is how long runners get to stop, before tmux is taken from under them.
-const stopTimeout = 8 * time.Second
 
 // Options says how to run a node.
 type Options struct {
 	Project project.Project
 	Version string
-	// Token is an invitation; without one, the node has joined before.
+	// Token is an invitation. It is "" for a node that has joined before.
 	Token string
-	// Adjust applies the user's flags to what is stored.
+	// Adjust applies the user's flags to the stored membership.
 	Adjust func(*Membership)
 }
 
@@ -38,27 +40,27 @@ type node struct {
 	limits     Limits
 	membership Membership
 	info       transport.NodeInfo
-	host       pane.Host
+	host       local.Host
 	conn       *transport.Conn
 	link       *transport.Link
 	events     *transport.Outbox[transport.EventBatch]
 	workspace  workspace
-	// instance names this process to the hub.
+	// instance is a random id of this process, by which the hub tells it from an earlier one.
 	instance string
-	// runners counts those that have yet to stop.
+	// runners counts the runners that have not stopped yet.
 	runners sync.WaitGroup
 
 	mu sync.Mutex
-	// config is the node's own team file, of which the plugins and worktrees count.
+	// config is the node's own team file. Its agents are not run; it defines plugins and worktree settings.
 	config *config.Applied
-	// term is "" while the hub is out of reach, and renewed is when its lease was last written.
+	// term is the id of the lease's current term, or "" while the hub is unreachable.
 	term      string
 	renewedAt time.Time
-	// hasTeam says that the hub has sent the team in this term.
+	// hasTeam is set once the hub has sent the team in this term.
 	hasTeam bool
 	agents  map[string]*agent
-	// team names all whose panes may stay, those still to be hired too.
-	team       []string
+	// team lists the agents whose panes must not be swept away, including those not started yet.
+	team       []types.AgentConfig
 	isStopping bool
 }
 
@@ -74,7 +76,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		Version: options.Version, Protocol: transport.Protocol, Platform: runtime.GOOS + "/" + runtime.GOARCH,
 		Allow: n.limits.Allow, MaxPermission: n.limits.tier(), AcceptConnectors: n.limits.AcceptConnectors,
 	}
-	// All that can fail comes before the token is spent.
+	// Check everything that can fail before using up the token.
 	if _, err := tmux.Version(); err != nil {
 		return err
 	}
@@ -84,23 +86,25 @@ func Run(ctx context.Context, options Options) (err error) {
 	lock, err := pane.Claim(p)
 	if errors.Is(err, project.ErrLocked) {
 		return fmt.Errorf("a node or a team is running in %s already: %w; use another folder", p, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer lock.Close()
 	if err := n.join(ctx, options.Token); err != nil {
 		return err
 	}
-	if n.host, err = pane.NewHost(p, n.membership.Team); err != nil {
+	if n.host, err = local.Open(p, n.membership.Team); err != nil {
 		return err
 	}
-	defer n.host.Tmux.Close()
+	defer n.host.Close()
 	return n.serve(ctx)
 }
 
 func (n *node) serve(ctx context.Context) (err error) {
 	m := n.membership
-	if n.conn, err = transport.Connect(m.Address, transport.Login{Node: m.Node, Secret: m.Secret, Creds: m.Creds, KeepTrying: true}); err != nil {
+	login := transport.Login{Node: m.Node, Secret: m.Secret, Creds: m.Creds, KeepTrying: true}
+	if n.conn, err = transport.Connect(m.Address, login); err != nil {
 		return err
 	}
 	defer n.conn.Close()
@@ -110,7 +114,7 @@ func (n *node) serve(ctx context.Context) (err error) {
 	linkCtx, closeLink := context.WithCancel(context.Background())
 	defer closeLink()
 	n.events = transport.NewOutbox[transport.EventBatch](linkCtx, n.link)
-	n.reloadConfig(false) // stores it, with the live part of what was saved while no node ran
+	n.reloadConfig(false) // stores the config, with the live changes that were saved while no node ran
 	transport.CheckTerm.Handle(n.link, n.handleCheckTerm)
 	n.serveConnectors(n.link)
 	n.serveTasks(n.link)
@@ -125,13 +129,13 @@ func (n *node) serve(ctx context.Context) (err error) {
 	go n.watchConfig(linkCtx)
 
 	log.Printf("node %s of %s, as process %d in %s; Ctrl-C stops it and its agents", m.Node, m.Team, os.Getpid(), n.project)
-	// The lease is kept while the agents stop, so that the hub hears how their turns ended.
+	// Keep the lease while the agents stop, so that the hub learns how their turns ended.
 	leaseCtx, releaseLease := context.WithCancel(context.Background())
 	leaseEnded := make(chan error, 1)
 	go func() { leaseEnded <- n.keepLease(leaseCtx) }()
 	select {
 	case err = <-leaseEnded:
-		leaseEnded <- nil
+		leaseEnded <- nil // for the receive below
 	case <-ctx.Done():
 	}
 	n.stop()
@@ -143,15 +147,15 @@ func (n *node) serve(ctx context.Context) (err error) {
 	releaseLease()
 	<-leaseEnded
 	n.link.Close()
-	n.host.Tmux.Close()
-	_ = server.Close() // or it would bring the runtime folder back
+	n.host.Close()
+	_ = server.Close() // an open listener would recreate the runtime folder
 	log.Print("stopped")
 	return errors.Join(err, n.releaseConfig(context.Cause(ctx)), pane.Clean(n.project))
 }
 
-// stop ends every agent, and hires no more.
+// stop stops every agent and waits for it. The node takes no more orders.
 func (n *node) stop() {
-	defer time.AfterFunc(stopTimeout, n.host.Tmux.Close).Stop()
+	defer n.host.CloseAfterTimeout().Stop()
 	n.mu.Lock()
 	n.isStopping = true
 	for _, a := range n.agents {

@@ -10,23 +10,31 @@ import (
 
 	"crux/internal/cluster/transport"
 	"crux/internal/runner"
-	"crux/internal/runner/pane"
 	"crux/pkg/types"
 )
 
-// handleOrders carries out the hub's orders. It never waits for an agent.
+// queryTimeout is how long a runner gets for an Inspect or an Answer. It is less than the hub waits.
+const queryTimeout = 7 * time.Second
+
+// handleOrders carries out a batch of the hub's orders, and returns false to leave it in the
+// stream. It never waits for an agent.
 func (n *node) handleOrders(_ string, orders []transport.Order) bool {
-	// An order for another process is void only if that one is no longer the node.
-	if slices.ContainsFunc(orders, func(order transport.Order) bool { return order.Instance != n.instance }) && n.sayHello(context.Background()) != nil {
-		return false
+	// An order for another process may be dropped only if the hub confirms that this one is now the node.
+	if slices.ContainsFunc(orders, func(order transport.Order) bool { return order.Instance != n.instance }) {
+		if err := n.sayHello(context.Background()); err != nil {
+			return false
+		}
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if orders == nil {
-		n.term = "" // the next term makes up for them
+		n.term = "" // the batch was unreadable; end the term, so that the hub sends the whole team again
 	}
 	for _, order := range orders {
-		if order.Instance == n.instance && (order.Term == "" || order.Term == n.currentTerm()) && !n.isStopping {
+		if order.Instance != n.instance || n.isStopping {
+			continue
+		}
+		if order.Term == "" || order.Term == n.currentTerm() {
 			n.handleOrder(order)
 		}
 	}
@@ -34,37 +42,43 @@ func (n *node) handleOrders(_ string, orders []transport.Order) bool {
 }
 
 func (n *node) handleOrder(order transport.Order) {
-	a := n.agents[order.Agent]
 	switch order.Verb {
 	case transport.VerbTeam:
 		n.handleTeam(order.Team)
-		return
 	case transport.VerbStart:
 		n.handleStart(order)
-		return
 	case transport.VerbStop:
 		n.handleStop(order)
-		return
 	case transport.VerbRecall:
 		n.handleRecall(order)
-		return
 	case transport.VerbInspect, transport.VerbAnswer:
-		n.handleQuery(a, order)
-		return
+		n.handleQuery(order)
 	case transport.VerbRestart, transport.VerbRevive:
-		n.reloadConfig(true) // a person has asked
+		n.reloadConfig(true) // a person has asked, which confirms the saved changes
+		n.handleRunnerOrder(order)
+	default:
+		n.handleRunnerOrder(order)
 	}
-	if a == nil || a.isRemoved || n.refuseJob(a, order.Job) {
+}
+
+// handleRunnerOrder passes an order to an agent's runner. With no runner to take a job, it gives that back.
+func (n *node) handleRunnerOrder(order transport.Order) {
+	a := n.agents[order.Agent]
+	if a == nil || a.isRemoved {
+		return
+	}
+	if report, isRefused := n.refusalOf(a, order.Job); isRefused {
+		n.emit(a, report)
 		return
 	}
 	if order.Spec != nil {
 		a.wanted = *order.Spec
 	}
-	running := a.runner
+	before := a.runner
 	if order.Verb == transport.VerbUpdate || order.Verb == transport.VerbRestart || order.Verb == transport.VerbRevive {
 		n.ensureRunner(a)
 	}
-	if running != nil && running == a.runner && !a.isStopping {
+	if before != nil && before == a.runner && !a.isStopping { // a runner that has just started needs no restart
 		a.forward(order)
 	} else if job := order.Job; job != nil {
 		a.returned = runner.Report{ID: job.Message.ID, Attempt: job.Attempt, Result: runner.Returned}
@@ -72,10 +86,11 @@ func (n *node) handleOrder(order transport.Order) {
 	}
 }
 
+// forward turns an order into a call of the runner.
 func (a *agent) forward(order transport.Order) {
 	switch order.Verb {
 	case transport.VerbDeliver:
-		log.Printf("%s: takes %s from %s", order.Agent, order.Job.Message.ID, types.Printable(order.Job.Message.From))
+		log.Printf("%s: received %s from %s", order.Agent, order.Job.Message.ID, types.Printable(order.Job.Message.From))
 		a.runner.Deliver(*order.Job)
 	case transport.VerbStored:
 		a.runner.Stored(order.Argument, order.Attempt)
@@ -84,7 +99,7 @@ func (a *agent) forward(order transport.Order) {
 	case transport.VerbInterrupt:
 		a.runner.Interrupt()
 	case transport.VerbRestart:
-		log.Printf("%s: restarts", order.Agent)
+		log.Printf("%s: restarting", order.Agent)
 		a.runner.Restart(order.FreshOrApprove)
 	case transport.VerbForget:
 		a.runner.Forget()
@@ -96,22 +111,27 @@ func (a *agent) forward(order transport.Order) {
 	}
 }
 
+// handleTeam begins a term. It stops the agents that the hub no longer lists, and then carries out the listed orders.
 func (n *node) handleTeam(team []transport.Order) {
-	log.Print("the hub is in reach")
+	log.Print("connected to the hub")
 	n.hasTeam = true
 	unlisted := maps.Clone(n.agents)
-	n.team = slices.Collect(maps.Keys(n.agents))
+	n.team = nil
+	for name := range n.agents {
+		n.team = append(n.team, types.AgentConfig{Name: name})
+	}
 	for _, order := range team {
 		delete(unlisted, order.Agent)
-		n.team = append(n.team, order.Agent)
+		member := types.AgentConfig{Name: order.Agent}
 		if order.Spec != nil {
-			n.host.Tmux.Withhold(order.Spec.Agent.Unset...) // before Sweep starts tmux
+			member.Unset = order.Spec.Agent.Unset
 		}
+		n.team = append(n.team, member)
 	}
 	for _, a := range unlisted {
 		n.removeAgent(a, transport.ReasonRemoved)
 	}
-	if err := pane.Sweep(n.host, n.team); err != nil {
+	if err := n.host.Sweep(n.team); err != nil {
 		log.Print(err)
 	}
 	for _, order := range team {
@@ -119,21 +139,23 @@ func (n *node) handleTeam(team []transport.Order) {
 	}
 }
 
-// handleQuery answers a question once the runner has done all that came before it.
-func (n *node) handleQuery(a *agent, order transport.Order) {
+// handleQuery replies to an Inspect or an Answer, once the runner has handled all earlier orders.
+// After an Inspect, it also tells the hub of the screen's next change.
+func (n *node) handleQuery(order transport.Order) {
 	reply := func(inspection runner.Inspection, err error) {
-		reply := transport.Reply{ID: order.ReplyID, Screen: inspection.Screen, Seen: inspection.Seen}
+		message := transport.Reply{ID: order.ReplyID, Screen: inspection.Screen, Seen: inspection.Seen}
 		if err != nil {
-			reply.Error = err.Error()
+			message.Error = err.Error()
 		}
-		n.events.Add(transport.EventBatch{Agent: order.Agent, Reply: &reply})
+		n.events.Add(transport.EventBatch{Agent: order.Agent, Reply: &message})
 	}
+	a := n.agents[order.Agent]
 	if a == nil || a.runner == nil {
 		reply(runner.Inspection{}, errors.New("its node does not run it"))
 		return
 	}
 	go func(r runner.Runner) {
-		ctx, cancel := context.WithTimeout(context.Background(), 7*time.Second) // less than the hub waits
+		ctx, cancel := context.WithTimeout(context.Background(), queryTimeout)
 		defer cancel()
 		if order.Verb == transport.VerbAnswer {
 			reply(runner.Inspection{}, r.Answer(ctx, order.Argument, order.FreshOrApprove))
@@ -142,10 +164,10 @@ func (n *node) handleQuery(a *agent, order transport.Order) {
 		inspection, err := r.Inspect(ctx)
 		reply(inspection, err)
 		n.mu.Lock()
-		watched := a.watched == inspection.Changed
+		isWatched := a.watched == inspection.Changed
 		a.watched = inspection.Changed
 		n.mu.Unlock()
-		if inspection.Changed != nil && !watched {
+		if inspection.Changed != nil && !isWatched {
 			<-inspection.Changed
 			n.events.Add(transport.EventBatch{Agent: order.Agent, ScreenChanged: true})
 		}

@@ -6,13 +6,12 @@ import (
 	"crux/internal/cluster/transport"
 	"crux/internal/pluginloader"
 	"crux/internal/runner"
-	"crux/internal/runner/pane"
 	"crux/pkg/types"
 )
 
 // The callers of all functions in this file hold the node's mu.
 
-// recall has the hub told how some jobs have ended, as soon as a runner can say.
+// recall ends some jobs, and has a runner report how far they came. With no runner, they wait for the next.
 func (n *node) recall(a *agent, jobs []runner.Job) {
 	for _, job := range jobs {
 		if a.openJob != nil && a.openJob.Message.ID == job.Message.ID {
@@ -38,29 +37,29 @@ func (n *node) handleRecall(order transport.Order) {
 	}
 }
 
-// startReporter starts a runner that only reports on the recalled jobs of an agent that an earlier
-// process has left, and then stops it. The hub may no longer have that agent's settings.
-// It reports false if the journal is of no use.
-func (n *node) startReporter(a *agent, reason string) bool {
+// startReporter starts a runner for an agent that an earlier process has left. That runner only reports
+// on the recalled jobs, and then stops the agent. It works from the journal, since the hub may no
+// longer have the agent's settings, and fails if the journal is unusable.
+func (n *node) startReporter(a *agent, reason string) error {
 	name := a.wanted.Agent.Name
-	opened, err := pane.Open(n.host, name)
+	opened, err := n.host.OpenRunner(name)
 	if err != nil {
-		return false
+		return err
 	}
 	member := types.AgentConfig{Name: name, Plugin: opened.LastPlugin()}
 	plugin, err := pluginloader.ForMember(member.Plugin, n.config.Plugins)
 	if err != nil {
-		return false
+		return err
 	}
 	log.Printf("%s: stopped by %s", types.Printable(name), types.Printable(reason))
 	a.spec = runner.Spec{Agent: member, Plugin: plugin}
 	a.isStopping = true
-	opened.Stop(reason) // before its start, so that it launches nothing
+	opened.Stop(reason) // before Start, so that it launches nothing
 	n.startRunner(a, opened)
-	return true
+	return nil
 }
 
-// abandonJobs ends the jobs of an agent for which there can be no runner.
+// abandonJobs ends the jobs of an agent that cannot have a runner.
 func (n *node) abandonJobs(a *agent) {
 	if a.openJob != nil {
 		a.recalled = append(a.recalled, *a.openJob)

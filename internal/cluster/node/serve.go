@@ -7,36 +7,35 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"crux/internal/api"
 	"crux/internal/cluster/transport"
+	"crux/internal/runner/local"
 	"crux/internal/waits"
-	"crux/pkg/types"
 )
 
-// listen serves the project's socket. An agent's calls go to the hub; the user gets
-// the status of this node alone, which is enough for `crux attach`, and can stop it.
+// listen serves the project's socket. It forwards agents' calls to the hub. The user can only
+// stop the node and get its status, which is enough for `crux attach`.
 func (n *node) listen(stop func()) (*http.Server, error) {
 	listener, err := api.Listen(n.project)
 	if err != nil {
 		return nil, err
 	}
-	local := api.NewServer(nil)
-	api.Status.Handle(local, n.status)
-	api.Down.Handle(local, func(context.Context, api.None) (api.None, error) {
+	userAPI := api.NewServer(nil)
+	api.Status.Handle(userAPI, n.status)
+	api.Down.Handle(userAPI, func(context.Context, api.None) (api.None, error) {
 		stop() // the caller waits for the process to end
 		return api.None{}, nil
 	})
-	local.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { api.Refuse(w, n.hubOnlyError()) })
+	userAPI.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { api.Refuse(w, n.hubOnlyError()) })
 	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); token != "" {
 			n.forward(w, r, token)
 		} else {
-			local.ServeHTTP(w, r)
+			userAPI.ServeHTTP(w, r)
 		}
 	})}
 	go func() { _ = server.Serve(listener) }() // it ends at Close
@@ -44,30 +43,34 @@ func (n *node) listen(stop func()) (*http.Server, error) {
 }
 
 func (n *node) hubOnlyError() error {
-	return fmt.Errorf("this folder is node %s of %s; run that on the hub. `crux status`, `crux attach` and `crux down` work here, for this node alone",
-		n.membership.Node, n.membership.Team)
+	return fmt.Errorf("this folder is node %s of %s; run that on the hub. "+
+		"`crux status`, `crux attach` and `crux down` work here, for this node alone", n.membership.Node, n.membership.Team)
 }
 
-// hubUnreachableError is api.ErrNoSupervisor in a node's words.
+// hubUnreachableError is api.ErrNoSupervisor with a text that fits a node.
 type hubUnreachableError struct{}
 
-func (hubUnreachableError) Error() string { return "the team's hub is out of reach; try again later" }
+func (hubUnreachableError) Error() string { return "the team's hub is unreachable; try again later" }
 func (hubUnreachableError) Unwrap() error { return api.ErrNoSupervisor }
 
+// forward passes an agent's API call on to the hub, and copies the response back.
 func (n *node) forward(w http.ResponseWriter, r *http.Request, token string) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, api.MaxRequest))
+	if err != nil {
+		api.Refuse(w, err)
+		return
+	}
 	n.mu.Lock()
-	if err == nil && (!n.hasTeam || n.currentTerm() == "") {
-		err = hubUnreachableError{}
-	}
+	isConnected := n.hasTeam && n.currentTerm() != ""
 	n.mu.Unlock()
-	var response transport.APIResponse
-	if err == nil {
-		response, err = transport.Forward.Do(r.Context(), n.link, transport.APIRequest{Path: r.URL.Path, Token: token, Body: body})
+	if !isConnected {
+		api.Refuse(w, hubUnreachableError{})
+		return
 	}
+	response, err := transport.Forward.Do(r.Context(), n.link, transport.APIRequest{Path: r.URL.Path, Token: token, Body: body})
 	switch {
 	case errors.Is(err, transport.ErrDown):
-		panic(http.ErrAbortHandler) // to the client, as if the supervisor had died
+		panic(http.ErrAbortHandler) // drop the connection, as a supervisor that died would
 	case err != nil:
 		api.Refuse(w, err)
 	default:
@@ -89,22 +92,19 @@ func (n *node) status(_ context.Context, request api.StatusRequest) (api.Team, e
 	}
 	if !n.hasTeam {
 		self.State = api.NodeOffline
-		self.Detail = "the hub is out of reach"
+		self.Detail = "the hub is unreachable"
 	}
-	team := api.Team{Project: n.membership.Team, Node: self.Name, Agents: []api.Agent{}, Pending: []string{}, Problems: []string{}, Notices: []types.Event{}, Version: 1}
-	team.Supervisor.PID, team.Tmux.Socket, team.Tmux.Session = os.Getpid(), n.project.TmuxSocket(), n.host.Tmux.Session()
-	for _, a := range slices.SortedFunc(maps.Values(n.agents), func(a, b *agent) int { return a.wanted.Position - b.wanted.Position }) {
-		member, status := a.wanted.Agent, a.status
+	team := n.host.DescribeTeam(n.membership.Team)
+	team.Node = self.Name
+	team.Version = 1
+	byPosition := func(a, b *agent) int { return a.wanted.Position - b.wanted.Position }
+	for _, a := range slices.SortedFunc(maps.Values(n.agents), byPosition) {
+		member := a.wanted.Agent
+		facts := waits.Agent{Name: member.Name, State: a.status.State, Status: a.status}
+		described := local.DescribeAgent(member, a.abilities, facts, a.redact)
+		described.Since = a.since
+		team.Agents = append(team.Agents, described)
 		self.Agents = append(self.Agents, member.Name)
-		detail, waitsFor := waits.Agent{Name: member.Name, State: status.State, Status: status}.Describe()
-		if waitsFor != nil {
-			waitsFor.Text = a.redact(waitsFor.Text)
-		}
-		team.Agents = append(team.Agents, api.Agent{
-			Name: member.Name, Role: member.Role, Plugin: member.Plugin, Capabilities: append([]types.Capability{}, a.abilities.Capabilities...),
-			State: status.State, Detail: a.redact(detail), WaitsFor: waitsFor, Draft: status.Draft, Pane: status.Pane, PID: status.PID, Restarts: status.Restarts,
-			Since: a.since, NeedsPerson: status.NeedsPerson, Intercept: member.Intercept, Worktree: member.Worktree,
-		})
 	}
 	team.Nodes = []api.Node{self}
 	return team, nil

@@ -11,7 +11,7 @@ import (
 	"crux/pkg/types"
 )
 
-// errMakingWorktree means that an agent is employed again once it has its worktree.
+// errMakingWorktree means that ensureRunner is called again once the agent has its worktree.
 var errMakingWorktree = errors.New("its worktree is being set up")
 
 func (n *node) serveTasks(l *transport.Link) {
@@ -30,9 +30,9 @@ func (n *node) serveTasks(l *transport.Link) {
 	n.workspace.serve()
 }
 
-// workdir returns where in its worktree an agent runs. The caller holds mu, so a
-// worktree is made apart from it: the hub may have a whole history to send.
-func (n *node) workdir(member types.AgentConfig) (string, error) {
+// ensureWorktree returns the folder in its worktree where an agent runs. It makes a missing worktree
+// in the background, because the caller holds mu and the hub may have a whole history to send.
+func (n *node) ensureWorktree(member types.AgentConfig) (string, error) {
 	a := n.agents[member.Name]
 	if dir, ok := worktree.ReviewDirOnNode(n.project, member.Name, member.Workdir); ok && member.Reviewing {
 		return dir, nil
@@ -41,7 +41,7 @@ func (n *node) workdir(member types.AgentConfig) (string, error) {
 		return dir, nil
 	}
 	if err := a.worktreeErr; err != nil {
-		a.worktreeErr = nil // the next time, it is tried again
+		a.worktreeErr = nil // the next call tries again
 		return "", err
 	}
 	if !a.isMakingWorktree {
@@ -53,7 +53,7 @@ func (n *node) workdir(member types.AgentConfig) (string, error) {
 
 func (n *node) makeWorktree(a *agent, member types.AgentConfig) {
 	err := n.workspace.makeWorktree(context.Background(), member)
-	if errors.Is(err, transport.ErrDown) { // it is tried again, now or in the next term
+	if errors.Is(err, transport.ErrDown) { // ensureRunner tries again, below or in the next term
 		err = nil
 		transport.Rest(context.Background())
 	}

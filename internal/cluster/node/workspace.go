@@ -14,38 +14,40 @@ import (
 	"crux/pkg/types"
 )
 
-// workspace does the steps of tasks in the node's worktrees.
+// workspace serves the hub's calls that work on tasks in the node's worktrees.
 type workspace struct {
 	project project.Project
 	link    *transport.Link
-	// nodeRules returns the rules of the node's own team file, whose copy and setup are the only ones used here.
+	// nodeRules returns the settings of the node's own team file. The hub's copy and setup are never used here.
 	nodeRules func() config.Work
 }
 
-func (b workspace) serve() {
-	transport.Work.Handle(b.link, b.work)
-	transport.Taken.Handle(b.link, b.taken)
-	transport.Review.Handle(b.link, b.review)
-	transport.Diff.Handle(b.link, b.diff)
+func (w workspace) serve() {
+	transport.Work.Handle(w.link, w.work)
+	transport.Taken.Handle(w.link, w.taken)
+	transport.Review.Handle(w.link, w.review)
+	transport.Diff.Handle(w.link, w.diff)
 }
 
-func (b workspace) rules(base string) config.Work {
-	own := b.nodeRules()
+func (w workspace) rules(base string) config.Work {
+	own := w.nodeRules()
 	return config.Work{Base: base, Copy: own.Copy, Setup: own.Setup, SetupTimeout: own.SetupTimeout}
 }
 
-func (b workspace) fetch(ctx context.Context, branch transport.Branch) (*worktree.Repo, worktree.Parcel, error) {
-	return worktree.Fetch(ctx, b.project, b.link, func(have []string) (worktree.Parcel, error) {
-		return transport.Fetch.Do(ctx, b.link, transport.FetchRequest{Branch: branch, Have: have})
+// fetch gets a branch and its base from the hub.
+func (w workspace) fetch(ctx context.Context, branch transport.Branch) (*worktree.Repo, worktree.Parcel, error) {
+	return worktree.Fetch(ctx, w.project, w.link, func(have []string) (worktree.Parcel, error) {
+		return transport.Fetch.Do(ctx, w.link, transport.FetchRequest{Branch: branch, Have: have})
 	})
 }
 
-// makeWorktree makes an agent's worktree, with the team's base in it.
-func (b workspace) makeWorktree(ctx context.Context, member types.AgentConfig) error {
-	repo, sent, err := b.fetch(ctx, transport.Branch{})
-	if err == nil {
-		_, err = repo.Provide(ctx, member.Name, member.Workdir, b.rules(sent.Base))
+// makeWorktree makes an agent's worktree, with the team's base checked out.
+func (w workspace) makeWorktree(ctx context.Context, member types.AgentConfig) error {
+	repo, sent, err := w.fetch(ctx, transport.Branch{})
+	if err != nil {
+		return err
 	}
+	_, err = repo.Provide(ctx, member.Name, member.Workdir, w.rules(sent.Base))
 	return err
 }
 
@@ -56,9 +58,9 @@ func checkBranch(branch transport.Branch) error {
 	return nil
 }
 
-func (b workspace) work(ctx context.Context, step transport.Step) (result transport.Worked, err error) {
+func (w workspace) work(ctx context.Context, step transport.Step) (result transport.Worked, err error) {
 	defer func() {
-		// A set-up may print this machine's secrets, which the hub could not know for such.
+		// A setup command may print this machine's secrets, which the hub could not recognise.
 		if err != nil && !errors.Is(err, transport.ErrDown) {
 			err = errors.New("on its node: " + redact.Text(err.Error(), os.Environ()))
 		}
@@ -66,23 +68,26 @@ func (b workspace) work(ctx context.Context, step transport.Step) (result transp
 	if err := checkBranch(step.Branch); err != nil {
 		return result, err
 	}
-	repo, sent, err := b.fetch(ctx, step.Branch)
+	repo, sent, err := w.fetch(ctx, step.Branch)
 	if err != nil {
 		return result, err
 	}
-	result, err = runStep(ctx, repo, step, sent.Head, b.rules(sent.Base))
+	result, err = runStep(ctx, repo, step, sent.Head, w.rules(sent.Base))
 	if refused, ok := errors.AsType[worktree.Refused](err); ok {
 		return transport.Worked{Refused: redact.Text(refused.Cause, os.Environ())}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return result, err
 	}
 	result.From = sent.Head
-	result.Parcel, err = repo.Return(ctx, b.link, step.Name, sent)
+	result.Parcel, err = repo.Return(ctx, w.link, step.Name, sent)
 	return result, err
 }
 
-// runStep takes one step on a branch that the hub has at theirs.
-func runStep(ctx context.Context, repo *worktree.Repo, step transport.Step, hubHead string, work config.Work) (result transport.Worked, err error) {
+// runStep runs one step on a task's branch. hubHead is the branch's commit on the hub.
+func runStep(
+	ctx context.Context, repo *worktree.Repo, step transport.Step, hubHead string, work config.Work,
+) (result transport.Worked, err error) {
 	task := step.Task()
 	if step.Seal {
 		if result.Sealed, err = repo.Seal(ctx, task, step.Release, work); err != nil {
@@ -106,35 +111,35 @@ func runStep(ctx context.Context, repo *worktree.Repo, step transport.Step, hubH
 	return result, err
 }
 
-func (b workspace) review(ctx context.Context, step transport.Step) (string, error) {
+func (w workspace) review(ctx context.Context, step transport.Step) (string, error) {
 	if err := checkBranch(step.Branch); err != nil {
 		return "", err
 	}
-	repo, sent, err := b.fetch(ctx, step.Branch)
+	repo, sent, err := w.fetch(ctx, step.Branch)
 	if err != nil {
 		return "", err
 	}
-	return repo.CheckOutForReview(ctx, step.Agent, step.Name, step.Head, b.rules(sent.Base))
+	return repo.CheckOutForReview(ctx, step.Agent, step.Name, step.Head, w.rules(sent.Base))
 }
 
-func (b workspace) open(ctx context.Context, branch transport.Branch) (*worktree.Repo, error) {
+func (w workspace) open(ctx context.Context, branch transport.Branch) (*worktree.Repo, error) {
 	if err := checkBranch(branch); err != nil {
 		return nil, err
 	}
-	repo, _, err := worktree.Mirror(ctx, b.project)
+	repo, _, err := worktree.Mirror(ctx, w.project)
 	return repo, err
 }
 
-func (b workspace) taken(ctx context.Context, branch transport.Branch) (struct{}, error) {
-	repo, err := b.open(ctx, branch)
-	if err == nil {
-		err = repo.Shared(ctx, branch.Name, branch.Head)
+func (w workspace) taken(ctx context.Context, branch transport.Branch) (struct{}, error) {
+	repo, err := w.open(ctx, branch)
+	if err != nil {
+		return struct{}{}, err
 	}
-	return struct{}{}, err
+	return struct{}{}, repo.Shared(ctx, branch.Name, branch.Head)
 }
 
-func (b workspace) diff(ctx context.Context, step transport.Step) (*worktree.Patch, error) {
-	repo, err := b.open(ctx, step.Branch)
+func (w workspace) diff(ctx context.Context, step transport.Step) (*worktree.Patch, error) {
+	repo, err := w.open(ctx, step.Branch)
 	if err != nil {
 		return nil, err
 	}

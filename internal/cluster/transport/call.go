@@ -13,19 +13,21 @@ import (
 	"crux/pkg/types"
 )
 
-// Call is a request to the other side, with its input and output.
+// Call declares a remote procedure call, with the types of its request and response.
 type Call[In, Out any] struct{ Name string }
 
 type handler func(context.Context, *nats.Msg) (any, error)
 
-// response has Down set if the call was cut short, and Invalid for router.ErrInvalid.
+// response is a call's result on the wire.
 type response[Out any] struct {
-	Out           Out
-	Error         string `json:",omitempty"`
-	Down, Invalid bool   `json:",omitempty"`
+	Out   Out    `json:"Out"`
+	Error string `json:"Error,omitempty"`
+	// Down is set if the call was aborted, and Invalid if its error is types.ErrInvalid.
+	Down    bool `json:"Down,omitempty"`
+	Invalid bool `json:"Invalid,omitempty"`
 }
 
-// Handle serves the call. The handler's context ends with the caller's, or at a Break.
+// Handle registers the call's handler. The handler's context ends with the caller's, or at AbortCalls.
 func (c Call[In, Out]) Handle(l *Link, serve func(context.Context, In) (Out, error)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -40,7 +42,7 @@ func (c Call[In, Out]) Handle(l *Link, serve func(context.Context, In) (Out, err
 	}
 }
 
-// Do makes the call once. It may take as long as the link holds.
+// Do makes the call, with no retry. It has no timeout of its own, but ends at AbortCalls.
 func (c Call[In, Out]) Do(ctx context.Context, l *Link, in In) (out Out, err error) {
 	id := rand.Text()
 	remote := l.names.callPrefix(l.side.other())
@@ -70,33 +72,33 @@ func (c Call[In, Out]) Do(ctx context.Context, l *Link, in In) (out Out, err err
 	case <-ctx.Done():
 		err = ctx.Err()
 	}
-	_ = l.conn.nats.Publish(remote+".cancel."+id, nil) // or else a Break there ends it
+	_ = l.conn.nats.Publish(remote+".cancel."+id, nil) // if this is lost, AbortCalls on the other side ends the handler
 	return out, err
 }
 
 func decodeResponse[Out any](ctx context.Context, l *Link, reply *nats.Msg) (Out, error) {
-	var a response[Out]
-	if reply.Header.Get("Status") != "" {
-		return a.Out, wrapDown(fmt.Errorf("the %s %w", l.side.other(), ErrNoListener))
+	var result response[Out]
+	if reply.Header.Get("Status") != "" { // the NATS server's "no responders"
+		return result.Out, wrapDown(fmt.Errorf("the %s %w", l.side.other(), ErrNoListener))
 	}
-	err := l.decode(ctx, reply.Header, reply.Data, &a)
+	err := l.decode(ctx, reply.Header, reply.Data, &result)
 	l.deleteUpload(ctx, reply.Header.Get(objectHeader))
 	switch {
-	case a.Down:
+	case result.Down:
 		err = ErrDown
-	case a.Invalid:
-		err = types.Invalidf("%s", a.Error)
-	case a.Error != "":
-		err = errors.New(a.Error)
+	case result.Invalid:
+		err = types.Invalidf("%s", result.Error)
+	case result.Error != "":
+		err = errors.New(result.Error)
 	}
-	return a.Out, err
+	return result.Out, err
 }
 
-// isStreamCopy reports a message that the server has read out of a stream. In an account that
-// nodes share, one of them can have that sent to another's subjects.
+// isStreamCopy reports a message that the server has copied out of a stream. Such messages are ignored:
+// in an account that nodes share, one node can have the server send them to another's subjects.
 func isStreamCopy(header nats.Header) bool { return header.Get(jetstream.StreamHeader) != "" }
 
-// handleMessage takes a message under this side's subjects: call.NAME.ID, cancel.ID or answer.ID.
+// handleMessage handles a message on this side's subjects: call.NAME.ID, cancel.ID or answer.ID.
 func (l *Link) handleMessage(message *nats.Msg) {
 	parts := strings.Split(strings.TrimPrefix(message.Subject, l.names.callPrefix(l.side)+"."), ".")
 	id := parts[len(parts)-1]
@@ -109,7 +111,7 @@ func (l *Link) handleMessage(message *nats.Msg) {
 		delete(l.waiting, id)
 	case parts[0] == "cancel" && l.serving[id] != nil:
 		l.serving[id]()
-	// A machine that only asks to join hears the calls for the one that has its name.
+		// A machine that is only joining has no handlers, and must ignore the calls for the node that has its name.
 	case parts[0] == "call" && len(parts) == 3 && l.serving[id] == nil && len(l.handlers) > 0:
 		ctx, cancel := context.WithCancel(l.unbroken)
 		l.serving[id] = cancel
@@ -117,22 +119,23 @@ func (l *Link) handleMessage(message *nats.Msg) {
 	}
 }
 
+// serve runs the handler of one call, which may be nil, and sends the response.
 func (l *Link) serve(ctx context.Context, serve handler, id string, request *nats.Msg) {
-	var a response[any]
+	var result response[any]
 	err := fmt.Errorf("the %s does not know this call; give hub and node the same version of crux", l.side)
 	if serve != nil {
-		a.Out, err = serve(ctx, request)
+		result.Out, err = serve(ctx, request)
 	}
 	if err != nil {
-		a = response[any]{Error: err.Error(), Down: ctx.Err() != nil || errors.Is(err, ErrDown), Invalid: errors.Is(err, types.ErrInvalid)}
+		result = response[any]{Error: err.Error(), Down: ctx.Err() != nil || errors.Is(err, ErrDown), Invalid: errors.Is(err, types.ErrInvalid)}
 	}
-	// Not the request's own Reply, or a node could have the hub publish anywhere.
+	// Do not use the request's Reply subject, or a node could make the hub publish anywhere.
 	subject := l.names.callPrefix(l.side.other()) + ".answer." + id
-	reply, err := l.encode(ctx, subject, a)
+	reply, err := l.encode(ctx, subject, result)
 	if err != nil {
-		reply, _ = l.encode(ctx, subject, response[any]{Down: true}) // it is small
+		reply, _ = l.encode(ctx, subject, response[any]{Down: true}) // this needs no upload, so it cannot fail
 	}
-	_ = l.conn.nats.PublishMsg(reply) // or else a Break there ends the call
+	_ = l.conn.nats.PublishMsg(reply) // if this is lost, AbortCalls on the other side ends the call
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.serving[id]()

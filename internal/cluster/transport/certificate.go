@@ -16,8 +16,8 @@ import (
 	"crux/internal/fileutil"
 )
 
-// loadCertificate returns the hub's certificate, which it makes at first use. Nodes know
-// it by its key alone, so it never has to be renewed.
+// loadCertificate returns the hub's certificate, and creates it at first use. Nodes check
+// only its public key, so it never has to be renewed.
 func loadCertificate(path string) (tls.Certificate, error) {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -35,13 +35,20 @@ func loadCertificate(path string) (tls.Certificate, error) {
 	return certificate, err
 }
 
+// newCertificate returns a self-signed certificate and its private key, in PEM.
 func newCertificate() ([]byte, error) {
-	public, private, _ := ed25519.GenerateKey(nil) // the system's source never fails
+	public, private, _ := ed25519.GenerateKey(nil) // the system's random source never fails
 	template := &x509.Certificate{Subject: pkix.Name{CommonName: "crux hub"}, NotBefore: time.Now(), NotAfter: time.Now().AddDate(100, 0, 0)}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	key, keyErr := x509.MarshalPKCS8PrivateKey(private)
-	return append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...),
-		errors.Join(err, keyErr)
+	if err != nil {
+		return nil, err
+	}
+	key, err := x509.MarshalPKCS8PrivateKey(private)
+	if err != nil {
+		return nil, err
+	}
+	data := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})
+	return append(data, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), nil
 }
 
 func pinOf(certificate *x509.Certificate) string {

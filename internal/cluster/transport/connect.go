@@ -18,17 +18,18 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// ErrRefused means that the server does not take the credentials.
+// ErrRefused means that the server has rejected the credentials.
 var ErrRefused = nats.ErrAuthorization
 
 var errWrongCertificate = errors.New("its certificate is not the hub's")
 
-// Address says where a team's NATS servers are, and how to know them.
+// Address says where a team's NATS servers are, and how to verify them.
 type Address struct {
 	Team string `json:"team"`
-	// URL holds one or more, parted by commas.
+	// URL is a comma-separated list.
 	URL string `json:"url"`
-	// Pin is the digest of the key of a server inside the hub. CA, in PEM, signed the user's own.
+	// Pin is the digest of the built-in server's public key, or "" for the user's servers.
+	// CA is the authority that signed the certificates of those, in PEM.
 	Pin string `json:"pin,omitempty"`
 	CA  string `json:"ca,omitempty"`
 }
@@ -37,9 +38,9 @@ type Address struct {
 type Login struct {
 	// Node is "" for the hub.
 	Node string
-	// Secret is for a server inside the hub, and Creds is a file for the user's own.
+	// Secret is for the built-in server, and Creds is a credentials file for the user's servers.
 	Secret, Creds string
-	// KeepTrying keeps trying a server that does not answer at first.
+	// KeepTrying makes Connect succeed even if no server answers yet, and connect in the background.
 	KeepTrying bool
 }
 
@@ -48,19 +49,19 @@ type Conn struct {
 	nats *nats.Conn
 	js   jetstream.JetStream
 	team string
-	// server is set where it runs in this process.
+	// server is set if the server runs in this process.
 	server *Server
 
 	mu sync.Mutex
-	// changed is closed when the connection is next made or lost, and fault is why it is down.
+	// changed is closed when the connection is next made or lost.
 	changed   chan struct{}
 	lastError error
 }
 
-// Connect connects over TLS. Only a server of the user's own on loopback may go without.
+// Connect connects over TLS. Only the user's servers on loopback may do without it.
 func Connect(address Address, login Login) (*Conn, error) {
 	options := []nats.Option{nats.RetryOnFailedConnect(login.KeepTrying)}
-	if login.Node == "" { // a hub outlasts a slip of the servers' operator
+	if login.Node == "" { // a hub keeps trying, so that it survives a mistake in the servers' settings
 		options = append(options, nats.IgnoreAuthErrorAbort())
 	}
 	if login.Creds != "" {
@@ -70,16 +71,18 @@ func Connect(address Address, login Login) (*Conn, error) {
 		}
 		options = append(options, option)
 	}
-	switch config := (&tls.Config{MinVersion: tls.VersionTLS12}); {
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	switch {
 	case address.Pin != "":
-		config.InsecureSkipVerify = true // the pin stands for an authority and a name
+		config.InsecureSkipVerify = true // the pin replaces the checks of authority and host name
 		config.VerifyConnection = func(state tls.ConnectionState) error {
 			if pinOf(state.PeerCertificates[0]) != address.Pin {
 				return errWrongCertificate
 			}
 			return nil
 		}
-		options = append(options, nats.Secure(config), nats.UserInfo(login.Node, login.Secret), nats.IgnoreDiscoveredServers(), nats.DontRandomize())
+		options = append(options,
+			nats.Secure(config), nats.UserInfo(login.Node, login.Secret), nats.IgnoreDiscoveredServers(), nats.DontRandomize())
 	case address.CA != "":
 		config.RootCAs = x509.NewCertPool()
 		if !config.RootCAs.AppendCertsFromPEM([]byte(address.CA)) {
@@ -94,7 +97,7 @@ func Connect(address Address, login Login) (*Conn, error) {
 
 func connect(address Address, node string, options []nats.Option) (c *Conn, err error) {
 	c = &Conn{team: address.Team, changed: make(chan struct{})}
-	inbox := teamRoot(address.Team) + "._inbox" // no node's word
+	inbox := teamRoot(address.Team) + "._inbox" // no node's name is escaped to this
 	if node != "" {
 		inbox = namesOf(address.Team, node).inbox()
 	}
@@ -103,7 +106,7 @@ func connect(address Address, node string, options []nats.Option) (c *Conn, err 
 	c.nats, err = nats.Connect(address.URL, append(options,
 		nats.Name(strings.TrimSpace("crux "+node)), nats.CustomInboxPrefix(inbox), nats.Timeout(requestTimeout),
 		nats.MaxReconnects(-1), nats.ReconnectWait(retryDelay), nats.ReconnectJitter(retryDelay/2, retryDelay/2),
-		// What is sent while it is down fails, and is not played back at some later time.
+		// With no buffer, a message sent while the connection is down fails, and is not replayed later.
 		nats.ReconnectBufSize(-1), nats.PingInterval(2*time.Second), nats.MaxPingsOutstanding(3), nats.FlusherTimeout(2*LeaseTimeout),
 		nats.ConnectHandler(made), nats.ReconnectHandler(made),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { c.signalChange(err) }),
@@ -114,7 +117,7 @@ func connect(address Address, node string, options []nats.Option) (c *Conn, err 
 		return nil, fmt.Errorf("connect to %s: %w", Public(address.URL), err)
 	}
 	if c.nats.IsConnected() {
-		<-first // told later, it would end the first term for nothing
+		<-first // if this first change were signalled later, it would end the first term for no reason
 	}
 	c.js, err = jetstream.New(c.nats, jetstream.WithDefaultTimeout(requestTimeout))
 	return c, err
@@ -134,14 +137,14 @@ func (c *Conn) signalChange(err error) {
 	c.lastError = err
 }
 
-// Changed is closed when the connection is next made or lost.
+// Changed returns a channel that is closed when the connection is next made or lost.
 func (c *Conn) Changed() <-chan struct{} {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.changed
 }
 
-// LastError says why the connection is down or what the server last refused, if anything.
+// LastError returns why the connection is down, or what the server last refused, or nil.
 func (c *Conn) LastError() error {
 	connected := c.nats.IsConnected()
 	c.mu.Lock()
@@ -152,7 +155,7 @@ func (c *Conn) LastError() error {
 	return c.lastError
 }
 
-// ClosedError says why the connection is tried no more, if so: mostly ErrRefused.
+// ClosedError returns why the connection has stopped reconnecting, mostly ErrRefused, or nil if it has not.
 func (c *Conn) ClosedError() error {
 	if !c.nats.IsClosed() {
 		return nil
@@ -188,7 +191,7 @@ func allOnLoopback(urls string) bool {
 	return true
 }
 
-// Public returns URLs without the names and passwords in them.
+// Public removes the user names and passwords from a list of URLs.
 func Public(urls string) string {
 	servers := strings.Split(urls, ",")
 	for i, server := range servers {

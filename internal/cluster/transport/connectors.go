@@ -8,16 +8,16 @@ import (
 
 // The calls that a hub makes about a node's connectors.
 var (
-	// Scripts replaces all that the node has of the hub's scripts.
+	// Scripts replaces the node's copy of the hub's scripts.
 	Scripts = Call[catalog.Set, struct{}]{Name: "scripts"}
-	// Scan and Recon are answered as the API's calls of those names are.
+	// Scan and Recon return the same JSON as the API's calls of those names.
 	Scan  = Call[ScanOptions, json.RawMessage]{Name: "scan"}
 	Recon = Call[ScanOptions, json.RawMessage]{Name: "recon"}
-	// Screenshot gives as a PNG the page of the agent of a name.
+	// Screenshot takes an agent's name, and returns a PNG of its page.
 	Screenshot = Call[string, []byte]{Name: "screenshot"}
 )
 
-// ScanOptions holds the options of a Scan, which is Fresh, or of a Recon.
+// ScanOptions holds the options of Scan (Fresh) and of Recon (the others).
 type ScanOptions struct {
 	Fresh     bool   `json:"Fresh"`
 	Connector string `json:"Connector"`

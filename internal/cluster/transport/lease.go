@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// A node renews its lease at each Beat, and is out of reach after Lapse without one.
+// A node renews its lease every RenewInterval, and counts as offline after LeaseTimeout without a renewal.
 const (
 	RenewInterval = time.Second
 	LeaseTimeout  = 5 * time.Second
@@ -14,19 +14,20 @@ const (
 
 const leaseKey = "lease"
 
-// Lease is a node's word that it is there.
+// Lease is a node's heartbeat.
 type Lease struct {
-	// SecretDigest is the digest of its secret.
+	// SecretDigest is the digest of the node's secret.
 	SecretDigest string   `json:"Key"`
 	Info         NodeInfo `json:"About"`
-	// Instance names its process, and Term one unbroken time in reach. Term is "" as it leaves.
+	// Instance identifies the node's process. Term identifies one unbroken period of being
+	// connected, and is "" in the last lease of a node that exits.
 	Instance string `json:"Run"`
 	Term     string `json:"Term"`
-	// Count tells one renewal from the next.
+	// Count grows with each renewal in a term.
 	Count int `json:"Count"`
 }
 
-// LeaseWriter returns the function by which a node writes its lease.
+// LeaseWriter returns the function with which a node writes its lease.
 func (l *Link) LeaseWriter(ctx context.Context) (func(context.Context, Lease) error, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
@@ -34,14 +35,14 @@ func (l *Link) LeaseWriter(ctx context.Context) (func(context.Context, Lease) er
 	return func(ctx context.Context, lease Lease) error {
 		ctx, cancel := context.WithTimeout(ctx, 2*RenewInterval)
 		defer cancel()
-		data, _ := json.Marshal(lease) // strings and numbers alone
+		data, _ := json.Marshal(lease) // it has only strings and numbers
 		_, err := bucket.Put(ctx, leaseKey, data)
 		return err
 	}, err
 }
 
-// WatchLease hands each renewal to take, beginning with the one in force. It returns nil
-// once none has come for Lapse, or the connection has changed.
+// WatchLease passes each renewal to handle, beginning with the current one. It returns nil
+// once none has come for LeaseTimeout, or when the connection is lost or made anew.
 func (l *Link) WatchLease(ctx context.Context, handle func(Lease)) error {
 	changed := l.conn.Changed()
 	ctx, cancel := context.WithCancel(ctx)
@@ -58,11 +59,12 @@ func (l *Link) WatchLease(ctx context.Context, handle func(Lease)) error {
 	}
 	for {
 		select {
-		case entry, open := <-watcher.Updates():
-			var lease Lease
-			if !open {
+		case entry, isOpen := <-watcher.Updates():
+			if !isOpen {
 				return nil
-			} else if entry != nil && json.Unmarshal(entry.Value(), &lease) == nil {
+			}
+			var lease Lease
+			if entry != nil && json.Unmarshal(entry.Value(), &lease) == nil {
 				expiry.Reset(LeaseTimeout)
 				handle(lease)
 			}

@@ -19,16 +19,16 @@ import (
 
 const (
 	objectHeader = "Crux-Object"
-	// chunkSize is the size of one object. NATS would have up to 32 MiB of a larger one on
-	// its way at once, behind which the lease would lapse on all but a fast network.
+	// chunkSize is the size of one object. With a larger one, NATS would send up to 32 MiB at
+	// once, and on all but a fast network the lease would expire behind that.
 	chunkSize = 512 << 10
-	// chunkTimeout bounds the way of one object. The client waits for as long as its
-	// context lasts for an answer that a server took with it when it died.
+	// chunkTimeout limits the transfer of one object. Without it, the client would wait
+	// forever for a response from a server that has died.
 	chunkTimeout = 2 * LeaseTimeout
 )
 
-// maxInlineSize is the largest body that a message holds itself. A server takes 1 MiB unless
-// its operator has set less, and names no limit before it is reached.
+// maxInlineSize is the largest body that is sent in a message, and not as an upload. A server
+// accepts 1 MiB unless its operator has set less, and tells its limit only once connected.
 func (l *Link) maxInlineSize() int {
 	const defaultSize = 256 << 10
 	if limit := int(l.conn.nats.MaxPayload()); limit > 0 {
@@ -37,13 +37,16 @@ func (l *Link) maxInlineSize() int {
 	return defaultSize
 }
 
-// transferContext returns a context for a transfer, which a Break ends too.
+// transferContext returns a context that AbortCalls cancels too.
 func (l *Link) transferContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	stop := context.AfterFunc(l.unbroken, cancel)
-	return ctx, func() { stop(); cancel() }
+	return ctx, func() {
+		stop()
+		cancel()
+	}
 }
 
 func (l *Link) objects(ctx context.Context) (jetstream.ObjectStore, error) {
@@ -52,17 +55,12 @@ func (l *Link) objects(ctx context.Context) (jetstream.ObjectStore, error) {
 	return l.conn.js.ObjectStore(ctx, l.names.id)
 }
 
-func wrapDown(err error) error {
-	if err != nil {
-		return fmt.Errorf("%w: %w", ErrDown, err)
-	}
-	return nil
-}
+func wrapDown(err error) error { return fmt.Errorf("%w: %w", ErrDown, err) }
 
-// chunkNames yields the objects that an upload's name, ID.COUNT, stands for.
+// chunkNames yields the names of an upload's objects. The upload's own name is ID.COUNT.
 func chunkNames(name string) iter.Seq[string] {
 	id, count, _ := strings.Cut(name, ".")
-	n, _ := strconv.Atoi(count) // or else there are none
+	n, _ := strconv.Atoi(count) // a malformed name has no objects
 	return func(yield func(string) bool) {
 		for i := range n {
 			if !yield(fmt.Sprint(id, "-", i)) {
@@ -77,20 +75,27 @@ func (l *Link) Upload(ctx context.Context, data io.Reader) (name string, err err
 	ctx, cancel := l.transferContext(ctx)
 	defer cancel()
 	objects, err := l.objects(ctx)
-	for id, count := rand.Text(), 0; err == nil; count++ {
-		var part bytes.Buffer
-		if size, err := io.Copy(&part, io.LimitReader(data, chunkSize)); err != nil || size == 0 {
+	if err != nil {
+		return "", wrapDown(err)
+	}
+	id := rand.Text()
+	for count := 0; ; count++ {
+		var chunk bytes.Buffer
+		size, err := io.Copy(&chunk, io.LimitReader(data, chunkSize))
+		if err != nil || size == 0 {
 			return fmt.Sprint(id, ".", count), err
 		}
-		meta := jetstream.ObjectMeta{Name: fmt.Sprint(id, "-", count), Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(l.maxInlineSize())}}
+		options := &jetstream.ObjectMetaOptions{ChunkSize: uint32(l.maxInlineSize())}
 		limited, cancel := context.WithTimeout(ctx, chunkTimeout)
-		_, err = objects.Put(limited, meta, &part)
+		_, err = objects.Put(limited, jetstream.ObjectMeta{Name: fmt.Sprint(id, "-", count), Opts: options}, &chunk)
 		cancel()
+		if err != nil {
+			return "", wrapDown(err)
+		}
 	}
-	return "", wrapDown(err)
 }
 
-// Download writes what the other side has uploaded, and removes it.
+// Download copies an upload of the other side to a writer, and then deletes it.
 func (l *Link) Download(ctx context.Context, name string, to io.Writer) error {
 	defer l.deleteUpload(ctx, name)
 	return l.readUpload(ctx, name, to)
@@ -105,8 +110,9 @@ func (l *Link) readUpload(ctx context.Context, name string, to io.Writer) error 
 	}
 	for object := range chunkNames(name) {
 		data, err := getObject(ctx, objects, object)
-		// A cluster may answer from a copy that is a moment behind.
-		for start := time.Now(); errors.Is(err, jetstream.ErrObjectNotFound) && time.Since(start) < requestTimeout && Rest(ctx); {
+		// A cluster may answer from a replica that is a moment behind.
+		start := time.Now()
+		for errors.Is(err, jetstream.ErrObjectNotFound) && time.Since(start) < requestTimeout && Rest(ctx) {
 			data, err = getObject(ctx, objects, object)
 		}
 		if err != nil {
@@ -119,8 +125,8 @@ func (l *Link) readUpload(ctx context.Context, name string, to io.Writer) error 
 	return nil
 }
 
-// getObject reads apart from its caller: the client's read heeds a deadline, but neither a
-// cancelled context nor a Close.
+// getObject reads on another goroutine, because the client's read obeys a deadline,
+// but neither a cancelled context nor a Close.
 func getObject(ctx context.Context, objects jetstream.ObjectStore, name string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, chunkTimeout)
 	defer cancel()
@@ -139,7 +145,7 @@ func getObject(ctx context.Context, objects jetstream.ObjectStore, name string) 
 	}
 }
 
-// deleteUpload removes an upload, or leaves that to its age.
+// deleteUpload deletes an upload. If that fails, the object store deletes it after a day.
 func (l *Link) deleteUpload(ctx context.Context, name string) {
 	if name == "" {
 		return
@@ -155,7 +161,7 @@ func (l *Link) deleteUpload(ctx context.Context, name string) {
 	}
 }
 
-// encode returns a message with a value as its body, or in an upload that it names.
+// encode returns a message with a value as its JSON body. A large value is uploaded, and named in a header.
 func (l *Link) encode(ctx context.Context, subject string, value any) (*nats.Msg, error) {
 	var body bytes.Buffer
 	encoder := json.NewEncoder(&body)
@@ -171,7 +177,7 @@ func (l *Link) encode(ctx context.Context, subject string, value any) (*nats.Msg
 	return message, err
 }
 
-// decode reads what pack has made. The caller discards its upload.
+// decode reads what encode has made. The caller deletes the upload, if there is one.
 func (l *Link) decode(ctx context.Context, header nats.Header, body []byte, into any) error {
 	if name := header.Get(objectHeader); name != "" {
 		var buffer bytes.Buffer

@@ -16,28 +16,28 @@ import (
 )
 
 func TestADownloadThatStallsEndsAtABreak(t *testing.T) {
-	b := newTestHub(t)
-	atHub, one := b.pair("one")
-	name := must(atHub.Upload(b.ctx, strings.NewReader("never comes")))
+	h := newTestHub(t)
+	atHub, one := h.pair("one")
+	name := must(atHub.Upload(h.ctx, strings.NewReader("never comes")))
 	// The object is listed, and its bytes do not arrive.
-	objects := must(atHub.conn.js.Stream(b.ctx, "OBJ_"+one.names.id))
+	objects := must(atHub.conn.js.Stream(h.ctx, "OBJ_"+one.names.id))
 	for object := range chunkNames(name) {
-		info := must(must(atHub.objects(b.ctx)).GetInfo(b.ctx, object))
-		must(0, objects.DeleteMsg(b.ctx, must(objects.GetLastMsgForSubject(b.ctx, "$O."+one.names.id+".C."+info.NUID)).Sequence))
+		info := must(must(atHub.objects(h.ctx)).GetInfo(h.ctx, object))
+		must(0, objects.DeleteMsg(h.ctx, must(objects.GetLastMsgForSubject(h.ctx, "$O."+one.names.id+".C."+info.NUID)).Sequence))
 	}
 	ended := make(chan error, 1)
 	go func() { ended <- one.Download(context.Background(), name, io.Discard) }()
-	for must(objects.Info(b.ctx)).State.Consumers == 0 && Rest(b.ctx) {
+	for must(objects.Info(h.ctx)).State.Consumers == 0 && Rest(h.ctx) {
 		continue
 	}
-	Rest(b.ctx)
+	Rest(h.ctx)
 	one.AbortCalls()
 	select {
 	case err := <-ended:
 		if !errors.Is(err, context.Canceled) || !errors.Is(err, ErrDown) {
 			t.Errorf("it ended with %v", err)
 		}
-	case <-b.ctx.Done():
+	case <-h.ctx.Done():
 		t.Error("it hangs")
 	}
 }

@@ -14,10 +14,10 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// maxBatchSize is how many items share one message.
+// maxBatchSize is how many items one message may hold.
 const maxBatchSize = 64
 
-// Outbox puts items into the stream for the other side, in order and once each.
+// Outbox publishes items to the other side's stream, in order and exactly once.
 type Outbox[T any] struct {
 	mu    sync.Mutex
 	items []T
@@ -32,7 +32,7 @@ func NewOutbox[T any](ctx context.Context, l *Link) *Outbox[T] {
 	return o
 }
 
-// Add never waits.
+// Add queues an item. It never blocks.
 func (o *Outbox[T]) Add(item T) { o.change(func() { o.items = append(o.items, item) }) }
 
 func (o *Outbox[T]) change(apply func()) {
@@ -43,14 +43,15 @@ func (o *Outbox[T]) change(apply func()) {
 	o.changed = make(chan struct{})
 }
 
-// await returns the first items once there are some, or once there are none.
+// await returns the next batch once there is one. Without wantItems, it returns once the outbox is empty.
 func (o *Outbox[T]) await(ctx context.Context, wantItems bool) []T {
 	for {
 		o.mu.Lock()
 		batch := slices.Clone(o.items[:min(len(o.items), maxBatchSize)])
 		changed := o.changed
 		o.mu.Unlock()
-		if len(batch) > 0 == wantItems {
+		hasItems := len(batch) > 0
+		if hasItems == wantItems {
 			return batch
 		}
 		select {
@@ -75,7 +76,7 @@ func (o *Outbox[T]) run(ctx context.Context, l *Link) {
 	}
 }
 
-// publish may be repeated: the stream drops a second message with the same id.
+// publish is safe to repeat, since the stream drops a second message with the same id.
 func (l *Link) publish(ctx context.Context, id string, batch any) error {
 	message, err := l.encode(ctx, l.names.streamSubject(l.side.other()), batch)
 	if err != nil {
@@ -87,9 +88,8 @@ func (l *Link) publish(ctx context.Context, id string, batch any) error {
 	return err
 }
 
-// Receive hands each batch from the other side to take, in order, until ctx ends.
-// A batch comes again unless take accepts it; its id stays the same. One that cannot
-// be read comes as nil.
+// Receive passes each batch from the other side to handle, in order, until ctx ends. Unless handle
+// returns true, the batch comes again with the same id. A batch that cannot be read comes as nil.
 func Receive[T any](ctx context.Context, l *Link, handle func(id string, batch []T) bool) {
 	var consumer jetstream.Consumer
 	lastHandled := map[string]int{}
@@ -102,28 +102,31 @@ func Receive[T any](ctx context.Context, l *Link, handle func(id string, batch [
 			}
 			continue
 		}
-		// An acknowledgement can be lost, and the stream knows an id for two minutes only.
+		// Skip repeats here too: an acknowledgement can be lost, and the stream remembers an id for only two minutes.
 		id := message.Headers().Get(jetstream.MsgIDHeader)
 		sender, count, _ := strings.Cut(id, ".")
-		if number, _ := strconv.Atoi(count); number > lastHandled[sender] && !isStreamCopy(message.Headers()) {
+		number, _ := strconv.Atoi(count)
+		if number > lastHandled[sender] && !isStreamCopy(message.Headers()) {
 			var batch []T
-			if err := l.decode(ctx, message.Headers(), message.Data(), &batch); errors.Is(err, ErrDown) && !errors.Is(err, jetstream.ErrObjectNotFound) {
-				continue
-			} else if err != nil {
+			err := l.decode(ctx, message.Headers(), message.Data(), &batch)
+			if errors.Is(err, ErrDown) && !errors.Is(err, jetstream.ErrObjectNotFound) {
+				continue // the download may work when the message comes again
+			}
+			if err != nil {
 				batch = nil
 			}
 			if !handle(id, batch) {
-				_ = message.NakWithDelay(retryDelay) // or else it comes after a longer wait
+				_ = message.NakWithDelay(retryDelay) // if this is lost, it comes again after a longer wait
 				continue
 			}
 			lastHandled[sender] = number
 		}
-		_ = message.Ack() // or else it comes again
+		_ = message.Ack() // if this is lost, it comes again
 		l.deleteUpload(ctx, message.Headers().Get(objectHeader))
 	}
 }
 
-// next asks for one message. A request dies with its connection, so a new one ends the wait.
+// next fetches one message. A fetch does not survive its connection, so a change of that ends the wait.
 func (l *Link) next(ctx context.Context, consumer *jetstream.Consumer) (message jetstream.Msg, err error) {
 	ctx, cancel := context.WithTimeout(ctx, LeaseTimeout)
 	defer cancel()

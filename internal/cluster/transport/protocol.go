@@ -5,28 +5,29 @@ import (
 	"crux/pkg/types"
 )
 
-// Protocol counts the changes to these words that an older crux would misread.
+// Protocol is the version of the messages in this package. Raise it for a change that an older crux would misread.
+// The JSON tags and the strings of the calls and verbs are the wire format, and so keep some older names.
 const Protocol = 3
 
 // The calls that a node makes.
 var (
-	// Hello asks whether the node may take part. The answer is why not, or "".
+	// Hello asks whether the node may take part. The response is the reason for a refusal, or "".
 	Hello = Call[HelloRequest, string]{Name: "hello"}
 	// Forward passes an agent's call on to the supervisor's API.
 	Forward = Call[APIRequest, APIResponse]{Name: "api"}
 )
 
-// CheckTerm is the hub's call for the process that wrote a lease, which alone answers. With
-// a Term, it fails unless that term is the present one, and then begins it.
+// CheckTerm is the hub's check that the process which wrote a lease is alive. Only that process
+// answers. With a Term, the call fails unless that is the node's current term.
 var CheckTerm = Call[LeaseTerm, struct{}]{Name: "roll"}
 
-// LeaseTerm names a node's process, and one of its terms.
+// LeaseTerm identifies a node's process, and one term of its lease.
 type LeaseTerm struct {
 	Instance string `json:"Run"`
 	Term     string `json:"Term"`
 }
 
-// NodeInfo is what a node says of itself.
+// NodeInfo is a node's version and limits.
 type NodeInfo struct {
 	Version          string           `json:"Version"`
 	Protocol         int              `json:"Protocol"`
@@ -36,32 +37,32 @@ type NodeInfo struct {
 	AcceptConnectors bool             `json:"AcceptConnectors"`
 }
 
-// HelloRequest holds the digest of a node's secret and, when it joins, its invitation.
+// HelloRequest identifies a node to the hub. Invitation is set only when it joins.
 type HelloRequest struct {
 	SecretDigest string   `json:"Key"`
 	Invitation   string   `json:"Invitation"`
 	Info         NodeInfo `json:"About"`
-	// Instance names its process, once it has joined.
+	// Instance identifies the node's process. It is "" while the node joins.
 	Instance string `json:"Run"`
 }
 
-// APIRequest is a call to the API.
+// APIRequest is an agent's HTTP request to the supervisor's API.
 type APIRequest struct {
 	Path  string `json:"Path"`
 	Token string `json:"Token"`
 	Body  []byte `json:"Body"`
 }
 
-// APIResponse is the API's answer.
+// APIResponse is the response to an APIRequest.
 type APIResponse struct {
 	Status int    `json:"Status"`
 	Body   []byte `json:"Body"`
 }
 
-// Verb says what an Order asks. Most are methods of runner.Runner.
+// Verb is the kind of an Order. Most are named after a method of runner.Runner.
 type Verb string
 
-// The verbs. Team hires the agents that it lists, and stops all others.
+// The verbs. VerbTeam carries out the orders in Order.Team, and stops every agent that those do not name.
 const (
 	VerbTeam      Verb = "team"
 	VerbStart     Verb = "hire"
@@ -80,34 +81,35 @@ const (
 	VerbAnswer    Verb = "answer"
 )
 
-// ReasonRemoved is the reason for the Stop of an agent that the hub no longer places on the node.
+// ReasonRemoved is the reason for stopping an agent that the hub no longer places on the node.
 const ReasonRemoved = "its removal from the node"
 
-// Order is something for a node to do. It is for one Run. With a Term it is void
-// after that term, as the next Team says what holds then.
+// Order is a command from the hub to one process of a node, Instance. If Term is set, the order
+// is void once that term has ended, since the next term's VerbTeam replaces it.
 type Order struct {
 	Verb     Verb   `json:"Verb"`
 	Instance string `json:"Run,omitempty"`
 	Term     string `json:"Term,omitempty"`
 	Agent    string `json:"Agent,omitempty"`
-	// Epoch names one hiring of the agent, for its News to carry.
+	// Epoch changes each time that the hub starts the agent. The node sends it back in each EventBatch.
 	Epoch string      `json:"Stint,omitempty"`
 	Spec  *Spec       `json:"Spec,omitempty"`
 	Job   *runner.Job `json:"Job,omitempty"`
-	// Recalled are the jobs to end and to report on, for Recall and ahead of a Hire or a Stop.
+	// Recalled holds the jobs to end and report on. It goes with VerbRecall, VerbStart and VerbStop.
 	Recalled []runner.Job `json:"Recalled,omitempty"`
-	// Argument is the id for Stored, Cancel and Answer, the state for Show and the reason for Stop.
+	// Argument is the message's id for VerbStored and VerbCancel, the request's id for VerbAnswer,
+	// the state to show for VerbShow and VerbStart, and the reason for VerbStop.
 	Argument string `json:"Text,omitempty"`
-	// Attempt goes with Stored.
+	// Attempt goes with VerbStored.
 	Attempt int `json:"Attempt,omitempty"`
-	// FreshOrApprove is fresh for Restart, and approve for Answer.
+	// FreshOrApprove is the argument fresh of VerbRestart, or approve of VerbAnswer.
 	FreshOrApprove bool `json:"Yes,omitempty"`
-	// ReplyID is the number by which a Reply names an Inspect or an Answer.
+	// ReplyID goes with VerbInspect and VerbAnswer, and comes back as Reply.ID.
 	ReplyID int     `json:"Question,omitempty"`
 	Team    []Order `json:"Team,omitempty"`
 }
 
-// Spec is the part of a runner.Spec that the hub decides. A workdir in the project is relative.
+// Spec is local.Member on the wire. A workdir inside the project is relative to it.
 type Spec struct {
 	Agent        types.AgentConfig `json:"Agent"`
 	Position     int               `json:"Position"`
@@ -117,17 +119,17 @@ type Spec struct {
 	Budgeted     bool              `json:"Budgeted,omitempty"`
 }
 
-// EventBatch is what one runner has said in one breath.
+// EventBatch is the events that one runner emitted in one step, or a reply from it.
 type EventBatch struct {
 	Agent  string  `json:"Agent"`
 	Epoch  string  `json:"Stint"`
 	Events []Event `json:"Events,omitempty"`
 	Reply  *Reply  `json:"Reply,omitempty"`
-	// ScreenChanged says that the screen last inspected may be another.
+	// ScreenChanged is set if the screen may have changed since it was last inspected.
 	ScreenChanged bool `json:"Changed,omitempty"`
 }
 
-// Reply answers an Inspect or an Answer.
+// Reply is the node's response to VerbInspect or VerbAnswer.
 type Reply struct {
 	ID     int               `json:"Question"`
 	Screen types.Screen      `json:"Screen"`
@@ -135,7 +137,7 @@ type Reply struct {
 	Error  string            `json:"Error"`
 }
 
-// Event is a runner.Event, with one field set.
+// Event is a runner.Event on the wire. Exactly one field is set.
 type Event struct {
 	Status    *runner.Status    `json:"Status,omitempty"`
 	Report    *runner.Report    `json:"Report,omitempty"`
@@ -145,6 +147,6 @@ type Event struct {
 	Used      *runner.Used      `json:"Used,omitempty"`
 	Notice    *runner.Notice    `json:"Notice,omitempty"`
 	Abilities *runner.Abilities `json:"Abilities,omitempty"`
-	// Stopped holds the error, or "".
+	// Stopped points to the text of runner.Stopped.Err, or to "".
 	Stopped *string `json:"Stopped,omitempty"`
 }

@@ -19,30 +19,30 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
-// JoinTimeout leaves the hub time to clear what an earlier node of the name has left.
+// JoinTimeout limits a join. It leaves the hub time to clean up after an earlier node of that name.
 const JoinTimeout = 20 * time.Second
 
-// Access is what a secret makes of whoever gives it.
+// Access is what a client of the built-in server may do.
 type Access int
 
-// A stranger is not let in, and an invited machine may only ask to join.
+// AccessNone cannot connect, AccessJoin may only say hello, and AccessMember has a node's rights.
 const (
 	AccessNone Access = iota
 	AccessJoin
 	AccessMember
 )
 
-// Server is a NATS server inside the hub.
+// Server is the NATS server that is built into the hub.
 type Server struct {
 	nats      *server.Server
 	team      string
 	secret    string
 	authorize func(node, secret string) Access
-	// Pin is the digest of its key.
+	// Pin is the digest of its public key.
 	Pin string
 
 	mu sync.Mutex
-	// clients holds the members' connections, by node.
+	// clients holds the ids of the members' connections, by node.
 	clients map[string][]uint64
 }
 
@@ -53,13 +53,13 @@ func Serve(team, listen, dir string, authorize func(node, secret string) Access)
 		return nil, nil, err
 	}
 	s := &Server{team: team, secret: rand.Text(), authorize: authorize, Pin: pinOf(certificate.Leaf), clients: map[string][]uint64{}}
-	host, port, _ := net.SplitHostPort(listen) // the config is checked
+	host, port, _ := net.SplitHostPort(listen) // the config has been validated
 	options := &server.Options{
 		Host: host, NoSigs: true, JetStream: true, StoreDir: dir, CustomClientAuthentication: s, AuthTimeout: 10, TLSTimeout: 10,
 		TLSConfig: &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS13}, PingInterval: 10 * time.Second,
 	}
 	options.Port, _ = strconv.Atoi(port)
-	if err := os.RemoveAll(filepath.Join(dir, "jetstream")); err != nil { // objects that the last run left on their way
+	if err := os.RemoveAll(filepath.Join(dir, "jetstream")); err != nil { // uploads that the last run left behind
 		return nil, nil, err
 	}
 	if s.nats, err = server.NewServer(options); err != nil {
@@ -87,10 +87,11 @@ func Serve(team, listen, dir string, authorize func(node, secret string) Access)
 // connect connects the hub to a node's account.
 func (s *Server) connect(node string) (*Conn, error) {
 	conn, err := connect(Address{Team: s.team}, "", []nats.Option{nats.InProcessServer(s.nats), nats.UserInfo(node, s.secret)})
-	if err == nil {
-		conn.server = s
+	if err != nil {
+		return nil, err
 	}
-	return conn, err
+	conn.server = s
+	return conn, nil
 }
 
 // Check implements server.Authentication.
@@ -101,10 +102,11 @@ func (s *Server) Check(client server.ClientAuthentication) bool {
 	node := login.Username
 	user := &server.User{Username: login.Username}
 	_, rights := Subjects(s.team, node)
-	switch access := s.authorize(node, login.Password); {
-	case subtle.ConstantTimeCompare([]byte(login.Password), []byte(s.secret)) == 1:
+	access := s.authorize(node, login.Password)
+	switch {
+	case subtle.ConstantTimeCompare([]byte(login.Password), []byte(s.secret)) == 1: // the hub itself
 	case access == AccessJoin:
-		// The server checks a secret once, and the connection must not outlast it.
+		// The server checks a secret only once, so the connection must not outlive the invitation.
 		user.Permissions = joinRights(namesOf(s.team, node)).permissions()
 		user.ConnectionDeadline = time.Now().Add(JoinTimeout)
 	case access == AccessMember:
@@ -119,12 +121,12 @@ func (s *Server) Check(client server.ClientAuthentication) bool {
 	return true
 }
 
-// account returns the account that a node shares with the hub alone. Rights are not
-// enough: the server sends an answer to whichever subject of its account a client names.
+// account returns the NATS account that a node shares only with the hub. Rights alone would not isolate
+// nodes, since the server sends a response to any subject of the account that a client names.
 func (s *Server) account(node string) *server.Account {
 	account, isNew := s.nats.LookupOrRegisterAccount(namesOf(s.team, node).id)
 	if isNew {
-		_ = account.EnableJetStream(nil, nil) // or else Provide says that there is none
+		_ = account.EnableJetStream(nil, nil) // if this fails, CreateStreams reports it
 	}
 	return account
 }
@@ -133,12 +135,12 @@ func (r Rights) permissions() *server.Permissions {
 	return &server.Permissions{Publish: &server.SubjectPermission{Allow: r.Publish}, Subscribe: &server.SubjectPermission{Allow: r.Subscribe}}
 }
 
-// Disconnect ends the connections that a node has made as a member.
+// Disconnect closes the connections that a node has made as a member.
 func (s *Server) Disconnect(node string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, id := range s.clients[node] {
-		_ = s.nats.DisconnectClientByID(id) // it may have left
+		_ = s.nats.DisconnectClientByID(id) // it may have disconnected already
 	}
 }
 
@@ -148,23 +150,24 @@ func (s *Server) Close() {
 	s.nats.WaitForShutdown()
 }
 
-// AdvertisedURLs returns the URLs under which other machines may find a server that listens on an address.
+// AdvertisedURLs returns the URLs at which other machines may reach a server that listens on an address.
 func AdvertisedURLs(listen string) string {
 	host, port, _ := net.SplitHostPort(listen)
 	if host != "" && !net.ParseIP(host).IsUnspecified() {
 		return "tls://" + listen
 	}
 	var urls []string
-	addresses, _ := net.InterfaceAddrs() // loopback remains
+	addresses, _ := net.InterfaceAddrs() // if this fails, there is still loopback
 	for _, address := range addresses {
-		if network, ok := address.(*net.IPNet); ok && network.IP.IsGlobalUnicast() && network.IP.To4() != nil {
+		network, ok := address.(*net.IPNet)
+		if ok && network.IP.IsGlobalUnicast() && network.IP.To4() != nil {
 			urls = append(urls, "tls://"+net.JoinHostPort(network.IP.String(), port))
 		}
 	}
 	return strings.Join(append(urls, "tls://127.0.0.1:"+port), ",")
 }
 
-// fatalLogger is a log that keeps only why the server cannot start.
+// fatalLogger is a server.Logger that keeps only the first fatal error, which says why the server cannot start.
 type fatalLogger chan string
 
 func (f fatalLogger) Fatalf(format string, args ...any) {

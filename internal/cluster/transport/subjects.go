@@ -2,9 +2,9 @@ package transport
 
 import "strings"
 
-// names are those of one node's subjects and streams.
+// names gives the names of one node's subjects and streams.
 type names struct {
-	// root starts its subjects, and id names its stream and its two buckets.
+	// root is the prefix of its subjects, and id is the name of its stream and of its two buckets.
 	root, id string
 }
 
@@ -14,7 +14,7 @@ func namesOf(team, node string) names {
 
 func teamRoot(team string) string { return "crux." + escapeName(team) }
 
-// escapeName makes a name fit for a subject and a bucket. No two nodes get the same.
+// escapeName makes a name valid in a subject and a bucket. No two valid node names give the same result.
 func escapeName(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '_' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
@@ -24,7 +24,7 @@ func escapeName(name string) string {
 	}, strings.NewReplacer("_", "__", ".", "_-").Replace(name))
 }
 
-// streamSubject is the subject in the stream that a side reads.
+// streamSubject is the subject of the stream's messages for a side.
 func (n names) streamSubject(to Side) string {
 	if to == Hub {
 		return n.root + ".news"
@@ -32,15 +32,15 @@ func (n names) streamSubject(to Side) string {
 	return n.root + ".orders"
 }
 
-// callPrefix starts the subjects on which a side gets calls and answers.
+// callPrefix is the prefix of the subjects on which a side receives calls and responses.
 func (n names) callPrefix(to Side) string { return n.root + "." + string(to) }
 
 func (n names) inbox() string { return n.root + ".inbox" }
 
-// Rights are the subjects that a NATS user needs.
+// Rights lists the subjects that a NATS user may publish and subscribe to.
 type Rights struct{ Publish, Subscribe []string }
 
-// Subjects returns what the hub needs, and what one node does.
+// Subjects returns the rights that the hub needs, and those that one node needs.
 func Subjects(team, node string) (hubRights, nodeRights Rights) {
 	all := teamRoot(team) + ".>"
 	n := namesOf(team, node)
@@ -59,7 +59,7 @@ func Subjects(team, node string) (hubRights, nodeRights Rights) {
 	return hubRights, nodeRights
 }
 
-// joinRights is all that an invitation allows.
+// joinRights returns the rights of an invited machine, which may only say hello.
 func joinRights(n names) Rights {
 	return Rights{Publish: []string{n.callPrefix(Hub) + ".call." + Hello.Name + ".*"}, Subscribe: []string{n.callPrefix(Node) + ".>"}}
 }

@@ -2,17 +2,17 @@ package transport
 
 import "crux/internal/task/worktree"
 
-// The calls by which a task is done on a node. None carries a command.
+// The calls with which a node works on a task. None of them carries a command to run.
 var (
-	// Fetch is the node's call for the hub's commits.
+	// Fetch is the node's request for the hub's commits. The hub makes the other calls.
 	Fetch = Call[FetchRequest, worktree.Parcel]{Name: "task-fetch"}
-	// Work has a node begin or seal a task's branch, and return it.
+	// Work makes a node begin or seal a task's branch, and send it back.
 	Work = Call[Step, Worked]{Name: "task-work"}
-	// Taken tells a node that the hub has what Work returned.
+	// Taken tells a node that the hub has received the commits that Work returned.
 	Taken = Call[Branch, struct{}]{Name: "task-taken"}
-	// Review has a node check out a Step's Head for its Agent, and say where.
+	// Review makes a node check out a Step's Head for its Agent. It returns the folder.
 	Review = Call[Step, string]{Name: "task-review"}
-	// Diff asks for the work in an agent's worktree. It is nil if the hub knows better.
+	// Diff returns the work in an agent's worktree, or nil if the hub's copy of the branch should be used.
 	Diff = Call[Step, *worktree.Patch]{Name: "task-diff"}
 )
 
@@ -23,14 +23,14 @@ type Branch struct {
 	Head string `json:"Head"`
 }
 
-// FetchRequest asks for a task's branch and its base, or without a Name for the team's base.
+// FetchRequest asks for a task's branch and its base. With no Name, it asks for the team's base.
 type FetchRequest struct {
 	Branch
-	// Have names commits that need not be sent.
+	// Have lists commits that the node has already.
 	Have []string `json:"Have"`
 }
 
-// Step is worktree's Seal, or else its Begin, for the task with the ID.
+// Step holds the arguments of worktree.Repo.Seal if Seal is set, and otherwise those of Begin.
 type Step struct {
 	Branch
 	ID      string           `json:"ID"`
@@ -46,12 +46,12 @@ func (s Step) Task() worktree.Task {
 	return worktree.Task{ID: s.ID, Agent: s.Agent, Branch: s.Name, Start: s.Start}
 }
 
-// Worked is the outcome of a Step, for which the hub's branch was at From.
+// Worked is the result of a Step. From is the hub's commit of the branch that it started from.
 type Worked struct {
 	Parcel worktree.Parcel `json:"Parcel"`
 	From   string          `json:"From"`
 	Begun  worktree.Begun  `json:"Begun"`
 	Sealed worktree.Sealed `json:"Sealed"`
-	// Refused is git's refusal of the agent's files. Nothing else is set then.
+	// Refused is why git refused the agent's files. Nothing else is set then.
 	Refused string `json:"Refused"`
 }

@@ -10,7 +10,7 @@ import (
 	"crux/pkg/types"
 )
 
-// Token is an invitation, as it travels to the machine that is invited.
+// Token is an invitation, which a person copies to the invited machine.
 type Token struct {
 	Address
 	Node   string `json:"node"`
@@ -18,7 +18,7 @@ type Token struct {
 }
 
 func (t Token) String() string {
-	data, _ := json.Marshal(t) // strings alone
+	data, _ := json.Marshal(t) // it has only strings
 	return tokenPrefix + base64.RawURLEncoding.EncodeToString(data)
 }
 
@@ -34,17 +34,18 @@ func ParseToken(text string) (t Token, err error) {
 	return t, nil
 }
 
-// InvalidTokenMessage says that an invitation opens nothing.
+// InvalidTokenMessage is the refusal of an invitation that is no longer valid.
 func InvalidTokenMessage(node string) string {
 	return "this token has been used, has expired or was withdrawn; on the hub, `crux node invite " + node + "` prints a new one"
 }
 
-// RevokedMessage says that a node's secret opens nothing.
+// RevokedMessage is the refusal of a node whose secret is no longer valid.
 func RevokedMessage(node string) string {
-	return "the hub has revoked this node, or given its name to another machine; there, `crux node invite " + node + "` prints a token to join again"
+	return "the hub has revoked this node, or given its name to another machine; " +
+		"there, `crux node invite " + node + "` prints a token to join again"
 }
 
-// Digest stands for a secret where it is stored or shown.
+// Digest returns the hash that is stored or sent in place of a secret.
 func Digest(secret string) string {
 	sum := sha256.Sum256([]byte(secret))
 	return hex.EncodeToString(sum[:])

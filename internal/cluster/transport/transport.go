@@ -1,9 +1,10 @@
-// Package transport joins a hub and its nodes over NATS. It is the only code that knows NATS.
+// Package transport connects a hub and its nodes over NATS. It is the only code that knows NATS.
+// Start reading at protocol.go, which has the messages, and then at Link.
 //
-// Each node has a stream for orders and news, a key-value bucket for its lease, and
-// an object store for what is too large for one message. None of them is the record
-// of a message's fate: that is the hub's store and the runners' journals, which
-// the two sides compare whenever they meet again.
+// Each node has a stream for orders and events, a key-value bucket for its lease, and an object
+// store for what is too large for one message. None of them is the record of what became of a
+// message. That is in the hub's store and the runners' journals, which the two sides compare
+// whenever they reconnect.
 package transport
 
 import (
@@ -19,7 +20,7 @@ import (
 )
 
 const (
-	// requestTimeout bounds one request to JetStream, and rest parts two tries.
+	// requestTimeout limits one request to JetStream.
 	requestTimeout = 3 * time.Second
 	retryDelay     = 200 * time.Millisecond
 )
@@ -27,7 +28,7 @@ const (
 // ErrDown means that the link broke, and a call may or may not have run.
 var ErrDown = errors.New("the link between hub and node broke")
 
-// ErrNoListener comes with ErrDown if nobody listened, so that the call has not run.
+// ErrNoListener is wrapped along with ErrDown if nobody was listening, so the call has certainly not run.
 var ErrNoListener = errors.New("is not running")
 
 // Side is an end of a link.
@@ -55,19 +56,19 @@ type Link struct {
 
 	mu       sync.Mutex
 	handlers map[string]handler
-	// waiting holds this side's calls by id, and serving the other's.
+	// waiting holds this side's calls in progress, and serving the other side's, by id.
 	waiting map[string]chan *nats.Msg
 	serving map[string]context.CancelFunc
-	// unbroken ends at the next Break.
+	// unbroken is cancelled and replaced by AbortCalls.
 	unbroken       context.Context
 	cancelUnbroken context.CancelFunc
 }
 
-// Open returns one end of a node's link. It needs no answer from the server.
-// What prepare registers is in place before the first call is heard.
+// Open returns one end of a node's link, without waiting for the server. The setups run
+// before the first call is received, so that they can register handlers.
 func (c *Conn) Open(node string, side Side, setups ...func(*Link)) (l *Link, err error) {
 	if c.server != nil {
-		if own, err := c.server.connect(node); err == nil { // or else the server has stopped
+		if own, err := c.server.connect(node); err == nil { // it fails only if the server has stopped
 			c = own
 		}
 	}
@@ -83,7 +84,7 @@ func (c *Conn) Open(node string, side Side, setups ...func(*Link)) (l *Link, err
 	return l, err
 }
 
-// AbortCalls ends the calls in flight, whose answers may never come, with ErrDown.
+// AbortCalls fails the calls in progress with ErrDown, when their responses may never come.
 func (l *Link) AbortCalls() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -91,7 +92,7 @@ func (l *Link) AbortCalls() {
 	l.unbroken, l.cancelUnbroken = context.WithCancel(context.Background())
 }
 
-// Close takes no more calls.
+// Close stops serving calls, and aborts those in progress.
 func (l *Link) Close() {
 	_ = l.subscription.Unsubscribe() // the connection may be closed already
 	l.AbortCalls()
@@ -100,13 +101,14 @@ func (l *Link) Close() {
 	}
 }
 
-// CreateStreams makes what the link needs in JetStream, where it is missing.
+// CreateStreams creates the link's stream, buckets and consumers in JetStream, unless they exist.
 func (l *Link) CreateStreams(ctx context.Context) error {
-	// A cluster that is choosing a leader leaves requests unanswered. The next try goes on from there.
+	// A cluster that is electing a leader leaves requests unanswered. The next try continues from there.
 	ctx, cancel := context.WithTimeout(ctx, LeaseTimeout)
 	defer cancel()
-	js, n := l.conn.js, l.names
-	// A server inside the hub ends with it, so a disk would keep nothing of use, and could fill.
+	js := l.conn.js
+	n := l.names
+	// The built-in server ends with the hub, so files would keep nothing of use, and could fill the disk.
 	storage := jetstream.FileStorage
 	if l.conn.server != nil {
 		storage = jetstream.MemoryStorage
@@ -114,7 +116,8 @@ func (l *Link) CreateStreams(ctx context.Context) error {
 	err := errors.Join(
 		l.ensureStream(ctx, n.id, func(replicas int) error {
 			_, err := js.CreateStream(ctx, jetstream.StreamConfig{
-				Name: n.id, Subjects: []string{n.streamSubject(Hub), n.streamSubject(Node)}, Retention: jetstream.WorkQueuePolicy, Storage: storage, Replicas: replicas,
+				Name: n.id, Subjects: []string{n.streamSubject(Hub), n.streamSubject(Node)},
+				Retention: jetstream.WorkQueuePolicy, Storage: storage, Replicas: replicas,
 			})
 			return err
 		}),
@@ -127,18 +130,22 @@ func (l *Link) CreateStreams(ctx context.Context) error {
 			return err
 		}),
 	)
+	if err != nil {
+		return err
+	}
 	for _, side := range []Side{Hub, Node} {
-		if err == nil {
-			// With one message out at a time, a repeat never overtakes.
-			_, err = js.CreateOrUpdateConsumer(ctx, n.id, jetstream.ConsumerConfig{
-				Durable: string(side), FilterSubject: n.streamSubject(side), AckPolicy: jetstream.AckExplicitPolicy, AckWait: requestTimeout, MaxAckPending: 1,
-			})
+		_, err := js.CreateOrUpdateConsumer(ctx, n.id, jetstream.ConsumerConfig{
+			Durable: string(side), FilterSubject: n.streamSubject(side), AckPolicy: jetstream.AckExplicitPolicy, AckWait: requestTimeout,
+			MaxAckPending: 1, // so that a redelivered message keeps its place in the order
+		})
+		if err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// ensureStream creates a stream that is missing, on three servers if there are as many.
+// ensureStream creates a stream if it is missing, with three replicas if the cluster has that many servers.
 func (l *Link) ensureStream(ctx context.Context, stream string, create func(replicas int) error) error {
 	_, err := l.conn.js.Stream(ctx, stream)
 	if !errors.Is(err, jetstream.ErrStreamNotFound) {
@@ -150,7 +157,7 @@ func (l *Link) ensureStream(ctx context.Context, stream string, create func(repl
 	return create(1)
 }
 
-// DeleteStreams deletes all that Provide made.
+// DeleteStreams deletes all that CreateStreams made.
 func (l *Link) DeleteStreams(ctx context.Context) (failed error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
@@ -162,5 +169,5 @@ func (l *Link) DeleteStreams(ctx context.Context) (failed error) {
 	return failed
 }
 
-// Rest waits between two tries, and reports whether to make another.
+// Rest waits between two tries. It returns false if ctx has ended.
 func Rest(ctx context.Context) bool { return internal.Sleep(ctx, retryDelay) }

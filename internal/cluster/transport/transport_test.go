@@ -22,7 +22,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// testHub is a hub's server, at which the secret "member" or "invited" makes anyone that.
+// testHub is a built-in server that admits any node with the secret "member" or "invited".
 type testHub struct {
 	*testing.T
 	ctx     context.Context
@@ -45,24 +45,24 @@ func newTestHub(t *testing.T) testHub {
 	return testHub{t, ctx, conn, Address{Team: "shop", URL: AdvertisedURLs(server.nats.Addr().String()), Pin: server.Pin}}
 }
 
-func (b testHub) open(node, secret string) *Link {
-	conn := must(Connect(b.address, Login{Node: node, Secret: secret}))
-	b.Cleanup(conn.Close)
+func (h testHub) open(node, secret string) *Link {
+	conn := must(Connect(h.address, Login{Node: node, Secret: secret}))
+	h.Cleanup(conn.Close)
 	return must(conn.Open(node, Node))
 }
 
-func (b testHub) pair(node string) (atHub, atNode *Link) {
-	atHub = must(b.hub.Open(node, Hub))
-	b.Cleanup(atHub.Close)
-	if err := atHub.CreateStreams(b.ctx); err != nil {
-		b.Fatal(err)
+func (h testHub) pair(node string) (atHub, atNode *Link) {
+	atHub = must(h.hub.Open(node, Hub))
+	h.Cleanup(atHub.Close)
+	if err := atHub.CreateStreams(h.ctx); err != nil {
+		h.Fatal(err)
 	}
-	return atHub, b.open(node, "member")
+	return atHub, h.open(node, "member")
 }
 
 // receiveUntil returns what a side receives, up to an item.
-func (b testHub) receiveUntil(l *Link, last string) (items []string) {
-	ctx, cancel := context.WithCancel(b.ctx)
+func (h testHub) receiveUntil(l *Link, last string) (items []string) {
+	ctx, cancel := context.WithCancel(h.ctx)
 	defer cancel()
 	Receive(ctx, l, func(_ string, batch []string) bool {
 		items = append(items, batch...)
@@ -75,23 +75,23 @@ func (b testHub) receiveUntil(l *Link, last string) (items []string) {
 }
 
 func TestOnlyTheHubAndItsNodesMeet(t *testing.T) {
-	b := newTestHub(t)
-	if _, err := Connect(b.address, Login{Node: "one", Secret: "wrong"}); !errors.Is(err, ErrRefused) {
+	h := newTestHub(t)
+	if _, err := Connect(h.address, Login{Node: "one", Secret: "wrong"}); !errors.Is(err, ErrRefused) {
 		t.Errorf("with a wrong secret: %v", err)
 	}
-	b.address.Pin = Digest("the key of another hub")
-	if _, err := Connect(b.address, Login{Node: "one", Secret: "member"}); !errors.Is(err, errWrongCertificate) {
+	h.address.Pin = Digest("the key of another hub")
+	if _, err := Connect(h.address, Login{Node: "one", Secret: "member"}); !errors.Is(err, errWrongCertificate) {
 		t.Errorf("at another server: %v", err)
 	}
 }
 
 func TestAnInvitationAllowsOnlyTheGreeting(t *testing.T) {
-	b := newTestHub(t)
-	atHub, _ := b.pair("one")
+	h := newTestHub(t)
+	atHub, _ := h.pair("one")
 	Hello.Handle(atHub, func(context.Context, HelloRequest) (string, error) { return "heard", nil })
 	must(0, atHub.conn.nats.Flush())
-	invited := b.open("one", "invited")
-	if answer, err := Hello.Do(b.ctx, invited, HelloRequest{}); answer != "heard" {
+	invited := h.open("one", "invited")
+	if answer, err := Hello.Do(h.ctx, invited, HelloRequest{}); answer != "heard" {
 		t.Fatalf("%q, %v", answer, err)
 	}
 	n, conn := invited.names, invited.conn.nats
@@ -105,24 +105,24 @@ func TestAnInvitationAllowsOnlyTheGreeting(t *testing.T) {
 
 // NATS does not check where a client asks for an answer to be sent.
 func TestAnAnswerCannotBeSentToAnotherNode(t *testing.T) {
-	b := newTestHub(t)
-	atHub, one := b.pair("one")
-	_, two := b.pair("two")
+	h := newTestHub(t)
+	atHub, one := h.pair("one")
+	_, two := h.pair("two")
 	own := "$O." + two.names.id + ".C.stray"
-	must(two.conn.js.Publish(b.ctx, own, []byte(`["stray"]`), jetstream.WithMsgID("two.1")))
+	must(two.conn.js.Publish(h.ctx, own, []byte(`["stray"]`), jetstream.WithMsgID("two.1")))
 	get := "$JS.API.DIRECT.GET.OBJ_" + two.names.id + "." + own
 	must(0, two.conn.nats.PublishRequest(get, one.names.streamSubject(Node), nil))
-	must(two.conn.nats.RequestWithContext(b.ctx, get, nil))
-	NewOutbox[string](b.ctx, atHub).Add("genuine")
-	if got := b.receiveUntil(one, "genuine"); len(got) != 1 {
+	must(two.conn.nats.RequestWithContext(h.ctx, get, nil))
+	NewOutbox[string](h.ctx, atHub).Add("genuine")
+	if got := h.receiveUntil(one, "genuine"); len(got) != 1 {
 		t.Errorf("one got %q", got)
 	}
 }
 
 // In a user's own NATS account, the server does pass such an answer on.
 func TestAStoredMessageIsNoOrderAndNoCall(t *testing.T) {
-	b := newTestHub(t)
-	atHub, one := b.pair("one")
+	h := newTestHub(t)
+	atHub, one := h.pair("one")
 	echo, calls := Call[string, string]{Name: "echo"}, make(chan string, 2)
 	echo.Handle(one, func(_ context.Context, in string) (string, error) { calls <- in; return in, nil })
 	must(0, one.conn.nats.Flush())
@@ -130,32 +130,32 @@ func TestAStoredMessageIsNoOrderAndNoCall(t *testing.T) {
 		header := nats.Header{jetstream.StreamHeader: {"OBJ_other"}, jetstream.MsgIDHeader: {"two.1"}}
 		must(0, atHub.conn.nats.PublishMsg(&nats.Msg{Subject: subject, Header: header, Data: []byte(body)}))
 	}
-	must(echo.Do(b.ctx, atHub, "genuine"))
-	NewOutbox[string](b.ctx, atHub).Add("genuine")
-	if got := b.receiveUntil(one, "genuine"); len(got) != 1 || len(calls) != 1 {
+	must(echo.Do(h.ctx, atHub, "genuine"))
+	NewOutbox[string](h.ctx, atHub).Add("genuine")
+	if got := h.receiveUntil(one, "genuine"); len(got) != 1 || len(calls) != 1 {
 		t.Errorf("one got %q, and %d calls", got, len(calls))
 	}
 }
 
 func TestARepeatAfterTheWindowIsDropped(t *testing.T) {
-	b := newTestHub(t)
-	atHub, one := b.pair("one")
-	stream := must(atHub.conn.js.Stream(b.ctx, one.names.id))
+	h := newTestHub(t)
+	atHub, one := h.pair("one")
+	stream := must(atHub.conn.js.Stream(h.ctx, one.names.id))
 	short := stream.CachedInfo().Config
 	short.Duplicates = 100 * time.Millisecond
-	must(atHub.conn.js.UpdateStream(b.ctx, short))
-	for must(stream.Info(b.ctx)).State.Msgs < 2 && Rest(b.ctx) {
-		must(0, atHub.publish(b.ctx, "hub.1", []string{"restart"}))
+	must(atHub.conn.js.UpdateStream(h.ctx, short))
+	for must(stream.Info(h.ctx)).State.Msgs < 2 && Rest(h.ctx) {
+		must(0, atHub.publish(h.ctx, "hub.1", []string{"restart"}))
 	}
-	must(0, atHub.publish(b.ctx, "hub.2", []string{"last"}))
-	if got := b.receiveUntil(one, "last"); !slices.Equal(got, []string{"restart", "last"}) {
+	must(0, atHub.publish(h.ctx, "hub.2", []string{"last"}))
+	if got := h.receiveUntil(one, "last"); !slices.Equal(got, []string{"restart", "last"}) {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestCallsOfAnySizeAndTheirEnd(t *testing.T) {
-	b := newTestHub(t)
-	atHub, one := b.pair("one")
+	h := newTestHub(t)
+	atHub, one := h.pair("one")
 	echo, hang := Call[string, string]{Name: "echo"}, Call[string, string]{Name: "hang"}
 	began, ended := make(chan bool), make(chan bool)
 	echo.Handle(one, func(_ context.Context, in string) (string, error) { return in, nil })
@@ -166,11 +166,11 @@ func TestCallsOfAnySizeAndTheirEnd(t *testing.T) {
 		return "", ctx.Err()
 	})
 	must(0, one.conn.nats.Flush())
-	if large := strings.Repeat("x", 3<<19); must(echo.Do(b.ctx, atHub, large)) != large {
+	if large := strings.Repeat("x", 3<<19); must(echo.Do(h.ctx, atHub, large)) != large {
 		t.Error("a large call came back changed")
 	}
 	go func() { <-began; atHub.AbortCalls() }()
-	if _, err := hang.Do(b.ctx, atHub, ""); !errors.Is(err, ErrDown) {
+	if _, err := hang.Do(h.ctx, atHub, ""); !errors.Is(err, ErrDown) {
 		t.Errorf("a broken call gave %v", err)
 	}
 	<-ended
