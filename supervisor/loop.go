@@ -91,6 +91,10 @@ func (s *supervisor) runSteps(steps []step) {
 	}
 	if err == nil {
 		s.unsaved = nil
+	} else {
+		// These go before what logWithRetry has added in this pass, to keep the events in order.
+		retries := slices.DeleteFunc(slices.Clone(steps), func(next step) bool { return !next.retry })
+		s.unsaved = append(retries, s.unsaved...)
 	}
 	s.tasks.afterCommit(err)
 	for _, order := range orders {
@@ -102,9 +106,6 @@ func (s *supervisor) runSteps(steps []step) {
 		}
 	}
 	for _, next := range steps {
-		if err != nil && next.retry {
-			s.unsaved = append(s.unsaved, next)
-		}
 		if err == nil && next.onStored != nil {
 			next.onStored()
 		}
