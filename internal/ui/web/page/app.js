@@ -1,9 +1,9 @@
 // The shell: navigation between views, and what must show on all of them.
 
-import { guardButtons } from "./lib/aim.js";
 import { fill, h, notice, setText, toast, withCode } from "./lib/dom.js";
-import { needsYou } from "./lib/format.js";
+import { needsPerson } from "./lib/format.js";
 import { subscribe } from "./lib/live.js";
+import { guardButtons } from "./lib/press-guard.js";
 
 /** Each view is views/FILE.js, which exports `mount(root, signal)`. The signal ends it. */
 const views = [
@@ -17,17 +17,17 @@ const views = [
 ];
 
 /** @param {string} selector */
-const part = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
+const find = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
 
-const main = part("main");
+const main = find("main");
 const links = views.map((view) => h("a", { href: `#/${view.path}` }, view.label));
 let mounted = new AbortController();
-let shown = "";
+let viewLabel = "";
 let project = "crux";
 /** @type {string[]} */
-let needing = [];
+let needingPerson = [];
 /** @type {Record<"agents" | "tasks", string[]>} */
-const needy = { agents: [], tasks: [] };
+const needingByKind = { agents: [], tasks: [] };
 
 async function route() {
   const path = `${location.hash.slice(2).split("?")[0]}/`;
@@ -41,8 +41,8 @@ async function route() {
   // A link that is about to go would leave the keyboard nowhere.
   if (main.contains(document.activeElement)) main.focus();
   main.replaceChildren(loading, root);
-  main.ariaLabel = shown = view.label;
-  entitle();
+  main.ariaLabel = viewLabel = view.label;
+  updateTitle();
   try {
     const { mount } = await import(`./views/${view.file}.js`);
     loading.remove();
@@ -54,43 +54,43 @@ async function route() {
   }
 }
 
-function entitle() {
-  document.title = `${needing.length ? `(${needing.length}) ` : ""}${shown} · ${project}`;
+function updateTitle() {
+  document.title = `${needingPerson.length ? `(${needingPerson.length}) ` : ""}${viewLabel} · ${project}`;
 }
 
-/** @param {Partial<typeof needy>} change the agents or the tasks that need a person */
-function announce(change) {
-  const { agents, tasks } = Object.assign(needy, change);
+/** @param {Partial<typeof needingByKind>} change the agents or the tasks that need a person */
+function showNeeding(change) {
+  const { agents, tasks } = Object.assign(needingByKind, change);
   const now = [...agents, ...tasks];
-  const added = now.filter((name) => !needing.includes(name));
-  if (added.length) part("#spoken").replaceChildren(`Waiting for you: ${added.join(", ")}`);
-  needing = now;
-  setText(part("#needed"), `${now.length} ${now.length === 1 ? "needs" : "need"} you`);
-  part("#needed").setAttribute("href", agents.length ? "#/team" : "#/tasks");
-  part('nav [href="#/tasks"]').classList.toggle("needs", tasks.length > 0);
-  part("#needed").hidden = !now.length;
-  entitle();
+  const added = now.filter((name) => !needingPerson.includes(name));
+  if (added.length) find("#spoken").replaceChildren(`Waiting for you: ${added.join(", ")}`);
+  needingPerson = now;
+  setText(find("#needed"), `${now.length} ${now.length === 1 ? "needs" : "need"} you`);
+  find("#needed").setAttribute("href", agents.length ? "#/team" : "#/tasks");
+  find('nav [href="#/tasks"]').classList.toggle("needs", tasks.length > 0);
+  find("#needed").hidden = !now.length;
+  updateTitle();
 }
 
 subscribe("status", (team) => {
   project = team.project;
-  setText(part("#project"), project);
-  announce({ agents: team.agents.filter((agent) => agent.needs_person).map((agent) => agent.name) });
+  setText(find("#project"), project);
+  showNeeding({ agents: team.agents.filter((agent) => agent.needs_person).map((agent) => agent.name) });
 });
 
 subscribe("tasks", (tasks) => {
-  announce({ tasks: tasks.filter(needsYou).map((task) => `task ${task.id}`) });
+  showNeeding({ tasks: tasks.filter(needsPerson).map((task) => `task ${task.id}`) });
 });
 
 subscribe("offline", (reason) => {
   document.body.classList.toggle("offline", reason !== "");
-  fill(part("#offline"), reason !== "" && withCode(`Offline: ${reason}`));
-  if (reason) announce({ agents: [], tasks: [] });
+  fill(find("#offline"), reason !== "" && withCode(`Offline: ${reason}`));
+  if (reason) showNeeding({ agents: [], tasks: [] });
 });
 
 guardButtons((why) => toast(why, "error"));
-part("nav").append(...links);
-part("#skip").addEventListener("click", () => main.focus());
-part("#needed").addEventListener("click", () => main.scrollTo(0, 0));
+find("nav").append(...links);
+find("#skip").addEventListener("click", () => main.focus());
+find("#needed").addEventListener("click", () => main.scrollTo(0, 0));
 addEventListener("hashchange", route);
 route();

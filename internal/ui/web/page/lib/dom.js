@@ -1,6 +1,6 @@
 // Building the page. A string given to anything here becomes text, never markup.
 
-import { meaning, setBusy } from "./aim.js";
+import { setBusy, signature } from "./press-guard.js";
 
 /** @typedef {Node | string | number | false | null | undefined} Leaf */
 /** @typedef {Leaf | (Leaf | Leaf[])[]} Child */
@@ -56,7 +56,7 @@ export function setText(element, text) {
  * @param {HTMLElement} parent
  * @param {Element[]} children
  */
-export function arrange(parent, children) {
+export function setChildren(parent, children) {
   const wanted = new Set(children);
   for (const child of [...parent.children]) {
     if (wanted.has(child)) continue;
@@ -104,7 +104,7 @@ export function toast(what, kind = what instanceof Error ? "error" : "ok") {
 
 /**
  * A button that ignores clicks while its action runs, and shows the action's error. It takes
- * only a press that was aimed at it; see aim.js. The action is given a `confirmDialog` whose
+ * only a press that was aimed at it; see press-guard.js. The action is given a `confirmDialog` whose
  * yes counts only if the button still means the same.
  * @param {string} label
  * @param {(confirm: Confirm) => unknown} action
@@ -115,9 +115,9 @@ export function actionButton(label, action, props) {
 
   /** @type {Confirm} */
   async function confirm(question, options) {
-    const asked = meaning(button);
+    const asked = signature(button);
     const yes = await confirmDialog(question, options);
-    if (yes && meaning(button) !== asked) throw new Error("Nothing was done, since it changed while you were asked.");
+    if (yes && signature(button) !== asked) throw new Error("Nothing was done, since it changed while you were asked.");
     return yes;
   }
 

@@ -1,24 +1,24 @@
 // What a person is writing, kept for as long as this tab lives.
 
 /** What could not be stored, where a browser forbids that or the text is too long. */
-const unstored = new Map();
+const inMemory = new Map();
 
 /** @param {string} name */
-export function recall(name) {
+export function loadDraft(name) {
   try {
-    return unstored.get(name) ?? JSON.parse(sessionStorage.getItem(name) ?? "null");
+    return inMemory.get(name) ?? JSON.parse(sessionStorage.getItem(name) ?? "null");
   } catch {
     return null;
   }
 }
 
 /** @param {string} name @param {unknown} value */
-export function remember(name, value) {
+export function saveDraft(name, value) {
   try {
     sessionStorage.setItem(name, JSON.stringify(value));
-    unstored.delete(name);
+    inMemory.delete(name);
   } catch {
-    unstored.set(name, value);
+    inMemory.set(name, value);
   }
 }
 

@@ -3,11 +3,11 @@
 
 import { ApiError } from "./api.js";
 import { actionButton, confirmDialog, fill, h, setText, toast } from "./dom.js";
-import { typed, withLineEnds } from "./line-ends.js";
+import { normalizeLineEnds, withLineEnds } from "./line-ends.js";
 import { fold } from "./panel.js";
 
 /** @typedef {{text: string, version: string}} Content */
-/** @typedef {{error: string, line?: number}} Fault */
+/** @typedef {{error: string, line?: number}} FileError */
 
 /**
  * @typedef {object} Source
@@ -18,7 +18,7 @@ import { fold } from "./panel.js";
  * @property {(content: Content) => Promise<string>} write saves over a version, and gives the new one
  * @property {() => unknown} [onSaved]
  * @property {() => unknown} [onDraft] is told when a draft starts or ends
- * @property {Fault} [fault]
+ * @property {FileError} [fileError]
  */
 
 /**
@@ -30,7 +30,7 @@ export const drafts = new Map();
 addEventListener("beforeunload", (event) => drafts.size && event.preventDefault());
 
 /** @param {Source} source */
-export function editor({ key, label, content, read, write, onSaved, onDraft, fault }) {
+export function editor({ key, label, content, read, write, onSaved, onDraft, fileError }) {
   let base = drafts.get(key)?.base ?? content;
   const code = codeArea(label, drafts.get(key)?.text ?? content.text);
   const { area } = code;
@@ -39,8 +39,8 @@ export function editor({ key, label, content, read, write, onSaved, onDraft, fau
   const saveButton = actionButton("Save", () => save(base.version), { class: "primary", title: "Ctrl-S" });
   const discardButton = actionButton("Discard changes", discard);
 
-  function track() {
-    const [was, is] = [drafts.has(key), area.value !== typed(base.text)];
+  function syncDraft() {
+    const [was, is] = [drafts.has(key), area.value !== normalizeLineEnds(base.text)];
     if (is) drafts.set(key, { text: area.value, base });
     else drafts.delete(key);
     setText(state, is ? "Unsaved changes" : "");
@@ -59,10 +59,10 @@ export function editor({ key, label, content, read, write, onSaved, onDraft, fau
       if (!(error instanceof ApiError)) throw error;
       const current = error.status === 409 ? await read().catch(() => undefined) : undefined;
       if (current && current.version !== version) showConflict(current);
-      else code.showFault(error.body, true);
+      else code.showError(error.body, true);
       return;
     }
-    settle();
+    resetState();
     toast(`Saved ${label}`);
     await onSaved?.();
   }
@@ -71,20 +71,20 @@ export function editor({ key, label, content, read, write, onSaved, onDraft, fau
     if (!(await confirmDialog(`Discard your changes to ${label}?`, { action: "Discard", danger: true }))) return;
     base = await read().catch(() => base);
     code.setText(base.text);
-    settle();
+    resetState();
     area.focus();
   }
 
-  function settle() {
+  function resetState() {
     if (conflict.contains(document.activeElement)) area.focus();
     conflict.hidden = true;
-    code.showFault();
-    track();
+    code.showError();
+    syncDraft();
   }
 
   /** @param {Content} current */
   function showConflict(current) {
-    code.showFault();
+    code.showError();
     conflict.hidden = false;
     fill(
       conflict,
@@ -102,15 +102,15 @@ export function editor({ key, label, content, read, write, onSaved, onDraft, fau
     );
   }
 
-  area.addEventListener("input", track);
+  area.addEventListener("input", syncDraft);
   area.addEventListener("keydown", (event) => {
     if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
     saveButton.click();
   });
-  track();
+  syncDraft();
   // A fault of the saved file need not be at the same line of a draft.
-  code.showFault(fault && drafts.has(key) && base.version ? { error: fault.error } : fault);
+  code.showError(fileError && drafts.has(key) && base.version ? { error: fileError.error } : fileError);
   return h(
     "div",
     { class: "stack editor" },
@@ -126,10 +126,10 @@ export function editor({ key, label, content, read, write, onSaved, onDraft, fau
  */
 function codeArea(label, text) {
   const plain = { spellcheck: "false", autocapitalize: "off", autocorrect: "off", autocomplete: "off", wrap: "off" };
-  const area = h("textarea", { "aria-label": label, "aria-describedby": "editor-fault", ...plain });
+  const area = h("textarea", { "aria-label": label, "aria-describedby": "editor-error", ...plain });
   const numbers = h("pre", { class: "editor-numbers", "aria-hidden": true });
   const stripe = h("div", { class: "editor-stripe", hidden: true });
-  const message = h("p", { id: "editor-fault", class: "banner bad", role: "alert", hidden: true });
+  const message = h("p", { id: "editor-error", class: "banner bad", role: "alert", hidden: true });
   const element = h(
     "div",
     { class: "editor-code" },
@@ -154,17 +154,17 @@ function codeArea(label, text) {
   }
 
   /**
-   * @param {Fault} [fault] none clears the one that shows
+   * @param {FileError} [fileError] none clears the one that shows
    * @param {boolean} [focus] puts the cursor on its line
    */
-  function showFault(fault, focus = false) {
-    const line = Math.min(fault?.line ?? 0, lines);
-    const words = fault?.error ?? "";
-    message.textContent = line ? `Line ${line}: ${words.replace(/^.*?:\d+: /, "")}` : words;
-    message.hidden = !fault;
+  function showError(fileError, focus = false) {
+    const line = Math.min(fileError?.line ?? 0, lines);
+    const text = fileError?.error ?? "";
+    message.textContent = line ? `Line ${line}: ${text.replace(/^.*?:\d+: /, "")}` : text;
+    message.hidden = !fileError;
     message.classList.toggle("at-line", line > 0);
     stripe.hidden = !line;
-    area.ariaInvalid = String(Boolean(fault));
+    area.ariaInvalid = String(Boolean(fileError));
     if (!line) return;
     element.style.setProperty("--line", String(line));
     const start = area.value.split("\n", line - 1).reduce((sum, before) => sum + before.length + 1, 0);
@@ -186,5 +186,5 @@ function codeArea(label, text) {
   area.addEventListener("input", renumber);
   area.addEventListener("scroll", () => element.style.setProperty("--scrolled", `${area.scrollTop}px`));
   setValue(text);
-  return { element, area, showFault, setText: setValue };
+  return { element, area, showError, setText: setValue };
 }

@@ -45,7 +45,7 @@ export function exchange(first, clip) {
   }
 
   /** @param {HTMLElement} button @param {boolean} wanted */
-  function offer(button, wanted) {
+  function showButton(button, wanted) {
     if (!wanted && button === document.activeElement) element.focus({ preventScroll: true });
     button.hidden = !wanted;
   }
@@ -70,9 +70,9 @@ export function exchange(first, clip) {
     fill(error, withCode(m.error));
     answer.hidden = !m.reply;
     error.hidden = !m.error;
-    offer(cancel, isOpen(m));
-    offer(retry, !isOpen(m) && m.status !== "done");
-    offer(all, !whole && [m.text, m.reply].some((part) => part.length > clip && part.endsWith("…")));
+    showButton(cancel, isOpen(m));
+    showButton(retry, !isOpen(m) && m.status !== "done");
+    showButton(all, !whole && [m.text, m.reply].some((part) => part.length > clip && part.endsWith("…")));
   }
 
   /** @param {Message} [above] a text that only repeats this one's reply is left out */

@@ -2,16 +2,16 @@
 
 import { get } from "./api.js";
 import { subscribe } from "./live.js";
-import { coalesce } from "./pacing.js";
+import { coalesce } from "./throttle.js";
 
 /** @typedef {import("./types.js").Message} Message */
 /** @typedef {{messages: Message[], more: boolean, error?: unknown}} Feed oldest first; more says there are older ones */
 
 /** @param {string} id a message's, which counts up */
-export const place = (id) => Number(id.slice(1));
+export const messageNumber = (id) => Number(id.slice(1));
 
 /** The most messages that the server gives at once. */
-const most = 5000;
+const maxPageSize = 5000;
 
 /**
  * Follows the newest messages that pass a filter.
@@ -24,7 +24,7 @@ export function followMessages(filter, show, signal) {
   let messages = [];
   /** @type {Set<string>} */
   const changed = new Set();
-  let room = filter.last;
+  let limit = filter.last;
   let more = false;
   let stale = true;
   let olderWanted = false;
@@ -43,24 +43,24 @@ export function followMessages(filter, show, signal) {
   async function refresh(ids) {
     const found = await list({ ids: ids.join(","), last: ids.length });
     // One from before the oldest that is shown would leave a gap.
-    const oldest = more && messages.length ? place(messages[0].id) : 0;
-    messages = [...messages.filter((m) => !ids.includes(m.id)), ...found.filter((m) => place(m.id) >= oldest)];
-    messages.sort((a, b) => place(a.id) - place(b.id));
-    if (messages.length > room * 4) [messages, more] = [messages.slice(-room * 4), true];
+    const oldest = more && messages.length ? messageNumber(messages[0].id) : 0;
+    messages = [...messages.filter((m) => !ids.includes(m.id)), ...found.filter((m) => messageNumber(m.id) >= oldest)];
+    messages.sort((a, b) => messageNumber(a.id) - messageNumber(b.id));
+    if (messages.length > limit * 4) [messages, more] = [messages.slice(-limit * 4), true];
   }
 
   // One request at a time, so that no answer overwrites a later one.
   const update = coalesce(
     async () => {
-      const [ids, afresh, older] = [[...changed], stale || changed.size > 200, olderWanted];
+      const [ids, reloadAll, older] = [[...changed], stale || changed.size > 200, olderWanted];
       changed.clear();
       stale = olderWanted = false;
       try {
-        if (afresh) messages = await page(Math.min(room, most - 1));
+        if (reloadAll) messages = await page(Math.min(limit, maxPageSize - 1));
         else if (ids.length) await refresh(ids);
         if (older && more) {
           messages = [...(await page(filter.last, messages[0]?.id)), ...messages];
-          room += filter.last;
+          limit += filter.last;
         }
         if (!signal.aborted) show({ messages, more });
       } catch (error) {
@@ -78,13 +78,13 @@ export function followMessages(filter, show, signal) {
   }
 
   /** @param {import("./types.js").TeamEvent[]} events */
-  function hear(events) {
+  function handleEvents(events) {
     for (const { kind, id } of events) if (kind === "message" && id) changed.add(id);
     if (changed.size) update();
   }
 
   subscribe("online", reload, signal);
-  subscribe("events", hear, signal);
+  subscribe("events", handleEvents, signal);
   return {
     reload,
     older() {

@@ -56,7 +56,7 @@ const tones = {
 };
 
 /** @param {import("./types.js").Task} task a failed one waits for a retry or a cancel */
-export const needsYou = (task) => task.needs_person || task.status === "failed";
+export const needsPerson = (task) => task.needs_person || task.status === "failed";
 
 /** @param {import("./types.js").Task} task */
 export const isClosed = (task) => ["merged", "cancelled", "reverted"].includes(task.status);

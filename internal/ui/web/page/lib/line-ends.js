@@ -1,7 +1,7 @@
 // A textarea ends every line with \n. This gives a text its own line ends back.
 
 /** @param {string} text as a textarea would give it back */
-export const typed = (text) => text.replace(/\r\n?/g, "\n");
+export const normalizeLineEnds = (text) => text.replace(/\r\n?/g, "\n");
 
 /**
  * A line that was there before ends as it did, and a new one as the line above it.
@@ -12,7 +12,7 @@ export function withLineEnds(before, edited) {
   if (!before.includes("\r")) return edited;
   const oldEnds = before.match(/\r\n?|\n/g) ?? [];
   const lines = edited.split("\n");
-  const origins = matchLines(typed(before).split("\n"), lines);
+  const origins = matchLines(normalizeLineEnds(before).split("\n"), lines);
   let end = oldEnds[0];
   const ended = lines.slice(0, -1).map((line, i) => {
     end = oldEnds[origins[i]] ?? end;
@@ -28,15 +28,15 @@ export function withLineEnds(before, edited) {
  */
 function matchLines(old, lines) {
   const origins = lines.map(() => -1);
-  const stretches = [[0, old.length, 0, lines.length]];
-  for (let [oldStart, oldEnd, start, end] of stretches) {
+  const ranges = [[0, old.length, 0, lines.length]];
+  for (let [oldStart, oldEnd, start, end] of ranges) {
     const remains = () => oldStart < oldEnd && start < end;
     while (remains() && old[oldStart] === lines[start]) origins[start++] = oldStart++;
     while (remains() && old[oldEnd - 1] === lines[end - 1]) origins[--end] = --oldEnd;
     const anchor = anchorOf(old.slice(oldStart, oldEnd), lines.slice(start, end));
     if (anchor) {
       const [oldAt, at] = [oldStart + anchor[0], start + anchor[1]];
-      stretches.push([oldStart, oldAt, start, at], [oldAt, oldEnd, at, end]);
+      ranges.push([oldStart, oldAt, start, at], [oldAt, oldEnd, at, end]);
     } else while (remains()) origins[start++] = oldStart++;
   }
   return origins;

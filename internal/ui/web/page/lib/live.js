@@ -41,7 +41,7 @@ export const current = (topic) => latest[topic];
  * What stands in for content until the team has answered.
  * @param {AbortSignal} signal
  */
-export function awaitingTeam(signal) {
+export function teamPlaceholder(signal) {
   const element = h("div", null, notice("loading", "Loading…"));
   const waiting = notice("empty", "This fills in by itself as soon as the team is up.");
   subscribe("offline", (reason) => reason && element.replaceChildren(waiting), signal);
@@ -59,7 +59,7 @@ function publish(topic, value) {
 }
 
 /** @param {Partial<Topics>} line */
-function take(line) {
+function handleLine(line) {
   if (line.offline) {
     latest.online = undefined;
     publish("offline", line.offline);
@@ -80,7 +80,7 @@ function take(line) {
  * @param {number} ms
  * @param {AbortSignal} signal cuts it short
  */
-function rest(ms, signal) {
+function sleep(ms, signal) {
   return new Promise((resolve) => {
     signal.onabort = resolve;
     setTimeout(resolve, signal.aborted ? 0 : ms);
@@ -93,24 +93,24 @@ function rest(ms, signal) {
  */
 async function poll(signal) {
   while (!signal.aborted) {
-    take({ status: await get("/api/status", {}, signal) });
-    await rest(2000, signal);
+    handleLine({ status: await get("/api/status", {}, signal) });
+    await sleep(2000, signal);
   }
 }
 
 async function stayConnected() {
-  for (let wait = 250; ; wait = Math.min(wait * 2, 5000)) {
+  for (let delay = 250; ; delay = Math.min(delay * 2, 5000)) {
     let offline = "crux web does not answer. This page reconnects by itself.";
-    const turned = new AbortController();
-    const { signal } = turned;
-    document.onvisibilitychange = () => turned.abort();
-    await (document.hidden ? poll(signal) : stream("/api/live", null, take, signal)).catch((error) => {
+    const visibilityChange = new AbortController();
+    const { signal } = visibilityChange;
+    document.onvisibilitychange = () => visibilityChange.abort();
+    await (document.hidden ? poll(signal) : stream("/api/live", null, handleLine, signal)).catch((error) => {
       if (error instanceof ApiError && error.status) offline = error.message;
     });
-    if (latest.online) wait = 250;
-    if (!signal.aborted) take({ offline });
+    if (latest.online) delay = 250;
+    if (!signal.aborted) handleLine({ offline });
     else if (!document.hidden) latest.online = undefined; // a hidden tab has heard no events
-    await rest(wait, signal);
+    await sleep(delay, signal);
   }
 }
 

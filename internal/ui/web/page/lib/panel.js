@@ -1,8 +1,8 @@
 // The parts of a view that shows a list, and beside it the item that is chosen.
 
-import { setBusy } from "./aim.js";
 import { withQuery } from "./api.js";
-import { arrange, confirmDialog, fill, h, notice, submitButton, withCode } from "./dom.js";
+import { confirmDialog, fill, h, notice, setChildren, submitButton, withCode } from "./dom.js";
+import { setBusy } from "./press-guard.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 /** @typedef {Record<string, string>} Choice What is chosen, as the address's query has it. */
@@ -79,7 +79,7 @@ export class Split {
       else if (link.textContent !== fresh.textContent) fill(link, [...fresh.childNodes]);
       this.#links.set(link, choice);
     }
-    arrange(this.list, [...this.#links.keys(), ...(footer ? [footer] : [])]);
+    setChildren(this.list, [...this.#links.keys(), ...(footer ? [footer] : [])]);
     this.#mark();
   }
 

@@ -26,7 +26,7 @@ function paint({ text, fg, bg, bold, dim, reverse }) {
  * Draws a screen into an element. Rows that have not changed stay, with any selection in them.
  * @param {HTMLElement} element
  */
-export function screenIn(element) {
+export function screenRenderer(element) {
   /** @type {string[]} */
   let drawn = [];
   /** @param {import("./types.js").Span[][]} lines */

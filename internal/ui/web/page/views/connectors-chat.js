@@ -33,7 +33,7 @@ class Chat {
   busy = false;
   /**
    * This turn's pieces of text and of thought, and its requests that are still open.
-   * @type {{texts: HTMLElement[], growing?: HTMLElement, requests: Set<HTMLElement>}}
+   * @type {{texts: HTMLElement[], streaming?: HTMLElement, requests: Set<HTMLElement>}}
    */
   turn = { texts: [], requests: new Set() };
 
@@ -145,12 +145,12 @@ class Chat {
     const id = new Promise((resolve, reject) => {
       let opened = false;
       /** @param {Line} line */
-      const take = (line) => {
+      const handleLine = (line) => {
         opened = true;
         if (line.id) resolve(line.id);
-        else this.take(line);
+        else this.handleLine(line);
       };
-      stream("/api/chat/open", settings, take, ending.signal)
+      stream("/api/chat/open", settings, handleLine, ending.signal)
         .catch(reject)
         .then(() => {
           reject(new Error("The chat has ended."));
@@ -173,12 +173,12 @@ class Chat {
   }
 
   /** @param {Line} line */
-  take({ update, request, reply, error, interrupted }) {
+  handleLine({ update, request, reply, error, interrupted }) {
     if (update) this.update(update.kind, update.text);
     if (request) this.ask(request);
     // What was streamed may be only a part of the reply, or none of it.
     const streamed = this.turn.texts.map((piece) => piece.textContent).join("");
-    if (reply && !squeezed(streamed).includes(squeezed(reply.text))) this.add("text", reply.text);
+    if (reply && !withoutSpaces(streamed).includes(withoutSpaces(reply.text))) this.add("text", reply.text);
     else if (reply && !streamed) this.add("info", "The reply is empty.");
     if (error) this.add(interrupted ? "info" : "error", interrupted ? "Interrupted" : error);
     if (reply || error) this.setBusy(false);
@@ -189,15 +189,15 @@ class Chat {
    * @param {string} text
    */
   update(kind, text) {
-    const { growing, texts } = this.turn;
+    const { streaming, texts } = this.turn;
     if (!text) return;
-    if (growing?.dataset.kind === kind) {
-      this.follow(() => growing.append(text));
+    if (streaming?.dataset.kind === kind) {
+      this.keepAtEnd(() => streaming.append(text));
       return;
     }
     const entry = this.add(kind, text);
     if (kind === "text") texts.push(entry);
-    if (kind === "text" || kind === "thought") this.turn.growing = entry;
+    if (kind === "text" || kind === "thought") this.turn.streaming = entry;
   }
 
   /** @param {{id: string, summary: string}} request */
@@ -229,20 +229,20 @@ class Chat {
    */
   add(kind, content) {
     const entry = h("div", { "data-kind": kind }, content);
-    this.turn.growing = undefined;
+    this.turn.streaming = undefined;
     this.empty.remove();
-    this.follow(() => this.log.append(entry));
+    this.keepAtEnd(() => this.log.append(entry));
     return entry;
   }
 
-  /** @param {() => void} grow changes the log, which stays at its end if it was there */
-  follow(grow) {
+  /** @param {() => void} change changes the log, which stays at its end if it was there */
+  keepAtEnd(change) {
     const { log } = this;
     const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
-    grow();
+    change();
     if (atEnd) log.scrollTo(0, log.scrollHeight);
   }
 }
 
 /** @param {string} text */
-const squeezed = (text) => text.replace(/\s/g, "");
+const withoutSpaces = (text) => text.replace(/\s/g, "");

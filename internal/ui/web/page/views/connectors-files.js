@@ -47,23 +47,23 @@ async function showFile({ connector, signal, changed }, file, onDraft) {
     const { content, version } = await post("/api/config/read", { connector, file, reveal }, signal);
     return { text: content, version };
   };
-  /** @type {(content: import("../lib/editor.js").Content, fault?: import("../lib/editor.js").Fault) => HTMLElement} */
-  const edit = (content, fault) =>
+  /** @type {(content: import("../lib/editor.js").Content, fileError?: import("../lib/editor.js").FileError) => HTMLElement} */
+  const edit = (content, fileError) =>
     editor({
       key: draftKey(file),
       label: file.slice(file.lastIndexOf("/") + 1),
       content,
-      fault,
+      fileError,
       read: () => read(true),
       write: async ({ text, version }) =>
         (await post("/api/config/write", { connector, file, content: text, version })).version,
       onSaved: changed,
       onDraft,
     });
-  /** @param {import("../lib/editor.js").Fault} [fault] */
-  const revealButton = (fault) =>
+  /** @param {import("../lib/editor.js").FileError} [fileError] */
+  const revealButton = (fileError) =>
     actionButton("Reveal and edit", async () => {
-      fill(element, edit(await read(true), fault));
+      fill(element, edit(await read(true), fileError));
       element.querySelector("textarea")?.focus();
     });
 

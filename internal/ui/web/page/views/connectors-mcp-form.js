@@ -2,10 +2,10 @@
 // knows a server without its secrets, and the file may have changed meanwhile.
 
 import { h } from "../lib/dom.js";
-import { typed, withLineEnds } from "../lib/line-ends.js";
+import { normalizeLineEnds, withLineEnds } from "../lib/line-ends.js";
 import { field } from "../lib/panel.js";
 
-export const plain = { class: "mono", autocapitalize: "off", autocomplete: "off", spellcheck: "false" };
+export const codeInputProps = { class: "mono", autocapitalize: "off", autocomplete: "off", spellcheck: "false" };
 
 /** @param {import("./connectors-mcp.js").Entry} [server] */
 export function serverFields(server) {
@@ -53,7 +53,7 @@ export function serverFields(server) {
  * @param {string} [placeholder]
  */
 function lineField(label, name, value, placeholder) {
-  const input = h("input", { ...plain, name, value, placeholder, required: true });
+  const input = h("input", { ...codeInputProps, name, value, placeholder, required: true });
   const first = input.value;
   return { fields: field(label, input), read: () => input.value !== first && { [name]: input.value.trim() } };
 }
@@ -73,7 +73,7 @@ function argumentsField(existing) {
   function row(index) {
     const before = index === undefined ? "" : existing[index];
     const box = h("textarea", {
-      ...plain,
+      ...codeInputProps,
       name: "arg",
       value: before,
       placeholder: "(empty)",
@@ -96,7 +96,7 @@ function argumentsField(existing) {
       button("×", "Remove the argument", () => element.remove(), add),
     );
     readers.set(element, () =>
-      index !== undefined && box.value === typed(before) ? index : withLineEnds(before, box.value),
+      index !== undefined && box.value === normalizeLineEnds(before) ? index : withLineEnds(before, box.value),
     );
     return element;
   }
@@ -138,7 +138,7 @@ function argumentsField(existing) {
  */
 function pairsField(label, name, separator, existing) {
   const form = `NAME${separator}value`;
-  const lines = h("textarea", { ...plain, name, rows: 2, placeholder: form });
+  const lines = h("textarea", { ...codeInputProps, name, rows: 2, placeholder: form });
   const kept = existing.map((value) => h("input", { type: "checkbox", checked: true, value }));
 
   function read() {

@@ -3,7 +3,7 @@
 import { post } from "../lib/api.js";
 import { actionButton, confirmDialog, h, notice, toast } from "../lib/dom.js";
 import { facts, field, formDialog, tag } from "../lib/panel.js";
-import { plain, serverFields } from "./connectors-mcp-form.js";
+import { codeInputProps, serverFields } from "./connectors-mcp-form.js";
 
 /** @typedef {import("./connectors.js").Subject} Subject */
 
@@ -45,7 +45,7 @@ export async function serversPanel(subject) {
 }
 
 /** @type {(path: string, project?: string) => string} */
-const place = (path, project) => (project ? `${path}, for the project ${project}` : path);
+const describePath = (path, project) => (project ? `${path}, for the project ${project}` : path);
 
 /** @param {string} word of a command, which is quoted if it would not read as one */
 const quoted = (word) => (/^[^\s"]+$/.test(word) ? word : JSON.stringify(word));
@@ -65,7 +65,7 @@ async function change({ connector, changed, redraw }, verb, request) {
     refresh();
     throw new Error(`${error.message}. The list now shows what the file holds.`);
   });
-  toast(`${{ add: "Added", set: "Changed", remove: "Removed" }[verb]} ${name} in ${place(path, project)}`);
+  toast(`${{ add: "Added", set: "Changed", remove: "Removed" }[verb]} ${name} in ${describePath(path, project)}`);
   if (note) toast(note, "error");
   refresh();
 }
@@ -76,7 +76,7 @@ async function change({ connector, changed, redraw }, verb, request) {
  */
 function serverCard(subject, server) {
   const { name, source, enabled, target } = server;
-  const where = place(source, server.project);
+  const where = describePath(source, server.project);
 
   function edit() {
     const form = serverFields(server);
@@ -121,7 +121,7 @@ function serverCard(subject, server) {
       Variables: server.env_names.join(", "),
       Headers: server.header_names.join(", "),
       [enabled ? "Enabled by" : "Disabled by"]: server.switched_by
-        ?.map((by) => `${by.setting} in ${place(by.path, by.project)}`)
+        ?.map((by) => `${by.setting} in ${describePath(by.path, by.project)}`)
         .join("; "),
     }),
   );
@@ -131,7 +131,7 @@ function serverCard(subject, server) {
 async function addServer(subject) {
   /** @type {import("./connectors-files.js").ConfigFile[]} */
   const files = await post("/api/config/list", { connector: subject.connector }, subject.signal);
-  const name = h("input", { ...plain, name: "name", required: true, autofocus: true });
+  const name = h("input", { ...codeInputProps, name: "name", required: true, autofocus: true });
   const options = files.filter(({ format }) => format !== "text").map(({ path }) => h("option", null, path));
   const file = h("select", { name: "file" }, h("option", { value: "" }, "Its main file"), options);
   const form = serverFields();

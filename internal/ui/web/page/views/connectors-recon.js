@@ -47,7 +47,7 @@ export async function reconPanel({ connector, signal, recon, reconAgain, changed
     redraw();
   }
 
-  const faulty = found.config.some((file) => file.problem);
+  const hasBrokenFile = found.config.some((file) => file.problem);
   const details = Object.entries(found.metadata).map(([name, value]) => [
     name,
     typeof value === "string" ? value : JSON.stringify(value),
@@ -68,7 +68,7 @@ export async function reconPanel({ connector, signal, recon, reconAgain, changed
       "MCP servers",
       found.tools.mcp_servers,
       (server) => [server.name, server.enabled ? server.transport : "disabled"],
-      faulty ? "None in the files that could be read; see above." : undefined,
+      hasBrokenFile ? "None in the files that could be read; see above." : undefined,
     ),
     section("Config files", found.config, (file) => [file.path, file.type.replaceAll("_", " ")]),
     section("Skills", found.tools.skills, (skill) => [skill.name, skill.description ?? skill.path]),

@@ -136,14 +136,14 @@ function machines(chosen, signal) {
   const onchange = () => location.assign(withQuery("#/connectors", { node: select.value }));
   const select = h("select", { "aria-label": "Machine", onchange }, h("option", { value: "" }, "This machine"));
   /** @param {string[]} names */
-  function offer(names) {
+  function updateOptions(names) {
     const known = [...select.options].map((option) => option.value);
     for (const name of names) if (!known.includes(name)) select.append(h("option", { value: name }, `Node ${name}`));
     select.hidden = select.options.length < 2;
   }
-  offer([chosen]);
+  updateOptions([chosen]);
   select.value = chosen;
-  subscribe("status", ({ nodes = [] }) => offer(nodes.map((node) => node.name)), signal);
+  subscribe("status", ({ nodes = [] }) => updateOptions(nodes.map((node) => node.name)), signal);
   return select;
 }
 

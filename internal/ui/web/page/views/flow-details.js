@@ -43,33 +43,33 @@ export function describe(mark, now) {
     ];
   }
 
-  const { trip, wait } = mark;
-  const { message } = trip;
+  const { delivery, stay } = mark;
+  const { message } = delivery;
   if (!message) return [];
   const link = h("a", { href: withQuery("#/messages", { thread: message.thread }) }, "Open the thread");
-  const agent = wait.agent || message.to;
+  const agent = stay.agent || message.to;
   if (mark.kind === "reply") {
-    const after = `after ${length(mark.end - trip.first)}`;
+    const after = `after ${length(mark.end - delivery.first)}`;
     return [
       headline(h("strong", null, `${agent} → ${message.from}`), badge("reply"), link, aside(start, after)),
       h("p", null, message.reply),
     ];
   }
-  const attempt = trip.waits.indexOf(wait) + 1;
+  const attempt = delivery.stays.indexOf(stay) + 1;
   const worked =
-    wait.left !== undefined &&
-    attempt === trip.waits.length &&
-    trip.status !== "cancelled" &&
-    `${length((trip.ended ?? now) - wait.left)} of work`;
+    stay.left !== undefined &&
+    attempt === delivery.stays.length &&
+    delivery.status !== "cancelled" &&
+    `${length((delivery.ended ?? now) - stay.left)} of work`;
   const about = aside(
     start,
     `${took} in the queue`,
     worked,
-    trip.waits.length > 1 && `attempt ${attempt} of ${trip.waits.length}`,
+    delivery.stays.length > 1 && `attempt ${attempt} of ${delivery.stays.length}`,
     message.hops > 0 && `hop ${message.hops}`,
   );
   return [
-    headline(h("strong", null, `${message.from} → ${agent}`), badge(trip.status), link, about),
+    headline(h("strong", null, `${message.from} → ${agent}`), badge(delivery.status), link, about),
     h("p", null, message.error && `${message.error} — `, message.text),
   ];
 }

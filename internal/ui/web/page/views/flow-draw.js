@@ -21,11 +21,11 @@ export function svg(tag, attributes, ...children) {
   return element;
 }
 
-/** @type {(look: string, parts: string[]) => SVGElement} */
-const path = (look, parts) => svg("path", { class: look, d: parts.join("") });
+/** @type {(className: string, parts: string[]) => SVGElement} */
+const path = (className, parts) => svg("path", { class: className, d: parts.join("") });
 
-/** @type {(look: string, x: number, y: number, words: string) => SVGElement} */
-const text = (look, x, y, words) => svg("text", { class: look, x, y }, words);
+/** @type {(className: string, x: number, y: number, words: string) => SVGElement} */
+const text = (className, x, y, words) => svg("text", { class: className, x, y }, words);
 
 const minutes = new Intl.DateTimeFormat(undefined, { timeStyle: "short", hourCycle: "h23" });
 const days = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
@@ -93,17 +93,17 @@ const bare = (arrow) => ({ ...arrow, path: "", tail: "" });
 
 /** @param {Arrow[]} arrows */
 function drawArrows(arrows) {
-  return [...Map.groupBy(arrows, (arrow) => arrow.tone)].flatMap(([look, same]) => [
+  return [...Map.groupBy(arrows, (arrow) => arrow.tone)].flatMap(([className, same]) => [
     path(
-      `flow-line ${look}`,
+      `flow-line ${className}`,
       same.map((arrow) => arrow.path),
     ),
     path(
-      `flow-queue ${look}`,
+      `flow-queue ${className}`,
       same.map((arrow) => arrow.queue),
     ),
     path(
-      `flow-head ${look}`,
+      `flow-head ${className}`,
       same.map((arrow) => arrow.tail + arrow.head),
     ),
   ]);
@@ -115,7 +115,7 @@ function drawArrows(arrows) {
  * @param {Mark} mark
  */
 export function drawHighlight({ arrows }, mark) {
-  if (!("trip" in mark)) return [path("flow-outline", [mark.path])];
-  const thread = arrows.filter((arrow) => arrow.trip.message?.thread === mark.trip.message?.thread);
+  if (!("delivery" in mark)) return [path("flow-outline", [mark.path])];
+  const thread = arrows.filter((arrow) => arrow.delivery.message?.thread === mark.delivery.message?.thread);
   return [svg("g", { class: "flow-thread" }, ...drawArrows(thread)), ...drawArrows([{ ...mark, tone: "picked" }])];
 }

@@ -8,13 +8,13 @@ import { Timeline } from "./flow-timeline.js";
 /** @typedef {import("./flow-layout.js").Span} Span */
 
 const EVENT_PAGE = 1000;
-const MOST_EVENTS = 20_000;
+const MAX_EVENTS = 20_000;
 /** So many ids fit in an address. */
 const MESSAGE_PAGE = 500;
 const BARS = 80;
 
 export class Feed {
-  timeline = new Timeline(MOST_EVENTS);
+  timeline = new Timeline(MAX_EVENTS);
   /** @type {import("../lib/types.js").Agent[]} */
   members = [];
   /** @type {{step: number, bursts: import("./flow-layout.js").Burst[]}} */
@@ -40,13 +40,13 @@ export class Feed {
     this.onChange = onChange;
     this.signal = signal;
     /** @type {<T>(listener: (value: T) => void) => (value: T) => void} */
-    const telling = (listener) => (value) => {
+    const notifying = (listener) => (value) => {
       listener(value);
       onChange();
     };
     subscribe(
       "status",
-      telling(({ agents }) => {
+      notifying(({ agents }) => {
         this.members = agents;
         this.#stale = true;
       }),
@@ -54,19 +54,19 @@ export class Feed {
     );
     subscribe(
       "offline",
-      telling((reason) => {
+      notifying((reason) => {
         this.offline = { reason, since: reason ? this.offline.since || Date.now() : 0 };
       }),
       signal,
     );
     subscribe(
       "online",
-      telling(() => this.restart()),
+      notifying(() => this.restart()),
       signal,
     );
     subscribe(
       "events",
-      telling((events) => {
+      notifying((events) => {
         this.timeline.add(events);
         for (const { kind, id = "" } of events) if (kind === "message") this.#wanted.add(id);
       }),
@@ -76,7 +76,7 @@ export class Feed {
 
   /** Starts over, since events may have been missed. */
   restart() {
-    this.timeline = new Timeline(MOST_EVENTS);
+    this.timeline = new Timeline(MAX_EVENTS);
     this.loaded = false;
     this.#firstKept = 1;
     this.error = undefined;
@@ -84,14 +84,14 @@ export class Feed {
 
   /** Whether there are older events than can be kept. */
   get full() {
-    return this.timeline.events.length >= MOST_EVENTS;
+    return this.timeline.events.length >= MAX_EVENTS;
   }
 
   /**
    * Fetches the next thing that a span lacks, if any, and then reports a change.
    * @param {Span} span
    */
-  async supply(span) {
+  async fetchMissing(span) {
     if (this.#working || this.error || this.offline.reason) return;
     const events = this.#events(span);
     const requests = events ? [events] : [this.#messages(span), this.#tokens(span)];
@@ -119,17 +119,19 @@ export class Feed {
 
   /** @param {Span} span */
   #messages(span) {
-    const trips = [...this.timeline.trips.values()]
+    const deliveries = [...this.timeline.deliveries.values()]
       .filter(
-        (trip) =>
-          (!trip.asked || this.#wanted.has(trip.id)) && trip.first <= span.to && (trip.ended ?? Infinity) >= span.from,
+        (delivery) =>
+          (!delivery.asked || this.#wanted.has(delivery.id)) &&
+          delivery.first <= span.to &&
+          (delivery.ended ?? Infinity) >= span.from,
       )
       .slice(-MESSAGE_PAGE);
-    if (!trips.length) return undefined;
-    const ids = trips.map((trip) => trip.id);
+    if (!deliveries.length) return undefined;
+    const ids = deliveries.map((delivery) => delivery.id);
     for (const id of ids) this.#wanted.delete(id);
     return get("/api/messages", { ids: ids.join(","), last: MESSAGE_PAGE, clip: 240 }, this.signal).then((messages) => {
-      for (const trip of trips) trip.asked = true;
+      for (const delivery of deliveries) delivery.asked = true;
       for (const message of messages) this.timeline.attach(message);
     });
   }

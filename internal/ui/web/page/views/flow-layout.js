@@ -1,8 +1,8 @@
 // Where each thing on the timeline goes. Nothing here touches the page.
 
 /** @typedef {import("./flow-timeline.js").Timeline} Timeline */
-/** @typedef {import("./flow-timeline.js").Trip} Trip */
-/** @typedef {import("./flow-timeline.js").Wait} Wait */
+/** @typedef {import("./flow-timeline.js").Delivery} Delivery */
+/** @typedef {import("./flow-timeline.js").QueueStay} QueueStay */
 /** @typedef {{from: number, to: number}} Span */
 /** @typedef {{time: string, agent: string, tokens: number}} Burst */
 /** @typedef {import("../lib/types.js").Agent} Member */
@@ -13,7 +13,7 @@
  * @typedef {{key: string, row: number, start: number, end: number, path: string, boxes: Box[]}} Shape
  */
 /** @typedef {Shape & {kind: "band", agent: string, state: string, detail: string, open: boolean}} Band */
-/** @typedef {Shape & {kind: "arrow" | "reply", trip: Trip, wait: Wait, tone: string, head: string, tail: string, queue: string}} Arrow */
+/** @typedef {Shape & {kind: "arrow" | "reply", delivery: Delivery, stay: QueueStay, tone: string, head: string, tail: string, queue: string}} Arrow */
 /** @typedef {Shape & {kind: "bar", tokens: number, bursts: Burst[]}} Bar */
 /** @typedef {Band | Arrow | Bar} Mark */
 /** @typedef {{name: string, role: string, row: number, top: number}} Lane */
@@ -30,8 +30,8 @@ const SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 
  * @param {number} parts
  */
 export function roundStep({ from, to }, parts) {
-  const least = (to - from) / 1000 / parts;
-  return SECONDS.find((step) => step >= least) ?? Math.ceil(least / 86400) * 86400;
+  const smallest = (to - from) / 1000 / parts;
+  return SECONDS.find((step) => step >= smallest) ?? Math.ceil(smallest / 86400) * 86400;
 }
 
 /**
@@ -40,14 +40,14 @@ export function roundStep({ from, to }, parts) {
 export function layOut({ timeline, members, pace, span, now, width }) {
   const left = width < 560 ? 92 : 140;
   const right = width - 12;
-  const trips = [...timeline.trips.values()].filter(
-    (trip) => trip.message && trip.first <= span.to && (trip.ended ?? now) >= span.from,
+  const deliveries = [...timeline.deliveries.values()].filter(
+    (delivery) => delivery.message && delivery.first <= span.to && (delivery.ended ?? now) >= span.from,
   );
 
   // An agent that has left the team keeps its lane while it has a part in the span.
   const roles = new Map([[USER, "you"], ...members.map(({ name, role }) => /** @type {const} */ ([name, role]))]);
-  for (const trip of trips) {
-    for (const name of [trip.message?.from, ...trip.waits.map((wait) => wait.agent)]) {
+  for (const delivery of deliveries) {
+    for (const name of [delivery.message?.from, ...delivery.stays.map((stay) => stay.agent)]) {
       if (name && !roles.has(name)) roles.set(name, "gone");
     }
   }
@@ -76,7 +76,7 @@ export function layOut({ timeline, members, pace, span, now, width }) {
   const bands = [...lanes.values()].flatMap((lane) =>
     bandsOf(frame, lane, timeline.changes.get(lane.name), present.get(lane.name)),
   );
-  const arrows = trips.flatMap((trip) => arrowsOf(frame, trip));
+  const arrows = deliveries.flatMap((delivery) => arrowsOf(frame, delivery));
   // So many lines would hide the bands, and are slow to paint.
   const crowded = arrows.length > Math.max(100, (right - left) / 5);
   if (crowded) for (const arrow of arrows) arrow.boxes.length = 1;
@@ -143,41 +143,41 @@ function bandsOf(frame, lane, changes, member) {
  * A message drops from its sender to the queue above its agent's band, runs along
  * that while it waits, and points at the moment that it was taken.
  * @param {Frame} frame
- * @param {Trip} trip
+ * @param {Delivery} delivery
  * @returns {Arrow[]}
  */
-function arrowsOf(frame, trip) {
+function arrowsOf(frame, delivery) {
   const { x, span, lanes } = frame;
-  const sender = lanes.get(trip.message?.from ?? "");
+  const sender = lanes.get(delivery.message?.from ?? "");
   if (!sender) return [];
-  const tone = ["failed", "cancelled", "unconfirmed"].includes(trip.status) ? "failed" : "sent";
+  const tone = ["failed", "cancelled", "unconfirmed"].includes(delivery.status) ? "failed" : "sent";
   const origin = levels(frame, sender).middle;
 
   /** @type {Arrow[]} */
-  const arrows = trip.waits.flatMap((wait, attempt) => {
-    const [start, end] = [wait.queued, wait.left ?? frame.now];
+  const arrows = delivery.stays.flatMap((stay, attempt) => {
+    const [start, end] = [stay.queued, stay.left ?? frame.now];
     if (end < span.from || start > span.to) return [];
     // One to a role has no agent yet, and waits with its sender.
-    const lane = lanes.get(wait.agent) ?? sender;
+    const lane = lanes.get(stay.agent) ?? sender;
     const { queue, upper, lower } = levels(frame, lane);
     const drops = attempt === 0 && start >= span.from;
-    const waited = wait.left === undefined || x(end) - x(start) > 3;
+    const waited = stay.left === undefined || x(end) - x(start) > 3;
     const rises = drops && !waited && lane.row < sender.row;
     const tip = rises ? lower : upper;
     const turn = waited ? queue : tip;
-    const arrives = wait.left !== undefined && end <= span.to;
+    const arrives = stay.left !== undefined && end <= span.to;
 
     /** @type {Box[]} */
     const boxes = [[x(start), rises ? tip : queue, x(end), rises ? tip : upper]];
     if (drops) boxes.push([x(start), Math.min(origin, turn), x(start), Math.max(origin, turn)]);
     return {
       kind: "arrow",
-      key: `${trip.id} ${attempt}`,
+      key: `${delivery.id} ${attempt}`,
       row: lane.row,
       start,
       end,
-      trip,
-      wait,
+      delivery,
+      stay,
       tone,
       boxes,
       path: (drops ? `M${x(start)} ${origin}V${turn}` : "") + (waited && arrives ? `M${x(end)} ${queue}V${tip}` : ""),
@@ -188,18 +188,18 @@ function arrowsOf(frame, trip) {
   });
 
   // A reply to an agent is a message of its own; one to the user is not.
-  const wait = trip.waits[trip.waits.length - 1];
-  const answerer = lanes.get(wait.agent);
-  if (sender.name === USER && answerer && trip.status === "done" && trip.ended && trip.ended <= span.to) {
-    const [at, foot] = [x(trip.ended), levels(frame, answerer).upper];
+  const stay = delivery.stays[delivery.stays.length - 1];
+  const answerer = lanes.get(stay.agent);
+  if (sender.name === USER && answerer && delivery.status === "done" && delivery.ended && delivery.ended <= span.to) {
+    const [at, foot] = [x(delivery.ended), levels(frame, answerer).upper];
     arrows.push({
       kind: "reply",
-      key: `${trip.id} reply`,
+      key: `${delivery.id} reply`,
       row: sender.row,
-      start: trip.ended,
-      end: trip.ended,
-      trip,
-      wait,
+      start: delivery.ended,
+      end: delivery.ended,
+      delivery,
+      stay,
       tone: "reply",
       boxes: [
         [at, origin, at, origin],

@@ -7,17 +7,17 @@
  * @param {Mark[]} marks
  * @param {number} x
  * @param {number} y
- * @param {number} reach
+ * @param {number} radius
  */
-export function markAt(marks, x, y, reach) {
+export function markAt(marks, x, y, radius) {
   let best;
-  let least = reach;
+  let smallest = radius;
   for (const mark of marks) {
     for (const [left, top, right, bottom] of mark.boxes) {
       const distance =
         Math.hypot(Math.max(left - x, 0, x - right), Math.max(top - y, 0, y - bottom)) +
-        (mark.kind === "band" ? reach / 2 : 0);
-      if (distance <= least) [best, least] = [mark, distance];
+        (mark.kind === "band" ? radius / 2 : 0);
+      if (distance <= smallest) [best, smallest] = [mark, distance];
     }
   }
   return best;

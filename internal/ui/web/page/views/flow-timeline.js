@@ -5,14 +5,14 @@
 
 /**
  * One stay in a queue. A message that is queued again has several.
- * @typedef {{agent: string, queued: number, left?: number}} Wait
+ * @typedef {{agent: string, queued: number, left?: number}} QueueStay
  */
 
 /**
- * @typedef {object} Trip
+ * @typedef {object} Delivery
  * @property {string} id
  * @property {string} status
- * @property {Wait[]} waits
+ * @property {QueueStay[]} stays
  * @property {number} first When its first known event was.
  * @property {number} [ended]
  * @property {import("../lib/types.js").Message} [message] Missing until it has been fetched.
@@ -22,7 +22,7 @@
 const OPEN = ["queued", "delivering", "delivered"];
 
 /** A pause this long, or this many messages, ends what counts as the latest activity. */
-const QUIET = 10 * 60_000;
+const IDLE_GAP = 10 * 60_000;
 const FIT_MESSAGES = 60;
 const SHORTEST_FIT = 5000;
 
@@ -31,8 +31,8 @@ export class Timeline {
   events = [];
   /** @type {Map<string, Change[]>} */
   changes = new Map();
-  /** @type {Map<string, Trip>} */
-  trips = new Map();
+  /** @type {Map<string, Delivery>} */
+  deliveries = new Map();
 
   /** @param {number} limit How many events are kept. */
   constructor(limit) {
@@ -50,22 +50,22 @@ export class Timeline {
       for (const event of events) this.#apply(event);
       return;
     }
-    const known = this.trips;
+    const known = this.deliveries;
     const bySeq = new Map([...this.events, ...events].map((event) => [event.seq, event]));
     this.events = [...bySeq.values()].sort((a, b) => a.seq - b.seq).slice(-this.limit);
     this.changes = new Map();
-    this.trips = new Map();
+    this.deliveries = new Map();
     for (const event of this.events) this.#apply(event);
     for (const { message } of known.values()) if (message) this.attach(message);
   }
 
   /** @param {import("../lib/types.js").Message} message */
   attach(message) {
-    const trip = this.trips.get(message.id);
-    if (!trip) return;
-    Object.assign(trip, { message, asked: true });
+    const delivery = this.deliveries.get(message.id);
+    if (!delivery) return;
+    Object.assign(delivery, { message, asked: true });
     // It may have been sent before the oldest event that is known.
-    trip.first = trip.waits[0].queued = Math.min(trip.first, Date.parse(message.created));
+    delivery.first = delivery.stays[0].queued = Math.min(delivery.first, Date.parse(message.created));
   }
 
   /** @param {TeamEvent} event */
@@ -77,15 +77,15 @@ export class Timeline {
     }
     if (kind !== "message") return;
 
-    const trip = this.trips.get(id) ?? { id, status, waits: [], first: time };
-    this.trips.set(id, trip);
-    const last = trip.waits.at(-1);
-    if (!last || (status === "queued" && last.left !== undefined)) trip.waits.push({ agent, queued: time });
-    const wait = trip.waits[trip.waits.length - 1];
-    wait.agent = agent || wait.agent;
-    if (status !== "queued") wait.left ??= time;
-    trip.status = status;
-    trip.ended = OPEN.includes(status) ? undefined : time;
+    const delivery = this.deliveries.get(id) ?? { id, status, stays: [], first: time };
+    this.deliveries.set(id, delivery);
+    const last = delivery.stays.at(-1);
+    if (!last || (status === "queued" && last.left !== undefined)) delivery.stays.push({ agent, queued: time });
+    const stay = delivery.stays[delivery.stays.length - 1];
+    stay.agent = agent || stay.agent;
+    if (status !== "queued") stay.left ??= time;
+    delivery.status = status;
+    delivery.ended = OPEN.includes(status) ? undefined : time;
   }
 
   /** When the oldest and the newest known event were. */
@@ -102,14 +102,17 @@ export class Timeline {
    * @returns {{from: number, to: number}}
    */
   fit(now) {
-    const trips = [...this.trips.values()].sort((a, b) => (b.ended ?? now) - (a.ended ?? now)).slice(0, FIT_MESSAGES);
-    if (!trips.length) return { from: Math.max(Math.min(this.bounds.first, now - 60_000), now - QUIET), to: now };
+    const deliveries = [...this.deliveries.values()]
+      .sort((a, b) => (b.ended ?? now) - (a.ended ?? now))
+      .slice(0, FIT_MESSAGES);
+    if (!deliveries.length)
+      return { from: Math.max(Math.min(this.bounds.first, now - 60_000), now - IDLE_GAP), to: now };
 
-    const last = trips[0].ended ?? now;
+    const last = deliveries[0].ended ?? now;
     let from = last;
-    for (const trip of trips) {
-      if ((trip.ended ?? now) < from - QUIET) break;
-      from = Math.min(from, trip.first);
+    for (const delivery of deliveries) {
+      if ((delivery.ended ?? now) < from - IDLE_GAP) break;
+      from = Math.min(from, delivery.first);
     }
     const length = Math.max(last - from, SHORTEST_FIT);
     return { from: last - length * 1.04, to: Math.min(now, last + length * 0.15) };

@@ -36,7 +36,7 @@ class Flow {
   /** @type {number | undefined} */
   dragStart;
   #frame = 0;
-  #restUntil = 0;
+  #nextDrawAt = 0;
 
   spans = h(
     "select",
@@ -60,7 +60,7 @@ class Flow {
   details = h("div", { class: "card flow-details", "aria-live": "polite" });
   remark = h("span", { class: "muted grow", role: "status" });
   body = h("div", { class: "stack flow-body" }, legend(), this.scroller, this.details);
-  trouble = h("div");
+  problem = h("div");
 
   /**
    * @param {HTMLElement} root
@@ -86,7 +86,7 @@ class Flow {
         this.remark,
         h("div", { class: "row flow-moves" }, this.spans, moves),
       ),
-      this.trouble,
+      this.problem,
       this.body,
     );
     this.listen();
@@ -106,9 +106,9 @@ class Flow {
       this.#frame = 0;
       const start = performance.now();
       if (this.signal.aborted) return;
-      if (start < this.#restUntil) return this.redraw();
+      if (start < this.#nextDrawAt) return this.redraw();
       this.draw();
-      this.#restUntil = start + (performance.now() - start) * 4;
+      this.#nextDrawAt = start + (performance.now() - start) * 4;
     });
   }
 
@@ -118,15 +118,15 @@ class Flow {
     const now = Math.max(feed.offline.since || Date.now(), timeline.bounds.last);
     const minutes = Number(this.spans.value);
     const span = zoomed ?? (minutes ? { from: now - minutes * 60_000, to: now } : timeline.fit(now));
-    feed.supply(span);
-    if (!this.showTrouble()) return;
+    feed.fetchMissing(span);
+    if (!this.showProblem()) return;
 
     const layout = layOut({ timeline, members, pace, span, now, width: this.scroller.clientWidth });
     this.layout = layout;
     this.chart.setAttribute("height", String(layout.height));
     this.axis.replaceChildren(...drawAxis(layout));
     this.marks.replaceChildren(...drawChart(layout));
-    const messages = new Set(layout.arrows.map((arrow) => arrow.trip.id)).size;
+    const messages = new Set(layout.arrows.map((arrow) => arrow.delivery.id)).size;
     const cut = feed.full && timeline.bounds.first > span.from ? "; older events are left out" : "";
     setText(
       this.remark,
@@ -137,25 +137,25 @@ class Flow {
   }
 
   /** Says why there is nothing to draw, or returns true. */
-  showTrouble() {
+  showProblem() {
     const { feed } = this;
     const retry = () => {
       feed.restart();
       this.redraw();
     };
-    let trouble;
+    let problem;
     if (feed.error && !feed.offline.reason)
-      trouble = notice("error", feed.error, h("button", { onclick: retry }, "Try again"));
+      problem = notice("error", feed.error, h("button", { onclick: retry }, "Try again"));
     else if (!feed.loaded)
-      trouble = feed.offline.reason
+      problem = feed.offline.reason
         ? notice("empty", "The timeline needs a running team.")
         : notice("loading", "Loading…");
-    else if (!feed.members.length && !feed.timeline.trips.size)
-      trouble = notice("empty", "The team has no agents yet.");
-    if (this.trouble.textContent !== (trouble?.textContent ?? "")) fill(this.trouble, trouble);
-    this.trouble.hidden = !trouble;
-    this.body.hidden = Boolean(trouble);
-    return !trouble;
+    else if (!feed.members.length && !feed.timeline.deliveries.size)
+      problem = notice("empty", "The team has no agents yet.");
+    if (this.problem.textContent !== (problem?.textContent ?? "")) fill(this.problem, problem);
+    this.problem.hidden = !problem;
+    this.body.hidden = Boolean(problem);
+    return !problem;
   }
 
   /** @param {string} key */
@@ -169,7 +169,7 @@ class Flow {
     const mark = this.find(this.hovered) ?? this.find(this.pinned);
     if (!layout) return;
     this.highlight.replaceChildren(...(mark ? drawHighlight(layout, mark) : []));
-    this.chart.classList.toggle("threaded", Boolean(mark && "trip" in mark));
+    this.chart.classList.toggle("threaded", Boolean(mark && "delivery" in mark));
     const details = h("div", null, mark ? describe(mark, layout.now) : h("p", { class: "muted" }, HINT));
     const same = this.details.dataset.key === (mark?.key ?? "");
     // A time that grows is not read out each second, nor is the link taken from under a person.
@@ -273,12 +273,12 @@ class Flow {
 }
 
 function legend() {
-  /** @type {(label: string, look: string, d: string) => HTMLElement} */
-  const item = (label, look, d) =>
+  /** @type {(label: string, className: string, d: string) => HTMLElement} */
+  const item = (label, className, d) =>
     h(
       "span",
       null,
-      svg("svg", { width: 18, height: 12, "aria-hidden": "true" }, svg("path", { class: look, d })),
+      svg("svg", { width: 18, height: 12, "aria-hidden": "true" }, svg("path", { class: className, d })),
       label,
     );
   return h(

@@ -1,10 +1,10 @@
 // One thread as a conversation, oldest first.
 
-import { arrange, fill, h, notice, setText } from "../lib/dom.js";
+import { fill, h, notice, setChildren, setText } from "../lib/dom.js";
 import { exchange } from "../lib/exchange.js";
 import { followMessages } from "../lib/feed.js";
 import { elements, keyed } from "../lib/keyed.js";
-import { awaitingTeam } from "../lib/live.js";
+import { teamPlaceholder } from "../lib/live.js";
 
 /** @typedef {import("../lib/feed.js").Feed} Feed */
 
@@ -38,7 +38,7 @@ export function pager(label) {
  * @param {AbortSignal} signal
  */
 export function conversation(pane, thread, back, signal) {
-  const log = h("div", { class: "log", role: "log", "aria-label": `Thread ${thread}` }, awaitingTeam(signal));
+  const log = h("div", { class: "log", role: "log", "aria-label": `Thread ${thread}` }, teamPlaceholder(signal));
   const paging = pager("Earlier messages");
   const scroller = h("div", { class: "scroll" }, paging.element, log);
   const title = h("h2", null, `Thread ${thread}`);
@@ -58,7 +58,7 @@ export function conversation(pane, thread, back, signal) {
     const parts = exchanges(state.messages);
     for (const [at, part] of parts.entries()) part.follow(state.messages[at - 1]);
     const shown = elements(parts);
-    arrange(log, shown.length || state.error ? shown : [notice("empty", `There is no message ${thread}.`)]);
+    setChildren(log, shown.length || state.error ? shown : [notice("empty", `There is no message ${thread}.`)]);
     paging.update(state, feed);
     if (following) scroller.scrollTop = scroller.scrollHeight;
   }

@@ -1,12 +1,12 @@
 // The threads, with search, beside the conversation of the chosen one.
 
-import { arrange, fill, h, notice, useStyle } from "../lib/dom.js";
+import { fill, h, notice, setChildren, useStyle } from "../lib/dom.js";
 import { isOpen, recipient } from "../lib/exchange.js";
-import { followMessages, place } from "../lib/feed.js";
+import { followMessages, messageNumber } from "../lib/feed.js";
 import { badge, clock } from "../lib/format.js";
 import { elements, keyed } from "../lib/keyed.js";
-import { awaitingTeam, subscribe } from "../lib/live.js";
-import { steadily } from "../lib/pacing.js";
+import { subscribe, teamPlaceholder } from "../lib/live.js";
+import { whenPointerIdle } from "../lib/throttle.js";
 import { conversation, pager } from "./messages-thread.js";
 
 /** @typedef {import("../lib/types.js").Message} Message */
@@ -23,7 +23,7 @@ export async function mount(root, signal) {
   await useStyle("/views/messages.css");
   if (signal.aborted) return;
   const query = new URLSearchParams(location.hash.split("?")[1]);
-  const list = h("div", { class: "list" }, awaitingTeam(signal));
+  const list = h("div", { class: "list" }, teamPlaceholder(signal));
   const paging = pager("Older threads");
   const pane = h("section", { class: "card conversation", "aria-label": "Conversation", tabindex: -1 });
   const form = filters(query, search, signal);
@@ -37,7 +37,7 @@ export async function mount(root, signal) {
   );
   /** @type {HTMLElement[]} */
   let rows = [];
-  const lay = steadily(list, () => arrange(list, rows), signal);
+  const render = whenPointerIdle(list, () => setChildren(list, rows), signal);
   let listing = new AbortController();
   let reading = new AbortController();
 
@@ -55,7 +55,7 @@ export async function mount(root, signal) {
       if (!rows.length && !state.error) rows = [notice("empty", nothing)];
       paging.update(state, feed);
       markChosen();
-      lay();
+      render();
     };
     const feed = followMessages({ ...filter, last: 100, clip: 200 }, show, AbortSignal.any([signal, listing.signal]));
     scroller.scrollTop = 0;
@@ -107,14 +107,14 @@ function filters(query, changed, signal) {
   const agent = h("select", { name: "agent", "aria-label": "Agent" }, options("agent", []));
   const status = h("select", { name: "status", "aria-label": "Status" }, options("status", statuses));
 
-  let offered = "";
+  let shownAgents = "";
   /** @param {import("../lib/types.js").Team} team */
-  function offer(team) {
+  function updateOptions(team) {
     const names = team.agents.map((agent) => agent.name);
-    if (offered !== String(names)) fill(agent, options("agent", names));
-    offered = String(names);
+    if (shownAgents !== String(names)) fill(agent, options("agent", names));
+    shownAgents = String(names);
   }
-  subscribe("status", offer, signal);
+  subscribe("status", updateOptions, signal);
 
   let typing = 0;
   /** @param {Event} event */
@@ -137,7 +137,7 @@ function filters(query, changed, signal) {
  */
 function threadsOf(messages, filtered) {
   /** @param {Thread} thread */
-  const newest = ({ messages }) => place(messages[messages.length - 1].id);
+  const newest = ({ messages }) => messageNumber(messages[messages.length - 1].id);
   const threads = [...Map.groupBy(messages, (message) => message.thread)];
   return threads.map(([id, messages]) => ({ id, messages, filtered })).sort((a, b) => newest(b) - newest(a));
 }
@@ -157,14 +157,14 @@ function row({ id }, choose) {
   function update({ messages, filtered }) {
     const [first, last] = [messages[0], messages[messages.length - 1]];
     const people = new Set(messages.flatMap((message) => [message.from, recipient(message)]));
-    const telling = messages.find(isOpen) ?? messages.find((message) => message.status !== "done") ?? last;
+    const representative = messages.find(isOpen) ?? messages.find((message) => message.status !== "done") ?? last;
     const size = filtered ? `${messages.length} match` : `${messages.length}${first.id === id ? "" : "+"} messages`;
     fill(
       element,
       h("strong", { class: "clip" }, [...people].join(", ")),
       h("time", { class: "muted" }, clock(last.updated)),
       h("span", { class: "clip" }, first.text),
-      badge(telling.status),
+      badge(representative.status),
       h("span", { class: "muted clip" }, last.error || last.reply),
       h("span", { class: "muted" }, messages.length > 1 && size),
     );

@@ -22,7 +22,7 @@ import { field, formDialog, Split, tag } from "../lib/panel.js";
 
 /**
  * Uploads that were refused, by file name. They wait here to be mended.
- * @type {Map<string, {source: string, fault: import("../lib/editor.js").Fault}>}
+ * @type {Map<string, {source: string, fileError: import("../lib/editor.js").FileError}>}
  */
 const refused = new Map();
 
@@ -133,7 +133,7 @@ export async function mount(root, signal) {
         key: draftKey(script.path),
         label: fileName(script.path),
         content: { text: script.source, version: script.revision },
-        fault: script.error ? script : undefined,
+        fileError: script.error ? script : undefined,
         read: () => fetchScript(chosen).then(({ source, revision }) => ({ text: source, version: revision })),
         write: async ({ text, version }) => {
           const saved = await save("/api/scripts/save", { ...chosen, source: text, revision: version });
@@ -177,7 +177,7 @@ export async function mount(root, signal) {
         key: uploadKey(file),
         label: file,
         content,
-        fault: waiting.fault,
+        fileError: waiting.fileError,
         read: async () => content,
         write: async ({ text }) => {
           savedAs = choiceOf(await save("/api/scripts/upload", { file, source: text }));
@@ -207,7 +207,7 @@ export async function mount(root, signal) {
       await refresh(choiceOf(saved));
     } catch (error) {
       if (!(error instanceof ApiError) || !(error.status === 422 || error.body.taken)) throw error;
-      refused.set(file.name, { source, fault: error.body });
+      refused.set(file.name, { source, fileError: error.body });
       await refresh({ upload: file.name });
     }
   }

@@ -1,10 +1,10 @@
 // One task: why it stands where it does, what a person can do, its thread, its diff and its gates.
 
 import { cancelTask, mergeTask } from "../lib/actions.js";
-import { actionButton, arrange, fill, h, notice, setText } from "../lib/dom.js";
+import { actionButton, fill, h, notice, setChildren, setText } from "../lib/dom.js";
 import { exchange } from "../lib/exchange.js";
 import { followMessages } from "../lib/feed.js";
-import { badge, clock, isClosed, needsYou, taskLink, tone } from "../lib/format.js";
+import { badge, clock, isClosed, needsPerson, taskLink, tone } from "../lib/format.js";
 import { elements, keyed } from "../lib/keyed.js";
 import { actionOf, reasonContent, reasonText, waitControls } from "../lib/waits.js";
 import { pager } from "./messages-thread.js";
@@ -49,18 +49,18 @@ export function taskDetail(id, signal) {
   /** @param {Task[]} tasks */
   function update(tasks) {
     const found = tasks.find((task) => task.id === id);
-    if (!found) return arrange(element, [head, notice("empty", `There is no task ${id}.`)]);
+    if (!found) return setChildren(element, [head, notice("empty", `There is no task ${id}.`)]);
     if (JSON.stringify(found) === JSON.stringify(task)) return;
     task = found;
-    arrange(element, [head, body]);
+    setChildren(element, [head, body]);
     fill(status, badge(task.status));
     // These follow the status. The supervisor decides, and says why not.
     const focused = [merge, cancel].find((button) => button === document.activeElement);
-    merge.hidden = !task.branch || !needsYou(task);
+    merge.hidden = !task.branch || !needsPerson(task);
     merge.classList.toggle("primary", actionOf(task) === "merge");
     cancel.hidden = isClosed(task);
     // The steps that a task takes by itself change nothing about cancelling it.
-    merge.dataset.about = cancel.dataset.about = needsYou(task) ? `${task.status} ${task.detail}` : "";
+    merge.dataset.about = cancel.dataset.about = needsPerson(task) ? `${task.status} ${task.detail}` : "";
     if (focused?.hidden) back.focus();
     const [first, ...rest] = reasonText(task).trim().split("\n");
     fill(firstLine, reasonContent(task, first));
@@ -82,14 +82,14 @@ export function taskDetail(id, signal) {
 function factsOf(task) {
   /** @param {string} id */
   const link = (id) => h("a", { href: taskLink(id) }, id);
-  const landed = task.commit && `, as ${task.commit.slice(0, 10)}`;
+  const mergedAs = task.commit && `, as ${task.commit.slice(0, 10)}`;
   const facts = {
     "Left out": task.left_out?.map(({ path, reason }) => `${path} (${reason})`).join("\n"),
     Task: task.text,
     Summary: !reasonText(task).includes(task.summary.trim()) && task.summary,
     Agent: task.agent || `for ${task.to}`,
     After: task.after.length > 0 && task.after.flatMap((id) => [link(id), " "]),
-    Branch: task.branch && h("code", null, `${task.branch} → ${task.base}${landed}`),
+    Branch: task.branch && h("code", null, `${task.branch} → ${task.base}${mergedAs}`),
     Tries: task.retries + task.rounds > 0 && `sent back ${task.retries}×, reviewed ${task.rounds}×`,
     Added: `${clock(task.created)}, by ${task.from}`,
   };
@@ -113,7 +113,7 @@ function threadPanel(signal) {
     element.hidden = false;
     /** @param {import("../lib/feed.js").Feed} state */
     const show = (state) => {
-      arrange(log, elements(exchanges(state.messages)));
+      setChildren(log, elements(exchanges(state.messages)));
       paging.update(state, feed);
     };
     const feed = followMessages({ thread, last: 20, clip }, show, signal);

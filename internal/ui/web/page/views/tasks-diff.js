@@ -3,10 +3,10 @@
 import { get } from "../lib/api.js";
 import { fill, h, notice } from "../lib/dom.js";
 import { subscribe } from "../lib/live.js";
-import { coalesce } from "../lib/pacing.js";
+import { coalesce } from "../lib/throttle.js";
 
 /** How many lines are shown, and how many characters of each. */
-const [mostLines, longestLine] = [3000, 1000];
+const [maxLines, maxLineLength] = [3000, 1000];
 
 /** @type {Record<string, string>} */
 const kinds = { "@": "hunk", "+": "added", "-": "removed" };
@@ -48,16 +48,16 @@ export function diffPanel(id, signal) {
 
 /** @param {string} id @param {string} diff */
 function draw(id, diff) {
-  const lines = diff.replace(/\n$/, "").split("\n", mostLines + 1);
+  const lines = diff.replace(/\n$/, "").split("\n", maxLines + 1);
   // In a hunk, "--- x" is a removed line, and no heading.
   let inHunk = false;
-  const rows = lines.slice(0, mostLines).map((line) => {
+  const rows = lines.slice(0, maxLines).map((line) => {
     inHunk = line.startsWith("@") || (inHunk && !line.startsWith("diff "));
     const heading = line.startsWith("diff ") ? "file" : "muted";
-    const start = line.length > longestLine ? `${line.slice(0, longestLine)}…` : line;
+    const start = line.length > maxLineLength ? `${line.slice(0, maxLineLength)}…` : line;
     // What would reorder a line shows as a mark, since code must read as it runs.
     return h("span", { class: inHunk ? kinds[line[0]] : heading }, start.replace(/\p{Bidi_Control}/gu, "\ufffd"));
   });
   const rest = ["The rest is left out. ", h("code", null, `crux task diff ${id}`), " has all."];
-  return [h("pre", null, rows), lines.length > mostLines && h("p", { class: "banner warn" }, rest)];
+  return [h("pre", null, rows), lines.length > maxLines && h("p", { class: "banner warn" }, rest)];
 }

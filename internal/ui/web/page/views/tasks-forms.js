@@ -2,7 +2,7 @@
 
 import { post } from "../lib/api.js";
 import { fill, h, setText, submitButton, withCode } from "../lib/dom.js";
-import { newKey, recall, remember } from "../lib/drafts.js";
+import { loadDraft, newKey, saveDraft } from "../lib/drafts.js";
 import { isClosed } from "../lib/format.js";
 import { subscribe } from "../lib/live.js";
 import { actionOf, retryLabel } from "../lib/waits.js";
@@ -18,11 +18,11 @@ import { actionOf, retryLabel } from "../lib/waits.js";
  * @param {(text: string) => Promise<string>} deliver gives what to tell the person
  */
 function draftForm(name, text, choices, button, deliver) {
-  const outcome = h("p", { class: "outcome", role: "status" });
-  const keep = () => remember(name, text.value);
+  const result = h("p", { class: "outcome", role: "status" });
+  const save = () => saveDraft(name, text.value);
   const controls = h("div", { class: "row end" }, choices, button);
-  const element = h("form", { oninput: keep, onsubmit: send }, text, controls, outcome);
-  text.value = recall(name) ?? "";
+  const element = h("form", { oninput: save, onsubmit: send }, text, controls, result);
+  text.value = loadDraft(name) ?? "";
   text.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.isComposing) button.click();
   });
@@ -32,14 +32,14 @@ function draftForm(name, text, choices, button, deliver) {
     event.preventDefault();
     if (text.readOnly) return;
     text.readOnly = true;
-    outcome.classList.remove("bad");
+    result.classList.remove("bad");
     try {
-      setText(outcome, await deliver(text.value));
+      setText(result, await deliver(text.value));
       text.value = "";
-      keep();
+      save();
     } catch (error) {
-      outcome.classList.add("bad");
-      fill(outcome, withCode(error));
+      result.classList.add("bad");
+      fill(result, withCode(error));
     }
     text.readOnly = false;
   }
@@ -51,7 +51,7 @@ function draftForm(name, text, choices, button, deliver) {
  * @param {HTMLSelectElement} select
  * @param {string[]} values "" stands for none
  */
-function offerIn(select, values) {
+function setOptions(select, values) {
   const chosen = select.value;
   const all = [...new Set(chosen ? [...values, chosen] : values)];
   if (JSON.stringify(all) === JSON.stringify([...select.options].map((option) => option.value))) return;
@@ -62,11 +62,11 @@ function offerIn(select, values) {
 export function newTask(signal) {
   const placeholder = "Describe a task. Ctrl+Enter adds it.";
   const text = h("textarea", { "aria-label": "New task", rows: 2, required: true, placeholder });
-  const to = h("select", { name: "to", required: true, onchange: keepChoices });
-  const after = h("select", { name: "after", onchange: keepChoices });
-  const saved = recall("task choices");
-  if (saved?.to) offerIn(to, [saved.to]);
-  if (saved?.after) offerIn(after, [saved.after]);
+  const to = h("select", { name: "to", required: true, onchange: saveChoices });
+  const after = h("select", { name: "after", onchange: saveChoices });
+  const saved = loadDraft("task choices");
+  if (saved?.to) setOptions(to, [saved.to]);
+  if (saved?.after) setOptions(after, [saved.after]);
   const button = submitButton("Add task");
   const choices = [h("label", null, "For", to), h("label", null, "After", after)];
   const form = draftForm("task", text, choices, button, add);
@@ -77,41 +77,43 @@ export function newTask(signal) {
     [h("code", null, "crux reload"), "."],
   );
 
-  function keepChoices() {
-    remember("task choices", { to: to.value, after: after.value });
+  function saveChoices() {
+    saveDraft("task choices", { to: to.value, after: after.value });
   }
 
   /** An add whose answer was lost may have arrived, so the same task goes again under the same key. */
   async function add() {
     const tasks = [{ text: text.value.trim(), to: to.value, after: after.value ? [after.value] : [] }];
-    const last = recall("task attempt");
+    const last = loadDraft("task attempt");
     const plan = JSON.stringify(last?.tasks) === JSON.stringify(tasks) ? last : { tasks, key: newKey() };
-    remember("task attempt", plan);
+    saveDraft("task attempt", plan);
     /** @type {Task[]} */
     const [added] = await post("/api/tasks/add", plan);
     // If the view has gone, its successor may show the draft, and must repeat the key.
-    if (!signal.aborted) remember("task attempt", null);
+    if (!signal.aborted) saveDraft("task attempt", null);
     after.value = "";
-    keepChoices();
+    saveChoices();
     return `Added ${added.id} for ${added.to}.`;
   }
 
   /** @param {import("../lib/types.js").Team} team */
-  function offerTakers({ agents }) {
-    const takers = agents.filter((agent) => agent.worktree);
-    const roles = takers.map((agent) => agent.role).filter((role) => role && !agents.some(({ name }) => name === role));
-    offerIn(to, [...roles, ...takers.map((agent) => agent.name)]);
-    form.hidden = !takers.length;
+  function setAddresses({ agents }) {
+    const withWorktree = agents.filter((agent) => agent.worktree);
+    const roles = withWorktree
+      .map((agent) => agent.role)
+      .filter((role) => role && !agents.some(({ name }) => name === role));
+    setOptions(to, [...roles, ...withWorktree.map((agent) => agent.name)]);
+    form.hidden = !withWorktree.length;
     advice.hidden = !form.hidden;
   }
-  subscribe("status", offerTakers, signal);
+  subscribe("status", setAddresses, signal);
 
   /** @param {Task[]} tasks */
-  function offer(tasks) {
+  function setTasks(tasks) {
     const open = tasks.filter((task) => !isClosed(task));
-    offerIn(after, ["", ...open.map((task) => task.id)]);
+    setOptions(after, ["", ...open.map((task) => task.id)]);
   }
-  return { element: h("section", { class: "card new-task", "aria-label": "Add a task" }, form, advice), offer };
+  return { element: h("section", { class: "card new-task", "aria-label": "Add a task" }, form, advice), setTasks };
 }
 
 /** @param {string} id */

@@ -1,16 +1,16 @@
 // The runs of a task's gates, set-ups and hooks, each with its log.
 
 import { get } from "../lib/api.js";
-import { arrange, fill, h, notice, setText } from "../lib/dom.js";
+import { fill, h, notice, setChildren, setText } from "../lib/dom.js";
 import { badge, clock, duration } from "../lib/format.js";
 import { elements, keyed } from "../lib/keyed.js";
 import { subscribe } from "../lib/live.js";
-import { coalesce } from "../lib/pacing.js";
+import { coalesce } from "../lib/throttle.js";
 
 /** @typedef {import("../lib/types.js").Run} Run */
 
 /** How many lines are shown at each end of a log, and how many characters of each. */
-const [endLines, longestLine] = [1500, 1000];
+const [endLines, maxLineLength] = [1500, 1000];
 
 /**
  * @param {string} id
@@ -24,7 +24,7 @@ export function gatesPanel(id, signal) {
     (/** @type {Run} */ run) => run.started,
     (run) => runRow(id, run.number, signal),
   );
-  let moving = false;
+  let isMoving = false;
   let opened = 0;
 
   const load = coalesce(
@@ -33,14 +33,14 @@ export function gatesPanel(id, signal) {
         /** @type {{gates: Run[]}} */
         const { gates } = await get("/api/tasks/gates", { id }, signal);
         const rows = elements(rowsOf(gates));
-        arrange(content, rows);
+        setChildren(content, rows);
         element.hidden = !gates.length;
         const failed = gates.findLastIndex((run) => run.outcome === "failed");
         if (failed >= 0 && gates[failed].number > opened) {
           opened = gates[failed].number;
           rows[failed].setAttribute("open", "");
         }
-        if (moving) load(); // a run makes no event
+        if (isMoving) load(); // a run makes no event
       } catch (error) {
         element.hidden = false;
         fill(content, notice("error", error, h("button", { onclick: load }, "Try again")));
@@ -53,7 +53,7 @@ export function gatesPanel(id, signal) {
 
   /** @param {import("../lib/types.js").Task} task */
   function update(task) {
-    moving = ["working", "checking", "passed"].includes(task.status) && !task.needs_person;
+    isMoving = ["working", "checking", "passed"].includes(task.status) && !task.needs_person;
     load();
   }
   return { element, update };
@@ -97,7 +97,7 @@ function textOf(id, { command, output = "", missing }) {
   const lines = output.replace(/\n$/, "").split("\n");
   const extra = lines.length - 2 * endLines;
   if (extra > 0) lines.splice(endLines, extra, `[${extra} lines are left out; crux task log ${id} --gates has all]`);
-  const short = lines.map((line) => (line.length > longestLine ? `${line.slice(0, longestLine)}…` : line));
+  const short = lines.map((line) => (line.length > maxLineLength ? `${line.slice(0, maxLineLength)}…` : line));
   const typed = command.trim().replaceAll("\n", "\n> ");
   const text = [`$ ${typed}`, ...short, ...(missing ? [`[${missing}]`] : [])].join("\n");
   return text.replace(/\p{Bidi_Control}/gu, "\ufffd");

@@ -1,26 +1,26 @@
 // The tasks as a board, or one of them in full.
 
 import { get } from "../lib/api.js";
-import { arrange, fill, h, notice, setText, useStyle } from "../lib/dom.js";
-import { badge, clock, isClosed, needsYou, taskLink } from "../lib/format.js";
+import { fill, h, notice, setChildren, setText, useStyle } from "../lib/dom.js";
+import { badge, clock, isClosed, needsPerson, taskLink } from "../lib/format.js";
 import { elements, keyed } from "../lib/keyed.js";
-import { awaitingTeam, subscribe } from "../lib/live.js";
-import { steadily } from "../lib/pacing.js";
+import { subscribe, teamPlaceholder } from "../lib/live.js";
+import { whenPointerIdle } from "../lib/throttle.js";
 import { reasonContent, reasonText, waitControls } from "../lib/waits.js";
 import { taskDetail } from "./tasks-detail.js";
 import { newTask } from "./tasks-forms.js";
 
 /** @typedef {import("../lib/types.js").Task} Task */
 
-const stages = ["Needs you", "Waiting", "Working", "Checking", "Ended"];
+const columnNames = ["Needs you", "Waiting", "Working", "Checking", "Ended"];
 
 /** How many ended tasks show at first, and how many more with each press. */
 const endedPage = 20;
 
 /** @param {Task} task */
-function stageOf(task) {
+function columnOf(task) {
   const { status } = task;
-  if (needsYou(task)) return "Needs you";
+  if (needsPerson(task)) return "Needs you";
   if (isClosed(task)) return "Ended";
   return { waiting: "Waiting", working: "Working" }[status] ?? "Checking";
 }
@@ -41,7 +41,7 @@ export async function mount(root, signal) {
   if (signal.aborted) return;
   const id = new URLSearchParams(location.hash.split("?")[1]).get("id");
   const { element, update } = id ? taskDetail(id, signal) : board(signal);
-  const waiting = awaitingTeam(signal);
+  const waiting = teamPlaceholder(signal);
   root.append(waiting);
 
   /** @param {Task[]} tasks */
@@ -63,10 +63,10 @@ export async function mount(root, signal) {
 function board(signal) {
   /** @type {Task[]} */
   let tasks = [];
-  let room = endedPage;
+  let endedLimit = endedPage;
   const form = newTask(signal);
   const older = h("button", { class: "small", onclick: showOlder }, "Show older");
-  const columns = stages.map((name) => {
+  const columns = columnNames.map((name) => {
     const count = h("span", { class: "muted" });
     const list = h("div", { class: "stack" });
     const element = h("section", { class: "stage", "aria-label": name }, h("h2", null, name, " ", count), list);
@@ -81,17 +81,17 @@ function board(signal) {
   );
   const cardsOf = keyed((/** @type {Task} */ task) => task.id, card);
 
-  function place() {
-    const groups = Map.groupBy(tasks, stageOf);
+  function placeCards() {
+    const groups = Map.groupBy(tasks, columnOf);
     const ended = groups.get("Ended")?.sort(latestFirst) ?? [];
-    const shown = stages.map((name) => (name === "Ended" ? ended.slice(0, room) : (groups.get(name) ?? [])));
+    const shown = columnNames.map((name) => (name === "Ended" ? ended.slice(0, endedLimit) : (groups.get(name) ?? [])));
     const cards = elements(cardsOf(shown.flat()));
     const focused = /** @type {HTMLElement | null} */ (grid.querySelector(".task-card :focus"));
     for (const [at, { name, count, list, element }] of columns.entries()) {
       const own = cards.splice(0, shown[at].length);
       setText(count, String(groups.get(name)?.length ?? ""));
       element.classList.toggle("bare", !own.length);
-      arrange(list, name === "Ended" && ended.length > room ? [...own, older] : own);
+      setChildren(list, name === "Ended" && ended.length > endedLimit ? [...own, older] : own);
     }
     // A card loses the focus as it changes columns.
     focused?.focus({ preventScroll: true });
@@ -101,17 +101,17 @@ function board(signal) {
 
   function showOlder() {
     const { list } = columns[columns.length - 1];
-    room += endedPage;
-    place();
-    list.children[room - endedPage]?.querySelector("a")?.focus();
+    endedLimit += endedPage;
+    placeCards();
+    list.children[endedLimit - endedPage]?.querySelector("a")?.focus();
   }
 
-  const lay = steadily(grid, place, signal);
+  const render = whenPointerIdle(grid, placeCards, signal);
   /** @param {Task[]} now */
   function update(now) {
     tasks = now;
-    form.offer(tasks);
-    lay();
+    form.setTasks(tasks);
+    render();
   }
   const heading = h("h1", { class: "visually-hidden" }, "Tasks");
   return { element: h("div", { class: "stack" }, heading, form.element, grid, empty), update };

@@ -1,11 +1,11 @@
 // What blocked agents ask of a person, each request whole.
 
 import { answerRequest } from "../lib/actions.js";
-import { actionButton, arrange, fill, h, setText } from "../lib/dom.js";
+import { actionButton, fill, h, setChildren, setText } from "../lib/dom.js";
 import { clock } from "../lib/format.js";
 import { elements, keyed } from "../lib/keyed.js";
 import { subscribe } from "../lib/live.js";
-import { steadily } from "../lib/pacing.js";
+import { whenPointerIdle } from "../lib/throttle.js";
 
 /** @typedef {import("../lib/types.js").Approval} Approval */
 
@@ -18,12 +18,12 @@ export function approvals(root, signal) {
   const requests = keyed((/** @type {Approval} */ approval) => approval.id, request);
   /** @type {HTMLElement[]} */
   let open = [];
-  const lay = steadily(root, () => arrange(section, open), signal);
+  const render = whenPointerIdle(root, () => setChildren(section, open), signal);
   /** @param {Approval[]} list */
   function show(list) {
     open = elements(requests(list));
     for (const shown of section.querySelectorAll("article")) shown.classList.toggle("answered", !open.includes(shown));
-    lay();
+    render();
   }
   subscribe("approvals", show, signal);
   subscribe("offline", (reason) => reason && show([]), signal);

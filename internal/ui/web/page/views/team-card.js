@@ -4,7 +4,7 @@ import { restartAgent, restartFresh, resumeAgent } from "../lib/actions.js";
 import { post } from "../lib/api.js";
 import { actionButton, fill, h, setText, toast } from "../lib/dom.js";
 import { badge, count, duration, tone } from "../lib/format.js";
-import { screenIn } from "../lib/screen.js";
+import { screenRenderer } from "../lib/screen.js";
 import { actionOf, reasonContent, reasonText, waitControls } from "../lib/waits.js";
 
 /** @typedef {import("../lib/types.js").Agent} Agent */
@@ -17,7 +17,7 @@ import { actionOf, reasonContent, reasonText, waitControls } from "../lib/waits.
 export function card(first, address) {
   const { name } = first;
   let agent = first;
-  let spent = 0;
+  let totalTokens = 0;
   const role = h("span", { class: "muted clip grow" });
   const state = h("span", { class: "row state" });
   const age = h("span", { class: "muted age", title: "Time in this state" });
@@ -84,7 +84,7 @@ export function card(first, address) {
     const parts = [
       agent.node && `node ${agent.node}`,
       `${agent.queued} queued`,
-      spent && `${count(spent)} tokens`,
+      totalTokens && `${count(totalTokens)} tokens`,
       context.window && `context ${Math.round((100 * context.tokens) / context.window)}%`,
       agent.message && `on ${agent.message}`,
       restarts && (restarts === 1 ? "1 restart" : `${restarts} restarts`),
@@ -115,10 +115,10 @@ export function card(first, address) {
   }
 
   /** @param {number} tokens */
-  function spend(tokens) {
-    spent = tokens;
+  function setTokens(tokens) {
+    totalTokens = tokens;
     showFacts();
   }
 
-  return { name, element, update, tick, spend, draw: screenIn(rows) };
+  return { name, element, update, tick, setTokens, draw: screenRenderer(rows) };
 }

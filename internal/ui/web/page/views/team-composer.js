@@ -1,10 +1,10 @@
 // The composer. A draft stays, in this tab, until the supervisor has said that it has it.
 
-import { setBusy } from "../lib/aim.js";
 import { ApiError, post } from "../lib/api.js";
 import { fill, h, setText, submitButton, withCode } from "../lib/dom.js";
-import { newKey, recall, remember } from "../lib/drafts.js";
+import { loadDraft, newKey, saveDraft } from "../lib/drafts.js";
 import { subscribe } from "../lib/live.js";
+import { setBusy } from "../lib/press-guard.js";
 
 /** @typedef {{to: string, priority: string, text: string}} Draft */
 
@@ -14,10 +14,10 @@ import { subscribe } from "../lib/live.js";
  * @returns {Draft & {key: string}}
  */
 function attempt(draft) {
-  const last = recall("attempt");
+  const last = loadDraft("attempt");
   if (last?.to === draft.to && last.text.trim() === draft.text.trim()) return { ...last, priority: draft.priority };
   const fresh = { ...draft, key: newKey() };
-  remember("attempt", fresh);
+  saveDraft("attempt", fresh);
   return fresh;
 }
 
@@ -35,7 +35,7 @@ function addresses(agents) {
 /** @param {AbortSignal} signal */
 export function composer(signal) {
   /** @type {Draft} */
-  const saved = recall("draft") ?? { to: "", priority: "normal", text: "" };
+  const saved = loadDraft("draft") ?? { to: "", priority: "normal", text: "" };
   /** @param {string} value */
   const option = (value) => h("option", { value }, value);
   const to = h("select", { name: "to", class: "grow", required: true }, saved.to && option(saved.to));
@@ -43,16 +43,16 @@ export function composer(signal) {
   const priority = h("select", { name: "priority", value: saved.priority }, priorities);
   const placeholder = "Write a message. Ctrl+Enter sends it.";
   const text = h("textarea", { "aria-label": "Message", rows: 3, required: true, placeholder, value: saved.text });
-  const outcome = h("p", { class: "grow outcome", role: "status" });
+  const result = h("p", { class: "grow outcome", role: "status" });
   const button = submitButton("Send");
   const draft = () => ({ to: to.value, priority: priority.value, text: text.value });
-  const keep = () => remember("draft", draft());
+  const save = () => saveDraft("draft", draft());
   const element = h(
     "form",
-    { class: "card stack composer", "aria-label": "Send a message", oninput: keep, onsubmit: send },
+    { class: "card stack composer", "aria-label": "Send a message", oninput: save, onsubmit: send },
     h("div", { class: "row" }, h("label", { class: "grow" }, "To", to), h("label", null, "Priority", priority)),
     text,
-    h("div", { class: "row" }, outcome, button),
+    h("div", { class: "row" }, result, button),
   );
   text.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.isComposing) element.requestSubmit();
@@ -64,37 +64,37 @@ export function composer(signal) {
     if (button.ariaBusy) return;
     setBusy(button, true);
     text.readOnly = true;
-    outcome.classList.remove("bad");
-    setText(outcome, "Sending…");
-    keep();
+    result.classList.remove("bad");
+    setText(result, "Sending…");
+    save();
     try {
       /** @type {import("../lib/types.js").Message[]} */
       const sent = await post("/api/send", attempt(draft()));
-      setText(outcome, sent.length === 1 ? `Sent ${sent[0].id} to ${sent[0].to}.` : `Sent ${sent.length} copies.`);
+      setText(result, sent.length === 1 ? `Sent ${sent[0].id} to ${sent[0].to}.` : `Sent ${sent.length} copies.`);
       // If the view has gone, its successor shows the draft, and must repeat the key.
       if (!signal.aborted) {
         text.value = "";
         priority.value = "normal";
-        keep();
-        remember("attempt", null);
+        save();
+        saveDraft("attempt", null);
       }
     } catch (error) {
       const refused = error instanceof ApiError && error.status >= 400 && error.status < 500;
       const advice = refused ? "" : " Your draft is kept, and sending it again cannot double it.";
-      outcome.classList.add("bad");
+      result.classList.add("bad");
       const message = /** @type {Error} */ (error).message.replace(/([^.?])$/, "$1.");
-      fill(outcome, withCode(message + advice));
+      fill(result, withCode(message + advice));
     }
     setBusy(button, false);
     text.readOnly = false;
   }
 
-  let offered = "";
+  let shownAddresses = "";
   /** @param {import("../lib/types.js").Team} team */
-  function offer({ agents }) {
+  function updateAddresses({ agents }) {
     const groups = addresses(agents);
-    if (offered === JSON.stringify(groups)) return;
-    offered = JSON.stringify(groups);
+    if (shownAddresses === JSON.stringify(groups)) return;
+    shownAddresses = JSON.stringify(groups);
     const chosen = to.value;
     const filled = Object.entries(groups).filter(([, list]) => list.length);
     // A draft never changes hands by itself, even if its agent has left.
@@ -102,12 +102,12 @@ export function composer(signal) {
     fill(to, gone, ...filled.map(([label, list]) => h("optgroup", { label }, list.map(option))));
     if (chosen) to.value = chosen;
   }
-  subscribe("status", offer, signal);
+  subscribe("status", updateAddresses, signal);
 
   /** @param {string} name */
   function address(name) {
     to.value = name;
-    keep();
+    save();
     text.focus();
   }
   return { element, address };

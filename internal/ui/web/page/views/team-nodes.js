@@ -1,6 +1,6 @@
 // The team's other machines, one row each.
 
-import { arrange, fill, h, withCode } from "../lib/dom.js";
+import { fill, h, setChildren, withCode } from "../lib/dom.js";
 import { badge } from "../lib/format.js";
 import { elements, keyed } from "../lib/keyed.js";
 
@@ -10,7 +10,7 @@ export function nodeList() {
   const element = h("ul", { class: "card nodes", "aria-label": "Nodes" });
   const rowsOf = keyed((/** @type {TeamNode} */ node) => node.name, row);
   /** @param {TeamNode[]} nodes */
-  const show = (nodes) => arrange(element, elements(rowsOf(nodes)));
+  const show = (nodes) => setChildren(element, elements(rowsOf(nodes)));
   return { element, show };
 }
 

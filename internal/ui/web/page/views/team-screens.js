@@ -2,7 +2,7 @@
 
 import { stream, withQuery } from "../lib/api.js";
 import { subscribe } from "../lib/live.js";
-import { coalesce } from "../lib/pacing.js";
+import { coalesce } from "../lib/throttle.js";
 
 /** @typedef {{name: string, element: HTMLElement, draw: (lines: import("../lib/types.js").Span[][]) => void}} Card */
 /** @typedef {{name: string, screen?: import("../lib/types.js").Screen, error?: string}} Line */
@@ -11,7 +11,7 @@ import { coalesce } from "../lib/pacing.js";
  * Returns a function that takes the cards that there now are.
  * @param {AbortSignal} signal
  */
-export function screensInView(signal) {
+export function streamVisibleScreens(signal) {
   /** @type {Map<Element, Card>} */
   let cards = new Map();
   /** @type {Set<Element>} */
@@ -44,11 +44,11 @@ export function screensInView(signal) {
     for (const { target, isIntersecting } of entries) inView[isIntersecting ? "add" : "delete"](target);
     restream();
   });
-  const afresh = () => {
+  const restart = () => {
     path = "";
     restream();
   };
-  subscribe("online", afresh, signal);
+  subscribe("online", restart, signal);
   document.addEventListener("visibilitychange", restream, { signal });
   signal.addEventListener("abort", () => {
     observer.disconnect();

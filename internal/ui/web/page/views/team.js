@@ -1,18 +1,18 @@
 // The team at a glance: who needs a person, every agent's card, and the latest messages.
 
 import { get } from "../lib/api.js";
-import { arrange, fill, h, notice, useStyle, withCode } from "../lib/dom.js";
+import { fill, h, notice, setChildren, useStyle, withCode } from "../lib/dom.js";
 import { exchange } from "../lib/exchange.js";
 import { followMessages } from "../lib/feed.js";
 import { clock, tone } from "../lib/format.js";
 import { elements, keyed } from "../lib/keyed.js";
-import { awaitingTeam, subscribe } from "../lib/live.js";
-import { coalesce, steadily } from "../lib/pacing.js";
+import { subscribe, teamPlaceholder } from "../lib/live.js";
+import { coalesce, whenPointerIdle } from "../lib/throttle.js";
 import { approvals } from "./team-approvals.js";
 import { card } from "./team-card.js";
 import { composer } from "./team-composer.js";
 import { nodeList } from "./team-nodes.js";
-import { screensInView } from "./team-screens.js";
+import { streamVisibleScreens } from "./team-screens.js";
 
 /** @typedef {import("../lib/types.js").Team} Team */
 /** @typedef {import("../lib/types.js").Agent} Agent */
@@ -46,7 +46,7 @@ function members(root, address, signal) {
     (/** @type {Agent} */ agent) => agent.name,
     (agent) => card(agent, address),
   );
-  const watch = screensInView(signal);
+  const watch = streamVisibleScreens(signal);
   /** @type {ReturnType<typeof card>[]} */
   let cards = [];
   /** @type {HTMLElement[]} */
@@ -59,27 +59,27 @@ function members(root, address, signal) {
   const unknown = notice("empty", "The agents show here again as soon as the team answers.");
   let offline = false;
   // While a pointer is over the cards, even at rest, they keep their order.
-  let pointed = false;
-  const lay = () => {
+  let isPointerOver = false;
+  const render = () => {
     fill(problems, banners);
     nodeRows.show(nodes);
     const wanted = elements(cards);
-    const staying = pointed ? [...grid.children].filter((child) => wanted.some((card) => card === child)) : [];
-    arrange(grid, cards.length ? [...new Set([...staying, ...wanted])] : [offline ? unknown : empty]);
+    const staying = isPointerOver ? [...grid.children].filter((child) => wanted.some((card) => card === child)) : [];
+    setChildren(grid, cards.length ? [...new Set([...staying, ...wanted])] : [offline ? unknown : empty]);
     watch(cards);
   };
-  const layLater = steadily(root, lay, signal);
-  grid.addEventListener("pointerenter", () => (pointed = true));
+  const renderLater = whenPointerIdle(root, render, signal);
+  grid.addEventListener("pointerenter", () => (isPointerOver = true));
   grid.addEventListener("pointerleave", () => {
-    pointed = false;
-    layLater();
+    isPointerOver = false;
+    renderLater();
   });
 
   const countTokens = coalesce(
     async () => {
       /** @type {{agent: string, tokens: number}[]} */
       const totals = await get("/api/pace", {}, signal).catch(() => []); // the next status tries again
-      for (const { agent, tokens } of totals) cards.find((card) => card.name === agent)?.spend(tokens);
+      for (const { agent, tokens } of totals) cards.find((card) => card.name === agent)?.setTokens(tokens);
     },
     1000,
     signal,
@@ -91,20 +91,20 @@ function members(root, address, signal) {
     offline = false;
     cards = cardsOf(team.agents.toSorted((a, b) => Number(b.needs_person) - Number(a.needs_person)));
     [banners, nodes] = [bannersOf(team), team.nodes ?? []]; // an older supervisor names none
-    fill(summary, tally(team.agents));
-    (first ? lay : layLater)();
+    fill(summary, stateCounts(team.agents));
+    (first ? render : renderLater)();
     countTokens();
   }
   subscribe("status", show, signal);
 
   /** @param {string} reason a state that is no longer known is not shown */
-  function forget(reason) {
+  function clear(reason) {
     if (!reason) return;
     [offline, cards, banners, nodes] = [true, cardsOf([]), [], []];
     fill(summary);
-    lay();
+    render();
   }
-  subscribe("offline", forget, signal);
+  subscribe("offline", clear, signal);
 
   const ticking = setInterval(() => {
     for (const card of cards) card.tick();
@@ -114,7 +114,7 @@ function members(root, address, signal) {
 }
 
 /** @param {Agent[]} agents */
-function tally(agents) {
+function stateCounts(agents) {
   const states = agents.map((agent) => agent.state).sort();
   const queued = agents.reduce((sum, agent) => sum + agent.queued, 0);
   /** @param {string} state */
@@ -142,19 +142,19 @@ function bannersOf({ problems, pending, notices }) {
 /** @param {AbortSignal} signal */
 function latest(signal) {
   const [last, clip] = [6, 280];
-  const list = h("div", { class: "stack" }, awaitingTeam(signal));
+  const list = h("div", { class: "stack" }, teamPlaceholder(signal));
   const exchanges = keyed(
     (/** @type {Message} */ message) => message.id,
     (message) => exchange(message, clip),
   );
   /** @type {HTMLElement[]} */
   let shown = [];
-  const lay = steadily(list, () => arrange(list, shown), signal);
+  const render = whenPointerIdle(list, () => setChildren(list, shown), signal);
   /** @param {import("../lib/feed.js").Feed} feed */
   function show({ messages, error }) {
     shown = elements(exchanges(messages.slice(-last).reverse()));
     if (!shown.length) shown = [error ? notice("error", error) : notice("empty", "No messages yet.")];
-    lay();
+    render();
   }
   followMessages({ last, clip }, show, signal);
   const title = h("h2", { class: "grow" }, "Latest");

@@ -158,10 +158,10 @@ function payload(title, { headers, body, encoding, size, note }) {
 /**
  * A body can have megabytes, which would stall the page if they were laid out unasked.
  * @param {string} content
- * @param {string} [look]
+ * @param {string} [className]
  */
-function text(content, look = "") {
-  const block = h("pre", { class: look, tabindex: -1 }, content.slice(0, SHOWN_CHARACTERS));
+function text(content, className = "") {
+  const block = h("pre", { class: className, tabindex: -1 }, content.slice(0, SHOWN_CHARACTERS));
   if (content.length <= SHOWN_CHARACTERS) return block;
   function showAll() {
     block.textContent = content;

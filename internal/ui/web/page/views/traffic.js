@@ -21,7 +21,7 @@ export async function mount(root, signal) {
   let exchanges = [];
   let hasOlder = false;
   let loads = 0;
-  const elsewhere = h("p", { class: "banner info", hidden: true });
+  const nodeNote = h("p", { class: "banner info", hidden: true });
   const split = new Split(
     "Exchanges",
     async ({ id }, shown) => showExchange(await get(`/api/traffic/${encodeURIComponent(id)}`, {}, shown)),
@@ -40,13 +40,13 @@ export async function mount(root, signal) {
   const older = h("div", { class: "traffic-older" }, actionButton("Show older", loadOlder));
 
   /** @param {string[]} names */
-  function offer(names) {
+  function updateOptions(names) {
     const known = new Set([...agent.options].map((option) => option.value));
     for (const name of new Set(names)) if (!known.has(name)) agent.append(h("option", { value: name }, name));
   }
 
   function list() {
-    offer(exchanges.map((exchange) => exchange.agent));
+    updateOptions(exchanges.map((exchange) => exchange.agent));
     har.href = withQuery("/api/traffic.har", { agent: agent.value });
     har.hidden = !exchanges.length;
     const items = exchanges.map((exchange) => ({ choice: { id: String(exchange.id) }, content: row(exchange) }));
@@ -67,14 +67,14 @@ export async function mount(root, signal) {
     (await get("/api/traffic", { agent: agent.value, last: PAGE, ...params }, signal)).reverse();
 
   async function loadNewest() {
-    const turn = ++loads;
+    const load = ++loads;
     const newest = await page({});
-    if (turn !== loads) return;
+    if (load !== loads) return;
     // The older ones stay only if nothing is missing between them and these.
-    const joint = newest.length === PAGE ? exchanges.findIndex(({ id }) => id === newest[PAGE - 1].id) : -1;
-    if (joint < 0) hasOlder = newest.length === PAGE;
+    const overlap = newest.length === PAGE ? exchanges.findIndex(({ id }) => id === newest[PAGE - 1].id) : -1;
+    if (overlap < 0) hasOlder = newest.length === PAGE;
     const wasEmpty = !exchanges.length;
-    exchanges = joint < 0 ? newest : [...newest, ...exchanges.slice(joint + 1)];
+    exchanges = overlap < 0 ? newest : [...newest, ...exchanges.slice(overlap + 1)];
     list();
     if (wasEmpty) split.show(exchanges[0] && { id: String(exchanges[0].id) });
   }
@@ -103,7 +103,7 @@ export async function mount(root, signal) {
       actionButton("Refresh", loadNewest),
       har,
     ),
-    elsewhere,
+    nodeNote,
     split.element,
   );
   har.hidden = true;
@@ -118,11 +118,11 @@ export async function mount(root, signal) {
     (team) => {
       const intercepted = team.agents.filter((member) => member.intercept);
       recorded = intercepted.filter((member) => !member.node).map((member) => member.name);
-      offer(recorded);
+      updateOptions(recorded);
       const nodes = [...new Set(intercepted.map((member) => member.node).filter(Boolean))].join(", ");
       const command = h("code", null, "crux traffic");
-      fill(elsewhere, `The traffic of agents on ${nodes} is recorded there; run `, command, " on the node.");
-      elsewhere.hidden = !nodes;
+      fill(nodeNote, `The traffic of agents on ${nodes} is recorded there; run `, command, " on the node.");
+      nodeNote.hidden = !nodes;
     },
     signal,
   );

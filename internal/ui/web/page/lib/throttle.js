@@ -4,10 +4,10 @@
  * Returns a trigger for a task. The task runs at once if it is idle; all triggers
  * during a run, and the gap after it, come to one more run.
  * @param {() => Promise<unknown>} task must not reject
- * @param {number} gap in milliseconds
+ * @param {number} delay in milliseconds
  * @param {AbortSignal} signal
  */
-export function coalesce(task, gap, signal) {
+export function coalesce(task, delay, signal) {
   let wanted = false;
   let running = false;
   return async () => {
@@ -17,14 +17,14 @@ export function coalesce(task, gap, signal) {
     while (wanted && !signal.aborted) {
       wanted = false;
       await task();
-      await new Promise((resolve) => setTimeout(resolve, gap));
+      await new Promise((resolve) => setTimeout(resolve, delay));
     }
     running = false;
   };
 }
 
 /** How long after a pointer's last move it may still be about to press something. */
-const aiming = 900;
+const pointerIdleDelay = 900;
 
 /**
  * Returns a trigger for a change of layout, which waits while a mouse or a finger
@@ -33,23 +33,23 @@ const aiming = 900;
  * @param {() => void} change
  * @param {AbortSignal} signal
  */
-export function steadily(area, change, signal) {
+export function whenPointerIdle(area, change, signal) {
   let timer = 0;
   let busy = false;
-  let owed = false;
+  let isPending = false;
   const trigger = () => {
-    owed = busy;
+    isPending = busy;
     if (!busy && !signal.aborted) change();
   };
   const release = () => {
     busy = false;
-    if (owed) trigger();
+    if (isPending) trigger();
   };
   for (const type of ["pointermove", "pointerdown", "pointerup", "touchmove", "wheel"]) {
     const hold = () => {
       busy = true;
       clearTimeout(timer);
-      timer = setTimeout(release, aiming);
+      timer = setTimeout(release, pointerIdleDelay);
     };
     area.addEventListener(type, hold, { signal, passive: true });
   }
