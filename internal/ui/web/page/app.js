@@ -1,11 +1,14 @@
-// The shell: navigation between views, and what must show on all of them.
+// The page's entry point: navigation between the views, and the header that all of them share.
+//
+// Each view is in views/, and what several use is in lib/. Read lib/dom.js for how elements are built, and
+// lib/live.js for how the team's state arrives. There is no build step: tsc only checks the types in the comments.
 
 import { fill, h, notice, setText, toast, withCode } from "./lib/dom.js";
 import { needsPerson } from "./lib/format.js";
 import { subscribe } from "./lib/live.js";
 import { guardButtons } from "./lib/press-guard.js";
 
-/** Each view is views/FILE.js, which exports `mount(root, signal)`. The signal ends it. */
+/** Each view is views/FILE.js, which exports `mount(root, signal)`. The signal aborts when the person leaves it. */
 const views = [
   { path: "team", label: "Team", file: "team" },
   { path: "tasks", label: "Tasks", file: "tasks" },
@@ -38,10 +41,11 @@ async function route() {
   const { signal } = mounted;
   const root = h("div", { class: `view view-${view.file}` });
   const loading = notice("loading", "Loading…");
-  // A link that is about to go would leave the keyboard nowhere.
+  // The focused element is about to be removed, so keep the keyboard's focus in the page.
   if (main.contains(document.activeElement)) main.focus();
   main.replaceChildren(loading, root);
-  main.ariaLabel = viewLabel = view.label;
+  viewLabel = view.label;
+  main.ariaLabel = view.label;
   updateTitle();
   try {
     const { mount } = await import(`./views/${view.file}.js`);

@@ -1,6 +1,6 @@
-// Calls to `crux web`. Paths are whole, as in "/api/status"; the cookie holds the token.
+// Calls to `crux web`. Paths are absolute, as in "/api/status"; the cookie holds the token.
 
-/** A refusal, or with status 0 a server that did not answer. */
+/** An error response or, with status 0, a server that did not answer. */
 export class ApiError extends Error {
   /**
    * @param {number} status
@@ -35,11 +35,10 @@ export function withQuery(path, params = {}) {
  */
 async function request(path, body, signal) {
   const posted = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(path, body === null || body === undefined ? { signal } : { ...posted, signal }).catch(
-    (error) => {
-      throw signal?.aborted ? error : new ApiError(0, { error: "crux web does not answer; is it still running?" });
-    },
-  );
+  const options = body === null || body === undefined ? { signal } : { ...posted, signal };
+  const response = await fetch(path, options).catch((error) => {
+    throw signal?.aborted ? error : new ApiError(0, { error: "crux web does not answer; is it still running?" });
+  });
   if (response.ok) return response;
   const fallback = { error: `${response.status} ${response.statusText}` };
   throw new ApiError(response.status, await response.json().catch(() => fallback));
@@ -68,7 +67,7 @@ export async function post(path, body = {}, signal = undefined) {
 }
 
 /**
- * Reads an answer of one JSON value a line. It resolves at the end, or when aborted.
+ * Reads a response with one JSON value a line. It resolves at the end, or when aborted.
  * @template [T=any]
  * @param {string} path
  * @param {object | null} body null for a GET

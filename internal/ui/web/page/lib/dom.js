@@ -81,7 +81,7 @@ export function withCode(what) {
 }
 
 /**
- * What stands in for content that is on its way, absent or broken.
+ * A placeholder for content that is loading, empty or failed.
  * @param {"loading" | "empty" | "error"} kind
  * @param {unknown} what a text or an error
  * @param {...Child} actions
@@ -92,7 +92,7 @@ export function notice(kind, what, ...actions) {
 }
 
 /**
- * Says something in passing. An error stays longer.
+ * Shows a short message in a corner. An error stays longer.
  * @param {unknown} what a text or an error
  * @param {"ok" | "error"} [kind]
  */
@@ -103,9 +103,8 @@ export function toast(what, kind = what instanceof Error ? "error" : "ok") {
 }
 
 /**
- * A button that ignores clicks while its action runs, and shows the action's error. It takes
- * only a press that was aimed at it; see press-guard.js. The action is given a `confirmDialog` whose
- * yes counts only if the button still means the same.
+ * A button that ignores clicks while its action runs, and shows the action's error. press-guard.js guards it.
+ * The action is given a `confirmDialog` that throws if the button has changed by the time of the yes.
  * @param {string} label
  * @param {(confirm: Confirm) => unknown} action
  * @param {Record<string, unknown>} [props]
@@ -115,9 +114,10 @@ export function actionButton(label, action, props) {
 
   /** @type {Confirm} */
   async function confirm(question, options) {
-    const asked = signature(button);
+    const before = signature(button);
     const yes = await confirmDialog(question, options);
-    if (yes && signature(button) !== asked) throw new Error("Nothing was done, since it changed while you were asked.");
+    if (yes && signature(button) !== before)
+      throw new Error("Nothing was done, since it changed while you were asked.");
     return yes;
   }
 
@@ -134,7 +134,7 @@ export function actionButton(label, action, props) {
   return button;
 }
 
-/** @param {string} label of a form's button, which is guarded as an action's is */
+/** @param {string} label of a form's submit button, which press-guard.js also guards */
 export const submitButton = (label) => h("button", { type: "submit", class: "primary", "data-about": "" }, label);
 
 /**

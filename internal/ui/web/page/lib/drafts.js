@@ -1,6 +1,6 @@
 // What a person is writing, kept for as long as this tab lives.
 
-/** What could not be stored, where a browser forbids that or the text is too long. */
+/** The drafts that sessionStorage refused, as it is blocked or they are too long. */
 const inMemory = new Map();
 
 /** @param {string} name */
@@ -22,5 +22,5 @@ export function saveDraft(name, value) {
   }
 }
 
-/** A key under which a call is safe to repeat. */
+/** Returns a key that makes a call safe to repeat. */
 export const newKey = () => `web-${crypto.getRandomValues(new Uint32Array(4)).join("-")}`;

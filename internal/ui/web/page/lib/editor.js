@@ -1,4 +1,4 @@
-// An editor for a file, with line numbers, that shows a fault at its line.
+// An editor for a file, with line numbers, that shows an error at its line.
 // Unsaved text outlives its view, and the browser asks before the page is left with any.
 
 import { ApiError } from "./api.js";
@@ -11,13 +11,13 @@ import { fold } from "./panel.js";
 
 /**
  * @typedef {object} Source
- * @property {string} key tells its draft from the others
+ * @property {string} key identifies its draft
  * @property {string} label
  * @property {Content} content
  * @property {() => Promise<Content>} read
- * @property {(content: Content) => Promise<string>} write saves over a version, and gives the new one
+ * @property {(content: Content) => Promise<string>} write saves if the file still has that version, and returns the new one
  * @property {() => unknown} [onSaved]
- * @property {() => unknown} [onDraft] is told when a draft starts or ends
+ * @property {() => unknown} [onDraft] is called when a draft starts or ends
  * @property {FileError} [fileError]
  */
 
@@ -40,12 +40,13 @@ export function editor({ key, label, content, read, write, onSaved, onDraft, fil
   const discardButton = actionButton("Discard changes", discard);
 
   function syncDraft() {
-    const [was, is] = [drafts.has(key), area.value !== normalizeLineEnds(base.text)];
-    if (is) drafts.set(key, { text: area.value, base });
+    const hadDraft = drafts.has(key);
+    const hasDraft = area.value !== normalizeLineEnds(base.text);
+    if (hasDraft) drafts.set(key, { text: area.value, base });
     else drafts.delete(key);
-    setText(state, is ? "Unsaved changes" : "");
-    discardButton.hidden = !is;
-    if (was !== is) onDraft?.();
+    setText(state, hasDraft ? "Unsaved changes" : "");
+    discardButton.hidden = !hasDraft;
+    if (hadDraft !== hasDraft) onDraft?.();
   }
 
   /** @param {string} version */
@@ -109,7 +110,7 @@ export function editor({ key, label, content, read, write, onSaved, onDraft, fil
     saveButton.click();
   });
   syncDraft();
-  // A fault of the saved file need not be at the same line of a draft.
+  // An error in the saved file need not be at the same line in a draft.
   code.showError(fileError && drafts.has(key) && base.version ? { error: fileError.error } : fileError);
   return h(
     "div",
@@ -154,7 +155,7 @@ function codeArea(label, text) {
   }
 
   /**
-   * @param {FileError} [fileError] none clears the one that shows
+   * @param {FileError} [fileError] undefined clears the error
    * @param {boolean} [focus] puts the cursor on its line
    */
   function showError(fileError, focus = false) {
@@ -179,7 +180,7 @@ function codeArea(label, text) {
     placed.observe(area);
   }
 
-  // The message covers the lines under its own, so it moves aside when work starts.
+  // The message covers the lines under its own, so it moves aside once the person starts editing.
   for (const type of ["input", "pointerdown", "wheel"]) {
     area.addEventListener(type, () => message.classList.remove("at-line"), { passive: true });
   }

@@ -75,7 +75,7 @@ export function exchange(first, clip) {
     showButton(all, !whole && [m.text, m.reply].some((part) => part.length > clip && part.endsWith("…")));
   }
 
-  /** @param {Message} [above] a text that only repeats this one's reply is left out */
+  /** @param {Message} [above] the previous message; a text that only repeats its reply is hidden */
   function follow(above) {
     text.hidden = above?.agent === message.from && above.reply === message.text && above.reply.length <= clip;
     relay.hidden = !text.hidden;

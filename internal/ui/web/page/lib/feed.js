@@ -7,7 +7,7 @@ import { coalesce } from "./throttle.js";
 /** @typedef {import("./types.js").Message} Message */
 /** @typedef {{messages: Message[], more: boolean, error?: unknown}} Feed oldest first; more says there are older ones */
 
-/** @param {string} id a message's, which counts up */
+/** @param {string} id of a message, such as "m12"; the numbers count up */
 export const messageNumber = (id) => Number(id.slice(1));
 
 /** The most messages that the server gives at once. */
@@ -42,19 +42,25 @@ export function followMessages(filter, show, signal) {
   /** @param {string[]} ids */
   async function refresh(ids) {
     const found = await list({ ids: ids.join(","), last: ids.length });
-    // One from before the oldest that is shown would leave a gap.
+    // A message older than the oldest one shown would leave a gap, so it is dropped.
     const oldest = more && messages.length ? messageNumber(messages[0].id) : 0;
     messages = [...messages.filter((m) => !ids.includes(m.id)), ...found.filter((m) => messageNumber(m.id) >= oldest)];
     messages.sort((a, b) => messageNumber(a.id) - messageNumber(b.id));
-    if (messages.length > limit * 4) [messages, more] = [messages.slice(-limit * 4), true];
+    if (messages.length > limit * 4) {
+      messages = messages.slice(-limit * 4);
+      more = true;
+    }
   }
 
-  // One request at a time, so that no answer overwrites a later one.
+  // One request at a time, so that no response overwrites a later one.
   const update = coalesce(
     async () => {
-      const [ids, reloadAll, older] = [[...changed], stale || changed.size > 200, olderWanted];
+      const ids = [...changed];
+      const reloadAll = stale || changed.size > 200;
+      const older = olderWanted;
       changed.clear();
-      stale = olderWanted = false;
+      stale = false;
+      olderWanted = false;
       try {
         if (reloadAll) messages = await page(Math.min(limit, maxPageSize - 1));
         else if (ids.length) await refresh(ids);

@@ -55,7 +55,7 @@ const tones = {
   failed: "bad",
 };
 
-/** @param {import("./types.js").Task} task a failed one waits for a retry or a cancel */
+/** @param {import("./types.js").Task} task a failed one counts too, until it is retried or cancelled */
 export const needsPerson = (task) => task.needs_person || task.status === "failed";
 
 /** @param {import("./types.js").Task} task */

@@ -1,4 +1,4 @@
-// Elements that outlive the data in them, so that focus, selection and scrolling do too.
+// Reuses the elements of a list across updates, so that focus, selection and scrolling are kept.
 
 /**
  * Returns a function that gives one element for each item of a list: the same as

@@ -1,4 +1,4 @@
-// A textarea ends every line with \n. This gives a text its own line ends back.
+// A textarea ends every line with \n. This restores a text's original line ends after an edit.
 
 /** @param {string} text as a textarea would give it back */
 export const normalizeLineEnds = (text) => text.replace(/\r\n?/g, "\n");
@@ -6,7 +6,7 @@ export const normalizeLineEnds = (text) => text.replace(/\r\n?/g, "\n");
 /**
  * A line that was there before ends as it did, and a new one as the line above it.
  * @param {string} before
- * @param {string} edited what a textarea has made of it
+ * @param {string} edited the text from the textarea
  */
 export function withLineEnds(before, edited) {
   if (!before.includes("\r")) return edited;
@@ -35,7 +35,8 @@ function matchLines(old, lines) {
     while (remains() && old[oldEnd - 1] === lines[end - 1]) origins[--end] = --oldEnd;
     const anchor = anchorOf(old.slice(oldStart, oldEnd), lines.slice(start, end));
     if (anchor) {
-      const [oldAt, at] = [oldStart + anchor[0], start + anchor[1]];
+      const oldAt = oldStart + anchor[0];
+      const at = start + anchor[1];
       ranges.push([oldStart, oldAt, start, at], [oldAt, oldEnd, at, end]);
     } else while (remains()) origins[start++] = oldStart++;
   }

@@ -9,8 +9,8 @@ import { h, notice } from "./dom.js";
  * @property {import("./types.js").Approval[]} approvals
  * @property {import("./types.js").Task[]} tasks
  * @property {import("./types.js").TeamEvent[]} events
- * @property {string} offline why nothing is live; "" when all is
- * @property {true} online the connection is made, first or again: events may have been missed, so load afresh
+ * @property {string} offline why the team cannot be reached, or ""
+ * @property {true} online the connection has been made, or made again; events may have been missed, so reload
  */
 
 const bus = new EventTarget();
@@ -38,7 +38,7 @@ export function subscribe(topic, listener, signal) {
 export const current = (topic) => latest[topic];
 
 /**
- * What stands in for content until the team has answered.
+ * A placeholder for content until the team has answered.
  * @param {AbortSignal} signal
  */
 export function teamPlaceholder(signal) {
@@ -88,7 +88,7 @@ function sleep(ms, signal) {
 }
 
 /**
- * Keeps a hidden tab's title true without holding a connection: the six are shared by all tabs.
+ * Keeps a hidden tab's title up to date without holding a connection, since all tabs share the browser's six.
  * @param {AbortSignal} signal
  */
 async function poll(signal) {
@@ -109,7 +109,7 @@ async function stayConnected() {
     });
     if (latest.online) delay = 250;
     if (!signal.aborted) handleLine({ offline });
-    else if (!document.hidden) latest.online = undefined; // a hidden tab has heard no events
+    else if (!document.hidden) latest.online = undefined; // a hidden tab has missed the events
     await sleep(delay, signal);
   }
 }

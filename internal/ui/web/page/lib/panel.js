@@ -8,7 +8,7 @@ import { setBusy } from "./press-guard.js";
 /** @typedef {Record<string, string>} Choice What is chosen, as the address's query has it. */
 
 /**
- * Fills an element with what is on its way, or with why it did not come.
+ * Shows a loading notice in an element, and then the content or the error.
  * @param {HTMLElement} element
  * @param {AbortSignal} signal
  * @param {() => Promise<Child>} build
@@ -30,7 +30,7 @@ export class Split {
   detail = h("div", { class: "stack", tabindex: -1 });
   /** @type {Choice} */
   choice = Object.fromEntries(new URLSearchParams(location.hash.split("?")[1]));
-  /** @type {Choice} The part of the address that is no item's, and stays whichever is chosen. */
+  /** @type {Choice} The part of the address's query that stays the same whichever item is chosen. */
   scope = {};
   #path = location.hash.split("?")[0];
   #shown = new AbortController();
@@ -94,7 +94,7 @@ export class Split {
   }
 
   /**
-   * Chooses an item, without the new start that following a link would give the view.
+   * Chooses an item, without remounting the view as following a link would.
    * @param {Choice} choice
    */
   go(choice) {
@@ -107,7 +107,7 @@ export class Split {
   }
 
   /**
-   * Shows the chosen item anew.
+   * Builds and shows the chosen item again.
    * @param {Choice} [first] is chosen if nothing is, and there is room beside the list
    */
   show(first) {
@@ -158,7 +158,7 @@ export const field = (label, control, hint) =>
   h("label", { class: "field" }, label, control, hint && h("small", { class: "muted" }, hint));
 
 /**
- * Shows a form until it has been submitted with success, or given up.
+ * Shows a form until it has been submitted successfully, or cancelled.
  * @param {string} title
  * @param {string} action labels its button
  * @param {Child} fields

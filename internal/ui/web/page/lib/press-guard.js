@@ -1,14 +1,14 @@
-// A button does only what it showed when the person aimed at it.
+// Refuses a press on a button that has just changed, since it may be meant for what was there before.
 //
-// This watches every button that has `data-about`, which names what it acts on where its
-// label does not. One that has just appeared, moved or changed takes no press for a moment.
-// One that did so under a resting pointer, or under the focus, takes none until the person
-// aims again. No view has to say when that happens.
+// This guards every button with `data-about`, an attribute that identifies what the button acts on. A button
+// that has just appeared, moved or changed ignores presses for a moment. If that happened under a resting
+// pointer or under the focus, it ignores them until the person moves the pointer or the focus. A
+// MutationObserver notices all this, so no view has to report it.
 
 /** How long after a change a press may still be meant for what was there before, in milliseconds. */
 const reactionTime = 750;
 
-/** How many pixels a hand at rest can move a mouse. */
+/** How many pixels a resting pointer may drift. */
 const maxDrift = 4;
 
 const guardedSelector = "button[data-about]";
@@ -20,11 +20,11 @@ const guardedSelector = "button[data-about]";
  * @property {string} label
  * @property {string} about
  * @property {Point} middle
- * @property {Animation} [cooldown] draws nothing, and runs for as long as it takes no click
- * @property {boolean} [blocksKeys] it takes no key meanwhile either, since its meaning has changed
- * @property {Point} [underPointer] where the pointer rested as it came or changed
- * @property {boolean} [underFocus] it has changed since the focus last moved
- * @property {boolean} [pressed] its next label is the person's own doing
+ * @property {Animation} [cooldown] an empty animation, used as a timer; clicks are refused while it runs
+ * @property {boolean} [blocksKeys] keys are refused during the cooldown too, since the button's meaning has changed
+ * @property {Point} [underPointer] where the pointer rested when the button appeared or changed
+ * @property {boolean} [underFocus] the button has changed since the focus last moved
+ * @property {boolean} [pressed] the person pressed it, so its next change of label is expected
  */
 
 /** @type {Map<HTMLButtonElement, ButtonState>} the buttons that are shown */
@@ -41,7 +41,7 @@ const buttonOf = (target) => (target instanceof Element ? target.closest(guarded
 const labelOf = (button) => `${button.textContent}\n${button.ariaLabel}`;
 
 /**
- * What a press would do now, to be compared with a later answer.
+ * Identifies what a press would do now, so that a later change can be detected.
  * @param {HTMLButtonElement} button
  */
 export const signature = (button) =>
@@ -79,7 +79,7 @@ function startCooldown(button, state) {
   });
 }
 
-/** @param {boolean} byPerson they have scrolled, so what has moved is no surprise */
+/** @param {boolean} byPerson the person has scrolled or resized, so a button that moved is no surprise */
 function scanButtons(byPerson) {
   /** @type {NodeListOf<HTMLButtonElement>} */
   const buttons = document.querySelectorAll(guardedSelector);
@@ -147,7 +147,7 @@ function handleFocus() {
 }
 
 /**
- * @param {MouseEvent} event a click, which a key makes too
+ * @param {MouseEvent} event a click, by the pointer or by a key
  * @param {(why: string) => void} onRefused
  */
 function checkPress(event, onRefused) {
@@ -167,7 +167,7 @@ function checkPress(event, onRefused) {
   if (isDoubleClick) return;
   onRefused(`Nothing was done, since “${button.textContent}” moved or changed as you aimed. Look, and press again.`);
   if (!isStale) return;
-  // This press counts as aiming, and one that follows it at once does not.
+  // The refused press shows that the person is looking, so the next one counts, unless it follows at once.
   clearStale(button, state);
   state.blocksKeys = true;
   startCooldown(button, state);
@@ -175,7 +175,7 @@ function checkPress(event, onRefused) {
 
 /** @param {(why: string) => void} onRefused tells the person of a press that was refused */
 export function guardButtons(onRefused) {
-  // A screen's size is fixed, and it changes all the time.
+  // An agent's screen changes all the time, but its size is fixed, so it moves no button.
   const inScreen = (/** @type {MutationRecord} */ { target }) => target instanceof Element && target.closest(".screen");
   new MutationObserver((records) => records.every(inScreen) || scanButtons(false)).observe(document.body, {
     subtree: true,
@@ -187,7 +187,7 @@ export function guardButtons(onRefused) {
   addEventListener("pointermove", trackPointer, true);
   addEventListener("focusin", handleFocus);
   addEventListener("click", (event) => checkPress(event, onRefused), true);
-  // A key that is held down presses again and again.
+  // A key that is held down must not press the button repeatedly.
   addEventListener("keydown", (event) => {
     if (event.repeat && event.key === "Enter" && buttonOf(event.target)) event.preventDefault();
   });

@@ -1,8 +1,8 @@
-// When to act on a stream of changes.
+// Limits how often the page acts on a stream of changes.
 
 /**
  * Returns a trigger for a task. The task runs at once if it is idle; all triggers
- * during a run, and the gap after it, come to one more run.
+ * during a run, and the delay after it, cause only one more run.
  * @param {() => Promise<unknown>} task must not reject
  * @param {number} delay in milliseconds
  * @param {AbortSignal} signal
@@ -28,7 +28,7 @@ const pointerIdleDelay = 900;
 
 /**
  * Returns a trigger for a change of layout, which waits while a mouse or a finger
- * is at work in an area, so that nobody presses what has slid in under it.
+ * is moving in an area, so that nobody presses something that has just slid under it.
  * @param {HTMLElement} area
  * @param {() => void} change
  * @param {AbortSignal} signal

@@ -94,7 +94,8 @@ class Chat {
   setBusy(busy) {
     if ([this.interruptButton, this.endButton, this.sendButton].some((button) => button === document.activeElement))
       this.input.focus();
-    this.busy = this.sendButton.disabled = busy;
+    this.busy = busy;
+    this.sendButton.disabled = busy;
     this.interruptButton.hidden = !busy;
     this.endButton.hidden = !this.session;
     this.settings.disabled = Boolean(this.session);
@@ -235,7 +236,7 @@ class Chat {
     return entry;
   }
 
-  /** @param {() => void} change changes the log, which stays at its end if it was there */
+  /** @param {() => void} change changes the log, which stays scrolled to its end if it was there */
   keepAtEnd(change) {
     const { log } = this;
     const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;

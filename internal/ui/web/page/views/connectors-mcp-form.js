@@ -130,7 +130,7 @@ function argumentsField(existing) {
 }
 
 /**
- * Names with values that the page never sees: each can be kept, dropped or set anew.
+ * A field for names whose values the page never sees. Each can be kept, removed or given a new value.
  * @param {string} label
  * @param {"env" | "headers"} name
  * @param {string} separator

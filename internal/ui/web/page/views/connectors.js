@@ -20,7 +20,7 @@ import { reconPanel } from "./connectors-recon.js";
  * @property {AbortSignal} signal
  * @property {() => Promise<Recon>} recon
  * @property {(semantic?: boolean) => Promise<Recon>} reconAgain
- * @property {() => void} changed says that the last recon is out of date
+ * @property {() => void} changed marks the last recon as out of date
  * @property {() => void} redraw
  * @property {(file: string) => void} openFile
  */
@@ -123,12 +123,12 @@ export async function mount(root, signal) {
     split.element,
   );
   split.list.append(notice("loading", "Looking for agents…"));
-  // A node that is out of reach must leave the way to the other machines open.
+  // If a node is offline, the view must still show, so that another machine can be chosen.
   await scan(false).catch((error) => split.setItems([], notice("error", error)));
 }
 
 /**
- * Picks whose agents are shown, in a team with nodes.
+ * The menu for the machine whose agents are shown, in a team with nodes.
  * @param {string} chosen
  * @param {AbortSignal} signal
  */

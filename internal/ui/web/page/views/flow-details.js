@@ -1,4 +1,4 @@
-// What is said about the mark that is pointed at.
+// The description of the mark that is pointed at.
 
 import { withQuery } from "../lib/api.js";
 import { h, withCode } from "../lib/dom.js";

@@ -1,4 +1,4 @@
-// Draws a layout. Marks of one look share one path, so thousands cost little.
+// Draws a layout. Marks of one style share one path, so thousands cost little.
 
 import { count, tone } from "../lib/format.js";
 import { levels, TOKENS_HEIGHT } from "./flow-layout.js";
@@ -110,7 +110,7 @@ function drawArrows(arrows) {
 }
 
 /**
- * Picks out a mark and, for a message, the rest of its thread.
+ * Highlights a mark and, for a message, the rest of its thread.
  * @param {Layout} layout
  * @param {Mark} mark
  */

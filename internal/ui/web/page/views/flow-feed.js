@@ -9,7 +9,7 @@ import { Timeline } from "./flow-timeline.js";
 
 const EVENT_PAGE = 1000;
 const MAX_EVENTS = 20_000;
-/** So many ids fit in an address. */
+/** This many ids fit in a URL. */
 const MESSAGE_PAGE = 500;
 const BARS = 80;
 
@@ -20,7 +20,7 @@ export class Feed {
   /** @type {{step: number, bursts: import("./flow-layout.js").Burst[]}} */
   pace = { step: 1, bursts: [] };
   loaded = false;
-  /** Why nothing is live, and since when. */
+  /** Why the team is offline, and since when. */
   offline = { reason: "", since: 0 };
   /** @type {Error | undefined} */
   error;

@@ -25,7 +25,7 @@ export const TOKENS_HEIGHT = 64;
 const SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400];
 
 /**
- * The shortest round number of seconds that cuts a span into at most so many parts.
+ * The shortest round number of seconds that cuts a span into at most that many parts.
  * @param {Span} span
  * @param {number} parts
  */
@@ -102,7 +102,8 @@ const outline = ([left, top, right, bottom]) => `M${left} ${top}H${right}V${bott
  * @param {Lane} lane
  */
 export function levels({ laneHeight }, { top }) {
-  const [upper, lower] = [top + Math.round(laneHeight * 0.42), top + Math.round(laneHeight * 0.84)];
+  const upper = top + Math.round(laneHeight * 0.42);
+  const lower = top + Math.round(laneHeight * 0.84);
   return { queue: top + Math.round(laneHeight * 0.2), upper, middle: (upper + lower) / 2, lower };
 }
 
@@ -155,9 +156,10 @@ function arrowsOf(frame, delivery) {
 
   /** @type {Arrow[]} */
   const arrows = delivery.stays.flatMap((stay, attempt) => {
-    const [start, end] = [stay.queued, stay.left ?? frame.now];
+    const start = stay.queued;
+    const end = stay.left ?? frame.now;
     if (end < span.from || start > span.to) return [];
-    // One to a role has no agent yet, and waits with its sender.
+    // A message to a role has no agent yet, and waits with its sender.
     const lane = lanes.get(stay.agent) ?? sender;
     const { queue, upper, lower } = levels(frame, lane);
     const drops = attempt === 0 && start >= span.from;
@@ -191,7 +193,8 @@ function arrowsOf(frame, delivery) {
   const stay = delivery.stays[delivery.stays.length - 1];
   const answerer = lanes.get(stay.agent);
   if (sender.name === USER && answerer && delivery.status === "done" && delivery.ended && delivery.ended <= span.to) {
-    const [at, foot] = [x(delivery.ended), levels(frame, answerer).upper];
+    const at = x(delivery.ended);
+    const foot = levels(frame, answerer).upper;
     arrows.push({
       kind: "reply",
       key: `${delivery.id} reply`,
@@ -241,7 +244,8 @@ function barsOf({ x, span }, all, step) {
   const floor = TOKENS_HEIGHT - 1;
   return [...steps].map(([start, sum]) => {
     const end = start + step * 1000;
-    const [from, to] = [x(start), Math.max(x(end) - 1, x(start) + 1)];
+    const from = x(start);
+    const to = Math.max(x(end) - 1, x(start) + 1);
     const top = floor - Math.max(2, Math.round((sum.tokens / peak) * (floor - 10)));
     return {
       kind: "bar",

@@ -3,7 +3,7 @@
 /** @typedef {import("./flow-layout.js").Mark} Mark */
 
 /**
- * The mark at a point. An arrow is thin, so one within reach wins over a band.
+ * The mark at a point. An arrow is thin, so one within the radius wins over a band.
  * @param {Mark[]} marks
  * @param {number} x
  * @param {number} y
@@ -17,7 +17,10 @@ export function markAt(marks, x, y, radius) {
       const distance =
         Math.hypot(Math.max(left - x, 0, x - right), Math.max(top - y, 0, y - bottom)) +
         (mark.kind === "band" ? radius / 2 : 0);
-      if (distance <= smallest) [best, smallest] = [mark, distance];
+      if (distance <= smallest) {
+        best = mark;
+        smallest = distance;
+      }
     }
   }
   return best;

@@ -1,4 +1,4 @@
-// What the event log says has happened: each agent's states, and each message's way.
+// What the event log says has happened: each agent's states, and each message's delivery.
 
 /** @typedef {import("../lib/types.js").TeamEvent} TeamEvent */
 /** @typedef {{time: number, state: string, detail: string}} Change */
@@ -40,7 +40,7 @@ export class Timeline {
   }
 
   /**
-   * Takes in events in any order, and twice without harm.
+   * Adds events. They may come in any order, and more than once.
    * @param {TeamEvent[]} events
    */
   add(events) {
@@ -90,7 +90,8 @@ export class Timeline {
 
   /** When the oldest and the newest known event were. */
   get bounds() {
-    const [first, last] = [this.events[0], this.events.at(-1)];
+    const first = this.events[0];
+    const last = this.events.at(-1);
     return first && last
       ? { first: Date.parse(first.time), last: Date.parse(last.time) }
       : { first: Infinity, last: 0 };

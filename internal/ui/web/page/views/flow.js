@@ -100,7 +100,7 @@ class Flow {
     });
   }
 
-  /** Draws with the next frame, but leaves the page three times as long as the last drawing took. */
+  /** Draws with the next frame, but first pauses for three times as long as the last drawing took. */
   redraw() {
     this.#frame ||= requestAnimationFrame(() => {
       this.#frame = 0;
@@ -119,7 +119,8 @@ class Flow {
     const minutes = Number(this.spans.value);
     const span = zoomed ?? (minutes ? { from: now - minutes * 60_000, to: now } : timeline.fit(now));
     feed.fetchMissing(span);
-    if (!this.showProblem()) return;
+    this.showProblem();
+    if (this.body.hidden) return;
 
     const layout = layOut({ timeline, members, pace, span, now, width: this.scroller.clientWidth });
     this.layout = layout;
@@ -136,7 +137,7 @@ class Flow {
     this.point();
   }
 
-  /** Says why there is nothing to draw, or returns true. */
+  /** Shows why there is nothing to draw, if so. It then hides the chart. */
   showProblem() {
     const { feed } = this;
     const retry = () => {
@@ -155,7 +156,6 @@ class Flow {
     if (this.problem.textContent !== (problem?.textContent ?? "")) fill(this.problem, problem);
     this.problem.hidden = !problem;
     this.body.hidden = Boolean(problem);
-    return !problem;
   }
 
   /** @param {string} key */
@@ -163,7 +163,7 @@ class Flow {
     return key ? this.layout?.marks.find((mark) => mark.key === key) : undefined;
   }
 
-  /** Highlights and describes the mark that is meant. */
+  /** Highlights and describes the hovered or pinned mark. */
   point() {
     const { layout } = this;
     const mark = this.find(this.hovered) ?? this.find(this.pinned);
@@ -172,7 +172,7 @@ class Flow {
     this.chart.classList.toggle("threaded", Boolean(mark && "delivery" in mark));
     const details = h("div", null, mark ? describe(mark, layout.now) : h("p", { class: "muted" }, HINT));
     const same = this.details.dataset.key === (mark?.key ?? "");
-    // A time that grows is not read out each second, nor is the link taken from under a person.
+    // A growing time must not be read out each second, and a link in use must not be replaced.
     if (same && (details.textContent === this.details.textContent || this.details.matches(":focus-within, :active")))
       return;
     this.details.ariaLive = same ? "off" : "polite";

@@ -155,7 +155,8 @@ function row({ id }, choose) {
   });
   /** @param {Thread} thread */
   function update({ messages, filtered }) {
-    const [first, last] = [messages[0], messages[messages.length - 1]];
+    const first = messages[0];
+    const last = messages[messages.length - 1];
     const people = new Set(messages.flatMap((message) => [message.from, recipient(message)]));
     const representative = messages.find(isOpen) ?? messages.find((message) => message.status !== "done") ?? last;
     const size = filtered ? `${messages.length} match` : `${messages.length}${first.id === id ? "" : "+"} messages`;

@@ -21,7 +21,7 @@ import { field, formDialog, Split, tag } from "../lib/panel.js";
 /** @typedef {{short_name: string, path: string, backups: string[], replaces_builtin: boolean, revision: string}} Saved */
 
 /**
- * Uploads that were refused, by file name. They wait here to be mended.
+ * Uploads that were refused, by file name. They wait here to be fixed.
  * @type {Map<string, {source: string, fileError: import("../lib/editor.js").FileError}>}
  */
 const refused = new Map();
@@ -82,7 +82,7 @@ export async function mount(root, signal) {
     split.setItems([...uploads, ...items]);
   }
 
-  /** @param {import("../lib/panel.js").Choice} [choice] what to show next, if not the same */
+  /** @param {import("../lib/panel.js").Choice} [choice] the item to show next; without it, the current one */
   async function refresh(choice) {
     scripts = await get("/api/scripts");
     list();
@@ -172,7 +172,7 @@ export async function mount(root, signal) {
         h("h2", { class: "grow" }, file),
         actionButton("Give up", giveUp, { class: "danger" }),
       ),
-      h("p", { class: "muted" }, "This upload was not saved. Mend it here, and save it."),
+      h("p", { class: "muted" }, "This upload was not saved. Fix it here, and save it."),
       editor({
         key: uploadKey(file),
         label: file,

@@ -1,4 +1,4 @@
-// One task: why it stands where it does, what a person can do, its thread, its diff and its gates.
+// One task: the reason for its status, what a person can do, its thread, its diff and its gates.
 
 import { cancelTask, mergeTask } from "../lib/actions.js";
 import { actionButton, fill, h, notice, setChildren, setText } from "../lib/dom.js";
@@ -54,7 +54,7 @@ export function taskDetail(id, signal) {
     task = found;
     setChildren(element, [head, body]);
     fill(status, badge(task.status));
-    // These follow the status. The supervisor decides, and says why not.
+    // The buttons follow the status, but it is the supervisor that decides, and says why it refuses.
     const focused = [merge, cancel].find((button) => button === document.activeElement);
     merge.hidden = !task.branch || !needsPerson(task);
     merge.classList.toggle("primary", actionOf(task) === "merge");
@@ -68,7 +68,7 @@ export function taskDetail(id, signal) {
     reason.hidden = !first;
     reason.className = `banner ${task.needs_person || task.waits_for?.person ? "warn" : tone(task.status)}`;
     controls.update(task);
-    more.scrollTop = more.scrollHeight; // a gate's verdict, like a question, comes last
+    more.scrollTop = more.scrollHeight; // a gate's result, like a question, is at the end
     retry.update(task);
     fill(facts, ...factsOf(task));
     thread.follow(task.thread);

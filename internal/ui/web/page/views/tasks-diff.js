@@ -1,4 +1,4 @@
-// What a merge of a task would take, in colour.
+// The diff that a merge of a task would apply, in colour.
 
 import { get } from "../lib/api.js";
 import { fill, h, notice } from "../lib/dom.js";
@@ -6,7 +6,8 @@ import { subscribe } from "../lib/live.js";
 import { coalesce } from "../lib/throttle.js";
 
 /** How many lines are shown, and how many characters of each. */
-const [maxLines, maxLineLength] = [3000, 1000];
+const maxLines = 3000;
+const maxLineLength = 1000;
 
 /** @type {Record<string, string>} */
 const kinds = { "@": "hunk", "+": "added", "-": "removed" };
@@ -49,13 +50,13 @@ export function diffPanel(id, signal) {
 /** @param {string} id @param {string} diff */
 function draw(id, diff) {
   const lines = diff.replace(/\n$/, "").split("\n", maxLines + 1);
-  // In a hunk, "--- x" is a removed line, and no heading.
+  // In a hunk, "--- x" is a removed line and not a heading.
   let inHunk = false;
   const rows = lines.slice(0, maxLines).map((line) => {
     inHunk = line.startsWith("@") || (inHunk && !line.startsWith("diff "));
     const heading = line.startsWith("diff ") ? "file" : "muted";
     const start = line.length > maxLineLength ? `${line.slice(0, maxLineLength)}…` : line;
-    // What would reorder a line shows as a mark, since code must read as it runs.
+    // A character that would reorder the line becomes U+FFFD, since code must read as it runs.
     return h("span", { class: inHunk ? kinds[line[0]] : heading }, start.replace(/\p{Bidi_Control}/gu, "\ufffd"));
   });
   const rest = ["The rest is left out. ", h("code", null, `crux task diff ${id}`), " has all."];

@@ -1,4 +1,4 @@
-// Adding a task, and answering one. What is written stays until the supervisor has it.
+// Adding a task, and answering one. A draft stays until the supervisor has confirmed it.
 
 import { post } from "../lib/api.js";
 import { fill, h, setText, submitButton, withCode } from "../lib/dom.js";
@@ -11,11 +11,11 @@ import { actionOf, retryLabel } from "../lib/waits.js";
 
 /**
  * A form around one text.
- * @param {string} name what its draft is kept under
+ * @param {string} name the key of its draft
  * @param {HTMLTextAreaElement} text
  * @param {HTMLElement[]} choices
  * @param {HTMLButtonElement} button
- * @param {(text: string) => Promise<string>} deliver gives what to tell the person
+ * @param {(text: string) => Promise<string>} deliver returns the text to show on success
  */
 function draftForm(name, text, choices, button, deliver) {
   const result = h("p", { class: "outcome", role: "status" });
@@ -47,7 +47,7 @@ function draftForm(name, text, choices, button, deliver) {
 }
 
 /**
- * Changes a select's choices, and never what is chosen.
+ * Replaces a select's options, but keeps the chosen one.
  * @param {HTMLSelectElement} select
  * @param {string[]} values "" stands for none
  */
@@ -81,7 +81,7 @@ export function newTask(signal) {
     saveDraft("task choices", { to: to.value, after: after.value });
   }
 
-  /** An add whose answer was lost may have arrived, so the same task goes again under the same key. */
+  /** An add whose response was lost may have arrived, so the same task is sent again with the same key. */
   async function add() {
     const tasks = [{ text: text.value.trim(), to: to.value, after: after.value ? [after.value] : [] }];
     const last = loadDraft("task attempt");
@@ -89,7 +89,7 @@ export function newTask(signal) {
     saveDraft("task attempt", plan);
     /** @type {Task[]} */
     const [added] = await post("/api/tasks/add", plan);
-    // If the view has gone, its successor may show the draft, and must repeat the key.
+    // If the person has left the view, it may show the draft again on their return, and must reuse the key.
     if (!signal.aborted) saveDraft("task attempt", null);
     after.value = "";
     saveChoices();

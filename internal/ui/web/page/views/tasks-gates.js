@@ -10,7 +10,8 @@ import { coalesce } from "../lib/throttle.js";
 /** @typedef {import("../lib/types.js").Run} Run */
 
 /** How many lines are shown at each end of a log, and how many characters of each. */
-const [endLines, maxLineLength] = [1500, 1000];
+const endLines = 1500;
+const maxLineLength = 1000;
 
 /**
  * @param {string} id
@@ -40,7 +41,7 @@ export function gatesPanel(id, signal) {
           opened = gates[failed].number;
           rows[failed].setAttribute("open", "");
         }
-        if (isMoving) load(); // a run makes no event
+        if (isMoving) load(); // a gate run causes no event, so poll
       } catch (error) {
         element.hidden = false;
         fill(content, notice("error", error, h("button", { onclick: load }, "Try again")));

@@ -54,7 +54,7 @@ export async function mount(root, signal) {
   }
   subscribe("tasks", show, signal);
 
-  // The stream leaves the tasks out if the supervisor refuses them. This says why.
+  // The stream has no tasks if the supervisor refuses to list them. This request shows the error.
   const explain = () => get("/api/tasks", {}, signal).catch((error) => fill(waiting, notice("error", error)));
   subscribe("online", () => waiting.isConnected && explain(), signal);
 }

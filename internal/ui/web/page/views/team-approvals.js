@@ -1,4 +1,4 @@
-// What blocked agents ask of a person, each request whole.
+// The requests of blocked agents, each with its full text.
 
 import { answerRequest } from "../lib/actions.js";
 import { actionButton, fill, h, setChildren, setText } from "../lib/dom.js";

@@ -1,4 +1,4 @@
-// One agent's card. Its size is fixed, so that no change in it moves another.
+// One agent's card. Its size is fixed, so that no change in it moves another card.
 
 import { restartAgent, restartFresh, resumeAgent } from "../lib/actions.js";
 import { post } from "../lib/api.js";
@@ -12,7 +12,7 @@ import { actionOf, reasonContent, reasonText, waitControls } from "../lib/waits.
 
 /**
  * @param {Agent} first
- * @param {(name: string) => void} address turns the composer to an agent
+ * @param {(name: string) => void} address makes an agent the recipient in the composer
  */
 export function card(first, address) {
   const { name } = first;

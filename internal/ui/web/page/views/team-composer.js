@@ -1,4 +1,4 @@
-// The composer. A draft stays, in this tab, until the supervisor has said that it has it.
+// The composer. A draft stays, in this tab, until the supervisor has confirmed the send.
 
 import { ApiError, post } from "../lib/api.js";
 import { fill, h, setText, submitButton, withCode } from "../lib/dom.js";
@@ -9,7 +9,7 @@ import { setBusy } from "../lib/press-guard.js";
 /** @typedef {{to: string, priority: string, text: string}} Draft */
 
 /**
- * A send whose answer was lost may have arrived, so the same words go again as they went, under the same key.
+ * A send whose response was lost may have arrived, so the same text is sent again with the same key.
  * @param {Draft} draft
  * @returns {Draft & {key: string}}
  */
@@ -71,7 +71,7 @@ export function composer(signal) {
       /** @type {import("../lib/types.js").Message[]} */
       const sent = await post("/api/send", attempt(draft()));
       setText(result, sent.length === 1 ? `Sent ${sent[0].id} to ${sent[0].to}.` : `Sent ${sent.length} copies.`);
-      // If the view has gone, its successor shows the draft, and must repeat the key.
+      // If the person has left the view, it shows the draft again on their return, and must reuse the key.
       if (!signal.aborted) {
         text.value = "";
         priority.value = "normal";
@@ -97,7 +97,7 @@ export function composer(signal) {
     shownAddresses = JSON.stringify(groups);
     const chosen = to.value;
     const filled = Object.entries(groups).filter(([, list]) => list.length);
-    // A draft never changes hands by itself, even if its agent has left.
+    // A draft's recipient never changes by itself, even if that agent has left.
     const gone = chosen && !Object.values(groups).flat().includes(chosen) && option(chosen);
     fill(to, gone, ...filled.map(([label, list]) => h("optgroup", { label }, list.map(option))));
     if (chosen) to.value = chosen;

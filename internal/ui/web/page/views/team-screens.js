@@ -8,7 +8,7 @@ import { coalesce } from "../lib/throttle.js";
 /** @typedef {{name: string, screen?: import("../lib/types.js").Screen, error?: string}} Line */
 
 /**
- * Returns a function that takes the cards that there now are.
+ * Returns a function to call with the current cards.
  * @param {AbortSignal} signal
  */
 export function streamVisibleScreens(signal) {

@@ -90,17 +90,22 @@ function members(root, address, signal) {
     const first = !cards.length;
     offline = false;
     cards = cardsOf(team.agents.toSorted((a, b) => Number(b.needs_person) - Number(a.needs_person)));
-    [banners, nodes] = [bannersOf(team), team.nodes ?? []]; // an older supervisor names none
+    banners = bannersOf(team);
+    nodes = team.nodes;
     fill(summary, stateCounts(team.agents));
-    (first ? render : renderLater)();
+    if (first) render();
+    else renderLater();
     countTokens();
   }
   subscribe("status", show, signal);
 
-  /** @param {string} reason a state that is no longer known is not shown */
+  /** @param {string} reason why the team is offline; its last state is then removed, as it may be out of date */
   function clear(reason) {
     if (!reason) return;
-    [offline, cards, banners, nodes] = [true, cardsOf([]), [], []];
+    offline = true;
+    cards = cardsOf([]);
+    banners = [];
+    nodes = [];
     fill(summary);
     render();
   }
@@ -141,7 +146,8 @@ function bannersOf({ problems, pending, notices }) {
 
 /** @param {AbortSignal} signal */
 function latest(signal) {
-  const [last, clip] = [6, 280];
+  const last = 6;
+  const clip = 280;
   const list = h("div", { class: "stack" }, teamPlaceholder(signal));
   const exchanges = keyed(
     (/** @type {Message} */ message) => message.id,

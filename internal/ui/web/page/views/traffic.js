@@ -110,7 +110,7 @@ export async function mount(root, signal) {
   split.list.append(notice("loading", "Loading…"));
   await loadNewest();
 
-  // A proxy tells the supervisor nothing, but a change in its agent follows most exchanges.
+  // An exchange causes no event, but most are followed by an event of their agent.
   /** @type {string[]} */
   let recorded = [];
   subscribe(
