@@ -54,7 +54,7 @@ func TestDashShowsWaitsWithKeys(t *testing.T) {
 	shows("exit", "exited with status 3", "press R to restart", "j")
 	shows("pause", "! paused", "press u to resume", "j")
 	shows("question", "dev asks: Red or blue?", "press r to answer", "4")
-	shows("inherited", "idler is ready: paused", "select idler in view 1, and press u to resume", "l")
+	shows("inherited", "idler: paused", "select idler in view 1, and press u to resume", "l")
 	term.step("idler takes messages again", "1", "u")
 	shows("merge", "it is ready to merge", "press m to merge", "4")
 }
@@ -87,7 +87,7 @@ func pageShowsWaitsWithButtons(_ *team, p *webPage) {
 
 	p.visit("tasks")
 	p.see(".task-card .reason", "dev asks: Red or blue?")
-	p.see(".task-card .reason", "idler is ready: paused")
+	p.see(".task-card .reason", "idler: paused")
 	p.see(".task-card button", "Resume")
 	hasNoCommand("board")
 	p.click(".task-card .button", "Answer")
@@ -95,7 +95,7 @@ func pageShowsWaitsWithButtons(_ *team, p *webPage) {
 	p.see(".detail button", "Answer")
 	hasNoCommand("question")
 	p.visit("tasks?id=t2")
-	p.see(".detail .banner", "idler is ready: paused")
+	p.see(".detail .banner", "idler: paused")
 	hasNoCommand("inherited")
 	p.click(".detail .banner button", "Resume")
 	p.see(".detail .banner", "it is ready to merge")

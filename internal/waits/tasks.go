@@ -19,7 +19,6 @@ type Team struct {
 type Member struct {
 	Name, Role  string
 	HasWorktree bool
-	State       types.State
 	// WaitsFor may be left nil unless the agent waits for a person.
 	WaitsFor *types.WaitsFor
 }
@@ -128,7 +127,7 @@ func memberWait(m Member) *types.WaitsFor {
 		return nil
 	}
 	w := *m.WaitsFor
-	w.Text = m.Name + " is " + string(m.State) + ": " + w.Text
+	w.Text = m.Name + ": " + w.Text
 	return &w
 }
 

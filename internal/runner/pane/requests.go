@@ -159,7 +159,7 @@ func (r *Runner) Answer(ctx context.Context, id string, approve bool) error {
 	case <-r.done:
 		return rules.ErrDialogGone
 	case <-ctx.Done():
-		r.post(func() { r.agent.FinishAnswer(ctx.Err()) })
+		r.post(func() { r.agent.CancelAnswer(done) })
 		return ctx.Err()
 	}
 }

@@ -60,7 +60,7 @@ func (m *ConnectorMachine) HandleEntry(entry host.Entry, at time.Time) {
 	case entry.Answered != nil:
 		m.Emit(runner.Answer{Request: m.Dialog, Approved: entry.Answered.Approve, By: entry.Answered.By})
 		if m.pending != nil && m.pending.id == m.Dialog.ID {
-			m.FinishAnswer(nil)
+			m.finishAnswer(nil)
 		}
 	}
 	m.trackQuestion(at)
@@ -102,7 +102,7 @@ func (m *ConnectorMachine) trackQuestion(at time.Time) {
 	if id == m.Dialog.ID {
 		return
 	}
-	m.FinishAnswer(ErrDialogGone)
+	m.finishAnswer(ErrDialogGone)
 	m.closeDialog()
 	if id != "" {
 		isAnswerable := m.HostStatus.Question > 0
@@ -193,7 +193,7 @@ func (m *ConnectorMachine) answerQuestion() *host.Order {
 		return nil
 	}
 	if !m.Dialog.CanDeny {
-		m.FinishAnswer(fmt.Errorf("crux cannot answer this for you: %s", m.Dialog.Summary))
+		m.finishAnswer(fmt.Errorf("crux cannot answer this for you: %s", m.Dialog.Summary))
 		return nil
 	}
 	m.answeredAt = m.now

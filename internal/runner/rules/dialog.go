@@ -57,6 +57,13 @@ func (a *Agent) RequestAnswer(id string, approve bool, done chan<- error) {
 	}
 }
 
+// CancelAnswer drops the answer that was requested with done, if that one is still pending.
+func (a *Agent) CancelAnswer(done chan<- error) {
+	if a.pending != nil && a.pending.done == done {
+		a.pending = nil
+	}
+}
+
 func (a *Agent) notifyOfDialog() {
 	text := "needs a person: " + a.Dialog.Summary
 	if a.Dialog.CanApprove && a.Dialog.CanDeny {
@@ -78,11 +85,11 @@ func (a *Agent) denyIfOverdue(unattended time.Duration) {
 func (a *Agent) ConfirmAnswer() {
 	a.Emit(runner.Answer{Request: a.Dialog, Approved: a.pending.approve, By: a.pending.by})
 	a.answeredAt = a.now
-	a.FinishAnswer(nil)
+	a.finishAnswer(nil)
 }
 
-// FinishAnswer drops the pending answer, and sends err to whoever waits for its result.
-func (a *Agent) FinishAnswer(err error) {
+// finishAnswer drops the pending answer, and sends err to whoever waits for its result.
+func (a *Agent) finishAnswer(err error) {
 	if a.pending != nil && a.pending.done != nil {
 		a.pending.done <- err
 	}

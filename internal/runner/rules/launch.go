@@ -84,7 +84,7 @@ func (a *Agent) handleExit(reason string) {
 	}
 	a.Launch = Launch{Plugin: a.Plugin, Session: a.Session, IsSessionUnused: a.IsSessionUnused, Restarts: a.Restarts}
 	a.turnRecord = turnRecord{FinalReport: a.FinalReport, Parked: parkedMessage{ID: a.Parked.ID, Session: a.Parked.Session}}
-	a.FinishAnswer(ErrDialogGone)
+	a.finishAnswer(ErrDialogGone)
 	a.answeredAt = 0
 	a.hasFinishedTurn = false
 }

@@ -70,12 +70,12 @@ func (m *screenMachine) answerDialog(obstacle string, keyDelay time.Duration) Ac
 	keys := m.answerKeys()
 	switch {
 	case !m.hasUnansweredDialog() || m.Dialog.ID != m.pending.id:
-		m.FinishAnswer(ErrDialogGone)
+		m.finishAnswer(ErrDialogGone)
 	case !IsDialog(m.obs.Seen): // it is being redrawn
 	case keys == nil:
-		m.FinishAnswer(fmt.Errorf("crux cannot give that answer to this dialog; give it in `crux attach %s`", m.settings.Config.Name))
+		m.finishAnswer(fmt.Errorf("crux cannot give that answer to this dialog; give it in `crux attach %s`", m.settings.Config.Name))
 	case obstacle != "":
-		m.FinishAnswer(errors.New(obstacle))
+		m.finishAnswer(errors.New(obstacle))
 	case age >= keyDelay:
 		if m.Turn != nil && !m.pending.approve {
 			m.Turn.DeniedAt = m.wall.Round(0)
