@@ -29,7 +29,7 @@ func (a *app) acpCommand() *cobra.Command {
 		},
 		Short: "Let an editor talk to an agent, a role or a connector, over ACP",
 		Long: "Speaks the Agent Client Protocol on standard input and output. TARGET is an agent or a role\n" +
-			"of the running team, or else a connector; lua:NAME is always a connector. With none, it is\n" +
+			"of the running team, or else a connector; lua:NAME is always a connector. By default it is\n" +
 			"the team's orchestrator or only agent. The flags and ARGS are for a connector, as in `crux ask`.",
 		Example: "  crux acp\n  crux acp reviewer\n  crux acp lua:gemini --permission readonly",
 		ValidArgsFunction: completeFirstArg(func() []string {
@@ -43,12 +43,12 @@ func (a *app) acpCommand() *cobra.Command {
 			}
 			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 			defer stop()
-			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a write to an editor that has crashed must not skip the clean-up
+			catchBrokenPipe() // the editor may crash
 			return acpserver.Serve(ctx, os.Stdin, os.Stdout, version(), target)
 		},
 	}
 	flags.addTo(command)
-	_ = command.Flags().MarkHidden("resume") // the flag exists
+	_ = command.Flags().MarkHidden("resume") // fails only for an unknown flag
 	return command
 }
 

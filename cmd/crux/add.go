@@ -9,11 +9,13 @@ import (
 func (a *app) addCommand() *cobra.Command {
 	var request api.AgentRequest
 	command := a.withAgentCall(api.Add, &request, "%s has joined the team, until `crux remove` or `crux down`.", &cobra.Command{
-		Use: "add NAME --like AGENT", Short: "Add a member for a while, without editing the team file", Example: "  crux add helper --like engineer",
+		Use:     "add NAME --like AGENT",
+		Short:   "Add an agent until `crux down`, without editing the team file",
+		Example: "  crux add helper --like engineer",
 	})
 	command.ValidArgsFunction = cobra.NoFileCompletions
-	command.Flags().StringVar(&request.Like, "like", "", "the `AGENT` whose role and settings it gets")
-	_ = command.MarkFlagRequired("like") // the flag exists
+	command.Flags().StringVar(&request.Like, "like", "", "the `AGENT` to copy the role and settings from")
+	_ = command.MarkFlagRequired("like") // fails only for an unknown flag
 	completeFlag(command, "like", a.agentNames)
 	return command
 }

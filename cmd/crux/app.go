@@ -74,22 +74,27 @@ func isAgent(client *api.Client) bool { return client.Token != "" }
 
 // agentClient returns a client for the team of the agent that this process runs in, or nil.
 func agentClient() *api.Client {
-	if client := api.NewClient(project.OfAgent()); client.Token != "" && client.Project != "" {
+	client := api.NewClient(project.OfAgent())
+	if isAgent(client) && client.Project != "" {
 		return client
 	}
 	return nil
 }
 
 // callNode makes a call that the supervisor passes on to a node.
-func callNode[Out any](ctx context.Context, a *app, c api.Call[api.NodeRequest, json.RawMessage], request api.NodeRequest) (out Out, err error) {
+func callNode[Out any](
+	ctx context.Context, a *app, c api.Call[api.NodeRequest, json.RawMessage], request api.NodeRequest,
+) (out Out, err error) {
 	answer, err := call(ctx, a, c, request)
-	if err == nil {
-		err = json.Unmarshal(answer, &out)
+	if err != nil {
+		return out, err
 	}
+	err = json.Unmarshal(answer, &out)
 	return out, err
 }
 
-// withSubcommands makes an unknown subcommand bad usage, where cobra would print help.
+// withSubcommands adds subcommands to a command that does nothing itself. An unknown subcommand is then
+// a usage error, where cobra would only print the help.
 func withSubcommands(command *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
 	command.Args = cobra.NoArgs
 	command.RunE = func(command *cobra.Command, _ []string) error { return command.Help() }

@@ -14,7 +14,7 @@ import (
 func (a *app) approvalsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "approvals", Args: cobra.NoArgs,
-		Short:   "List what the blocked agents are asking",
+		Short:   "List the requests that agents are waiting on",
 		Example: "  crux approvals\n  crux approvals --json",
 		RunE: func(command *cobra.Command, _ []string) error {
 			approvals, err := call(command.Context(), a, api.Approvals, api.None{})
@@ -33,7 +33,7 @@ func (a *app) approvalsCommand() *cobra.Command {
 				rows = append(rows, []cell{
 					{approval.ID, bold}, {text: approval.Agent}, {text: time.Since(approval.Since).Round(time.Second).String()},
 					{text: answers},
-					{text: format.OneLine(approval.Summary, len(approval.Summary))}, // nobody should approve half a command
+					{text: format.OneLine(approval.Summary, len(approval.Summary))}, // never cut, as nobody should approve half a command
 				})
 			}
 			printTable([]string{"ID", "AGENT", "FOR", "ANSWERS", "ASKS"}, rows)
@@ -42,8 +42,10 @@ func (a *app) approvalsCommand() *cobra.Command {
 	}
 }
 
+// withApprovalCall gives a command the body that answers the request that it names.
 func (a *app) withApprovalCall(c api.Call[api.MessageRequest, api.Approval], done string, command *cobra.Command) *cobra.Command {
-	command.Args, command.ValidArgsFunction = cobra.ExactArgs(1), completeFirstArg(a.approvalIDs)
+	command.Args = cobra.ExactArgs(1)
+	command.ValidArgsFunction = completeFirstArg(a.approvalIDs)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		approval, err := call(command.Context(), a, c, api.MessageRequest{ID: args[0]})
 		if err != nil {

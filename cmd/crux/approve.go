@@ -8,6 +8,6 @@ import (
 
 func (a *app) approveCommand() *cobra.Command {
 	return a.withApprovalCall(api.Approve, "Approved", &cobra.Command{
-		Use: "approve ID", Short: "Allow what an agent asks, this once", Example: "  crux approve a3f9c1",
+		Use: "approve ID", Short: "Approve an agent's request, this once", Example: "  crux approve a3f9c1",
 	})
 }

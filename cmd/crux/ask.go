@@ -8,8 +8,8 @@ func (a *app) askCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "ask CONNECTOR TEXT [-- ARGS]", Args: argsBeforeDash(2), ValidArgsFunction: a.completeConnectors,
 		Short: "Give a connector one prompt, and print the reply",
-		Long: "Opens a session in the current folder, apart from any team. With - as TEXT, it is read\n" +
-			"from standard input. Nobody is asked: what --permission does not allow is refused.\n" +
+		Long: "Opens a session in the current folder, outside any team. If TEXT is -, it is read from\n" +
+			"standard input. Any request that --permission does not allow is denied without asking.\n" +
 			"ARGS go to the agent's program; for the connector acp, they are its command.",
 		Example: "  crux ask claudecode \"What does this project do?\"\n" +
 			"  git diff | crux ask gemini - --permission readonly --timeout 5m\n" +
@@ -23,7 +23,7 @@ func (a *app) askCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			// Only now, so that Ctrl-C still ends a wait for standard input.
+			// Signals are caught only from here on, so that Ctrl-C still ends a read of standard input.
 			return withSignalCleanup(func(command *cobra.Command, _ []string) error {
 				ctx, cancel := timeout.context(command)
 				defer cancel()

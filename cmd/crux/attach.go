@@ -20,10 +20,10 @@ func (a *app) attachCommand() *cobra.Command {
 	var tile bool
 	command := &cobra.Command{
 		Use: "attach [AGENT]", Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeFirstArg(a.agentNames),
-		Short: "Sit at the team's panes, or at one agent's",
+		Short: "Attach to the team's panes, or to one agent's",
 		Long: "Shows the dashboard, and after it a tmux window for each agent, with your own key\n" +
-			"bindings. You can type there: crux holds its messages while you have a draft.\n" +
-			"Your tmux prefix and d leaves.\n\n" +
+			"bindings. You can type there: crux holds its messages while you have unsent text.\n" +
+			"To leave, press your tmux prefix and then d.\n\n" +
 			"Inside another tmux, one agent's view has no prefix or status line of its own, so it\n" +
 			"fits in a split of yours; close the split to leave.",
 		Example: "  crux attach\n  crux attach --tile\n  tmux split-window crux attach reviewer",
@@ -35,23 +35,24 @@ func (a *app) attachCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var one api.Agent
+			var agent api.Agent
 			if len(args) > 0 {
-				if one, err = team.FindAgent(args[0]); err != nil {
+				if agent, err = team.FindAgent(args[0]); err != nil {
 					return err
 				}
 			}
 			switch {
-			case one.Node != "":
-				return fmt.Errorf("%s runs on the node %s; `crux attach %s` works there, and `crux peek %[3]s` here", one.Name, one.Node, types.ShellWord(one.Name))
+			case agent.Node != "":
+				return fmt.Errorf("%s runs on the node %s; `crux attach %s` works there, and `crux peek %[3]s` here",
+					agent.Name, agent.Node, types.ShellWord(agent.Name))
 			case !isTerminal(os.Stdin):
 				return errors.New("attach needs a terminal; `crux peek AGENT` prints a screen")
-			case len(args) > 0 && one.Pane == "":
-				return fmt.Errorf("%s has no pane now; see `crux status`", one.Name)
+			case len(args) > 0 && agent.Pane == "":
+				return fmt.Errorf("%s has no pane now; see `crux status`", agent.Name)
 			case tile, team.Node != "" && len(args) == 0: // a node has no dashboard
 				return a.attachTiles(team)
 			case len(args) > 0:
-				return tmux.AttachPane(team.Tmux.Socket, team.Project, one.Pane)
+				return tmux.AttachPane(team.Tmux.Socket, team.Project, agent.Pane)
 			}
 			return a.attachTeam(team)
 		},
@@ -75,7 +76,7 @@ func (a *app) attachTeam(team api.Team) error {
 	return tmux.AttachTeam(team.Tmux.Socket, team.Project, append(crux, "dash", "--attached"))
 }
 
-// attachTiles fills each tile with one agent's own view.
+// attachTiles shows each local agent in a tile, which runs `crux attach AGENT`.
 func (a *app) attachTiles(team api.Team) error {
 	crux, err := a.selfCommandLine()
 	if err != nil {
@@ -91,10 +92,11 @@ func (a *app) attachTiles(team api.Team) error {
 		}
 	}
 	if len(remote) > 0 {
-		printNote("not shown: %s; `crux attach` works on each node, and `crux dash` shows their screens here", format.OneLine(strings.Join(remote, ", "), 200))
+		printNote("not shown: %s; `crux attach` works on each node, and `crux dash` shows their screens here",
+			format.OneLine(strings.Join(remote, ", "), 200))
 	}
 	if len(tiles) == 0 {
-		return fmt.Errorf("no agent has a pane on this machine yet; see `crux status`")
+		return errors.New("no agent has a pane on this machine yet; see `crux status`")
 	}
 	return tmux.AttachTiles(team.Tmux.Socket, team.Project, tiles)
 }

@@ -8,6 +8,8 @@ import (
 
 func (a *app) cancelCommand() *cobra.Command {
 	return a.withMessageCall(api.Cancel, &cobra.Command{
-		Use: "cancel ID", Short: "Drop a message, and interrupt its turn if that is running", Example: "  crux cancel m12",
+		Use:     "cancel ID",
+		Short:   "Cancel a message, and interrupt the agent if it is working on it",
+		Example: "  crux cancel m12",
 	})
 }

@@ -20,7 +20,7 @@ func (a *app) chatCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "chat CONNECTOR [-- ARGS]", Args: argsBeforeDash(1), ValidArgsFunction: a.completeConnectors,
 		Short: "Talk to a connector for several turns",
-		Long: "In a terminal, the answer streams and you are asked for what --permission does not allow.\n" +
+		Long: "In a terminal, the answer streams, and crux asks you about what --permission does not allow.\n" +
 			"Enter sends, Alt+Enter starts a new line, Escape interrupts, and Ctrl-D leaves.\n\n" +
 			"Otherwise each line of standard input is a prompt, and the first failed turn ends the chat.\n" +
 			"ARGS are as for `crux ask`.",
@@ -44,19 +44,21 @@ func (a *app) chatCommand() *cobra.Command {
 func (a *app) chatLineByLine(ctx context.Context, conversation *connector.Conversation) error {
 	defer conversation.Close()
 	lines := bufio.NewScanner(os.Stdin)
-	more := make(chan bool, 1)
+	scanned := make(chan bool, 1)
 	lines.Buffer(nil, types.MaxMessageSize+len("\n"))
 	for {
-		go func() { more <- lines.Scan() }() // a signal must end the wait for a line
+		go func() { scanned <- lines.Scan() }() // so that a signal can end the wait for a line
+		var hasLine bool
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case ok := <-more:
-			if !ok && errors.Is(lines.Err(), bufio.ErrTooLong) {
-				return fmt.Errorf("a line is longer than %d bytes; send the path of a file", types.MaxMessageSize)
-			} else if !ok {
-				return lines.Err()
-			}
+		case hasLine = <-scanned:
+		}
+		if !hasLine && errors.Is(lines.Err(), bufio.ErrTooLong) {
+			return fmt.Errorf("a line is longer than %d bytes; send the path of a file", types.MaxMessageSize)
+		}
+		if !hasLine {
+			return lines.Err()
 		}
 		if strings.TrimSpace(lines.Text()) == "" {
 			continue

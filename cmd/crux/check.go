@@ -10,6 +10,7 @@ import (
 	"crux/internal/ui/format"
 )
 
+// warning is an entry in the output of `crux check --json`.
 type warning struct {
 	Agent   string `json:"agent"`
 	Message string `json:"message"`
@@ -19,8 +20,8 @@ func (a *app) checkCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "check", Args: cobra.NoArgs,
 		Short: "Validate the team file, without running anything",
-		Long: "Also warns where an agent cannot enforce its permission or its allowed commands.\n" +
-			"A warning leaves the exit status 0.",
+		Long: "Also warns if an agent cannot enforce its permission or its allowed commands.\n" +
+			"Warnings alone leave the exit status at 0.",
 		Example: "  crux check\n  crux check -C ../shop --json",
 		RunE: func(*cobra.Command, []string) error {
 			cfg, err := a.loadConfig()
@@ -31,7 +32,8 @@ func (a *app) checkCommand() *cobra.Command {
 			}{OK: err == nil, Problems: config.Problems{}, Warnings: []warning{}}
 			if errors.As(err, &result.Problems) && a.json {
 				return errors.Join(err, printJSON(result))
-			} else if err != nil {
+			}
+			if err != nil {
 				return err
 			}
 			for _, agent := range cfg.Agents {
@@ -46,7 +48,8 @@ func (a *app) checkCommand() *cobra.Command {
 					}
 				}
 			}
-			return a.printResult(result, "%s is valid: %s, %s.", cfg.Path, format.Count(len(cfg.Agents), "agent"), format.Count(len(cfg.Routes), "route"))
+			return a.printResult(result, "%s is valid: %s, %s.", cfg.Path,
+				format.Count(len(cfg.Agents), "agent"), format.Count(len(cfg.Routes), "route"))
 		},
 	}
 }

@@ -14,39 +14,46 @@ import (
 	"crux/pkg/types"
 )
 
-// addCompletion adds cobra's own command, with examples like every other.
+// addCompletion adds cobra's completion command, and gives it an example as every other command has.
 func addCompletion(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"}) // it has just been added
 	completion.Example = "  source <(crux completion bash)\n  crux completion fish | source"
 }
 
+// completionContext keeps a supervisor that does not answer from blocking the user's shell.
+func completionContext() (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.Background(), time.Second)
+}
+
 // knownAgents returns the running team's agents, or else those in the team file.
-func (a *app) knownAgents() (members []api.Agent) {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+func (a *app) knownAgents() (agents []api.Agent) {
+	ctx, cancel := completionContext()
 	defer cancel()
 	if team, err := call(ctx, a, api.Status, api.StatusRequest{}); err == nil {
 		return team.Agents
 	}
 	if cfg, err := a.loadConfig(); err == nil {
 		for _, agent := range cfg.Agents {
-			members = append(members, api.Agent{Name: agent.Name, Role: agent.Role, Plugin: agent.Plugin, Node: agent.Node, Intercept: agent.Intercept})
+			agents = append(agents, api.Agent{
+				Name: agent.Name, Role: agent.Role, Plugin: agent.Plugin, Node: agent.Node, Intercept: agent.Intercept,
+			})
 		}
 	}
-	return members
+	return agents
 }
 
 func (a *app) agentNames() (names []string) {
-	for _, member := range a.knownAgents() {
-		names = append(names, member.Name)
+	for _, agent := range a.knownAgents() {
+		names = append(names, agent.Name)
 	}
 	return names
 }
 
 func (a *app) addresses() []string {
 	addresses := []string{"@all"}
-	for _, member := range a.knownAgents() {
-		addresses = append(addresses, member.Name, member.Role, "@"+member.Role)
+	for _, agent := range a.knownAgents() {
+		addresses = append(addresses, agent.Name, agent.Role, "@"+agent.Role)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(addresses)))
 }
@@ -62,9 +69,9 @@ func (a *app) pluginNames() []string {
 }
 
 func (a *app) messageIDs() (ids []string) {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	ctx, cancel := completionContext()
 	defer cancel()
-	messages, _ := call(ctx, a, api.Messages, types.MessageFilter{Last: 20}) // with no team there are none
+	messages, _ := call(ctx, a, api.Messages, types.MessageFilter{Last: 20}) // without a team, nothing is offered
 	for _, m := range messages {
 		ids = append(ids, cobra.CompletionWithDesc(m.ID, string(m.Status)+": "+format.OneLine(m.Text, 40)))
 	}
@@ -82,7 +89,7 @@ func completeFirstArg(choices func() []string) cobra.CompletionFunc {
 }
 
 func completeFlag(command *cobra.Command, flag string, choices func() []string) {
-	_ = command.RegisterFlagCompletionFunc(flag, // it fails only for a flag that does not exist
+	_ = command.RegisterFlagCompletionFunc(flag, // fails only for an unknown flag
 		func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 			return choices(), cobra.ShellCompDirectiveNoFileComp
 		})
@@ -91,9 +98,9 @@ func completeFlag(command *cobra.Command, flag string, choices func() []string) 
 func fixedChoices(choices ...string) func() []string { return func() []string { return choices } }
 
 func (a *app) approvalIDs() (ids []string) {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	ctx, cancel := completionContext()
 	defer cancel()
-	approvals, _ := call(ctx, a, api.Approvals, api.None{}) // with no team there are none
+	approvals, _ := call(ctx, a, api.Approvals, api.None{}) // without a team, nothing is offered
 	for _, approval := range approvals {
 		ids = append(ids, cobra.CompletionWithDesc(approval.ID, approval.Agent+": "+format.OneLine(approval.Summary, 60)))
 	}
@@ -101,9 +108,9 @@ func (a *app) approvalIDs() (ids []string) {
 }
 
 func (a *app) taskIDs() (ids []string) {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	ctx, cancel := completionContext()
 	defer cancel()
-	tasks, _, _ := a.readTasks(ctx) // with no team there are none
+	tasks, _, _ := a.readTasks(ctx) // without a team, nothing is offered
 	for _, task := range tasks {
 		ids = append(ids, cobra.CompletionWithDesc(task.ID, string(task.Status)+": "+format.OneLine(task.Text, 40)))
 	}
@@ -112,15 +119,15 @@ func (a *app) taskIDs() (ids []string) {
 
 // nodeNames returns the running team's nodes, or else those in the team file.
 func (a *app) nodeNames() (names []string) {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	ctx, cancel := completionContext()
 	defer cancel()
-	team, _ := call(ctx, a, api.Status, api.StatusRequest{}) // with no team there are none
+	team, _ := call(ctx, a, api.Status, api.StatusRequest{}) // without a team, nothing is offered
 	for _, node := range team.Nodes {
 		names = append(names, node.Name)
 	}
-	for _, member := range a.knownAgents() {
-		if member.Node != "" {
-			names = append(names, member.Node)
+	for _, agent := range a.knownAgents() {
+		if agent.Node != "" {
+			names = append(names, agent.Node)
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(names)))
@@ -132,7 +139,7 @@ func (a *app) completeConnectors(command *cobra.Command, args []string, typed st
 }
 
 func (a *app) allConnectorNames() (names []string) {
-	scripts, _ := catalog.List(a.projectRoot()) // the rest can still be offered
+	scripts, _ := catalog.List(a.projectRoot()) // the scripts that could be read are still offered
 	for _, script := range scripts {
 		names = append(names, script.ShortName)
 	}

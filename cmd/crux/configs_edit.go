@@ -12,7 +12,7 @@ import (
 func (a *app) configsEditCommand() *cobra.Command {
 	return a.withConfigs(&cobra.Command{
 		Use: "edit CONNECTOR [FILE]", Args: cobra.RangeArgs(1, 2),
-		Short:   "Change a file in $VISUAL or $EDITOR",
+		Short:   "Edit a config file in $VISUAL or $EDITOR",
 		Example: "  crux configs edit codex",
 	}, func(configs configedit.Configs, args []string) error {
 		c, err := readConfig(configs, args)
@@ -23,10 +23,11 @@ func (a *app) configsEditCommand() *cobra.Command {
 			return fmt.Errorf("an editor needs a person; %w", errNeedsPerson)
 		}
 		saved := configedit.Saved{Path: c.Path, Version: c.Version}
-		if _, err := editor.Edit(c.Path, []byte(c.Content), func(edited []byte) (err error) {
+		save := func(edited []byte) (err error) {
 			saved, err = c.file.Write(string(edited), c.Version)
 			return err
-		}); err != nil {
+		}
+		if _, err := editor.Edit(c.Path, []byte(c.Content), save); err != nil {
 			return err
 		}
 		return a.printSaved(saved, saved, "Saved")

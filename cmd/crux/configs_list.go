@@ -10,14 +10,15 @@ import (
 func (a *app) configsListCommand() *cobra.Command {
 	return a.withConfigs(&cobra.Command{
 		Use: "list CONNECTOR", Args: cobra.ExactArgs(1),
-		Short:   "List the files",
+		Short:   "List an agent's config files",
 		Example: "  crux configs list gemini --json",
 	}, func(configs configedit.Configs, _ []string) error {
 		files := []configedit.Info{}
 		rows := [][]cell{}
 		for _, file := range configs.Files() {
 			info := file.Info()
-			files, rows = append(files, info), append(rows, []cell{{types.Printable(info.Type), dim}, {text: types.Printable(info.Path)}})
+			files = append(files, info)
+			rows = append(rows, []cell{{types.Printable(info.Type), dim}, {text: types.Printable(info.Path)}})
 		}
 		if a.json || len(files) == 0 {
 			return a.printResult(files, "No config files were found.")

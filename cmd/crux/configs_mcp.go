@@ -20,8 +20,14 @@ func (a *app) configsMCPCommand() *cobra.Command {
 	return withSubcommands(command, a.configsMCPAddCommand(), a.configsMCPSetCommand(), a.configsMCPRemoveCommand())
 }
 
-// withServer has a command change the server that it names second.
-func (a *app) withServer(command *cobra.Command, done string, change func(configedit.Configs, configedit.Target, []string) (configedit.Edited, error)) *cobra.Command {
+// serverChange edits an MCP server. args are the words after the server's name.
+type serverChange func(configs configedit.Configs, target configedit.Target, args []string) (configedit.Edited, error)
+
+// serverWrite is Configs.AddServer or Configs.SetServer.
+type serverWrite func(configedit.Configs, configedit.Target, configedit.Server) (configedit.Edited, error)
+
+// withServer gives a command a body that changes the MCP server in its second argument.
+func (a *app) withServer(command *cobra.Command, done string, change serverChange) *cobra.Command {
 	var target configedit.Target
 	command.Flags().StringVar(&target.File, "file", "", "the config `FILE` that holds the server")
 	command.Flags().StringVar(&target.Project, "project", "", "in ~/.claude.json, the servers of the project in `DIR`")
@@ -42,8 +48,8 @@ func (a *app) withServer(command *cobra.Command, done string, change func(config
 	})
 }
 
-// withServerFlags gives a command the flags that describe a server.
-func (a *app) withServerFlags(command *cobra.Command, write func(configedit.Configs, configedit.Target, configedit.Server) (configedit.Edited, error), done string) *cobra.Command {
+// withServerFlags is withServer for the commands whose flags describe the server.
+func (a *app) withServerFlags(command *cobra.Command, write serverWrite, done string) *cobra.Command {
 	flags := command.Flags()
 	url := flags.String("url", "", "the `URL` of a server that speaks HTTP")
 	env := flags.StringArray("env", nil, "set a variable for the command, as `NAME=VALUE`")
@@ -53,18 +59,22 @@ func (a *app) withServerFlags(command *cobra.Command, write func(configedit.Conf
 	var server configedit.Server
 	if command.Name() == "set" {
 		flags.StringVar(&server.Program, "program", "", "run `PROGRAM` in place of the command's first word, and keep the arguments")
-		flags.BoolVar(&server.Drop, "drop", false, "in going from a command to a URL or back, delete what the other kind cannot have")
-		flags.StringArrayVar(&unsetEnv, "unset-env", nil, "take out the variable `NAME`")
-		flags.StringArrayVar(&unsetHeaders, "unset-header", nil, "take out the header `NAME`")
+		flags.BoolVar(&server.Drop, "drop", false, "when switching between a command and a URL, delete the fields that no longer apply")
+		flags.StringArrayVar(&unsetEnv, "unset-env", nil, "remove the variable `NAME`")
+		flags.StringArrayVar(&unsetHeaders, "unset-header", nil, "remove the header `NAME`")
 	}
 	command.Args = func(command *cobra.Command, args []string) error {
-		if dash := command.ArgsLenAtDash(); dash != 2 && (dash >= 0 || len(args) != 2) {
+		beforeDash := command.ArgsLenAtDash()
+		if beforeDash < 0 {
+			beforeDash = len(args)
+		}
+		if beforeDash != 2 {
 			return errors.New("name a connector and a server; its command goes after --, and --enabled takes =false")
 		}
 		return nil
 	}
-	return a.withServer(command, done, func(configs configedit.Configs, target configedit.Target, words []string) (none configedit.Edited, err error) {
-		server.Command = words
+	change := func(configs configedit.Configs, target configedit.Target, args []string) (none configedit.Edited, err error) {
+		server.Command = args
 		server.URL = *url
 		if flags.Changed("enabled") {
 			server.Enabled = enabled
@@ -76,10 +86,12 @@ func (a *app) withServerFlags(command *cobra.Command, write func(configedit.Conf
 			return none, err
 		}
 		return write(configs, target, server)
-	})
+	}
+	return a.withServer(command, done, change)
 }
 
-// parsePairs splits pairs at the first separator. Its error quotes none, as it may be a secret.
+// parsePairs splits each pair at its first separator, and maps the names in unset to nil. Its error
+// quotes no pair, since one may hold a secret.
 func parsePairs(pairs, unset []string, separators, usage string) (map[string]*string, error) {
 	values := map[string]*string{}
 	for _, name := range unset {

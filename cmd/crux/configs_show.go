@@ -14,7 +14,7 @@ func (a *app) configsShowCommand() *cobra.Command {
 	var reveal bool
 	command := a.withConfigs(&cobra.Command{
 		Use: "show CONNECTOR [FILE]", Args: cobra.RangeArgs(1, 2),
-		Short:   "Print a file, with its secrets hidden",
+		Short:   "Print a config file, with its secrets hidden",
 		Example: "  crux configs show claudecode .mcp.json",
 	}, func(configs configedit.Configs, args []string) error {
 		c, err := readConfig(configs, args)
@@ -23,7 +23,7 @@ func (a *app) configsShowCommand() *cobra.Command {
 		}
 		if !reveal {
 			if c.Content, err = c.file.Hide(c.Content); err != nil {
-				return fmt.Errorf("%w\nsecrets cannot be hidden in a broken file; pass --reveal, or mend it with `crux configs edit`", err)
+				return fmt.Errorf("%w\nsecrets cannot be hidden in a broken file; pass --reveal, or fix it with `crux configs edit`", err)
 			}
 		}
 		if a.json {

@@ -23,7 +23,7 @@ func (a *app) findScript(name string) (catalog.Script, error) {
 	return script, asUsageError(err)
 }
 
-// asUsageError makes a wrong name of a connector bad usage.
+// asUsageError turns an unknown or disabled connector into a usage error.
 func asUsageError(err error) error {
 	if errors.Is(err, catalog.ErrUnknown) || errors.Is(err, catalog.ErrDisabled) {
 		return types.Invalidf("%v", err)
@@ -31,19 +31,19 @@ func asUsageError(err error) error {
 	return err
 }
 
-// sessionFlags are what `ask` and `chat` take in place of a team file.
+// sessionFlags are the settings that `ask`, `chat` and `acp` take in place of a team file.
 type sessionFlags struct{ permission, model, resume string }
 
 func (f *sessionFlags) addTo(command *cobra.Command) {
 	command.Flags().StringVar(&f.permission, "permission", "standard", strings.Join(permissions, ", "))
 	command.Flags().StringVar(&f.model, "model", "", "the model, where the connector can choose one")
-	command.Flags().StringVar(&f.resume, "resume", "", "go on with the conversation of this `ID`, as --json or `crux recon` gives it")
+	command.Flags().StringVar(&f.resume, "resume", "", "continue the conversation with this `ID`, from --json or `crux recon`")
 	completeFlag(command, "permission", fixedChoices(permissions...))
 }
 
 var permissions = []string{"readonly", "standard", "elevated", "autonomous"}
 
-// argsBeforeDash wants n arguments, and more only after --.
+// argsBeforeDash requires n arguments, and allows more only after --.
 func argsBeforeDash(n int) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
 		if dash := command.ArgsLenAtDash(); dash >= 0 && dash <= n && len(args) >= n {
@@ -53,9 +53,13 @@ func argsBeforeDash(n int) cobra.PositionalArgs {
 	}
 }
 
-func (a *app) sessionSettings(name string, flags sessionFlags, args []string) (script catalog.Script, settings session.Settings, err error) {
+// sessionSettings finds a connector, and makes the settings of a session outside any team.
+func (a *app) sessionSettings(
+	name string, flags sessionFlags, args []string,
+) (script catalog.Script, settings session.Settings, err error) {
 	if !slices.Contains(permissions, flags.permission) {
-		return script, settings, types.Invalidf("--permission %q is no tier; use one of %s", flags.permission, strings.Join(permissions, ", "))
+		return script, settings, types.Invalidf("--permission %q is no tier; use one of %s",
+			flags.permission, strings.Join(permissions, ", "))
 	}
 	if script, err = a.findScript(name); err != nil {
 		return script, settings, err
@@ -69,7 +73,7 @@ func (a *app) sessionSettings(name string, flags sessionFlags, args []string) (s
 }
 
 func newConversation(script catalog.Script, settings session.Settings) *connector.Conversation {
-	return &connector.Conversation{Script: script, Settings: settings, Client: unattended{}}
+	return &connector.Conversation{Script: script, Settings: settings, Client: unattendedClient{}}
 }
 
 func (a *app) printReply(reply session.Reply, err error) error {
@@ -89,14 +93,14 @@ func (a *app) printReply(reply session.Reply, err error) error {
 	return err
 }
 
-// unattended is the client of a session that nobody watches. It passes on only
-// what would otherwise leave a person puzzled.
-type unattended struct{}
+// unattendedClient is the client of a session that nobody watches. It denies every request, and prints
+// only warnings and the reasons for a wait.
+type unattendedClient struct{}
 
-func (unattended) Show(update session.Update) {
+func (unattendedClient) Show(update session.Update) {
 	if update.Text != "" && (update.Kind == session.Warning || update.Kind == session.Waiting) {
 		printNote("%s", update.Text)
 	}
 }
 
-func (unattended) Permit(context.Context, session.Request) bool { return false }
+func (unattendedClient) Permit(context.Context, session.Request) bool { return false }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -19,9 +18,9 @@ func (a *app) connectorsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "connectors", Args: cobra.NoArgs,
 		Short: "List, change, write and test Lua connectors",
-		Long: "A connector is built in, or your own in $XDG_CONFIG_HOME/crux/connectors, or a project's\n" +
+		Long: "A connector is built in, or yours in $XDG_CONFIG_HOME/crux/connectors, or a project's\n" +
 			"in .crux/agents. An enabled script of yours replaces the built-in of its name. A change\n" +
-			"applies to the next session. Alone, this command lists them.",
+			"applies to the next session. Without a subcommand, this lists them.",
 		Example: "  crux connectors list\n  crux connectors new my-agent\n  crux connectors test my-agent",
 		RunE:    withSignalCleanup(a.listConnectors),
 	}
@@ -49,27 +48,31 @@ func (o *originFlag) Set(text string) error {
 	return nil
 }
 
-// picker is author.Pick or author.PickToChange.
-type picker func(author.Choice, string, func(catalog.Script) bool) (catalog.Script, error)
+// pickFunc is author.Pick or author.PickToChange.
+type pickFunc func(author.Choice, string, func(catalog.Script) bool) (catalog.Script, error)
 
-// withScript completes a command whose argument names a script. Of several with
-// that name, it takes the highest in rank that suits.
-func (a *app) withScript(command *cobra.Command, pick picker, suits func(catalog.Script) bool, run func(*cobra.Command, catalog.Script) error) *cobra.Command {
+// withScript gives a command a body that runs on the script that its argument names. If several scripts
+// have that name, it picks the highest-ranking one for which isPreferred is true.
+func (a *app) withScript(
+	command *cobra.Command, pick pickFunc, isPreferred func(catalog.Script) bool, run func(*cobra.Command, catalog.Script) error,
+) *cobra.Command {
 	var choice author.Choice
-	command.Args, command.ValidArgsFunction = cobra.ExactArgs(1), completeFirstArg(a.allConnectorNames)
+	command.Args = cobra.ExactArgs(1)
+	command.ValidArgsFunction = completeFirstArg(a.allConnectorNames)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		choice.Name = args[0]
-		script, err := pick(choice, a.projectRoot(), suits)
+		script, err := pick(choice, a.projectRoot(), isPreferred)
 		if errors.Is(err, author.ErrAmbiguous) {
 			return types.Invalidf("%v", err)
-		} else if err != nil {
+		}
+		if err != nil {
 			noteIfOnlyBuiltIns()
 			return asUsageError(err)
 		}
 		return run(command, script)
 	}
-	command.Flags().Var((*originFlag)(&choice.Origin), "origin", "of several scripts with this name, the builtin, user or project one")
-	command.Flags().StringVar(&choice.Path, "file", "", "of several scripts with this name, the one in `FILE`")
+	command.Flags().Var((*originFlag)(&choice.Origin), "origin", "if several scripts have this name, pick the builtin, user or project one")
+	command.Flags().StringVar(&choice.Path, "file", "", "if several scripts have this name, pick the one in `FILE`")
 	completeFlag(command, "origin", fixedChoices(origins...))
 	return command
 }
@@ -84,10 +87,7 @@ func (a *app) readScriptFile(name string) (script catalog.Script, err error) {
 	script = catalog.Script{Origin: catalog.User, Path: "stdin", Enabled: true}
 	file := os.Stdin
 	if name != "-" {
-		script.Path = name
-		if !filepath.IsAbs(name) {
-			script.Path = filepath.Join(a.dir, name)
-		}
+		script.Path = a.resolvePath(name)
 		if file, err = os.Open(script.Path); err != nil {
 			return script, types.Invalidf("%v", err)
 		}
@@ -104,12 +104,14 @@ func (a *app) readScriptFile(name string) (script catalog.Script, err error) {
 func (a *app) printSavedScript(saved author.Saved, err error) error {
 	if author.IsFault(err) || errors.Is(err, author.ErrAmbiguous) {
 		return types.Invalidf("%v", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	text := fmt.Sprintf("Saved %s as %s.%s", saved.ShortName, saved.Path, describeBackups(saved.Backups))
 	if saved.ReplacesBuiltIn {
-		text += fmt.Sprintf("\nIt replaces the built-in. An upgrade of crux leaves it as it is, so it gets no fixes;\n`crux connectors reset %s` brings the built-in back.", saved.ShortName)
+		text += fmt.Sprintf("\nIt replaces the built-in. An upgrade of crux leaves it as it is, so it gets no fixes;\n"+
+			"`crux connectors reset %s` brings the built-in back.", saved.ShortName)
 	}
 	noteIfOnlyBuiltIns()
 	return a.printResult(saved, "%s", text)
@@ -136,7 +138,7 @@ func (a *app) withSetEnabled(enabled bool, command *cobra.Command) *cobra.Comman
 	})
 }
 
-// describeReplacement names the script that counts, if that is another one.
+// describeReplacement names the script that is in use under this one's name, if that is another script.
 func (a *app) describeReplacement(script catalog.Script) string {
 	active, err := catalog.Find(script.ShortName, a.projectRoot())
 	switch {

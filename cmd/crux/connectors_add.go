@@ -17,7 +17,8 @@ func (a *app) connectorsAddCommand() *cobra.Command {
 		Use: "add FILE", Args: cobra.ExactArgs(1),
 		Short: "Check a script, and save it as your own",
 		Long: "Loads the script, which runs its top level, and saves it as SHORT_NAME.lua in your folder.\n" +
-			"A script of yours with that short name stays, unless --replace. With - it reads standard input.",
+			"It replaces a script of yours with that short name only with --replace. If FILE is -, the\n" +
+			"script is read from standard input.",
 		Example: "  crux connectors add my-agent.lua\n  crux connectors add my-agent.lua --replace",
 		RunE: func(command *cobra.Command, args []string) error {
 			script, err := a.readScriptFile(args[0])
@@ -36,6 +37,6 @@ func (a *app) connectorsAddCommand() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&replace, "replace", false, "replace your script of that short name, and keep a copy")
-	command.Flags().StringVar(&old.Path, "file", "", "of several such scripts, replace the one in `FILE`")
+	command.Flags().StringVar(&old.Path, "file", "", "if you have several such scripts, replace the one in `FILE`")
 	return command
 }

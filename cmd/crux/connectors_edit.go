@@ -13,7 +13,7 @@ import (
 
 func (a *app) connectorsEditCommand() *cobra.Command {
 	return a.withScript(&cobra.Command{
-		Use: "edit NAME", Short: "Change a script in $VISUAL or $EDITOR",
+		Use: "edit NAME", Short: "Edit a script in $VISUAL or $EDITOR",
 		Long: "The result is checked before it is saved; if it is refused, the error says where your\n" +
 			"edit is. A changed built-in is saved as your own script, which no upgrade touches.",
 		Example: "  crux connectors edit my-agent",
@@ -37,7 +37,8 @@ func (a *app) connectorsEditCommand() *cobra.Command {
 			return err
 		})
 		if err == nil && !changed {
-			return a.printResult(author.Saved{ShortName: script.ShortName, Path: script.Path, Backups: []string{}}, "%s is unchanged.", script.ShortName)
+			unchanged := author.Saved{ShortName: script.ShortName, Path: script.Path, Backups: []string{}}
+			return a.printResult(unchanged, "%s is unchanged.", script.ShortName)
 		}
 		if err == nil && !script.Enabled && script.Origin != catalog.BuiltIn {
 			printNote("it is still disabled; run `crux connectors enable %s`", script.ShortName)

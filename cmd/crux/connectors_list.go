@@ -14,7 +14,7 @@ import (
 func (a *app) connectorsListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "list", Args: cobra.NoArgs, RunE: withSignalCleanup(a.listConnectors),
-		Short:   "List every script, with its origin and what is wrong with it",
+		Short:   "List every script, with its origin and any error",
 		Example: "  crux connectors list\n  crux connectors list --json",
 	}
 }
@@ -46,7 +46,10 @@ func (a *app) listConnectors(command *cobra.Command, _ []string) error {
 		if e.BuiltIn {
 			source = "crux " + e.Version
 		}
-		rows = append(rows, []cell{{format.OneLine(e.ShortName, 64), bold}, {text: format.OneLine(e.Name, 30)}, {text: string(e.Origin)}, status, {text: format.OneLine(source, 200)}})
+		rows = append(rows, []cell{
+			{format.OneLine(e.ShortName, 64), bold}, {text: format.OneLine(e.Name, 30)}, {text: string(e.Origin)}, status,
+			{text: format.OneLine(source, 200)},
+		})
 	}
 	printTable([]string{"CONNECTOR", "NAME", "ORIGIN", "STATUS", "SOURCE"}, rows)
 	if failures != "" {

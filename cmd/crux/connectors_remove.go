@@ -8,10 +8,11 @@ import (
 )
 
 func (a *app) connectorsRemoveCommand() *cobra.Command {
+	isUserScript := func(script catalog.Script) bool { return script.Origin == catalog.User }
 	return a.withScript(&cobra.Command{
-		Use: "remove NAME", Short: "Take away a script of your own, and keep a copy",
+		Use: "remove NAME", Short: "Remove a script of your own, and keep a backup",
 		Example: "  crux connectors remove my-agent",
-	}, author.PickToChange, func(script catalog.Script) bool { return script.Origin == catalog.User }, func(_ *cobra.Command, script catalog.Script) error {
+	}, author.PickToChange, isUserScript, func(_ *cobra.Command, script catalog.Script) error {
 		kept, err := catalog.Remove(script)
 		if err != nil {
 			return err

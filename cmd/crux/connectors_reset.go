@@ -12,12 +12,13 @@ import (
 func (a *app) connectorsResetCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "reset [NAME]", Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeFirstArg(a.allConnectorNames),
-		Short: "Restore one built-in, or all",
+		Short: "Restore one built-in connector, or all of them",
 		Long: "Enables the built-in, and removes your script that replaces it, keeping a copy.\n" +
-			"Your scripts with names of their own stay.",
+			"Your other scripts are kept.",
 		Example: "  crux connectors reset gemini\n  crux connectors reset",
 		RunE: func(_ *cobra.Command, args []string) error {
-			name, what := "", "every built-in"
+			name := ""
+			what := "every built-in"
 			if len(args) > 0 {
 				name = args[0]
 				what = "the built-in " + args[0]

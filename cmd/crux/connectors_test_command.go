@@ -16,6 +16,7 @@ import (
 	"crux/pkg/types"
 )
 
+// connectorsTestCommand is not in connectors_test.go, because Go would take that file for a test.
 func (a *app) connectorsTestCommand() *cobra.Command {
 	var prompt string
 	timeout := timeoutFlag(2 * time.Minute)
@@ -26,7 +27,7 @@ func (a *app) connectorsTestCommand() *cobra.Command {
 		},
 		Short: "Try a connector step by step, and show each result and time",
 		Long: "The steps are load, fingerprint, domains, recon, session, turn and close. The turn\n" +
-			"spends tokens; an empty --prompt leaves the session out. A FILE ends in .lua or has\n" +
+			"spends tokens; an empty --prompt skips the session. A FILE ends in .lua or has\n" +
 			"a / in it, and is not saved. The exit status is 1 if a step fails.",
 		Example: "  crux connectors test my-agent\n  crux connectors test ./draft.lua --prompt \"What is 6 * 7?\" --json",
 		RunE: withSignalCleanup(func(command *cobra.Command, args []string) error {
@@ -38,15 +39,16 @@ func (a *app) connectorsTestCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			trial := author.Trial{Prompt: prompt, Limit: cmp.Or(time.Duration(timeout), math.MaxInt64), Show: func(step author.Step) {
+			options := author.Trial{Prompt: prompt, Limit: cmp.Or(time.Duration(timeout), math.MaxInt64)}
+			options.Show = func(step author.Step) {
 				if !a.json && command.Context().Err() == nil {
 					printConnectorStep(step)
 				}
-			}}
-			if trial.Dir, err = filepath.Abs(a.dir); err != nil {
+			}
+			if options.Dir, err = filepath.Abs(a.dir); err != nil {
 				return err
 			}
-			steps, ok := author.Try(command.Context(), script, trial)
+			steps, ok := author.Try(command.Context(), script, options)
 			if err := command.Context().Err(); err != nil {
 				return err
 			}

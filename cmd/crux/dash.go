@@ -16,9 +16,9 @@ func (a *app) dashCommand() *cobra.Command {
 	var attached bool
 	command := &cobra.Command{
 		Use: "dash", Args: cobra.NoArgs,
-		Short: "See who needs you, and steer the team with single keys",
+		Short: "Open the dashboard, to watch and control the team",
 		Long: "Shows the agents with the selected one's pane, the threads, and the approval queue,\n" +
-			"as they change. ? lists the keys. It is also the first window of `crux attach`.",
+			"as they change. Press ? for the keys. It is also the first window of `crux attach`.",
 		Example: "  crux dash\n  NO_COLOR=1 crux dash",
 		RunE: func(command *cobra.Command, _ []string) error {
 			if a.json {
@@ -50,6 +50,6 @@ func (a *app) dashCommand() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&attached, "attached", false, "run as the first window of `crux attach`")
-	_ = command.Flags().MarkHidden("attached") // the flag exists
+	_ = command.Flags().MarkHidden("attached") // fails only for an unknown flag
 	return command
 }

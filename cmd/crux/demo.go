@@ -17,7 +17,7 @@ func (a *app) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "demo", Args: cobra.NoArgs,
 		Short: "Watch a team of scripted agents do a small job",
-		Long: "Three scripted agents total a file of orders in a temporary folder, and meet a rate\n" +
+		Long: "Three scripted agents total a file of orders in a temporary folder, and run into a rate\n" +
 			"limit and a crash on the way. It needs only tmux, and leaves nothing behind.",
 		Example: "  crux demo\n  crux demo --json",
 		RunE: withSignalCleanup(func(command *cobra.Command, _ []string) error {
@@ -35,35 +35,39 @@ func (a *app) demoCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			fmt.Printf("\n%s %s agrees with the orders: %s\n", colorize(green, "Checked:"), result.File, strings.Join(strings.Fields(result.Content)[1:], "  "))
+			fmt.Printf("\n%s %s agrees with the orders: %s\n", colorize(green, "Checked:"), result.File,
+				strings.Join(strings.Fields(result.Content)[1:], "  "))
 			fmt.Printf("%s done in %.1fs, through %s and %s.\n", format.Count(len(result.Messages), "message"), result.Seconds,
 				format.Count(result.RateLimits, "rate limit"), format.Count(result.Crashes, "restart"))
-			fmt.Printf("The team has stopped, and %s is removed.\n\nFor a team of your own, run %s in a project.\n", types.Printable(result.Folder), colorize(bold, "crux init"))
+			fmt.Printf("The team has stopped, and %s is removed.\n\nFor a team of your own, run %s in a project.\n",
+				types.Printable(result.Folder), colorize(bold, "crux init"))
 			return nil
 		}),
 	}
 }
 
 func printDemoStep(step demo.Step) error {
-	const margin, width = 32, 48 // together, a terminal of 80 columns
+	const margin, width = 32, 48 // together they fill 80 columns
 	colours := map[string]string{types.User: bold, "planner": magenta, "engineer": cyan, "reviewer": blue}
 	who := pad(colours[step.Who], step.Who, 19)
-	word := ""
+	label := ""
 	colour := ""
 	switch {
 	case step.To != "":
 		who = pad(colours[step.Who], step.Who, 8) + colorize(dim, " → ") + pad(colours[step.To], step.To, 8)
 	case step.State != "":
-		word, colour = string(step.State), stateColour(step.State)
+		label = string(step.State)
+		colour = stateColour(step.State)
 	default:
-		word, colour = string(step.Status), statusColour(step.Status)
+		label = string(step.Status)
+		colour = statusColour(step.Status)
 	}
 	text := step.Text
-	if word != "" {
-		text = strings.TrimSuffix(word+" · "+text, " · ")
+	if label != "" {
+		text = strings.TrimSuffix(label+" · "+text, " · ")
 	}
 	lines := wrap(types.Printable(text), width)
-	lines[0] = colorize(colour, word) + strings.TrimPrefix(lines[0], word)
+	lines[0] = colorize(colour, label) + strings.TrimPrefix(lines[0], label)
 	if step.Note != "" {
 		for _, line := range wrap("("+step.Note+")", width) {
 			lines = append(lines, colorize(dim, line))
@@ -78,7 +82,8 @@ func printDemoStep(step demo.Step) error {
 func wrap(text string, width int) []string {
 	lines := []string{""}
 	for word := range strings.FieldsSeq(text) {
-		if last := &lines[len(lines)-1]; *last == "" || len(*last)+1+len(word) <= width {
+		last := &lines[len(lines)-1]
+		if *last == "" || len(*last)+1+len(word) <= width {
 			*last = strings.TrimSpace(*last + " " + word)
 		} else {
 			lines = append(lines, word)

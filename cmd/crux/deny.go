@@ -8,6 +8,8 @@ import (
 
 func (a *app) denyCommand() *cobra.Command {
 	return a.withApprovalCall(api.Deny, "Denied", &cobra.Command{
-		Use: "deny ID", Short: "Refuse what an agent asks; it is told to go on without", Example: "  crux deny a3f9c1",
+		Use:     "deny ID",
+		Short:   "Deny an agent's request; it is told to continue without it",
+		Example: "  crux deny a3f9c1",
 	})
 }

@@ -14,7 +14,7 @@ import (
 	"crux/pkg/types"
 )
 
-// maxScreenBytes is far more than any pane holds, in bytes.
+// maxScreenBytes is far more than any pane holds.
 const maxScreenBytes = 16 << 20
 
 func (a *app) detectCommand() *cobra.Command {
@@ -36,11 +36,9 @@ func (a *app) detectCommand() *cobra.Command {
 			}
 			screen.Title = title
 			if cursor != "" {
-				at := &types.Cursor{}
-				if _, err := fmt.Sscanf(cursor+"\n", "%d,%d\n", &at.X, &at.Y); err != nil || min(at.X, at.Y) < 0 || max(at.X, at.Y) > 10000 {
-					return types.Invalidf("--cursor %q is not a place; write the column and the row from 0, such as 2,37", cursor)
+				if screen.Cursor, err = parseCursor(cursor); err != nil {
+					return err
 				}
-				screen.Cursor = at
 			}
 			reading := api.ReadingOf(plugin.Read(screen))
 			if a.json {
@@ -55,9 +53,18 @@ func (a *app) detectCommand() *cobra.Command {
 	command.Flags().StringVar(&name, "plugin", "", "a Go adapter, or a key of generic_plugins")
 	command.Flags().StringVar(&title, "title", "", "the pane's title")
 	command.Flags().StringVar(&cursor, "cursor", "", "the cursor's column and row, as `X,Y` from 0")
-	_ = command.MarkFlagRequired("plugin") // the flag exists
+	_ = command.MarkFlagRequired("plugin") // fails only for an unknown flag
 	completeFlag(command, "plugin", a.pluginNames)
 	return command
+}
+
+func parseCursor(text string) (*types.Cursor, error) {
+	cursor := &types.Cursor{}
+	_, err := fmt.Sscanf(text+"\n", "%d,%d\n", &cursor.X, &cursor.Y)
+	if err != nil || min(cursor.X, cursor.Y) < 0 || max(cursor.X, cursor.Y) > 10000 {
+		return nil, types.Invalidf("--cursor %q is not a place; write the column and the row from 0, such as 2,37", text)
+	}
+	return cursor, nil
 }
 
 // loadPlugin reads the team file only for a plugin that is not built in.

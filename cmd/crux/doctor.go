@@ -17,7 +17,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	var live bool
 	command := &cobra.Command{
 		Use: "doctor", Args: cobra.NoArgs,
-		Short: "Say what is wrong with this machine's set-up, and how to fix it",
+		Short: "Check this machine and the project, and say how to fix any problem",
 		Long: "Checks tmux, the folder for sockets and the installed agents; in a project, also its\n" +
 			"team file, programs, repository, store and supervisor. Without --live it runs nothing\n" +
 			"that the project names. The exit status is 1 for a failure, and 0 if there are only\n" +
@@ -25,11 +25,11 @@ func (a *app) doctorCommand() *cobra.Command {
 		Example: "  crux doctor\n  crux doctor --live\n  crux doctor -C ../shop --json",
 		RunE:    withSignalCleanup(func(command *cobra.Command, _ []string) error { return a.runDoctor(command.Context(), live) }),
 	}
-	command.Flags().BoolVar(&live, "live", false, "also run the set-up and the gates on the base branch, in a fresh worktree")
+	command.Flags().BoolVar(&live, "live", false, "also run the setup command and the gates on the base branch, in a fresh worktree")
 	return command
 }
 
-func (a *app) runDoctor(ctx context.Context, live bool) (err error) {
+func (a *app) runDoctor(ctx context.Context, isLive bool) (err error) {
 	var findings []doctor.Finding
 	show := func(more []doctor.Finding) {
 		findings = append(findings, more...)
@@ -38,7 +38,7 @@ func (a *app) runDoctor(ctx context.Context, live bool) (err error) {
 		}
 	}
 	show(doctor.Examine(ctx, a.dir))
-	if live && ctx.Err() == nil {
+	if isLive && ctx.Err() == nil {
 		show(doctor.Live(ctx, a.dir, findings, func(text string) { printNote("%s", text) }))
 	}
 	if ctx.Err() != nil {

@@ -14,7 +14,7 @@ import (
 
 // stopResult is what `crux down --json` prints.
 type stopResult struct {
-	// Stopped says that the team was running, and that all of it has stopped.
+	// Stopped is true if the team was running, and all of it has stopped.
 	Stopped   bool            `json:"stopped"`
 	Unreached []unreachedNode `json:"unreached,omitempty"`
 }
@@ -31,15 +31,15 @@ func (a *app) downCommand() *cobra.Command {
 		Short: "Stop the supervisor and every process that it started",
 		Long: "Stops the team. Queued messages stay for the next `crux up`; a message in the\n" +
 			"middle of its turn fails, and is not sent again unless you retry it. If a node is\n" +
-			"out of reach, its agents may work on: the command names them, and exits with 1.",
+			"offline, its agents may keep running: the command names them, and exits with 1.",
 		Example: "  crux down",
 		RunE: func(command *cobra.Command, _ []string) error {
 			client, err := a.client()
 			if err != nil {
 				return err
 			}
-			found, err := supervisor.Stop(command.Context(), client, version())
-			if !found && err != nil {
+			wasRunning, err := supervisor.Stop(command.Context(), client, version())
+			if !wasRunning && err != nil {
 				return err
 			}
 			nodes, _, readErr := supervisor.Unreached(client.Project)
@@ -50,8 +50,8 @@ func (a *app) downCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			result := stopResult{Stopped: found}
-			if !found {
+			result := stopResult{Stopped: wasRunning}
+			if !wasRunning {
 				return a.printResult(result, "The team was not running.")
 			}
 			return a.printResult(result, "The team has stopped.")
@@ -72,6 +72,8 @@ func (a *app) reportUnreachedNodes(nodes []api.Node) error {
 			return err
 		}
 	}
-	return fmt.Errorf("the hub is down, but %s. Once a node is back, `crux down` stops its agents and `crux up` goes on with them; either collects their replies. For one that is gone for good, run `crux up` and `crux node revoke %s`",
+	return fmt.Errorf("the hub is down, but %s. "+
+		"Once a node is back, `crux down` stops its agents and `crux up` goes on with them; either collects their replies. "+
+		"For one that is gone for good, run `crux up` and `crux node revoke %s`",
 		strings.Join(details, "; "), types.ShellWord(nodes[0].Name))
 }

@@ -16,7 +16,7 @@ func (a *app) eventsCommand() *cobra.Command {
 	var request api.EventsRequest
 	command := &cobra.Command{
 		Use: "events", Args: cobra.NoArgs,
-		Short:   "Print the log of states, statuses of messages and tasks, and notices",
+		Short:   "Print the team's event log: states, messages, tasks and notices",
 		Example: "  crux events --follow\n  crux events --json --after 120",
 		RunE: func(command *cobra.Command, _ []string) error {
 			client, err := a.client()
@@ -37,7 +37,7 @@ func (a *app) eventsCommand() *cobra.Command {
 			}
 		},
 	}
-	command.Flags().BoolVarP(&request.Wait, "follow", "f", false, "go on printing events as they happen")
+	command.Flags().BoolVarP(&request.Wait, "follow", "f", false, "keep printing events as they happen")
 	command.Flags().Int64Var(&request.After, "after", 0, "start after the event with this `SEQ`")
 	return command
 }
@@ -62,7 +62,8 @@ func (a *app) printEvent(event types.Event) error {
 	default:
 		what = colorize(yellow, event.Kind) + " " + event.Agent
 	}
-	line := colorize(dim, event.Time.Local().Format(time.DateTime)) + "  " + strings.TrimSpace(what) + "  " + format.OneLine(event.Detail, 600)
+	timestamp := colorize(dim, event.Time.Local().Format(time.DateTime))
+	line := timestamp + "  " + strings.TrimSpace(what) + "  " + format.OneLine(event.Detail, 600)
 	_, err := fmt.Println(strings.TrimSpace(line))
 	return err
 }

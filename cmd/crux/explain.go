@@ -11,14 +11,15 @@ import (
 func (a *app) explainCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "explain AGENT", Args: cobra.ExactArgs(1), ValidArgsFunction: completeFirstArg(a.agentNames),
-		Short:   "Show the rule and the lines behind an agent's state",
+		Short:   "Show which rule and which screen lines gave an agent its state",
 		Example: "  crux explain lead",
 		RunE: func(command *cobra.Command, args []string) error {
 			inspection, err := call(command.Context(), a, api.Inspect, api.AgentRequest{Name: args[0]})
 			if err != nil {
 				return err
 			}
-			agent, reading := inspection.Agent, inspection.Seen
+			agent := inspection.Agent
+			reading := inspection.Seen
 			if a.json {
 				return printJSON(map[string]any{
 					"agent": agent.Name, "state": agent.State, "draft": agent.Draft, "detail": agent.Detail,
@@ -29,7 +30,7 @@ func (a *app) explainCommand() *cobra.Command {
 			printField("detail", agent.Detail)
 			printField("message", agent.Message)
 			if reading.State != agent.State {
-				printField("screen", fmt.Sprintf("reads as %s by itself; the state also counts the process and the current turn", reading.State))
+				printField("screen", "reads as "+string(reading.State)+" by itself; the state also counts the process and the current turn")
 			}
 			printEvidence(reading)
 			return nil

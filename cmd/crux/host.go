@@ -8,7 +8,7 @@ import (
 	"crux/internal/connector/host"
 )
 
-// hostCommand is what runs in the pane of a member that a connector reaches.
+// hostCommand is what runs in the pane of an agent that a connector drives.
 func hostCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "host DIR", Args: cobra.ExactArgs(1), Hidden: true,
@@ -25,7 +25,7 @@ func hostCommand() *cobra.Command {
 			if err := host.Run(command.Context(), setup); err != nil {
 				return err
 			}
-			return command.Context().Err() // a signal is no clean exit, which would keep the agent down
+			return command.Context().Err() // fail after a signal, since an agent that exits cleanly is not restarted
 		}),
 	}
 }

@@ -12,9 +12,10 @@ import (
 	"crux/pkg/types"
 )
 
+// readText returns an argument, or standard input if the argument is "-".
 func readText(text string) (string, error) {
 	if text == "-" {
-		// One byte more than fits is enough to refuse an endless input.
+		// Read one byte over the limit, so that a later check refuses an input that is too long.
 		data, err := io.ReadAll(io.LimitReader(os.Stdin, types.MaxMessageSize+1))
 		if err != nil {
 			return "", fmt.Errorf("read standard input: %w", err)
@@ -42,7 +43,7 @@ func (a *app) canPrompt() bool {
 	return !a.noInput && !a.json && isTerminal(os.Stdin) && isTerminal(os.Stdout)
 }
 
-// confirm asks a question, and takes only a yes for one.
+// confirm asks a question, and reports whether the answer is yes.
 func confirm(question string) bool {
 	fmt.Printf("\n%s [y/N] ", question)
 	answers := bufio.NewScanner(os.Stdin)

@@ -1,5 +1,11 @@
-// Command crux runs a team of coding agents in tmux. Each subcommand has a file
-// of its name here, with its flags and its printing.
+// Command crux runs a team of coding agents in tmux. This package has only flags and printing.
+//
+// Each command has a file of its name: `crux task add` is taskAddCommand in task_add.go. root.go lists
+// the commands. A command with subcommands also holds what only those share. The other files are helpers:
+//
+//   - app.go has the global flags and the calls to the supervisor; project.go finds the project.
+//   - print.go, input.go, complete.go, timeout.go and signals.go are for any command.
+//   - The *_helpers.go files are for the commands about agents, tasks and connectors.
 package main
 
 import (
@@ -27,19 +33,18 @@ var errNeedsPerson = errors.New("not waiting, because of --no-input")
 var errReported = errors.New("already reported")
 
 func main() {
-	// Cobra checks flags and arguments before it runs anything, and returns those
-	// errors like any other.
-	ran := false
-	root := newRootCommand(func() { ran = true })
+	// Cobra returns errors in flags and arguments like any other. They are those that come before the command starts.
+	hasStarted := false
+	root := newRootCommand(func() { hasStarted = true })
 	command, err := root.ExecuteC()
 	var problems config.Problems
 	switch {
 	case err == nil:
 		return
-	case !ran:
+	case !hasStarted:
 		fmt.Fprintln(os.Stderr, "crux:", types.Printable(err.Error()))
 		if !command.HasSubCommands() {
-			fmt.Fprintln(os.Stderr, "Usage:", command.UseLine()) // cobra's errors only count the arguments
+			fmt.Fprintln(os.Stderr, "Usage:", command.UseLine()) // cobra's error gives only the number of arguments
 		}
 		fmt.Fprintf(os.Stderr, "See `%s --help`.\n", command.CommandPath())
 		os.Exit(exitUsage)
@@ -65,7 +70,7 @@ func exitStatus(err error) int {
 	return exitFailed
 }
 
-// needsPersonError ends a wait with the exit status for that.
+// needsPersonError is an error with its own text that leads to exitNeedsPerson.
 type needsPersonError string
 
 func (p needsPersonError) Error() string { return string(p) }

@@ -9,14 +9,16 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// manCommand prints crux(1) for the packages. Cobra's own generator would make a page
+// manCommand prints the page crux(1) for the release packages. Cobra's own generator would make a page
 // for each subcommand, and read their plain help as Markdown.
 func manCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "man", Args: cobra.NoArgs, Hidden: true,
 		RunE: func(command *cobra.Command, _ []string) error {
-			root, page := command.Root(), &manPage{}
-			fmt.Fprintf(page, ".TH CRUX 1 \"\" \"crux %s\"\n.nh\n.ad l\n.SH NAME\ncrux \\- %s\n", escapeRoff(version()), escapeRoff(root.Short))
+			root := command.Root()
+			page := &manPage{}
+			fmt.Fprintf(page, ".TH CRUX 1 \"\" \"crux %s\"\n.nh\n.ad l\n.SH NAME\ncrux \\- %s\n",
+				escapeRoff(version()), escapeRoff(root.Short))
 			page.WriteString(".SH SYNOPSIS\n.B crux\n.I COMMAND\n[flags]\n.SH DESCRIPTION\n")
 			page.writeText(root.Long)
 			page.writeText(root.Example)
@@ -57,7 +59,7 @@ func (p *manPage) writeCommand(command *cobra.Command) {
 	}
 	fmt.Fprintf(p, ".SS\n%s\n", escapeRoff(strings.TrimSuffix(command.UseLine(), " [flags]")))
 	p.writeText(command.Short + ".")
-	if command.Name() == "completion" { // its long help is about setting up what the packages hold
+	if command.Name() == "completion" { // its long help explains how to install what the packages already have
 		p.writeText(command.Example)
 		return
 	}
@@ -100,8 +102,8 @@ func (p *manPage) writeFlags(flags *pflag.FlagSet) {
 	})
 }
 
-// escapeRoff keeps text from being read as requests, and examples fit to be pasted.
+// escapeRoff keeps roff from reading text as requests, or changing characters that a user would paste.
 func escapeRoff(text string) string {
-	escaped := strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, "~", `\(ti`, "^", `\(ha`, "\n.", "\n\\&.").Replace("\n" + text)
-	return escaped[1:]
+	replacer := strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, "~", `\(ti`, "^", `\(ha`, "\n.", "\n\\&.")
+	return replacer.Replace("\n" + text)[1:] // the line feed makes a dot at the very start match too
 }

@@ -40,7 +40,7 @@ func manual(t *testing.T) map[string]string {
 	return pages
 }
 
-// checkManual tries all that find returns for a page, of which there must be some.
+// checkManual calls try for everything that find returns for each page. It fails if find returns almost nothing.
 func checkManual(t *testing.T, find func(page string) []string, try func(path, found string) error) {
 	count := 0
 	for path, page := range manual(t) {
@@ -154,7 +154,9 @@ func TestManualNamesRealCommandsAndFlags(t *testing.T) {
 }
 
 func TestManualsLinksResolve(t *testing.T) {
-	link, heading, notInAnchor := regexp.MustCompile(`\]\(([^):]+)\)`), regexp.MustCompile(`(?m)^#+ (.+)$`), regexp.MustCompile(`[^\w -]`)
+	link := regexp.MustCompile(`\]\(([^):]+)\)`)
+	heading := regexp.MustCompile(`(?m)^#+ (.+)$`)
+	notInAnchor := regexp.MustCompile(`[^\w -]`)
 	checkManual(t, func(page string) (targets []string) {
 		for _, found := range link.FindAllStringSubmatch(codeSpan.ReplaceAllString(prose(page), ""), -1) {
 			targets = append(targets, found[1])

@@ -17,7 +17,7 @@ func (a *app) mcpCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "mcp", Args: cobra.NoArgs,
 		Short: "Serve crux's tools to an agent, over MCP on standard input and output",
-		Long: "crux gives this server to each agent that it launches through an adapter. It knows\n" +
+		Long: "crux gives this server to each agent that it launches through an adapter. It identifies\n" +
 			"the agent by CRUX_ROOT and CRUX_TOKEN, and offers no tools without them.",
 		Example: "  crux mcp    # as the command of a stdio server, for a tool behind a regex plugin",
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -33,6 +33,6 @@ func (a *app) mcpCommand() *cobra.Command {
 			})
 		},
 	}
-	command.Flags().StringVar(&instructionsFile, "instructions", "", "give the agent the text of this `file` as the server's instructions")
+	command.Flags().StringVar(&instructionsFile, "instructions", "", "read the server's instructions from this `file`")
 	return command
 }

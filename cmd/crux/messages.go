@@ -15,11 +15,11 @@ func (a *app) messagesCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "messages", Args: cobra.NoArgs,
 		Short:   "List messages with their replies, oldest first",
-		Long:    "The table shortens texts; `crux wait ID` prints a whole reply, and --json everything.",
+		Long:    "The table shortens texts; `crux wait ID` prints a whole reply, and --json prints everything.",
 		Example: "  crux messages --last 20\n  crux messages --search \"parser test\" --json",
 		RunE: func(command *cobra.Command, _ []string) error {
 			if !a.json {
-				filter.Clip = 4096 // far more than a cell shows, even of a text that starts blank
+				filter.Clip = 4096 // far more than a cell shows, in case a text starts with white space
 			}
 			messages, err := call(command.Context(), a, api.Messages, filter)
 			if err != nil {
@@ -41,8 +41,8 @@ func (a *app) messagesCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringVar(&filter.Search, "search", "", "only those with all these `WORDS` in their text or reply")
-	flags.StringVar(&filter.Agent, "agent", "", "only those that this `AGENT` has or had")
-	flags.StringVar(&filter.Thread, "thread", "", "only the chain that the message `ID` is in")
+	flags.StringVar(&filter.Agent, "agent", "", "only those given to this `AGENT`")
+	flags.StringVar(&filter.Thread, "thread", "", "only the thread of the message `ID`")
 	flags.StringVar(&filter.Status, "status", "", "only those with this `STATUS`")
 	flags.StringVar(&filter.Type, "type", "", "only those of this `TYPE`, such as decision")
 	flags.IntVar(&filter.Last, "last", 0, "only the newest `N`")
@@ -52,9 +52,10 @@ func (a *app) messagesCommand() *cobra.Command {
 	return command
 }
 
-// withMessageCall completes a command that makes one call about one message.
+// withMessageCall gives a command the body that makes one call about the message that it names.
 func (a *app) withMessageCall(c api.Call[api.MessageRequest, types.Message], command *cobra.Command) *cobra.Command {
-	command.Args, command.ValidArgsFunction = cobra.ExactArgs(1), completeFirstArg(a.messageIDs)
+	command.Args = cobra.ExactArgs(1)
+	command.ValidArgsFunction = completeFirstArg(a.messageIDs)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		m, err := call(command.Context(), a, c, api.MessageRequest{ID: args[0]})
 		if err != nil {

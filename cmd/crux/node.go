@@ -7,8 +7,8 @@ func (a *app) nodeCommand() *cobra.Command {
 		Use: "node", Args: cobra.NoArgs,
 		Short: "Run some of the team's agents on your other machines",
 		Long: "The supervisor's machine is the hub, and `node: NAME` in the team file places an agent\n" +
-			"elsewhere. join is for the other machine; the rest is for the hub. Alone, this command\n" +
-			"lists the nodes.",
+			"elsewhere. Run join on the other machine, and the other subcommands on the hub. Without\n" +
+			"a subcommand, this lists the nodes.",
 		Example: "  crux node invite build-box\n  crux node list\n  crux node revoke build-box",
 		RunE:    a.listNodes,
 	}

@@ -28,15 +28,17 @@ func (a *app) nodeInviteCommand() *cobra.Command {
 			if expires == 0 {
 				return types.Invalidf("an invitation has to expire; give --expires a duration such as 15m")
 			}
-			invitation, err := call(command.Context(), a, api.Invite, api.InviteRequest{Node: args[0], Expires: time.Duration(expires)})
+			request := api.InviteRequest{Node: args[0], Expires: time.Duration(expires)}
+			invitation, err := call(command.Context(), a, api.Invite, request)
 			if err != nil {
 				return err
 			}
 			if err := a.printResult(invitation, "%s", invitation.Token); err != nil || a.json {
 				return err
 			}
+			plugins := cmp.Or(a.pluginsOnNode(invitation.Node), "PLUGIN,…")
 			printNote("on %s, in the folder where its agents are to work, run this before %s:\n  crux node join TOKEN --allow %s",
-				invitation.Node, invitation.Expires.Local().Format("Jan 2 15:04"), cmp.Or(a.pluginsOnNode(invitation.Node), "PLUGIN,…"))
+				invitation.Node, invitation.Expires.Local().Format("Jan 2 15:04"), plugins)
 			return nil
 		},
 	}
@@ -45,12 +47,12 @@ func (a *app) nodeInviteCommand() *cobra.Command {
 	return command
 }
 
-// pluginsOnNode gives what a node has to allow for its agents, as a word of the shell.
+// pluginsOnNode returns the value for --allow that a node's agents need, quoted for the shell.
 func (a *app) pluginsOnNode(node string) string {
 	var plugins []string
-	for _, member := range a.knownAgents() {
-		if member.Node == node {
-			plugins = append(plugins, member.Plugin)
+	for _, agent := range a.knownAgents() {
+		if agent.Node == node {
+			plugins = append(plugins, agent.Plugin)
 		}
 	}
 	return types.ShellWord(strings.Join(slices.Compact(slices.Sorted(slices.Values(plugins))), ","))

@@ -43,7 +43,8 @@ func printNodes(nodes []api.Node) {
 		}
 		rows = append(rows, []cell{
 			{node.Name, bold}, {string(node.State), cmp.Or(colours[node.State], red)}, column(age, 20), column(node.Version, 40),
-			column(node.Platform, 20), column(describeNodeLimits(node), 80), column(strings.Join(node.Agents, ","), 40), {text: format.OneLine(node.Detail, 600)},
+			column(node.Platform, 20), column(describeNodeLimits(node), 80),
+			column(strings.Join(node.Agents, ","), 40), {text: format.OneLine(node.Detail, 600)},
 		})
 	}
 	printTable([]string{"NODE", "STATE", "FOR", "VERSION", "PLATFORM", "ALLOWS", "AGENTS", "DETAIL"}, rows)

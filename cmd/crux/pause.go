@@ -8,6 +8,8 @@ import (
 
 func (a *app) pauseCommand() *cobra.Command {
 	return a.withAgentCall(api.Pause, &api.AgentRequest{}, "%s gets no new message until `crux resume`.", &cobra.Command{
-		Use: "pause AGENT", Short: "Hold an agent's queue; a running turn goes on", Example: "  crux pause lead",
+		Use:     "pause AGENT",
+		Short:   "Give an agent no new messages; its current turn continues",
+		Example: "  crux pause lead",
 	})
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -15,24 +16,28 @@ func (a *app) peekCommand() *cobra.Command {
 		Short:   "Print an agent's screen",
 		Example: "  crux peek lead\n  crux peek researcher --png page.png",
 		RunE: func(command *cobra.Command, args []string) error {
-			request := api.AgentRequest{Name: args[0]}
 			if png != "" {
-				picture, err := call(command.Context(), a, api.Screenshot, request)
-				if err == nil {
-					err = os.WriteFile(png, picture, 0o600) // a signed-in page is private
-				}
-				if err != nil {
-					return err
-				}
-				return a.printResult(map[string]string{"agent": args[0], "png": png}, "Saved %s.", png)
+				return a.saveScreenshot(command.Context(), args[0], png)
 			}
-			inspection, err := call(command.Context(), a, api.Inspect, request)
+			inspection, err := call(command.Context(), a, api.Inspect, api.AgentRequest{Name: args[0]})
 			if err != nil {
 				return err
 			}
-			return a.printResult(map[string]string{"agent": inspection.Agent.Name, "screen": inspection.Screen}, "%s", inspection.Screen)
+			result := map[string]string{"agent": inspection.Agent.Name, "screen": inspection.Screen}
+			return a.printResult(result, "%s", inspection.Screen)
 		},
 	}
-	command.Flags().StringVar(&png, "png", "", "save what a browser agent's page shows in `FILE` instead")
+	command.Flags().StringVar(&png, "png", "", "save a screenshot of a browser agent's page in `FILE` instead")
 	return command
+}
+
+func (a *app) saveScreenshot(ctx context.Context, agent, path string) error {
+	picture, err := call(ctx, a, api.Screenshot, api.AgentRequest{Name: agent})
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(path, picture, 0o600); err != nil { // a signed-in page is private
+		return err
+	}
+	return a.printResult(map[string]string{"agent": agent, "png": path}, "Saved %s.", path)
 }

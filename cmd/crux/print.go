@@ -12,7 +12,7 @@ import (
 	"crux/pkg/types"
 )
 
-// The SGR codes in use.
+// The colours and styles, as SGR codes.
 const (
 	bold    = "1"
 	dim     = "2"
@@ -29,15 +29,19 @@ const clearLine = "\r\x1b[K"
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
+func canUseColour() bool {
+	return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && isTerminal(os.Stdout)
+}
+
 // colorize colours text, on a terminal only.
 func colorize(colour, text string) string {
-	if colour == "" || text == "" || os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" || !isTerminal(os.Stdout) {
+	if colour == "" || text == "" || !canUseColour() {
 		return text
 	}
 	return "\x1b[" + colour + "m" + text + "\x1b[0m"
 }
 
-// pad paints text and fills it up to a width, which colour does not add to.
+// pad colours text, and adds spaces up to a width on screen.
 func pad(colour, text string, width int) string {
 	return colorize(colour, text) + strings.Repeat(" ", max(width-runewidth.StringWidth(text), 0))
 }
@@ -77,11 +81,12 @@ func (a *app) printResult(value any, template string, args ...any) error {
 	return err
 }
 
-// printNote tells a person something that is not the command's result.
+// printNote writes a line to standard error, for what is not the result of the command.
 func printNote(template string, args ...any) {
 	fmt.Fprintln(os.Stderr, "crux:", types.Printable(fmt.Sprintf(template, args...)))
 }
 
+// cell is one value of a table.
 type cell struct{ text, colour string }
 
 // printTable aligns columns by their width on screen.
@@ -106,10 +111,12 @@ func printTable(header []string, rows [][]cell) {
 	}
 }
 
+// printLine prints a line without its control characters, with which an agent could act on the terminal.
 func printLine(template string, args ...any) {
 	fmt.Println(types.Printable(fmt.Sprintf(template, args...)))
 }
 
+// printField prints "name: value", unless the value is empty.
 func printField(name, value string) {
 	if value != "" {
 		fmt.Println(colorize(dim, fmt.Sprintf("%-8s", name+":")), types.Printable(value))

@@ -13,6 +13,7 @@ import (
 	"crux/supervisor"
 )
 
+// loadConfig reads the nearest team file as it is saved.
 func (a *app) loadConfig() (*config.Config, error) {
 	path, err := config.Find(a.dir)
 	if err != nil {
@@ -21,28 +22,32 @@ func (a *app) loadConfig() (*config.Config, error) {
 	return config.Load(path, pluginloader.Adapters())
 }
 
-// project finds the team that a command means. It does not read the team file,
+// project finds the project that a command is about. It does not read the team file,
 // so that a broken or missing one never cuts the user off from a running team.
 func (a *app) project() (project.Project, error) {
-	// An agent's workdir may be outside its project, or inside another.
+	// An agent's workdir may be outside its project, or inside another one that has never run.
 	if root := project.OfAgent(); root != "" && a.dir == "." {
-		if path, err := config.Find("."); errors.Is(err, config.ErrNotFound) || err == nil && !hasRuntimeDir(config.Root(path)) {
+		path, err := config.Find(".")
+		isInUnusedProject := err == nil && !hasRuntimeDir(config.Root(path))
+		if errors.Is(err, config.ErrNotFound) || isInUnusedProject {
 			return root, nil
 		}
 	}
 	return a.nearestProject()
 }
 
-// nearestProject finds the nearest folder with a team file, or with a team that has lost its file.
+// nearestProject finds the nearest folder with a team file, or with a team whose file has been deleted.
 func (a *app) nearestProject() (project.Project, error) {
 	path, err := config.Find(a.dir)
+	hasFile := err == nil
 	dir, _ := filepath.Abs(a.dir)
 	dir, _ = filepath.EvalSymlinks(dir)
-	for dir = cmp.Or(string(project.OfWorktree(dir)), dir); len(dir) > 1; dir = filepath.Dir(dir) {
-		if err == nil && fileutil.Same(dir, config.Root(path)) {
+	dir = cmp.Or(string(project.OfWorktree(dir)), dir)
+	for ; len(dir) > 1; dir = filepath.Dir(dir) {
+		if hasFile && fileutil.Same(dir, config.Root(path)) {
 			break
 		}
-		if supervisor.HasApplied(project.Project(dir)) || err != nil && hasRuntimeDir(dir) {
+		if supervisor.HasApplied(project.Project(dir)) || !hasFile && hasRuntimeDir(dir) {
 			return project.At(dir), nil
 		}
 	}
@@ -52,7 +57,7 @@ func (a *app) nearestProject() (project.Project, error) {
 	return project.Project(config.Root(path)), nil
 }
 
-// appliedConfig returns the file that a command's team goes by, also in an agent's shell.
+// appliedConfig is appliedConfigOf for the command's project.
 func (a *app) appliedConfig() (*config.Config, error) {
 	p, err := a.project()
 	if err != nil {
@@ -61,12 +66,14 @@ func (a *app) appliedConfig() (*config.Config, error) {
 	return appliedConfigOf(p)
 }
 
-// appliedConfigOf returns what a team has applied, whether it runs or has crashed, and otherwise its saved file.
+// appliedConfigOf returns the config that a running or crashed team has applied. For a team that is
+// down, it reads the team file.
 func appliedConfigOf(p project.Project) (*config.Config, error) {
 	applied, err := supervisor.Applied(p)
 	if err != nil {
 		return nil, err
-	} else if applied != nil {
+	}
+	if applied != nil {
 		applied.Work.Base = cmp.Or(applied.Base, applied.Work.Base)
 		return applied.Config, nil
 	}

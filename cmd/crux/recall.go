@@ -10,8 +10,8 @@ import (
 	"crux/internal/ui/mcp"
 )
 
-// recallCommand is what an agent's hook runs when its conversation starts anew. Like
-// every hook of crux's, it never fails.
+// recallCommand is what an agent's hook runs when its conversation is cleared or compacted.
+// Like crux's other hooks, it never fails.
 func (a *app) recallCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "recall", Args: cobra.NoArgs, Hidden: true,

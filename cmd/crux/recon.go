@@ -32,7 +32,8 @@ func (a *app) reconCommand() *cobra.Command {
 			result, err := a.runRecon(command.Context(), request)
 			if err != nil {
 				return err
-			} else if a.json {
+			}
+			if a.json {
 				return printJSON(result)
 			}
 			printRecon(result, request.Semantic)

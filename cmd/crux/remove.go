@@ -8,7 +8,8 @@ import (
 
 func (a *app) removeCommand() *cobra.Command {
 	return a.withAgentCall(api.Remove, &api.AgentRequest{}, "%s has left the team.", &cobra.Command{
-		Use: "remove NAME", Short: "Take a member out; its queue goes back to its role",
+		Use:     "remove NAME",
+		Short:   "Remove an agent from the team; its queued messages go back to its role",
 		Long:    "An agent from the team file returns at the next `crux up` after `crux down`.",
 		Example: "  crux remove helper",
 	})

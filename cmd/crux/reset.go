@@ -16,36 +16,37 @@ func (a *app) resetCommand() *cobra.Command {
 	var dryRun, yes bool
 	command := &cobra.Command{
 		Use: "reset", Args: cobra.NoArgs,
-		Short: "Drop the history and the queues of a team that is down",
-		Long: "Lists what goes, and on a terminal asks first: messages, tasks, events, token counts,\n" +
-			"traffic and logs. Agents start new conversations. Branches, worktrees, nodes and the\n" +
-			"sign-ins of browsers stay.",
+		Short: "Delete the history and the queues of a team that is down",
+		Long: "Deletes messages, tasks, events, token counts, traffic and logs. It lists them first, and\n" +
+			"on a terminal asks you to confirm. Agents start new conversations. Branches, worktrees,\n" +
+			"nodes and browser sign-ins are kept.",
 		Example: "  crux reset --dry-run\n  crux down && crux reset",
 		RunE: func(*cobra.Command, []string) error {
 			client, err := a.client()
 			if err != nil {
 				return err
-			} else if client.Token != "" {
+			}
+			if isAgent(client) {
 				return fmt.Errorf("%w: reset", api.ErrUserOnly)
 			}
 			result := struct {
 				supervisor.History
 				DryRun bool `json:"dry_run"`
 			}{DryRun: dryRun}
-			refused := false
+			wasDeclined := false
 			err = supervisor.Reset(client.Project, func(history supervisor.History) bool {
 				result.History = history
 				if !a.json {
 					printResetList(history)
 				}
 				mustAsk := !yes && !dryRun && history != supervisor.History{} && a.canPrompt()
-				refused = mustAsk && !confirm("Drop them for good?")
-				return !dryRun && !refused
+				wasDeclined = mustAsk && !confirm("Drop them for good?")
+				return !dryRun && !wasDeclined
 			})
 			switch {
 			case err != nil:
 				return err
-			case refused:
+			case wasDeclined:
 				return errors.New("nothing was dropped")
 			case dryRun:
 				return a.printResult(result, "Nothing was dropped, because of --dry-run.")
@@ -53,7 +54,7 @@ func (a *app) resetCommand() *cobra.Command {
 			return a.printResult(result, "The team starts afresh. Branches and worktrees stay; `crux clean` removes those.")
 		},
 	}
-	command.Flags().BoolVar(&dryRun, "dry-run", false, "only say what would go")
+	command.Flags().BoolVar(&dryRun, "dry-run", false, "only list what would be deleted")
 	command.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
 	return command
 }

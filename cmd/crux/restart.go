@@ -9,7 +9,7 @@ import (
 func (a *app) restartCommand() *cobra.Command {
 	var request api.AgentRequest
 	command := a.withAgentCall(api.Restart, &request, "%s is starting again.", &cobra.Command{
-		Use: "restart AGENT", Short: "Replace an agent's process, and keep its conversation",
+		Use: "restart AGENT", Short: "Restart an agent's program, and keep its conversation",
 		Long:    "A message in the middle of its turn fails, and is not sent again unless you retry it.",
 		Example: "  crux restart lead\n  crux restart lead --fresh",
 	})

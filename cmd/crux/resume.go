@@ -8,8 +8,9 @@ import (
 
 func (a *app) resumeCommand() *cobra.Command {
 	return a.withAgentCall(api.Resume, &api.AgentRequest{}, "%s takes messages again.", &cobra.Command{
-		Use: "resume AGENT", Short: "Lift every hold on an agent's queue",
-		Long:    "Ends a pause, the hold after three failed turns, the wait for a limit, and the\nhold after an interrupt, whose message it cancels.",
+		Use: "resume AGENT", Short: "Let a paused or held agent take messages again",
+		Long: "Lifts every hold on the agent's queue: a pause, three failed turns, a usage limit or\n" +
+			"an interrupt. It cancels a message that was interrupted.",
 		Example: "  crux resume lead",
 	})
 }

@@ -8,6 +8,8 @@ import (
 
 func (a *app) retryCommand() *cobra.Command {
 	return a.withMessageCall(api.Retry, &cobra.Command{
-		Use: "retry ID", Short: "Queue a failed, cancelled or unconfirmed message again", Example: "  crux retry m12 && crux wait m12",
+		Use:     "retry ID",
+		Short:   "Queue a failed, cancelled or unconfirmed message again",
+		Example: "  crux retry m12 && crux wait m12",
 	})
 }

@@ -8,13 +8,14 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func newRootCommand(running func()) *cobra.Command {
-	app := &app{}
+// newRootCommand builds the tree of commands. It calls onStart once the flags and arguments have been accepted.
+func newRootCommand(onStart func()) *cobra.Command {
+	a := &app{}
 	root := &cobra.Command{
 		Use:   "crux",
 		Short: "Run a team of coding agents in tmux",
 		Long: "crux starts the agents in .crux/config.yaml in tmux panes, knows what each is doing,\n" +
-			"and carries messages between them. You can attach and type beside it.",
+			"and carries messages between them. You can attach to any pane and type there too.",
 		Example: "  crux demo\n  crux init && crux up\n" +
 			"  crux send lead \"Add a test for the parser\" --wait\n" +
 			"  crux attach",
@@ -25,17 +26,17 @@ func newRootCommand(running func()) *cobra.Command {
 			if err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups()); err != nil {
 				return err
 			}
-			if info, err := os.Stat(app.dir); app.dir != "." && (err != nil || !info.IsDir()) {
-				return fmt.Errorf("-C %q is not a folder", app.dir)
+			if info, err := os.Stat(a.dir); a.dir != "." && (err != nil || !info.IsDir()) {
+				return fmt.Errorf("-C %q is not a folder", a.dir)
 			}
-			running()
+			onStart()
 			return nil
 		},
 	}
-	root.PersistentFlags().StringVarP(&app.dir, "directory", "C", ".", "run as if started in `DIR`")
-	root.PersistentFlags().BoolVar(&app.json, "json", false, "print JSON")
-	root.PersistentFlags().BoolVar(&app.noInput, "no-input", false, "exit with status 4 instead of waiting for a person")
-	_ = root.MarkPersistentFlagDirname("directory") // the flag exists
+	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", ".", "run as if started in `DIR`")
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
+	root.PersistentFlags().BoolVar(&a.noInput, "no-input", false, "exit with status 4 instead of waiting for a person")
+	_ = root.MarkPersistentFlagDirname("directory") // fails only for an unknown flag
 
 	cobra.EnableCommandSorting = false
 	group := func(title string, commands ...*cobra.Command) {
@@ -45,14 +46,23 @@ func newRootCommand(running func()) *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("The team", app.demoCommand(), app.initCommand(), app.checkCommand(), app.upCommand(), app.statusCommand(), app.webCommand(), app.nodeCommand(), app.reloadCommand(), app.downCommand(), app.resetCommand())
-	group("Messages", app.sendCommand(), app.waitCommand(), app.messagesCommand(), app.cancelCommand(), app.retryCommand(), app.eventsCommand())
-	group("Tasks", app.taskCommand(), app.runCommand(), app.reportCommand(), app.cleanCommand())
-	group("Agents", app.dashCommand(), app.attachCommand(), app.peekCommand(), app.interruptCommand(), app.pauseCommand(), app.resumeCommand(), app.restartCommand(), app.addCommand(), app.removeCommand())
-	group("Approvals and tokens", app.approvalsCommand(), app.approveCommand(), app.denyCommand(), app.usageCommand())
-	group("Connectors", app.scanCommand(), app.reconCommand(), app.askCommand(), app.chatCommand(), app.acpCommand(), app.configsCommand(), app.connectorsCommand())
-	group("Finding out why", app.explainCommand(), app.trafficCommand(), app.tryCommand(), app.detectCommand(), app.doctorCommand())
-	root.AddCommand(app.versionCommand(), schemaCommand(), manCommand(), app.superviseCommand(), execCommand(), proxyCommand(), vmCommand(), hostCommand(), hookCommand(), permitCommand(), app.mcpCommand(), app.recallCommand(), demoAgentCommand())
+	group("The team",
+		a.demoCommand(), a.initCommand(), a.checkCommand(), a.upCommand(), a.statusCommand(),
+		a.webCommand(), a.nodeCommand(), a.reloadCommand(), a.downCommand(), a.resetCommand())
+	group("Messages", a.sendCommand(), a.waitCommand(), a.messagesCommand(), a.cancelCommand(), a.retryCommand(), a.eventsCommand())
+	group("Tasks", a.taskCommand(), a.runCommand(), a.reportCommand(), a.cleanCommand())
+	group("Agents",
+		a.dashCommand(), a.attachCommand(), a.peekCommand(), a.interruptCommand(), a.pauseCommand(),
+		a.resumeCommand(), a.restartCommand(), a.addCommand(), a.removeCommand())
+	group("Approvals and tokens", a.approvalsCommand(), a.approveCommand(), a.denyCommand(), a.usageCommand())
+	group("Connectors",
+		a.scanCommand(), a.reconCommand(), a.askCommand(), a.chatCommand(), a.acpCommand(), a.configsCommand(), a.connectorsCommand())
+	group("Troubleshooting", a.explainCommand(), a.trafficCommand(), a.tryCommand(), a.detectCommand(), a.doctorCommand())
+	root.AddCommand(a.versionCommand(), schemaCommand(), a.mcpCommand())
+	// These are hidden. crux, tmux, the agents' hooks and the Makefile run them.
+	root.AddCommand(
+		manCommand(), a.superviseCommand(), execCommand(), proxyCommand(), vmCommand(),
+		hostCommand(), hookCommand(), permitCommand(), a.recallCommand(), demoAgentCommand())
 	addCompletion(root)
 	return root
 }

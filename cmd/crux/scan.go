@@ -18,9 +18,9 @@ func (a *app) scanCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "scan", Args: cobra.NoArgs,
 		Short: "Find the agents that are installed, with their versions",
-		Long: "Asks every enabled connector at once, but none of a project's. An agent that was\n" +
-			"found is remembered for a minute. A script that fails is a row with an error, and\n" +
-			"leaves the exit status 0.",
+		Long: "Runs every enabled connector at once, except a project's own. An agent that was found\n" +
+			"is cached for a minute. If a script fails, its row shows the error, and the exit status\n" +
+			"is still 0.",
 		Example: "  crux scan\n  crux scan --fresh --json\n  crux scan --node attic",
 		RunE: withSignalCleanup(func(command *cobra.Command, _ []string) error {
 			results, err := a.scanAgents(command.Context(), request)
@@ -34,7 +34,7 @@ func (a *app) scanCommand() *cobra.Command {
 			return nil
 		}),
 	}
-	command.Flags().BoolVar(&request.Fresh, "fresh", false, "look again for the agents that are remembered")
+	command.Flags().BoolVar(&request.Fresh, "fresh", false, "ignore the cache")
 	command.Flags().StringVar(&request.Node, "node", "", "look on the running team's node of this `NAME`")
 	completeFlag(command, "node", a.nodeNames)
 	return command
@@ -61,9 +61,12 @@ func printScanResults(results []connector.Sighting) {
 			status = cell{"found", green}
 		} else if s.Error != "" {
 			status = cell{"error", red}
-			failures = failures + "\n" + s.ShortName + ": " + s.Error
+			failures += "\n" + s.ShortName + ": " + s.Error
 		}
-		rows = append(rows, []cell{{format.OneLine(s.ShortName, 64), bold}, {text: format.OneLine(s.Name, 30)}, status, {text: format.OneLine(s.Version, 24)}, {text: format.OneLine(s.ProcessPath, 200)}})
+		rows = append(rows, []cell{
+			{format.OneLine(s.ShortName, 64), bold}, {text: format.OneLine(s.Name, 30)}, status,
+			{text: format.OneLine(s.Version, 24)}, {text: format.OneLine(s.ProcessPath, 200)},
+		})
 	}
 	printTable([]string{"CONNECTOR", "NAME", "STATUS", "VERSION", "PATH"}, rows)
 	if failures != "" {

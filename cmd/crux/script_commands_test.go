@@ -25,15 +25,15 @@ import (
 )
 
 var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){
-	"exits":            notNegatable(exits),
-	"fields":           notNegatable(fields),
-	"cut-short":        notNegatable(cutShort),
-	"nothing-left":     notNegatable(nothingLeft),
+	"exits":            notNegatable(checkExitStatus),
+	"fields":           notNegatable(checkFields),
+	"cut-short":        notNegatable(interruptAt),
+	"nothing-left":     notNegatable(checkNothingLeft),
 	"crash-supervisor": notNegatable(crashSupervisor),
 	"kill-process":     notNegatable(killProcess),
-	"newer-store":      notNegatable(newerStore),
+	"newer-store":      notNegatable(markStoreNewer),
 	"exchange":         notNegatable(recordExchange),
-	"private":          notNegatable(private),
+	"private":          notNegatable(checkPrivate),
 }
 
 func notNegatable(run func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
@@ -46,7 +46,7 @@ func notNegatable(run func(*testscript.TestScript, []string)) func(*testscript.T
 }
 
 // `exits STATUS PROGRAM ARG...` is exec, for a program that ends with that status.
-func exits(ts *testscript.TestScript, args []string) {
+func checkExitStatus(ts *testscript.TestScript, args []string) {
 	expectStatus(ts, args[0], ts.Exec(args[1], args[2:]...))
 }
 
@@ -64,7 +64,7 @@ func expectStatus(ts *testscript.TestScript, want string, err error) {
 
 // `fields PATH KEY...` checks that the object at a path such as agents.0, in the
 // first line of stdout, has the keys. The path of the whole is a dot.
-func fields(ts *testscript.TestScript, args []string) {
+func checkFields(ts *testscript.TestScript, args []string) {
 	var value any
 	line, _, _ := strings.Cut(ts.ReadFile("stdout"), "\n")
 	ts.Check(json.Unmarshal([]byte(line), &value))
@@ -87,7 +87,7 @@ func fields(ts *testscript.TestScript, args []string) {
 
 // `cut-short HOW PATTERN ARG...` runs crux until a line matches, and expects it to
 // fail once it meets HOW: ctrl-c, hangup or closed-pipe.
-func cutShort(ts *testscript.TestScript, args []string) {
+func interruptAt(ts *testscript.TestScript, args []string) {
 	cmd := exec.Command(ts.MkAbs(ts.Getenv("WORK")+"/.tools/crux"), args[2:]...)
 	for _, name := range []string{"PATH", "HOME", "TMPDIR", "GORACE"} {
 		cmd.Env = append(cmd.Env, name+"="+ts.Getenv(name))
@@ -113,7 +113,7 @@ func cutShort(ts *testscript.TestScript, args []string) {
 
 // `nothing-left` checks that no temporary folder, runtime folder or process of the
 // session remains, after it has used tmux.
-func nothingLeft(ts *testscript.TestScript, _ []string) {
+func checkNothingLeft(ts *testscript.TestScript, _ []string) {
 	if left, _ := filepath.Glob(ts.Getenv("TMPDIR") + "/*"); len(left) > 0 {
 		ts.Fatalf("left behind: %v", left)
 	}
@@ -164,7 +164,7 @@ func killProcess(ts *testscript.TestScript, args []string) {
 }
 
 // `newer-store` marks the current project's store as one from a later crux.
-func newerStore(ts *testscript.TestScript, _ []string) {
+func markStoreNewer(ts *testscript.TestScript, _ []string) {
 	db, err := sql.Open("sqlite", project.Project(ts.MkAbs(".")).State("crux.db"))
 	ts.Check(err)
 	_, err = db.Exec("PRAGMA user_version = 999")

@@ -35,7 +35,7 @@ func recordExchange(ts *testscript.TestScript, args []string) {
 }
 
 // `private FILE` checks that only its owner can read a file.
-func private(ts *testscript.TestScript, args []string) {
+func checkPrivate(ts *testscript.TestScript, args []string) {
 	info, err := os.Stat(ts.MkAbs(args[0]))
 	ts.Check(err)
 	if info.Mode() != 0o600 {

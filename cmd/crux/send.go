@@ -20,8 +20,8 @@ func (a *app) sendCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "send TO TEXT", Args: cobra.ExactArgs(2), ValidArgsFunction: completeFirstArg(a.addresses),
 		Short: "Send a message to an agent, a role, @ROLE or @all",
-		Long: "Queues a message and prints its id. A role's longest-free member takes it;\n" +
-			"@ROLE and @all give each member a copy. With - as TEXT, it is read from standard input.",
+		Long: "Queues a message and prints its id. For a role, the agent that has been free longest takes it.\n" +
+			"@ROLE and @all send each agent a copy. If TEXT is -, it is read from standard input.",
 		Example: "  crux send lead \"Add a test for the parser\" --wait\n" +
 			"  git diff | crux send reviewer - --priority high\n" +
 			"  crux send lead \"Use SQLite, not Postgres\" --now\n" +
@@ -35,7 +35,7 @@ func (a *app) sendCommand() *cobra.Command {
 				return err
 			}
 			if request.Key == "" {
-				request.Key = rand.Text() // so that the call can be repeated
+				request.Key = rand.Text() // so that Persist can safely repeat the call
 			}
 			client, err := a.client()
 			if err != nil {
@@ -50,11 +50,11 @@ func (a *app) sendCommand() *cobra.Command {
 			}
 			wait = wait || thread
 			var failures []error
-			for i := 0; wait && i < len(sent); i++ {
-				sent[i], err = a.awaitMessage(ctx, client, sent[i], thread, timeout)
-				failures = append(failures, err)
-			}
 			if wait {
+				for i := range sent {
+					sent[i], err = a.awaitMessage(ctx, client, sent[i], thread, timeout)
+					failures = append(failures, err)
+				}
 				failures = append(failures, claimReplies(ctx, client, sent))
 			}
 			return errors.Join(append(failures, a.printSent(sent, strings.HasPrefix(request.To, "@"), wait))...)
@@ -63,10 +63,10 @@ func (a *app) sendCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.BoolVarP(&wait, "wait", "w", false, "wait for the reply and print it")
 	flags.BoolVar(&thread, "thread", false, "wait for the work that it leads to as well, and print the agent's last reply")
-	flags.Var(&timeout, "timeout", "stop waiting after this long; the message goes on")
+	flags.Var(&timeout, "timeout", "stop waiting after this long; the message is not cancelled")
 	flags.StringVar((*string)(&request.Priority), "priority", "normal", "low, normal, high or critical")
 	flags.StringVar((*string)(&request.Type), "type", "task", "task, status, decision, error or ack")
-	flags.StringVar(&request.Key, "key", "", "a second send with this `KEY` gives the first one's message")
+	flags.StringVar(&request.Key, "key", "", "send only once for this `KEY`; a repeat returns the first message")
 	flags.BoolVar(&request.Raw, "raw", false, "send the text alone, so that /commands, !commands and @paths work")
 	flags.BoolVar(&request.Now, "now", false, "interrupt the running turn and correct it")
 	completeFlag(command, "priority", fixedChoices("low", "normal", "high", "critical"))
@@ -75,19 +75,19 @@ func (a *app) sendCommand() *cobra.Command {
 }
 
 // printSent prints ids or, after a wait, replies.
-func (a *app) printSent(sent []types.Message, broadcast, waited bool) error {
+func (a *app) printSent(sent []types.Message, isBroadcast, hasWaited bool) error {
 	switch {
-	case a.json && broadcast:
+	case a.json && isBroadcast:
 		return printJSON(sent)
 	case a.json:
 		return printJSON(sent[0])
 	}
 	for _, m := range sent {
-		if !waited {
+		if !hasWaited {
 			fmt.Println(m.ID)
 			continue
 		}
-		if broadcast {
+		if isBroadcast {
 			fmt.Println(colorize(bold, m.Agent+":"))
 		}
 		if m.Reply != "" && isTerminal(os.Stdout) {

@@ -20,7 +20,7 @@ const pendingChangeLabel = "team file changed, run `crux reload` to apply:"
 func (a *app) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "status", Args: cobra.NoArgs,
-		Short:   "Show what each agent is doing, and what its messages wait for",
+		Short:   "Show what each agent is doing, and what it waits for",
 		Example: "  crux status\n  crux status --json",
 		RunE: func(command *cobra.Command, _ []string) error {
 			team, err := call(command.Context(), a, api.Status, api.StatusRequest{})
@@ -38,8 +38,8 @@ func (a *app) printTeam(team api.Team) error {
 	}
 	header := []string{"AGENT", "ROLE", "PLUGIN", "STATE", "FOR", "QUEUED", "CONTEXT", "DETAIL"}
 	const nodeColumn = 3
-	placed := slices.ContainsFunc(team.Agents, func(agent api.Agent) bool { return agent.Node != "" })
-	if placed {
+	hasNodes := slices.ContainsFunc(team.Agents, func(agent api.Agent) bool { return agent.Node != "" })
+	if hasNodes {
 		header = slices.Insert(header, nodeColumn, "NODE")
 	}
 	var rows [][]cell
@@ -53,10 +53,11 @@ func (a *app) printTeam(team api.Team) error {
 		}
 		row := []cell{
 			{agent.Name, bold}, {text: agent.Role}, {text: agent.Plugin}, {state, stateColour(agent.State)},
-			{text: time.Since(agent.Since).Round(time.Second).String()}, {text: strconv.Itoa(agent.Queued)}, {text: format.ContextUse(agent.Context.Tokens, agent.Context.Window)},
+			{text: time.Since(agent.Since).Round(time.Second).String()}, {text: strconv.Itoa(agent.Queued)},
+			{text: format.ContextUse(agent.Context.Tokens, agent.Context.Window)},
 			{text: format.OneLine(format.AgentDetail(agent.Detail, agent.WaitsFor), 600)},
 		}
-		if placed {
+		if hasNodes {
 			row = slices.Insert(row, nodeColumn, cell{text: cmp.Or(agent.Node, "-")})
 		}
 		rows = append(rows, row)
@@ -74,7 +75,8 @@ func (a *app) printTeam(team api.Team) error {
 		printNodes(team.Nodes)
 	}
 	for _, notice := range team.Notices {
-		fmt.Println(colorize(yellow, "notice:"), notice.Time.Local().Format(time.TimeOnly), format.OneLine(notice.Agent+" "+notice.Detail, 600))
+		text := format.OneLine(notice.Agent+" "+notice.Detail, 600)
+		fmt.Println(colorize(yellow, "notice:"), notice.Time.Local().Format(time.TimeOnly), text)
 	}
 	for _, change := range team.Pending {
 		fmt.Println(colorize(yellow, pendingChangeLabel), types.Printable(change))

@@ -18,8 +18,10 @@ func (a *app) superviseCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "supervise CONFIG", Args: cobra.ExactArgs(1), Hidden: true,
 		RunE: func(command *cobra.Command, args []string) error {
-			debug.SetGCPercent(300)         // the live heap is a few megabytes, which a busy team doubles many times a second
-			debug.SetMemoryLimit(200 << 20) // but a very long reply must not count four times
+			// The live heap is a few megabytes, which a busy team doubles many times a second, so collect less
+			// often. The memory limit keeps a very long reply from growing the heap to four times its size.
+			debug.SetGCPercent(300)
+			debug.SetMemoryLimit(200 << 20)
 			ctx, stop := proc.UntilSignal(command.Context(), os.Interrupt)
 			err := supervisor.Run(ctx, supervisor.Options{Config: args[0], Watch: watch, Version: version()})
 			stop()

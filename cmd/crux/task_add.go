@@ -20,7 +20,7 @@ func (a *app) taskAddCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "add TEXT", Args: cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 		Short: "Add a task, and print its id",
-		Long:  "With - as TEXT, it is read from standard input. --to may be left out where only one\nrole has worktrees.",
+		Long:  "If TEXT is -, it is read from standard input. You can leave out --to if only one role\nhas worktrees.",
 		Example: "  crux task add \"Add a test for the parser\" --to worker --wait\n" +
 			"  crux task add - --after t1 --after t2 < notes.md",
 		RunE: func(command *cobra.Command, args []string) (err error) {
@@ -53,9 +53,9 @@ func (a *app) taskAddCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&planned.To, "to", "", "the `ROLE` or the agent that is to do it")
+	flags.StringVar(&planned.To, "to", "", "the `ROLE` or the agent that should do it")
 	flags.StringSliceVar(&planned.After, "after", nil, "start once the task with this `ID` is merged; may be repeated")
-	flags.StringVar(&planned.ID, "id", "", "give it this `ID`, so that adding it again makes no second task")
+	flags.StringVar(&planned.ID, "id", "", "give it this `ID`, so that adding it again does not create a second task")
 	wait.addFlags(command)
 	completeFlag(command, "to", a.worktreeAddresses)
 	completeFlag(command, "after", a.taskIDs)

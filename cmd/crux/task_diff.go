@@ -14,9 +14,9 @@ import (
 func (a *app) taskDiffCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "diff ID", Args: cobra.ExactArgs(1), ValidArgsFunction: completeFirstArg(a.taskIDs),
-		Short: "Print what a merge of a task would take, or took",
-		Long: "For a task that has passed, that is the change that was checked. Before that, it also has\n" +
-			"the files that its agent has not committed. What a commit leaves out is not shown.",
+		Short: "Print a task's changes",
+		Long: "For a task that has passed, this is the change that passed the gates. Before that, it\n" +
+			"includes uncommitted files. Files that crux leaves out of the commit are not shown.",
 		Example: "  crux task diff t1\n  crux task diff t1 | git apply --stat",
 		RunE: func(command *cobra.Command, args []string) error {
 			diff, err := call(command.Context(), a, api.TaskDiff, api.TaskRequest{ID: args[0]})
@@ -30,12 +30,16 @@ func (a *app) taskDiffCommand() *cobra.Command {
 			case !isTerminal(os.Stdout):
 				_, err = fmt.Print(diff.Diff)
 			default:
-				colours := map[byte]string{'+': green, '-': red, '@': cyan, 'd': bold}
-				for line := range strings.Lines(types.Visible(strings.ReplaceAll(diff.Diff, "\r\n", "\n"))) {
-					fmt.Println(colorize(colours[line[0]], strings.TrimSuffix(line, "\n")))
-				}
+				printColouredDiff(diff.Diff)
 			}
 			return err
 		},
+	}
+}
+
+func printColouredDiff(diff string) {
+	colours := map[byte]string{'+': green, '-': red, '@': cyan, 'd': bold}
+	for line := range strings.Lines(types.Visible(strings.ReplaceAll(diff, "\r\n", "\n"))) {
+		fmt.Println(colorize(colours[line[0]], strings.TrimSuffix(line, "\n")))
 	}
 }

@@ -19,27 +19,28 @@ import (
 	"crux/pkg/types"
 )
 
-// taskWait is whether and how a command waits for its task.
+// taskWait says whether and how a command waits for its task.
 type taskWait struct {
 	isEnabled bool
 	timeout   timeoutFlag
-	// isForMerge waits for the merge itself, and not for a person.
+	// isForMerge ends the wait as soon as the task needs a person, who has just asked for the merge.
 	isForMerge bool
 }
 
 func (w *taskWait) addFlags(command *cobra.Command) {
 	command.Flags().BoolVarP(&w.isEnabled, "wait", "w", false, "wait until it is merged, or has passed under merge: manual")
-	command.Flags().Var(&w.timeout, "timeout", "stop waiting after this long; the task goes on")
+	command.Flags().Var(&w.timeout, "timeout", "stop waiting after this long; the task continues")
 }
 
+// taskChange adds or changes a task, and returns it.
 type taskChange func(context.Context, *api.Client) (types.Task, error)
 
 func taskCall(c api.Call[api.TaskRequest, types.Task], request api.TaskRequest) taskChange {
 	return func(ctx context.Context, client *api.Client) (types.Task, error) { return c.Do(ctx, client, request) }
 }
 
-// changeTask makes a change, waits if it is to, and tells how the task then stands.
-func (a *app) changeTask(command *cobra.Command, wait taskWait, change taskChange, tell func(string, ...any)) error {
+// changeTask makes a change, waits if the flags ask for that, and prints the task's state with printf.
+func (a *app) changeTask(command *cobra.Command, wait taskWait, change taskChange, printf func(string, ...any)) error {
 	client, err := a.client()
 	if err != nil {
 		return err
@@ -58,32 +59,32 @@ func (a *app) changeTask(command *cobra.Command, wait taskWait, change taskChang
 		return errors.Join(err, printJSON(task))
 	}
 	if err == nil && (wait.isEnabled || command.Name() != "add") {
-		tell("%s", describeTask(task))
+		printf("%s", describeTask(task))
 	}
 	if wait.isEnabled {
-		printLeftOut(tell, task)
+		printLeftOut(printf, task)
 	}
 	return err
 }
 
-// awaitTask returns the task as last seen, and an error unless that has succeeded.
+// awaitTask returns the latest state of a task, and an error unless the task has succeeded.
 func (a *app) awaitTask(ctx context.Context, client *api.Client, task types.Task, wait taskWait) (types.Task, error) {
-	told := ""
+	lastNote := ""
 	_, err := client.Follow(ctx, func(tasks []types.Task) bool {
 		if latest := types.TasksByID(tasks)[task.ID]; latest != nil {
 			task = *latest
 		}
 		if task.IsSettled() || !task.WaitsFor.NeedsPerson() {
-			told = ""
+			lastNote = ""
 			return task.IsSettled()
 		}
-		// An agent cannot be the person, and has one to tell.
-		if a.noInput || wait.isForMerge || client.Token != "" {
+		// An agent cannot act for the person, so it stops waiting and can tell them.
+		if a.noInput || wait.isForMerge || isAgent(client) {
 			return true
 		}
-		if need := needsPersonLine(task); need != told {
+		if need := needsPersonLine(task); need != lastNote {
 			printNote("%s", need)
-			told = need
+			lastNote = need
 		}
 		return false
 	})
@@ -103,7 +104,7 @@ func needsPersonLine(task types.Task) string {
 }
 
 // readTasks asks the supervisor or, with the team down, reads the store.
-func (a *app) readTasks(ctx context.Context) (tasks []types.Task, running bool, err error) {
+func (a *app) readTasks(ctx context.Context) (tasks []types.Task, isRunning bool, err error) {
 	client, err := a.client()
 	if err != nil {
 		return nil, false, err
@@ -119,9 +120,9 @@ func (a *app) readTasks(ctx context.Context) (tasks []types.Task, running bool, 
 	return tasks, false, err
 }
 
-// noteIfTeamIsDown says why tasks that look under way are not.
-func noteIfTeamIsDown(running bool, tasks ...types.Task) {
-	if !running && slices.ContainsFunc(tasks, func(task types.Task) bool { return !task.Status.Ended() }) {
+// noteIfTeamIsDown says that open tasks will not move while the team is down.
+func noteIfTeamIsDown(isRunning bool, tasks ...types.Task) {
+	if !isRunning && slices.ContainsFunc(tasks, func(task types.Task) bool { return !task.Status.Ended() }) {
 		printNote("the team is not running; open tasks go on after `crux up`")
 	}
 }
@@ -140,22 +141,22 @@ func taskColour(task types.Task) string {
 	return yellow
 }
 
-// describeTask says in a sentence how far a task is.
+// describeTask returns a sentence with a task's status and detail.
 func describeTask(task types.Task) string {
-	word := "is " + format.TaskStatus(task)
+	phrase := "is " + format.TaskStatus(task)
 	switch task.Status {
 	case types.TaskFailed, types.TaskPassed:
-		word = "has " + string(task.Status)
+		phrase = "has " + string(task.Status)
 	case types.TaskNeedsInput:
-		word = "needs input"
+		phrase = "needs input"
 	}
 	switch {
 	case task.Status == types.TaskMerged:
 		return fmt.Sprintf("%s is merged into %s as %.10s.", task.ID, task.Base, task.Commit)
 	case task.Detail == "":
-		return fmt.Sprintf("%s %s.", task.ID, word)
+		return fmt.Sprintf("%s %s.", task.ID, phrase)
 	}
-	return fmt.Sprintf("%s %s: %s", task.ID, word, strings.TrimSpace(task.Detail))
+	return fmt.Sprintf("%s %s: %s", task.ID, phrase, strings.TrimSpace(task.Detail))
 }
 
 // describeWait says on one line, cut to about width, why a task waits and what a person can do.
@@ -174,14 +175,14 @@ func withCommand(text, command string) string {
 	return strings.TrimSpace(text + " (`" + command + "`)")
 }
 
-// describeLeftOut names what a task's commit does not have, on one line, or gives "".
+// describeLeftOut lists on one line the files that were left out of a task's commit. It may return "".
 func describeLeftOut(task types.Task) string { return types.ListLeftOut(task.LeftOut, 10, ", ") }
 
-// printLeftOut keeps "merged" from being read as all that an agent made.
-func printLeftOut(tell func(string, ...any), tasks ...types.Task) {
+// printLeftOut names the files that were left out, so that "merged" is not taken to mean all of an agent's work.
+func printLeftOut(printf func(string, ...any), tasks ...types.Task) {
 	for _, task := range tasks {
 		if len(task.LeftOut) > 0 {
-			tell("Left out of %s: %s", task.ID, describeLeftOut(task))
+			printf("Left out of %s: %s", task.ID, describeLeftOut(task))
 		}
 	}
 }
@@ -197,11 +198,11 @@ func noteReverted(ctx context.Context, cfg *config.Config, planned []types.Plann
 		return err
 	}
 	for _, reverted := range plan.MarkReverted(planned, known, locations) {
-		news := fmt.Sprintf("%s was merged, but its work is no longer in %s", reverted.ID, reverted.Base)
+		fact := fmt.Sprintf("%s was merged, but its work is no longer in %s", reverted.ID, reverted.Base)
 		if reverted.IsPlanned {
-			printNote("%s, so it will be done again", news)
+			printNote("%s, so it will be done again", fact)
 		} else {
-			printNote("%s; what comes after it waits for `crux task retry %s`", news, types.ShellWord(reverted.ID))
+			printNote("%s; what comes after it waits for `crux task retry %s`", fact, types.ShellWord(reverted.ID))
 		}
 	}
 	return nil

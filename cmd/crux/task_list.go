@@ -17,7 +17,7 @@ func (a *app) taskListCommand() *cobra.Command {
 }
 
 func (a *app) listTasks(command *cobra.Command, _ []string) error {
-	tasks, running, err := a.readTasks(command.Context())
+	tasks, isRunning, err := a.readTasks(command.Context())
 	if err != nil {
 		return err
 	}
@@ -32,6 +32,6 @@ func (a *app) listTasks(command *cobra.Command, _ []string) error {
 		})
 	}
 	printTable([]string{"ID", "STATUS", "AGENT", "TEXT", "DETAIL"}, rows)
-	noteIfTeamIsDown(running, tasks...)
+	noteIfTeamIsDown(isRunning, tasks...)
 	return nil
 }

@@ -22,9 +22,9 @@ func (a *app) taskLogCommand() *cobra.Command {
 	var run int
 	command := &cobra.Command{
 		Use: "log ID", Args: cobra.ExactArgs(1), ValidArgsFunction: completeFirstArg(a.taskIDs),
-		Short: "Tell a task's story, or print the logs of its gates",
-		Long: "The story has its statuses, its messages, and each run of a gate, a set-up or a commit\n" +
-			"hook, oldest first. It also works with the team down.",
+		Short: "Print a task's history, or the logs of its gates",
+		Long: "The history has the task's statuses, its messages, and each run of a gate, the setup command\n" +
+			"or a commit hook, oldest first. The team need not be running.",
 		Example: "  crux task log t1\n  crux task log t1 --gates\n  crux task log t1 --run 2",
 		RunE: func(command *cobra.Command, args []string) error {
 			if command.Flags().Changed("run") && run < 1 {
@@ -40,12 +40,12 @@ func (a *app) taskLogCommand() *cobra.Command {
 			if a.json {
 				return printJSON(story)
 			}
-			printHistoryOfTask(story)
+			printStory(story)
 			return nil
 		},
 	}
 	command.Flags().BoolVar(&gates, "gates", false, "print the whole log of each run")
-	command.Flags().IntVar(&run, "run", 0, "print the whole log of the run with this `NUMBER` alone")
+	command.Flags().IntVar(&run, "run", 0, "print the whole log of only the run with this `NUMBER`")
 	return command
 }
 
@@ -63,7 +63,7 @@ func (a *app) readGateLogs(ctx context.Context, id string, number int) ([]types.
 	return runs.Gates, err
 }
 
-// printGateLogs prints the run with a number, or with 0 all.
+// printGateLogs prints the log of one run, or of all runs if number is 0.
 func (a *app) printGateLogs(ctx context.Context, id string, number int) error {
 	runs, err := a.readGateLogs(ctx, id, number)
 	if err != nil {
@@ -101,36 +101,40 @@ func runColour(run types.GateRun) string {
 	return yellow
 }
 
-type historyLine struct {
+// storyLine is one entry in the history of a task.
+type storyLine struct {
 	time               time.Time
 	kind, colour, text string
 }
 
-func historyLines(story api.Story) []historyLine {
+func storyLines(story api.Story) []storyLine {
 	const width = 160
 	task := story.Task
-	lines := []historyLine{{task.Created, "added", bold, "by " + task.From + " for " + task.To + ": " + format.OneLine(task.Text, width)}}
+	added := "by " + task.From + " for " + task.To + ": " + format.OneLine(task.Text, width)
+	lines := []storyLine{{task.Created, "added", bold, added}}
 	for _, event := range story.Events {
-		lines = append(lines, historyLine{event.Time, string(event.Status), bold, format.OneLine(event.Detail, width)})
+		lines = append(lines, storyLine{event.Time, string(event.Status), bold, format.OneLine(event.Detail, width)})
 	}
 	for _, m := range story.Messages {
 		agent := cmp.Or(m.Agent, m.To)
-		lines = append(lines, historyLine{m.Created, "message", dim, m.ID + " to " + agent + ": " + format.OneLine(m.Text, width)})
+		lines = append(lines, storyLine{m.Created, "message", dim, m.ID + " to " + agent + ": " + format.OneLine(m.Text, width)})
 		if !m.Status.Open() {
 			text := fmt.Sprintf("%s from %s, %s: %s", m.ID, agent, m.Status, format.OneLine(cmp.Or(m.Error, m.Reply), width))
-			lines = append(lines, historyLine{m.Updated, "reply", dim, strings.TrimSuffix(text, ": ")})
+			lines = append(lines, storyLine{m.Updated, "reply", dim, strings.TrimSuffix(text, ": ")})
 		}
 	}
 	for _, run := range story.Gates {
-		lines = append(lines, historyLine{run.Started, fmt.Sprint("run ", run.Number), runColour(run), format.OneLine(run.Name, width) + " " + run.Result()})
+		text := format.OneLine(run.Name, width) + " " + run.Result()
+		lines = append(lines, storyLine{run.Started, fmt.Sprint("run ", run.Number), runColour(run), text})
 	}
-	slices.SortStableFunc(lines, func(a, b historyLine) int { return a.time.Compare(b.time) })
+	slices.SortStableFunc(lines, func(a, b storyLine) int { return a.time.Compare(b.time) })
 	return lines
 }
 
-func printHistoryOfTask(story api.Story) {
-	for _, line := range historyLines(story) {
-		text := colorize(dim, line.time.Local().Format(time.DateTime)) + "  " + pad(line.colour, line.kind, 13) + types.Printable(line.text)
+func printStory(story api.Story) {
+	for _, line := range storyLines(story) {
+		timestamp := colorize(dim, line.time.Local().Format(time.DateTime))
+		text := timestamp + "  " + pad(line.colour, line.kind, 13) + types.Printable(line.text)
 		fmt.Println(strings.TrimRight(text, " "))
 	}
 	task := story.Task

@@ -15,9 +15,9 @@ func (a *app) taskReportCommand() *cobra.Command {
 	var message string
 	command := &cobra.Command{
 		Use: "report WORD [NOTE]", Args: cobra.RangeArgs(1, 2), ValidArgsFunction: completeFirstArg(fixedChoices(choices...)),
-		Short: "In an agent's shell: report on the task that it works on or reviews",
+		Short: "Report on a task, as the agent that works on it or reviews it",
 		Long: "WORD is done or needs_input from a task's agent, and pass or changes from its reviewer.\n" +
-			"It takes effect when the turn ends. With - as NOTE, that is read from standard input.",
+			"It takes effect when the turn ends. If NOTE is -, it is read from standard input.",
 		Example: "  crux task report done \"Added the test\" --message \"test: cover the parser\"\n" +
 			"  crux task report needs_input \"Which database?\"",
 		RunE: func(command *cobra.Command, args []string) error {
@@ -32,13 +32,14 @@ func (a *app) taskReportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			task, err := api.ReportTask.Persist(command.Context(), client, types.TaskReport{Word: args[0], Note: text, CommitMessage: message})
+			report := types.TaskReport{Word: args[0], Note: text, CommitMessage: message}
+			task, err := api.ReportTask.Persist(command.Context(), client, report)
 			if err != nil {
 				return err
 			}
 			return a.printResult(task, "Reported %s on %s; it takes effect when this turn ends.", args[0], task.ID)
 		},
 	}
-	command.Flags().StringVarP(&message, "message", "m", "", "the `TEXT` of the task's commit message, in the repository's style, as in git log")
+	command.Flags().StringVarP(&message, "message", "m", "", "the `TEXT` of the task's commit message, in the style of git log")
 	return command
 }

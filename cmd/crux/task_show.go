@@ -15,10 +15,10 @@ import (
 func (a *app) taskShowCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "show ID", Args: cobra.ExactArgs(1), ValidArgsFunction: completeFirstArg(a.taskIDs),
-		Short:   "Show all of a task, and what it waits for",
+		Short:   "Show a task's details, and what it waits for",
 		Example: "  crux task show t1",
 		RunE: func(command *cobra.Command, args []string) error {
-			tasks, running, err := a.readTasks(command.Context())
+			tasks, isRunning, err := a.readTasks(command.Context())
 			if err != nil {
 				return err
 			}
@@ -30,7 +30,7 @@ func (a *app) taskShowCommand() *cobra.Command {
 				return printJSON(found)
 			}
 			printTask(*found)
-			noteIfTeamIsDown(running, *found)
+			noteIfTeamIsDown(isRunning, *found)
 			return nil
 		},
 	}

@@ -44,9 +44,9 @@ func (t *timeoutFlag) ago() time.Time {
 	return time.Now().Add(-time.Duration(*t))
 }
 
-// limitForAgent makes an agent's wait end before its shell tool gives up on it.
+// limitForAgent sets a default for an agent, so that its wait ends before its shell tool gives up.
 func (t *timeoutFlag) limitForAgent(client *api.Client) {
-	if *t == 0 && client.Token != "" {
+	if *t == 0 && isAgent(client) {
 		*t = timeoutFlag(api.AgentPatience)
 	}
 }
@@ -58,7 +58,7 @@ func (t *timeoutFlag) context(command *cobra.Command) (context.Context, context.
 	return context.WithTimeout(command.Context(), time.Duration(*t))
 }
 
-// describeTimeout words a deadline that has passed, and leaves other errors as they are.
+// describeTimeout turns an exceeded deadline into an error with advice. It returns other errors unchanged.
 func (t *timeoutFlag) describeTimeout(err error, template string, args ...any) error {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return timeoutError("timed out after " + t.String() + "; " + fmt.Sprintf(template, args...))
@@ -66,7 +66,7 @@ func (t *timeoutFlag) describeTimeout(err error, template string, args ...any) e
 	return err
 }
 
-// timeoutError is a context's deadline, in words for the user.
+// timeoutError is context.DeadlineExceeded with a text for the user.
 type timeoutError string
 
 func (t timeoutError) Error() string { return string(t) }

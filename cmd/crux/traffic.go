@@ -38,7 +38,8 @@ func (a *app) trafficCommand() *cobra.Command {
 			}
 			if a.json {
 				return printJSON(exchanges)
-			} else if len(exchanges) == 0 {
+			}
+			if len(exchanges) == 0 {
 				return a.printResult(exchanges, "%s", a.describeNoTraffic(query))
 			}
 			if elsewhere := a.describeTrafficOnNodes(query.Agent); elsewhere != "" {
@@ -81,16 +82,17 @@ func (a *app) withTraffic(run func(*cobra.Command, []string, *traffic.Store) err
 	}
 }
 
-// describeTrafficOnNodes tells of the traffic that nodes keep: one agent's, or with no name anyone's.
+// describeTrafficOnNodes says which nodes record the traffic of an agent, or of any agent if the name is "".
+// It returns "" if none does.
 func (a *app) describeTrafficOnNodes(agent string) string {
 	var nodes []string
-	for _, member := range a.knownAgents() {
+	for _, known := range a.knownAgents() {
 		switch {
-		case member.Node == "" || !member.Intercept:
-		case member.Name == agent:
-			return fmt.Sprintf("The traffic of %s is recorded on the node %s; run `crux traffic` there.", agent, member.Node)
-		case agent == "" && !slices.Contains(nodes, member.Node):
-			nodes = append(nodes, member.Node)
+		case known.Node == "" || !known.Intercept:
+		case known.Name == agent:
+			return fmt.Sprintf("The traffic of %s is recorded on the node %s; run `crux traffic` there.", agent, known.Node)
+		case agent == "" && !slices.Contains(nodes, known.Node):
+			nodes = append(nodes, known.Node)
 		}
 	}
 	if len(nodes) == 0 {
@@ -100,7 +102,8 @@ func (a *app) describeTrafficOnNodes(agent string) string {
 }
 
 func (a *app) describeNoTraffic(query traffic.Query) string {
-	switch elsewhere := a.describeTrafficOnNodes(query.Agent); {
+	elsewhere := a.describeTrafficOnNodes(query.Agent)
+	switch {
 	case query.Before > 0:
 		return fmt.Sprintf("Nothing older than %d is kept.", query.Before)
 	case elsewhere != "":
@@ -122,14 +125,16 @@ func printTraffic(exchanges []traffic.Summary) {
 		if e.Error != "" {
 			what = cell{format.OneLine(e.Error, 60), red}
 		}
-		input, output := "-", "-"
+		input := "-"
+		output := "-"
 		if e.Tokens.Total() > 0 {
 			input = fmt.Sprint(e.Tokens.Total() - e.Tokens.Output)
 			output = fmt.Sprint(e.Tokens.Output)
 		}
 		rows = append(rows, []cell{
-			{fmt.Sprint(e.ID), bold}, {e.Started.Local().Format("Jan 02 15:04:05"), dim}, {text: format.OneLine(e.Agent, 30)}, exchangeStatus(e),
-			{text: format.OneLine(cmp.Or(e.Model, "-"), 30)}, {text: input}, {text: output}, {text: formatMilliseconds(e.DurationMS)}, what,
+			{fmt.Sprint(e.ID), bold}, {e.Started.Local().Format("Jan 02 15:04:05"), dim},
+			{text: format.OneLine(e.Agent, 30)}, exchangeStatus(e), {text: format.OneLine(cmp.Or(e.Model, "-"), 30)},
+			{text: input}, {text: output}, {text: formatMilliseconds(e.DurationMS)}, what,
 		})
 	}
 	printTable([]string{"ID", "TIME", "AGENT", "STATUS", "MODEL", "IN", "OUT", "TOOK", "WHAT"}, rows)

@@ -21,7 +21,7 @@ func (a *app) trafficShowCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "show ID", Args: cobra.ExactArgs(1),
 		Short:   "Show one exchange as a conversation",
-		Long:    "What is no call of the Anthropic, OpenAI or Gemini API is shown as with --raw.",
+		Long:    "An exchange with any API but those of Anthropic, OpenAI and Gemini is shown as with --raw.",
 		Example: "  crux traffic show 12\n  crux traffic show 12 --raw\n  crux traffic show 12 --json",
 		RunE: a.withTraffic(func(command *cobra.Command, args []string, store *traffic.Store) error {
 			id, err := strconv.ParseInt(args[0], 10, 64)
@@ -57,10 +57,12 @@ func printExchangeHead(r traffic.Record) {
 	}
 	field("exchange", fmt.Sprintf("%d of %s, %s", r.ID, r.Agent, r.Started.Local().Format(time.DateTime)))
 	field("request", r.Method+" "+r.URL)
-	field("status", fmt.Sprintf("%s, first byte after %s, took %s", exchangeStatus(r.Summary).text, formatMilliseconds(r.FirstByteMS), formatMilliseconds(r.DurationMS)))
+	field("status", fmt.Sprintf("%s, first byte after %s, took %s",
+		exchangeStatus(r.Summary).text, formatMilliseconds(r.FirstByteMS), formatMilliseconds(r.DurationMS)))
 	field("model", r.Model)
 	if t := r.Tokens; t.Total() > 0 {
-		field("tokens", fmt.Sprintf("%d input, %d output, %d cache read, %d cache write", t.Input, t.Output, t.CacheRead, t.CacheWrite))
+		field("tokens", fmt.Sprintf("%d input, %d output, %d cache read, %d cache write",
+			t.Input, t.Output, t.CacheRead, t.CacheWrite))
 	}
 	field("stopped", r.StopReason)
 	field("error", r.Error)
@@ -86,8 +88,11 @@ func printCall(r traffic.Record) {
 
 func printEntry(colour, who string, entry traffic.Entry) {
 	for _, result := range entry.ToolResults {
-		outcome := map[bool]string{false: "result of ", true: "failure of "}[result.Failed]
-		printPassage(magenta, outcome+cmp.Or(result.Name, result.ID), cmp.Or(result.Text, "(empty)"))
+		label := "result of "
+		if result.Failed {
+			label = "failure of "
+		}
+		printPassage(magenta, label+cmp.Or(result.Name, result.ID), cmp.Or(result.Text, "(empty)"))
 	}
 	printPassage(dim, who+", thinking", entry.Thinking)
 	printPassage(colour, who, entry.Text)

@@ -21,10 +21,10 @@ func (a *app) tryCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "try PLUGIN [TEXT]", Args: cobra.RangeArgs(1, 2), ValidArgsFunction: completeFirstArg(a.pluginNames),
 		Short: "Run one turn of a plugin, and show what matched each line",
-		Long: "Starts the plugin's program apart from the team, with the settings of the first agent\n" +
-			"that uses it. Without TEXT it stops at the prompt; with - it reads standard input.\n\n" +
+		Long: "Starts the plugin's program outside the team, with the settings of the first agent\n" +
+			"that uses it. Without TEXT it stops at the prompt. If TEXT is -, it reads standard input.\n\n" +
 			"Without --timeout, it gives up after 5s with no prompt (30s for a full-screen agent),\n" +
-			"after as long on a still screen that nothing matches, or after a turn of 2m.",
+			"after the same time on an unchanging screen that nothing matches, or after a turn of 2m.",
 		Example: "  crux try python\n  crux try python \"print(6 * 7)\"\n  crux try claude \"Say hello\" --timeout 5m --json",
 		RunE: func(command *cobra.Command, args []string) error {
 			options, settings, err := a.tryOptions(args[0])
@@ -46,7 +46,7 @@ func (a *app) tryCommand() *cobra.Command {
 			} else {
 				printLine("Trying %s in %s, with %s.", options.Agent.Plugin, options.Agent.Workdir, settings)
 			}
-			// Only now, so that Ctrl-C still ends a wait for standard input.
+			// Signals are caught only from here on, so that Ctrl-C still ends a read of standard input.
 			return withSignalCleanup(func(command *cobra.Command, _ []string) error {
 				result, err := try.Run(command.Context(), options)
 				if a.noInput && errors.Is(err, try.ErrBlocked) {
@@ -56,7 +56,7 @@ func (a *app) tryCommand() *cobra.Command {
 			})(command, args)
 		},
 	}
-	command.Flags().Var(&timeout, "timeout", "give up after this long, and no sooner")
+	command.Flags().Var(&timeout, "timeout", "give up after this long, in place of the default timeouts")
 	return command
 }
 
@@ -77,19 +77,20 @@ func (a *app) tryOptions(plugin string) (options try.Options, settings string, e
 	return options, "the default settings", err
 }
 
-func printObservation(inspection try.Look) error {
-	title := map[string]string{try.StagePrompt: "At the prompt", try.StageWorking: "During the turn", try.StageEnd: "At the end"}[inspection.Stage]
-	text := fmt.Sprintf("\n%s %s (%s)\n", colorize(bold, title+":"), colorize(stateColour(inspection.State), string(inspection.State)), inspection.Rule)
-	labels := make([]string, len(inspection.Lines))
+func printObservation(observation try.Look) error {
+	titles := map[string]string{try.StagePrompt: "At the prompt", try.StageWorking: "During the turn", try.StageEnd: "At the end"}
+	state := colorize(stateColour(observation.State), string(observation.State))
+	text := fmt.Sprintf("\n%s %s (%s)\n", colorize(bold, titles[observation.Stage]+":"), state, observation.Rule)
+	labels := make([]string, len(observation.Lines))
 	width := 1
-	for i, line := range inspection.Lines {
+	for i, line := range observation.Lines {
 		labels[i] = strings.Join(line.Matches, ", ")
 		if line.Typed {
 			labels[i] += " + text"
 		}
 		width = max(width, len(labels[i]))
 	}
-	for i, line := range inspection.Lines {
+	for i, line := range observation.Lines {
 		colour := cyan
 		if labels[i] == "" {
 			labels[i] = "-"
@@ -111,16 +112,17 @@ func shorten(text string) string {
 	return runewidth.Truncate(text, half, "") + runewidth.TruncateLeft(text, width-half, "…")
 }
 
-func (a *app) printTryResult(result try.Result, sent bool) (err error) {
+func (a *app) printTryResult(result try.Result, hasSentText bool) (err error) {
 	switch {
 	case a.json:
 		return printJSON(result)
 	case result.Reply != "":
 		_, err = fmt.Printf("\n%s\n%s\n", colorize(bold, "Reply:"), types.Printable(result.Reply))
-	case result.OK && sent:
+	case result.OK && hasSentText:
 		_, err = fmt.Println("\nThe reply is empty.")
 	case result.OK:
-		_, err = fmt.Printf("\nThe prompt is found. To run a turn: crux try %s TEXT\n", types.ShellWord(types.Printable(result.Plugin)))
+		_, err = fmt.Printf("\nThe prompt is found. To run a turn: crux try %s TEXT\n",
+			types.ShellWord(types.Printable(result.Plugin)))
 	}
 	if !result.OK && len(result.Looks) > 0 {
 		fmt.Println()

@@ -24,9 +24,9 @@ func (a *app) upCommand() *cobra.Command {
 	var timeout timeoutFlag
 	command := &cobra.Command{
 		Use: "up", Aliases: []string{"start"}, Args: cobra.NoArgs,
-		Short: "Start the team, or adopt the one that is running",
+		Short: "Start the team, or take over its agents if they are still running",
 		Long: "Starts the supervisor in the background, and returns once no agent is starting.\n" +
-			"It is safe to repeat: living agents stay as they are, and those that have exited\n" +
+			"It is safe to repeat: running agents are left alone, and those that have exited\n" +
 			"are started with this shell's environment.",
 		Example: "  crux up\n  crux up --watch --foreground",
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -38,7 +38,7 @@ func (a *app) upCommand() *cobra.Command {
 				return err
 			}
 			client := api.NewClient(project.Project(cfg.Root))
-			if client.Token != "" {
+			if isAgent(client) {
 				return fmt.Errorf("%w: up", api.ErrUserOnly)
 			}
 			options := supervisor.Options{Config: cfg.Path, Watch: watch, Version: version()}
@@ -55,18 +55,19 @@ func (a *app) upCommand() *cobra.Command {
 				team, err = awaitStart(ctx, client, team)
 			}
 			if err != nil {
-				return timeout.describeTimeout(err, "still starting: %s; `crux peek AGENT` shows why", namesInState(team, types.StateStarting))
+				starting := namesInState(team, types.StateStarting)
+				return timeout.describeTimeout(err, "still starting: %s; `crux peek AGENT` shows why", starting)
 			}
 			return a.printStartedTeam(team)
 		},
 	}
-	command.Flags().BoolVar(&foreground, "foreground", false, "be the supervisor; Ctrl-C stops the team")
+	command.Flags().BoolVar(&foreground, "foreground", false, "run the supervisor in this terminal; Ctrl-C stops the team")
 	command.Flags().BoolVar(&watch, "watch", false, "apply every saved change to the team file at once")
 	command.Flags().Var(&timeout, "timeout", "stop waiting for agents after this long")
 	return command
 }
 
-// configToStart returns the team file or, after a crash, what had been applied of it.
+// configToStart returns the team file or, after a crash, the config that was applied before it.
 func (a *app) configToStart() (*config.Config, error) {
 	p, err := a.nearestProject()
 	if err != nil {
@@ -80,8 +81,8 @@ func (a *app) configToStart() (*config.Config, error) {
 
 // awaitStart shows progress until no agent is starting.
 func awaitStart(ctx context.Context, client *api.Client, team api.Team) (api.Team, error) {
-	live := isTerminal(os.Stderr)
-	if live {
+	isLive := isTerminal(os.Stderr)
+	if isLive {
 		defer fmt.Fprint(os.Stderr, clearLine)
 	}
 	for first := true; ; first = false {
@@ -89,7 +90,7 @@ func awaitStart(ctx context.Context, client *api.Client, team api.Team) (api.Tea
 		if starting == "" {
 			return team, nil
 		}
-		if live {
+		if isLive {
 			fmt.Fprint(os.Stderr, clearLine, format.OneLine("starting "+starting, 70)+" …")
 		} else if first {
 			printNote("starting %s", format.OneLine(starting, 200))
@@ -112,21 +113,25 @@ func namesInState(team api.Team, state types.State) string {
 	return strings.Join(names, ", ")
 }
 
+// printStartedTeam prints the status, with advice for each agent that is not ready. It fails if one has exited.
 func (a *app) printStartedTeam(team api.Team) error {
 	if err := a.printTeam(team); err != nil {
 		return err
 	}
 	for _, agent := range team.Agents {
-		switch name := types.ShellWord(agent.Name); agent.State {
+		name := types.ShellWord(agent.Name)
+		switch agent.State {
 		case types.StateBlocked:
 			where := ""
 			if agent.Node != "" {
 				where = " on " + agent.Node
 			}
-			printNote("%s waits at a dialog or a sign-in, which crux never answers for you. Do what its row says, or see `crux attach %s`%s; messages wait until then.", agent.Name, name, where)
+			printNote("%s waits at a dialog or a sign-in, which crux never answers for you. "+
+				"Do what its row says, or see `crux attach %s`%s; messages wait until then.", agent.Name, name, where)
 		case types.StateUnknown:
-			// The row of a node that is away says what its agents wait for.
-			if !slices.ContainsFunc(team.Nodes, func(node api.Node) bool { return node.Name == agent.Node && node.State != api.NodeOnline }) {
+			// The row of an offline node already says what its agents wait for.
+			isItsOfflineNode := func(node api.Node) bool { return node.Name == agent.Node && node.State != api.NodeOnline }
+			if !slices.ContainsFunc(team.Nodes, isItsOfflineNode) {
 				printNote("%s shows no prompt that crux knows; see `crux explain %s` and `crux peek %[2]s`.", agent.Name, name)
 			}
 		}
@@ -134,8 +139,8 @@ func (a *app) printStartedTeam(team api.Team) error {
 	if exited := namesInState(team, types.StateExited); exited != "" {
 		return fmt.Errorf("exited: %s; the rest of the team is running", exited)
 	}
-	if a.noInput && slices.ContainsFunc(team.Agents, func(agent api.Agent) bool { return agent.State == types.StateBlocked }) {
-		return fmt.Errorf("%s needs a person; %w", namesInState(team, types.StateBlocked), errNeedsPerson)
+	if blocked := namesInState(team, types.StateBlocked); blocked != "" && a.noInput {
+		return fmt.Errorf("%s needs a person; %w", blocked, errNeedsPerson)
 	}
 	return nil
 }

@@ -49,19 +49,25 @@ func (a *app) waitCommand() *cobra.Command {
 	return command
 }
 
-// awaitMessage waits for a message, its thread or, if it has no id, the whole team. It
-// returns the message as last seen, and an error unless that is done.
-func (a *app) awaitMessage(ctx context.Context, client *api.Client, m types.Message, thread bool, timeout timeoutFlag) (types.Message, error) {
+// awaitMessage waits for a message or its thread. If m has no id, it waits until the team is idle.
+// It returns the message's latest state, and an error unless the message is done.
+func (a *app) awaitMessage(
+	ctx context.Context, client *api.Client, m types.Message, thread bool, timeout timeoutFlag,
+) (types.Message, error) {
 	request := api.WaitRequest{ID: m.ID, Thread: thread}
 	for {
 		result, err := api.Wait.Persist(ctx, client, request)
 		switch {
 		case err != nil && m.ID == "":
 			return m, timeout.describeTimeout(err, "`crux status` shows what is still open")
-		case client.Token != "" && errors.Is(err, context.DeadlineExceeded):
+		case isAgent(client) && errors.Is(err, context.DeadlineExceeded):
 			return m, timeoutError(api.StillWorking(m.ID))
 		case err != nil:
-			return m, timeout.describeTimeout(err, "%s goes on, and `crux wait %[1]s%[2]s` waits for it again", request.ID, map[bool]string{true: " --thread"}[thread])
+			again := "crux wait " + request.ID
+			if thread {
+				again += " --thread"
+			}
+			return m, timeout.describeTimeout(err, "%s goes on, and `%s` waits for it again", request.ID, again)
 		case result.Needed != "" && !result.Optional && a.noInput:
 			return result.Message, fmt.Errorf("%s; %w", result.Needed, errNeedsPerson)
 		case result.Needed != "":
@@ -70,17 +76,18 @@ func (a *app) awaitMessage(ctx context.Context, client *api.Client, m types.Mess
 			request.Known = result.Needed
 		case m.ID == "":
 			return m, nil
-		case !result.Message.Status.Open(): // an open one was retried just as it ended
-			if result.Delegated && client.Token == "" {
-				printNote("%s has handed on work that is still open; `crux wait %s --thread` prints its last word", result.Message.Agent, m.ID)
+		case !result.Message.Status.Open(): // if it is open, it was retried just as it ended, so wait again
+			if result.Delegated && !isAgent(client) {
+				printNote("%s has handed on work that is still open; `crux wait %s --thread` prints its final reply",
+					result.Message.Agent, m.ID)
 			}
 			return result.Message, messageError(result.Message)
 		}
 	}
 }
 
-// claimReplies claims an agent's replies just before they are printed, and blanks those
-// that come as messages instead.
+// claimReplies tells the supervisor that the calling agent is about to read these replies. It blanks
+// any reply that the agent gets as a message instead.
 func claimReplies(ctx context.Context, client *api.Client, messages []types.Message) (failures error) {
 	for i, m := range messages {
 		if m.Status.Open() {

@@ -19,7 +19,7 @@ import (
 	"crux/pkg/types"
 )
 
-// webPort spells crux on a phone's keys.
+// webPort is the default port. It spells crux on a phone's keypad.
 const webPort = 2789
 
 func (a *app) webCommand() *cobra.Command {
@@ -27,9 +27,9 @@ func (a *app) webCommand() *cobra.Command {
 	var open bool
 	command := &cobra.Command{
 		Use: "web", Args: cobra.NoArgs,
-		Short: "Serve a page to see and steer the team, and to manage connectors",
+		Short: "Serve a web page to watch and control the team, and to manage connectors",
 		Long: "Listens on 127.0.0.1, prints an address with a new token, and serves until Ctrl-C. It\n" +
-			"outlasts `crux down` and `crux up`. Whoever has the address can do all that you can.",
+			"keeps running across `crux down` and `crux up`. Anyone with the address can do all that you can.",
 		Example: "  crux web --open\n  crux web --port 0 --json",
 		RunE: withSignalCleanup(func(command *cobra.Command, _ []string) error {
 			server, err := a.listen(port, command.Flags().Changed("port"))
@@ -61,12 +61,12 @@ func (a *app) webCommand() *cobra.Command {
 	return command
 }
 
-// listen takes the port, or any free one if that is taken and the user has not chosen it.
-func (a *app) listen(port int, chosen bool) (*web.Server, error) {
+// listen listens on a port. If that is in use and the user has not chosen it, it takes any free one.
+func (a *app) listen(port int, isChosen bool) (*web.Server, error) {
 	if port < 0 || port > 65535 {
 		return nil, types.Invalidf("--port takes a number from 0 to 65535")
 	}
-	// An agent of any team: the page reaches beyond its project.
+	// Refuse an agent of any team, since the page can change things outside this project.
 	if os.Getenv(project.TokenVariable) != "" {
 		return nil, fmt.Errorf("%w: web", api.ErrUserOnly)
 	}
@@ -79,7 +79,7 @@ func (a *app) listen(port int, chosen bool) (*web.Server, error) {
 	switch {
 	case !errors.Is(err, syscall.EADDRINUSE):
 		return server, err
-	case chosen:
+	case isChosen:
 		return nil, fmt.Errorf("port %d is taken; choose another, or --port 0 for any free one", port)
 	}
 	printNote("port %d is taken, so this page has another", port)
