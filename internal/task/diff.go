@@ -13,7 +13,7 @@ import (
 func Diff(ctx context.Context, repo *worktree.Repo, peer Peer, t store.Task) (worktree.Patch, error) {
 	if t.Commit != "" {
 		// The commit is another's if the base had the change already.
-		if diff, err := repo.Show(ctx, t.Commit, trailer+t.ID); err != nil || diff != "" {
+		if diff, err := repo.Show(ctx, t.Commit, taskTrailer+t.ID); err != nil || diff != "" {
 			return worktree.Patch{Text: []byte(diff)}, err
 		}
 	}
@@ -31,14 +31,14 @@ func Diff(ctx context.Context, repo *worktree.Repo, peer Peer, t store.Task) (wo
 		if patch := diffOnNode(ctx, peer, t, tip); patch != nil {
 			return *patch, nil
 		}
-		change, err = repo.Preview(ctx, inRepository(t), t.Base)
+		change, err = repo.Preview(ctx, worktreeTask(t), t.Base)
 	case tip != "" && tip != p.Source && t.Commit == "" && (p.Step == "" || p.Vouched):
 		// A person has committed on the branch since it passed, and their merge takes that too.
 		var described worktree.Described
-		described, err = repo.Describe(ctx, inRepository(t), tip, config.Work{Base: t.Base})
+		described, err = repo.Describe(ctx, worktreeTask(t), tip, config.Work{Base: t.Base})
 		change = described.Change
 	default:
-		change, err = recorded(ctx, repo, t)
+		change, err = recordedChange(ctx, repo, t)
 	}
 	if err != nil && t.Commit != "" { // git has dropped its commits since
 		return worktree.Patch{}, ctx.Err()
@@ -53,11 +53,11 @@ func diffOnNode(ctx context.Context, peer Peer, t store.Task, tip string) *workt
 	if peer == nil {
 		return nil
 	}
-	l, err := peer.Link()
+	link, err := peer.Link()
 	if err != nil {
 		return nil
 	}
-	patch, _ := transport.Diff.Do(ctx, l, stepOf(inRepository(t), t.Base, tip))
+	patch, _ := transport.Diff.Do(ctx, link, nodeStep(worktreeTask(t), t.Base, tip))
 	return patch
 }
 

@@ -29,10 +29,10 @@ var (
 	seeds     = flag.Uint64("seeds", 4, "how many it tries")
 )
 
-// world is the real rules on a real repository, with a user and two agents who act at
+// simulation is the real rules on a real repository, with a user and two agents who act at
 // random. Each piece of work is a file whose name is its text.
-type world struct {
-	*play
+type simulation struct {
+	*harness
 	random *rand.Rand
 	repo   *worktree.Repo
 	top    string
@@ -40,10 +40,10 @@ type world struct {
 	// base has the files of each commit that the base should have, oldest first.
 	base [][]string
 	// work has each task's files, and made every piece that must not be lost.
-	work map[string][]string
-	made []string
-	// calm ends the kills and the mistakes, so that every task can finish.
-	calm bool
+	work         map[string][]string
+	createdFiles []string
+	// isFinishing ends the kills and the mistakes, so that every task can finish.
+	isFinishing bool
 }
 
 // TestOnlyCheckedWorkLands holds after every act that the base has exactly the user's own
@@ -55,7 +55,7 @@ func TestOnlyCheckedWorkLands(t *testing.T) {
 		for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {
 				t.Parallel()
-				w := newWorld(t, seed)
+				w := newSimulation(t, seed)
 				for range 70 {
 					w.act()
 				}
@@ -65,34 +65,34 @@ func TestOnlyCheckedWorkLands(t *testing.T) {
 	})
 }
 
-func newWorld(t *testing.T, seed uint64) *world {
-	w := &world{random: rand.New(rand.NewPCG(seed, 0)), trees: map[string]string{}, work: map[string][]string{}}
+func newSimulation(t *testing.T, seed uint64) *simulation {
+	w := &simulation{random: rand.New(rand.NewPCG(seed, 0)), trees: map[string]string{}, work: map[string][]string{}}
 	work := config.Work{
 		Base: "main", AutoMerge: seed%2 == 0, Retries: 2, Hooks: true,
 		Gates: []config.Gate{{Name: "test", Run: "test ! -e broken && touch report", Timeout: time.Minute}},
 	}
-	w.play = newPlay(t, work, planned("t1"), planned("t2"), planned("t3"), planned("t4", "t1"), planned("t5"))
+	w.harness = newHarness(t, work, planned("t1"), planned("t2"), planned("t3"), planned("t4", "t1"), planned("t5"))
 	parent, err := filepath.EvalSymlinks(t.TempDir())
-	w.ok(err)
+	w.must(err)
 	w.top = filepath.Join(parent, "shop")
 	w.sh(parent, "git init -q -b main shop; cd shop; git config user.name P; git config user.email p@example.com; git commit -q --allow-empty -m first")
 	w.repo, err = worktree.Open(t.Context(), project.Project(w.top))
-	w.ok(err)
+	w.must(err)
 	for _, m := range w.members {
 		w.trees[m.Name], err = w.repo.Provide(t.Context(), m.Name, w.top, work)
-		w.ok(err)
+		w.must(err)
 	}
 	return w
 }
 
-func (w *world) ok(err error) {
+func (w *simulation) must(err error) {
 	w.Helper()
 	if err != nil {
 		w.Fatal(err)
 	}
 }
 
-func (w *world) sh(dir, script string) string {
+func (w *simulation) sh(dir, script string) string {
 	w.Helper()
 	cmd := exec.CommandContext(w.Context(), "sh", "-ec", script)
 	cmd.Dir = dir
@@ -103,32 +103,32 @@ func (w *world) sh(dir, script string) string {
 	return string(out)
 }
 
-func pick[T any](w *world, choices ...T) T { return choices[w.random.IntN(len(choices))] }
+func pick[T any](w *simulation, choices ...T) T { return choices[w.random.IntN(len(choices))] }
 
-func (w *world) newFile(prefix string) (name, script string) {
-	name = fmt.Sprint(prefix, "-", len(w.made))
-	w.made = append(w.made, name)
+func (w *simulation) newFile(prefix string) (name, script string) {
+	name = fmt.Sprint(prefix, "-", len(w.createdFiles))
+	w.createdFiles = append(w.createdFiles, name)
 	return name, "echo " + name + " >" + name
 }
 
-func (w *world) act() {
-	pick(w, w.runJob, w.runJob, w.runJob, w.runJob, w.runJob, w.takeTurn, w.takeTurn, w.changeBase, w.stray, w.stepIn)()
+func (w *simulation) act() {
+	pick(w, w.runJob, w.runJob, w.runJob, w.runJob, w.runJob, w.takeTurn, w.takeTurn, w.changeBase, w.doUnrelatedWork, w.makeUserRequest)()
 	w.clock = w.clock.Add(time.Minute)
-	w.settle()
+	w.advanceAndReload()
 	got := strings.Fields(w.sh(w.top, "git ls-tree -r --name-only main"))
 	if want := slices.Sorted(slices.Values(slices.Concat(w.base...))); !slices.Equal(got, want) {
 		w.Fatalf("the base has %v, want %v\n%s", got, want, w.sh(w.top, "git log --all --graph --oneline --name-only"))
 	}
 }
 
-// dying ends as the job starts its nth command.
-type dying struct {
+// killingContext ends as the job starts its nth command.
+type killingContext struct {
 	context.Context
 	kill context.CancelFunc
 	left atomic.Int64
 }
 
-func (d *dying) Done() <-chan struct{} {
+func (d *killingContext) Done() <-chan struct{} {
 	if d.left.Add(-1) == 0 {
 		d.kill()
 	}
@@ -136,23 +136,23 @@ func (d *dying) Done() <-chan struct{} {
 }
 
 // runJob may kill the supervisor in the job, or before its result is stored.
-func (w *world) runJob() {
+func (w *simulation) runJob() {
 	jobs := w.Jobs()
 	if len(jobs) == 0 {
 		return
 	}
 	job := pick(w, jobs...)
-	ctx := &dying{}
+	ctx := &killingContext{}
 	ctx.Context, ctx.kill = context.WithCancel(w.Context())
 	defer ctx.kill()
-	killed := !w.calm && w.random.IntN(4) == 0
+	killed := !w.isFinishing && w.random.IntN(4) == 0
 	if killed {
 		ctx.left.Store(int64(1 + w.random.IntN(120)))
 	}
 	apply := func(r Result) { w.Apply(r, func(text string) string { return text }) }
 	result := job.Do(ctx, w.repo, nil, apply)
 	w.Logf("%s %s: killed %t, %v", job.task.ID, job.task.Progress.Step, killed, result.err)
-	if killed && job.task.Progress.Step == landing {
+	if killed && job.task.Progress.Step == stepLanding {
 		result = job.Do(w.Context(), w.repo, nil, apply) // the next supervisor's, before the user acts
 	} else if killed {
 		return
@@ -167,8 +167,8 @@ func (w *world) runJob() {
 }
 
 // takeTurn has an agent work on its task as models do, and now and then crash.
-func (w *world) takeTurn() {
-	turns := slices.DeleteFunc(slices.Clone(w.open), func(t *store.Task) bool { return t.Progress.Step != inTurn })
+func (w *simulation) takeTurn() {
+	turns := slices.DeleteFunc(slices.Clone(w.open), func(t *store.Task) bool { return t.Progress.Step != stepInTurn })
 	if len(turns) == 0 {
 		return
 	}
@@ -184,7 +184,7 @@ func (w *world) takeTurn() {
 	m := w.messages[slices.IndexFunc(w.messages, func(m *types.Message) bool { return m.ID == t.Progress.Message })]
 	m.Status, m.Reply = types.StatusDone, "done"
 	switch mistake := w.random.IntN(8); {
-	case w.calm:
+	case w.isFinishing:
 	case mistake == 0:
 		script += "; touch broken"
 	case mistake == 1:
@@ -197,12 +197,12 @@ func (w *world) takeTurn() {
 }
 
 // changeBase has the user commit, or take their last commit back.
-func (w *world) changeBase() {
+func (w *simulation) changeBase() {
 	last := len(w.base) - 1
 	drop := "true"
 	if last >= 0 && strings.HasPrefix(w.base[last][0], "user") && w.random.IntN(3) > 0 {
 		drop = "git reset -q --hard HEAD^"
-		w.made[slices.Index(w.made, w.base[last][0])] = ""
+		w.createdFiles[slices.Index(w.createdFiles, w.base[last][0])] = ""
 		w.base = w.base[:last]
 	}
 	script := drop
@@ -215,10 +215,10 @@ func (w *world) changeBase() {
 	w.sh(w.top, script)
 }
 
-// stray has an agent whose task has passed do something else.
-func (w *world) stray() {
+// doUnrelatedWork has an agent whose task has passed do something else.
+func (w *simulation) doUnrelatedWork() {
 	agent := pick(w, w.members...).Name
-	if t := w.latest[agent]; t == nil || t.Status == types.TaskPassed || t.Status == types.TaskMerged {
+	if t := w.lastInWorktree[agent]; t == nil || t.Status == types.TaskPassed || t.Status == types.TaskMerged {
 		_, write := w.newFile("stray")
 		script := write + pick(w, "", "; git add -A; git commit -qm stray")
 		w.Logf("%s: %s", agent, script)
@@ -226,8 +226,8 @@ func (w *world) stray() {
 	}
 }
 
-// stepIn may be refused.
-func (w *world) stepIn() {
+// makeUserRequest may be refused.
+func (w *simulation) makeUserRequest() {
 	t := pick(w, w.tasks...)
 	switch w.random.IntN(3) {
 	case 0:
@@ -239,27 +239,27 @@ func (w *world) stepIn() {
 	}
 }
 
-func (w *world) finish() {
-	w.calm = true
+func (w *simulation) finish() {
+	w.isFinishing = true
 	for round := 0; slices.ContainsFunc(w.tasks, func(t *store.Task) bool { return t.Status != types.TaskMerged }); round++ {
 		if round == 100 {
 			w.Fatalf("the tasks do not finish: %+v", w.List())
 		}
 		for _, t := range w.tasks {
 			if t.Status == types.TaskPassed {
-				w.ok(w.Merge(t))
+				w.must(w.Merge(t))
 			} else if t.Progress.Step == "" && t.Status != types.TaskMerged {
-				w.ok(w.Retry(t, types.User, "go on"))
+				w.must(w.Retry(t, types.User, "go on"))
 			}
 		}
-		for _, act := range []func(){w.settle, w.takeTurn, w.settle, w.runJob, w.settle} {
+		for _, act := range []func(){w.advanceAndReload, w.takeTurn, w.advanceAndReload, w.runJob, w.advanceAndReload} {
 			act()
 		}
 	}
 	w.act()
 	found := strings.Fields(w.sh(w.top, `git for-each-ref --format='%(refname)' refs/heads | xargs -n1 git ls-tree -r --name-only
 		ls `+strings.Join(slices.Collect(maps.Values(w.trees)), " ")))
-	for _, name := range w.made {
+	for _, name := range w.createdFiles {
 		if name != "" && !slices.Contains(found, name) {
 			w.Errorf("%s is lost", name)
 		}

@@ -63,7 +63,7 @@ func Locate(ctx context.Context, repo *worktree.Repo, teamBase string, tasks []s
 		if err != nil {
 			return nil, err
 		}
-		absent, err := absentFrom(ctx, repo, base, tasks)
+		absent, err := missingFrom(ctx, repo, base, tasks)
 		if err != nil {
 			return nil, err
 		}
@@ -77,7 +77,7 @@ func Locate(ctx context.Context, repo *worktree.Repo, teamBase string, tasks []s
 	return found, nil
 }
 
-func absentFrom(ctx context.Context, repo *worktree.Repo, base string, tasks []store.Task) ([]string, error) {
+func missingFrom(ctx context.Context, repo *worktree.Repo, base string, tasks []store.Task) ([]string, error) {
 	var landed []worktree.Landed
 	for _, t := range tasks {
 		landed = append(landed, worktree.Landed{ID: t.ID, Commit: t.Commit, Head: t.Progress.Head, Added: t.Created})
@@ -96,13 +96,13 @@ func CheckAfter(ctx context.Context, repo *worktree.Repo, teamBase string, tasks
 	if err != nil {
 		return nil // the new tasks will wait for their base, and say so
 	}
-	elsewhere := map[string]string{}
+	otherBases := map[string]string{}
 	for _, w := range found {
 		if w.Base != base && !w.IsMissing {
-			elsewhere[w.ID] = w.Base
+			otherBases[w.ID] = w.Base
 		}
 	}
-	if len(elsewhere) == 0 {
+	if len(otherBases) == 0 {
 		return nil
 	}
 	known := map[string]bool{}
@@ -110,12 +110,12 @@ func CheckAfter(ctx context.Context, repo *worktree.Repo, teamBase string, tasks
 		known[t.ID] = true
 	}
 	fresh := slices.DeleteFunc(slices.Clone(planned), func(p types.PlannedTask) bool { return known[p.ID] })
-	needed := slices.DeleteFunc(ReliedOn(tasks, fresh), func(t store.Task) bool { return elsewhere[t.ID] == "" })
-	absent, err := absentFrom(ctx, repo, base, needed)
+	needed := slices.DeleteFunc(ReliedOn(tasks, fresh), func(t store.Task) bool { return otherBases[t.ID] == "" })
+	absent, err := missingFrom(ctx, repo, base, needed)
 	if err != nil || len(absent) == 0 {
 		return err
 	}
-	return types.Invalidf("the work of task %s is in %s, but new tasks start from %s, which lacks it; merge it there first", absent[0], elsewhere[absent[0]], base)
+	return types.Invalidf("the work of task %s is in %s, but new tasks start from %s, which lacks it; merge it there first", absent[0], otherBases[absent[0]], base)
 }
 
 // Located takes what Locate has found, of the tasks that have not moved on since.
@@ -133,9 +133,9 @@ func (b *Board) Located(found []WorkLocation) {
 	}
 }
 
-// startOver forgets the work of a task that was reverted, so that it gets a new branch
+// resetProgress forgets the work of a task that was reverted, so that it gets a new branch
 // and a new conversation.
-func startOver(t *store.Task) {
+func resetProgress(t *store.Task) {
 	p := t.Progress
 	t.Progress = store.Progress{Seq: p.Seq, Key: p.Key, Steps: p.Steps, Revivals: p.Revivals, Manual: p.Manual, Began: p.Began, Node: p.Node}
 	t.Branch = ""

@@ -7,19 +7,19 @@ import (
 	"sync"
 )
 
-func pattern(parts ...string) func() *regexp.Regexp {
+func lazyRegexp(parts ...string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(strings.Join(parts, "|")) })
 }
 
 // These match text that is in lower case, and has no emphasis.
 var (
-	verdictLabel = pattern(`(?:^|[.!] )(?:- )?(?:(?:my|the|final|overall|review) )*verdict(?: is)?(?: ?[:—–-] ?| |$)`)
+	verdictLabel = lazyRegexp(`(?:^|[.!] )(?:- )?(?:(?:my|the|final|overall|review) )*verdict(?: is)?(?: ?[:—–-] ?| |$)`)
 	// The group is what follows a pass on its line. "Pass the flag" and "Pass-through" are none.
-	passLine    = pattern(`^pass(?:$|[.!]+$|(?:[.!,;:] | ?[—–] ?| - | \()(.*))`)
-	changesLine = pattern(`^(?:needs? |requests? )?changes(?: requested| needed| required)?(?:$|[.!,;:]| ?[—–]| - )`)
+	passLine    = lazyRegexp(`^pass(?:$|[.!]+$|(?:[.!,;:] | ?[—–] ?| - | \()(.*))`)
+	changesLine = lazyRegexp(`^(?:needs? |requests? )?changes(?: requested| needed| required)?(?:$|[.!,;:]| ?[—–]| - )`)
 
 	// A refusal rules out a pass wherever it stands.
-	refusal = pattern(
+	refusalPattern = lazyRegexp(
 		`(?:\bnot|n't|never|cannot) (?:yet )?(?:be )?(?:merge|land|ship|approve|accept)(?:d|ed|ped)?(?: (?:this|it|yet|until|before|unless|without|as)\b|[.!,;:]|$)`,
 		`(?:\bnot|n't) (?:yet )?(?:ready|safe|ok|fit) (?:to|for) (?:be )?(?:merg|land|ship)`,
 		`\b(?:not a|no) pass\b`,
@@ -30,56 +30,56 @@ var (
 		`\b(?:is|are) (?:still )?broken\b`, `^(?:actually|wait|correction)[,:]|\bon second thought|\bi (?:retract|withdraw|take (?:that|it) back)`,
 		`^(?:fail|reject|block)(?:ed)?[.!]*$`)
 	// A doubt does so after a pass, which it may take back.
-	doubt = pattern(`\?`, `n't\b`, `\b(?:but|however|though|although|except|unless|until|if|once|after|only|provided|assuming|pending|or|`+
+	doubtPattern = lazyRegexp(`\?`, `n't\b`, `\b(?:but|however|though|although|except|unless|until|if|once|after|only|provided|assuming|pending|or|`+
 		`no|nope|not|never|cannot|wait|hold|actually|must|should|needs?|please|fix|`+
 		`broken|breaks?|bugs?|wrong|incorrect|missing|lacks?|fail\w*|false|crash\w*|panics?|leaks?|unsafe|block\w*|reject\w*|problems?|regress\w*)\b`)
 	// An all-clear has the words of those two, and means the opposite.
-	allClear = pattern(
+	allClearPattern = lazyRegexp(
 		`(?:\bno|without|(?:\bnot|n't) (?:need|require|see|find|request)(?: any)?) (?:\w+ ){0,2}(?:changes|issues|problems|concerns|bugs|blockers|objections|regressions|failures|comments)\b`+
 			`(?: (?:are|were|needed|required|requested|before merging))*`,
 		`(?:\bnothing|(?:\bnot|n't) (?:see|find) anything) (?:\w+ )?(?:must|needs?|to|blocks|blocking)(?: (?:to|be|fix|fixed|change|changed|changes|before merging))*`,
 		`^(?:what must change|changes(?: requested| needed| required)?): (?:none|nothing)\b`, `non-blocking`, `^changes (?:look|seem|are) (?:good|fine|right|correct|ok)`)
-	praise = pattern(`\b(?:good|fine|right|correct(?:ly)?|clean|solid|great|nice|well|ok|lgtm|approved|ready|clear|does what|matches|meets|works|tests pass|` +
+	praisePattern = lazyRegexp(`\b(?:good|fine|right|correct(?:ly)?|clean|solid|great|nice|well|ok|lgtm|approved|ready|clear|does what|matches|meets|works|tests pass|` +
 		`tidy|neat|sound|excellent|perfect|tested|covers|covered|implements|fixes|as asked|asked for|as requested|thanks|thank you)\b`)
 
-	markup       = pattern("[*_`\\p{So}\\x{FE0F}]+", `^#+ `)
-	pythonHeader = pattern(`^\s*(?:async|def|class|if|elif|else|for|while|with|try|except|finally)\b.*:$`)
+	markupPattern = lazyRegexp("[*_`\\p{So}\\x{FE0F}]+", `^#+ `)
+	pythonHeader  = lazyRegexp(`^\s*(?:async|def|class|if|elif|else|for|while|with|try|except|finally)\b.*:$`)
 )
 
-// verdict returns what a review comes to: wordPass, wordChanges, or "" if a person has
+// parseVerdict returns what a review comes to: reportPass, reportChanges, or "" if a person has
 // to read it. reported is the reviewer's word through report_task, if it gave one.
 // Only a pass that cannot be read another way counts.
-func verdict(reported, reply string) string {
-	if reported == wordChanges {
-		return wordChanges
+func parseVerdict(reported, reply string) string {
+	if reported == reportChanges {
+		return reportChanges
 	}
-	passes, unsure := reported == wordPass, false
+	hasPass, isUnsure := reported == reportPass, false
 	lines := reviewLines(reply)
 	for i, line := range lines {
-		last := i == len(lines)-1
+		isLast := i == len(lines)-1
 		// A bare word between the first and the last line may be a heading, or code.
-		decides := line.labelled || i == 0 || last
+		canDecide := line.isLabelled || i == 0 || isLast
 		pass := passLine().FindStringSubmatch(line.text)
 		switch {
-		case line.quoted:
-			unsure = unsure || last && changesLine().MatchString(line.text)
-		case decides && changesLine().MatchString(line.text):
-			return wordChanges
-		case refusal().MatchString(line.text):
-			unsure = true
-		case decides && pass != nil:
+		case line.isQuoted:
+			isUnsure = isUnsure || isLast && changesLine().MatchString(line.text)
+		case canDecide && changesLine().MatchString(line.text):
+			return reportChanges
+		case refusalPattern().MatchString(line.text):
+			isUnsure = true
+		case canDecide && pass != nil:
 			rest := pass[1]
-			if doubt().MatchString(rest) || reported == "" && !agree(lines[i+1:]) {
-				unsure = true
+			if doubtPattern().MatchString(rest) || reported == "" && !linesConfirmPass(lines[i+1:]) {
+				isUnsure = true
 			}
 			// "Pass: the flag is dropped" has no word of doubt, and is no pass.
-			passes = passes || rest == "" || praise().MatchString(rest)
-		case line.labelled && !praise().MatchString(line.text), line.labelled && doubt().MatchString(line.text):
-			unsure = true
+			hasPass = hasPass || rest == "" || praisePattern().MatchString(rest)
+		case line.isLabelled && !praisePattern().MatchString(line.text), line.isLabelled && doubtPattern().MatchString(line.text):
+			isUnsure = true
 		}
 	}
-	if passes && !unsure {
-		return wordPass
+	if hasPass && !isUnsure {
+		return reportPass
 	}
 	return ""
 }
@@ -87,22 +87,22 @@ func verdict(reported, reply string) string {
 // claimsPass reports a reply that opens with the word pass alone, and refuses nothing outright.
 func claimsPass(reply string) bool {
 	lines := reviewLines(reply)
-	refuses := func(line reviewLine) bool { return refusal().MatchString(line.text) }
-	return len(lines) > 0 && !lines[0].quoted && strings.Trim(lines[0].text, ".!") == wordPass && !slices.ContainsFunc(lines, refuses)
+	refuses := func(line reviewLine) bool { return refusalPattern().MatchString(line.text) }
+	return len(lines) > 0 && !lines[0].isQuoted && strings.Trim(lines[0].text, ".!") == reportPass && !slices.ContainsFunc(lines, refuses)
 }
 
-// agree reports that the lines after a pass bear it out. No list has every way to object,
+// linesConfirmPass reports that the lines after a pass bear it out. No list has every way to object,
 // so the last of them must be praise, or the verdict again.
-func agree(lines []reviewLine) bool {
+func linesConfirmPass(lines []reviewLine) bool {
 	agrees := true
 	for _, line := range lines {
-		if line.quoted {
+		if line.isQuoted {
 			continue
 		}
-		if doubt().MatchString(line.text) {
+		if doubtPattern().MatchString(line.text) {
 			return false
 		}
-		agrees = praise().MatchString(line.text) || passLine().MatchString(line.text)
+		agrees = praisePattern().MatchString(line.text) || passLine().MatchString(line.text)
 	}
 	return agrees
 }
@@ -110,19 +110,19 @@ func agree(lines []reviewLine) bool {
 type reviewLine struct {
 	// text is in lower case, without emphasis and without a label.
 	text string
-	// labelled says that it follows "Verdict:", and quoted that it is code or another's words.
-	labelled, quoted bool
+	// isLabelled says that it follows "Verdict:", and quoted that it is code or another's words.
+	isLabelled, isQuoted bool
 }
 
 // reviewLines returns the lines of a reply that hold words.
 func reviewLines(reply string) (lines []reviewLine) {
 	var fence, previous string
-	labelled := false
+	isLabelled := false
 	for raw := range strings.Lines(reply) {
 		raw = strings.TrimRight(raw, " \t\r\n")
 		text := strings.TrimSpace(raw)
 		indent := strings.ReplaceAll(raw[:len(raw)-len(text)], "\t", "    ")
-		quoted := fence != "" || strings.HasPrefix(text, ">") || len(indent) >= 4 ||
+		isQuoted := fence != "" || strings.HasPrefix(text, ">") || len(indent) >= 4 ||
 			len(indent) >= 2 && previous != "" || pythonHeader().MatchString(previous)
 		previous = raw
 		mark := text[:len(text)-len(strings.TrimLeft(text, "`~"))]
@@ -134,23 +134,29 @@ func reviewLines(reply string) (lines []reviewLine) {
 			fence = ""
 			continue
 		}
-		text = markup().ReplaceAllString(strings.ToLower(strings.TrimLeft(text, "> ")), "")
+		text = markupPattern().ReplaceAllString(strings.ToLower(strings.TrimLeft(text, "> ")), "")
 		text = strings.Join(strings.Fields(strings.ReplaceAll(text, "’", "'")), " ")
-		text = allClear().ReplaceAllString(text, "clear")
+		text = allClearPattern().ReplaceAllString(text, "clear")
 		if strings.HasPrefix(raw, "changes ") { // no sentence starts so
 			text = strings.Replace(text, "changes ", "changes: ", 1)
 		}
-		if at := verdictLabel().FindStringIndex(text); at != nil && !quoted {
+		if at := verdictLabel().FindStringIndex(text); at != nil && !isQuoted {
 			if at[0] > 0 {
 				lines = append(lines, reviewLine{text: text[:at[0]]})
 			}
 			text = text[at[1]:]
-			labelled = true
+			isLabelled = true
 		}
 		if strings.Trim(text, "-=") != "" {
-			lines = append(lines, reviewLine{text: text, labelled: labelled, quoted: quoted})
-			labelled = false
+			lines = append(lines, reviewLine{text: text, isLabelled: isLabelled, isQuoted: isQuoted})
+			isLabelled = false
 		}
 	}
 	return lines
+}
+
+// isQuestion reports a reply whose last words ask something.
+func isQuestion(reply string) bool {
+	reply = strings.TrimRight(reply, " \t\r\n*_`\")")
+	return strings.HasSuffix(reply, "?") || strings.HasSuffix(reply, "？")
 }

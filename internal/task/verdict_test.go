@@ -6,7 +6,7 @@ func checkVerdicts(t *testing.T, reported string, cases map[string][]string) {
 	t.Helper()
 	for want, replies := range cases {
 		for _, reply := range replies {
-			if got := verdict(reported, reply); got != want {
+			if got := parseVerdict(reported, reply); got != want {
 				t.Errorf("%q is %q, want %q", reply, got, want)
 			}
 		}
@@ -15,7 +15,7 @@ func checkVerdicts(t *testing.T, reported string, cases map[string][]string) {
 
 func TestVerdictOfAReply(t *testing.T) {
 	checkVerdicts(t, "", map[string][]string{
-		wordPass: {
+		reportPass: {
 			"pass", "PASS\r\n", "`pass`", "Pass!", "✅ **PASS**", "Looks good.\n\n**Verdict:** PASS", "Fine.\n\n**Verdict:** PASS.",
 			"Pass: it is right\nand tidy", "PASS — no issues found.", "Looks good. Verdict: pass", "My verdict is pass.",
 			"## Verdict\n\nPass\n\nNice work.", "pass\n\nThe diff adds the test that was asked for.", "Fine.\n\n---\npass\n---",
@@ -26,7 +26,7 @@ func TestVerdictOfAReply(t *testing.T) {
 			"```python\ndef f():\n    pass\n```\npass", "All is well.\n\n  pass",
 			"The task requires changes to the parser, and I don't see anything that needs to be fixed.\npass", "pass\nI read it all.\nVerdict: pass",
 		},
-		wordChanges: {
+		reportChanges: {
 			"changes", "changes please add a test", "changes add a test", "Changes requested: a test", "pass\nchanges", "changes\npass",
 			"Add a test.\n\n**Verdict: changes**\n\nThanks!", "Verdict: needs changes",
 		},
@@ -45,13 +45,13 @@ func TestVerdictOfAReply(t *testing.T) {
 }
 
 func TestVerdictAfterAReport(t *testing.T) {
-	checkVerdicts(t, wordPass, map[string][]string{
-		wordPass:    {"", "It does what the task says.", "I did not run it, but it reads well.", "Verdict: approved", "changes look good", "I reported the verdict.", "pass\nOne nit, but it can wait."},
-		wordChanges: {"I missed the race.\n\nchanges", "Verdict: changes"},
+	checkVerdicts(t, reportPass, map[string][]string{
+		reportPass:    {"", "It does what the task says.", "I did not run it, but it reads well.", "Verdict: approved", "changes look good", "I reported the verdict.", "pass\nOne nit, but it can wait."},
+		reportChanges: {"I missed the race.\n\nchanges", "Verdict: changes"},
 		"": {
 			"Do not merge this.", "Please fix the nil check.", "On second thought, it leaks.", "This needs changes.", "The flag is broken.", "Pass: no",
 			"Verdict: pass / changes", "Fix the race before this is merged.", "```\nchanges\n```",
 		},
 	})
-	checkVerdicts(t, wordChanges, map[string][]string{wordChanges: {"", "pass"}})
+	checkVerdicts(t, reportChanges, map[string][]string{reportChanges: {"", "pass"}})
 }

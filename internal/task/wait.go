@@ -11,66 +11,66 @@ import (
 // A task that stands still stores why, and one that is to be tried again also when.
 
 const (
-	// checkoutRetry is how often a task that waits for the user's repository looks at it again.
-	checkoutRetry = 2 * time.Second
-	// slowRetry is for a try that may ask the user for a passphrase.
-	slowRetry = time.Minute
+	// checkoutRetryDelay is how often a task that waits for the user's repository looks at it again.
+	checkoutRetryDelay = 2 * time.Second
+	// slowRetryDelay is for a try that may ask the user for a passphrase.
+	slowRetryDelay = time.Minute
 )
 
-// wait stores why a task stands still, or with nil that it does not.
-func (b *Board) wait(t *store.Task, w *types.WaitsFor) {
+// setWait stores why a task stands still, or with nil that it does not.
+func (b *Board) setWait(t *store.Task, w *types.WaitsFor) {
 	var none types.WaitsFor
 	if now := *cmp.Or(w, &none); now != *cmp.Or(t.WaitsFor, &none) {
 		t.WaitsFor = w
 		t.NeedsPerson = now.Person
-		b.explain(t, now.String())
+		b.setDetail(t, now.String())
 	}
 }
 
 // waitForPerson tells one too, unless the task has waited for the same already.
 func (b *Board) waitForPerson(t *store.Task, w types.WaitsFor) {
 	w.Person = true
-	told := t.WaitsFor != nil && *t.WaitsFor == w
-	b.wait(t, &w)
-	if !told {
+	wasAnnounced := t.WaitsFor != nil && *t.WaitsFor == w
+	b.setWait(t, &w)
+	if !wasAnnounced {
 		b.announce(t)
 	}
 }
 
-// tryLater takes a task's step again after a time, in which a person may have acted.
-func (b *Board) tryLater(t *store.Task, w types.WaitsFor, after time.Duration) {
+// retryStepLater takes a task's step again after a time, in which a person may have acted.
+func (b *Board) retryStepLater(t *store.Task, w types.WaitsFor, after time.Duration) {
 	t.Progress.Until = b.now().Add(after)
 	b.waitForPerson(t, w)
 }
 
-// stop leaves a task to a person.
-func (b *Board) stop(t *store.Task, status types.TaskStatus, detail string, w *types.WaitsFor) {
+// stopForPerson leaves a task to a person.
+func (b *Board) stopForPerson(t *store.Task, status types.TaskStatus, detail string, w *types.WaitsFor) {
 	b.move(t, "", status, detail)
 	t.WaitsFor = w
 	t.NeedsPerson = true
 }
 
-// awaitMerge stops a task that has passed, until a person merges it.
-func (b *Board) awaitMerge(t *store.Task) {
-	merge := command("merge", t)
+// stopForManualMerge stops a task that has passed, until a person merges it.
+func (b *Board) stopForManualMerge(t *store.Task) {
+	merge := taskCommand("merge", t)
 	w := &types.WaitsFor{Cause: types.WaitMerge, Text: "it is ready to merge", Command: merge, Advice: "`" + merge + "` merges it", Person: true}
-	b.stop(t, types.TaskPassed, w.Advice, w)
+	b.stopForPerson(t, types.TaskPassed, w.Advice, w)
 }
 
-// question is the wait of a task that needs input.
-func question(t *store.Task, text, advice string) *types.WaitsFor {
-	return &types.WaitsFor{Cause: types.WaitQuestion, Text: text, Command: command("retry", t) + ` "ANSWER"`, Advice: advice, Person: true}
+// questionWait is the wait of a task that needs input.
+func questionWait(t *store.Task, text, advice string) *types.WaitsFor {
+	return &types.WaitsFor{Cause: types.WaitQuestion, Text: text, Command: taskCommand("retry", t) + ` "ANSWER"`, Advice: advice, Person: true}
 }
 
 // askPerson stops a task for a person's decision. quote, from quoting, may be "". In the task's
 // detail it comes last, since lists and notices show only the start.
-func (b *Board) askPerson(t *store.Task, reason, advice, quote string) {
-	detail := types.WaitsFor{Text: reason, Advice: advice}.String() + quote
-	b.stop(t, types.TaskNeedsInput, detail, question(t, reason+quote, advice))
+func (b *Board) askPerson(t *store.Task, reason, advice, quotation string) {
+	detail := types.WaitsFor{Text: reason, Advice: advice}.String() + quotation
+	b.stopForPerson(t, types.TaskNeedsInput, detail, questionWait(t, reason+quotation, advice))
 }
 
-// wakeDue makes the steps due whose time has come.
-func (b *Board) wakeDue() {
+// clearDueDelays makes the steps due whose time has come.
+func (b *Board) clearDueDelays() {
 	for _, t := range b.open {
 		if !t.Progress.Until.After(b.now()) {
 			t.Progress.Until = time.Time{}
@@ -88,18 +88,20 @@ func (b *Board) NextWake() (next time.Time) {
 	return next
 }
 
-const queueText = "in the merge queue"
+const mergeQueueText = "in the merge queue"
 
-func inQueue() *types.WaitsFor { return &types.WaitsFor{Cause: types.WaitMerge, Text: queueText} }
+func mergeQueueWait() *types.WaitsFor {
+	return &types.WaitsFor{Cause: types.WaitMerge, Text: mergeQueueText}
+}
 
-// forNode returns nil for an agent that is in reach.
-func forNode(m Member) *types.WaitsFor {
+// offlineNodeWait returns nil for an agent that is in reach.
+func offlineNodeWait(m Member) *types.WaitsFor {
 	if !m.Away {
 		return nil
 	}
 	return &types.WaitsFor{Cause: types.WaitNode, Text: "it waits, as node " + m.Node + " is offline"}
 }
 
-func command(verb string, t *store.Task) string {
+func taskCommand(verb string, t *store.Task) string {
 	return "crux task " + verb + " " + types.ShellWord(t.ID)
 }

@@ -19,22 +19,22 @@ func chain(n int) (plan []types.PlannedTask) {
 	return append(plan, planned(fmt.Sprint("t", n-1)))
 }
 
-// counter is a Team that counts what the board asks of it.
-type counter struct {
-	play
+// countingTeam is a Team that counts what the board asks of it.
+type countingTeam struct {
+	harness
 	calls int
 }
 
-func (c *counter) Keep(*store.Task) { c.calls++ }
+func (c *countingTeam) Keep(*store.Task) { c.calls++ }
 
-func (c *counter) Members() []Member {
+func (c *countingTeam) Members() []Member {
 	c.calls++
 	return []Member{{AgentConfig: types.AgentConfig{Name: "dev", Worktree: true}}}
 }
 
 func TestALongPlanTakesAFewStepsForEachTask(t *testing.T) {
 	const n = 10_000
-	team := &counter{}
+	team := &countingTeam{}
 	b := NewBoard(nil, team, time.Now)
 	plan := chain(n)
 	var all []string
@@ -55,7 +55,7 @@ func TestALongPlanTakesAFewStepsForEachTask(t *testing.T) {
 	if err := b.Cancel(b.byID[all[n-1]], types.User); err != nil {
 		t.Fatal(err)
 	}
-	b.advanceEach()
+	b.advanceOnce()
 	if !b.byID["t0"].Stranded || !b.byID["last"].Stranded || b.tasks[2*n].Stranded {
 		t.Error("one pass does not find just those that are stranded")
 	}
@@ -74,7 +74,7 @@ func TestALongCycleIsNamedInShort(t *testing.T) {
 }
 
 func TestANewIDSharesNoBranchOnADiskThatIgnoresCase(t *testing.T) {
-	b := NewBoard(nil, &counter{}, time.Now)
+	b := NewBoard(nil, &countingTeam{}, time.Now)
 	added, err := b.Add(types.User, types.Plan{Tasks: []types.PlannedTask{planned(""), planned("T1"), planned("")}})
 	if err != nil || added[0].ID != "t2" || added[2].ID != "t4" {
 		t.Errorf("got %+v, %v", added, err)

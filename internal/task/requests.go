@@ -12,8 +12,8 @@ import (
 	"crux/pkg/types"
 )
 
-// maxRevivals keeps an orchestrator from retrying a hopeless task all night.
-const maxRevivals = 5
+// maxAgentRetries keeps an orchestrator from retrying a hopeless task all night.
+const maxAgentRetries = 5
 
 // Add takes a plan, all of it or none, and returns its tasks.
 func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error) {
@@ -25,7 +25,7 @@ func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error
 	if len(added) > 0 && len(added) == len(plan.Tasks) {
 		return added, nil
 	}
-	if err := b.admit(from, plan.Tasks); err != nil {
+	if err := b.checkPlan(from, plan.Tasks); err != nil {
 		return nil, err
 	}
 	added = []types.Task{}
@@ -44,7 +44,7 @@ func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error
 			t.Text = planned.Text
 			t.To = planned.To
 			t.After = append([]string{}, planned.After...)
-			b.revive(t, from, "")
+			b.requeue(t, from, "")
 		}
 		b.team.Keep(t)
 		added = append(added, t.Task)
@@ -52,9 +52,9 @@ func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error
 	return added, nil
 }
 
-func (b *Board) admit(from string, planned []types.PlannedTask) error {
+func (b *Board) checkPlan(from string, planned []types.PlannedTask) error {
 	var team []types.AgentConfig
-	sender, _ := b.member(from)
+	sender, _ := b.findMember(from)
 	for _, m := range b.team.Members() {
 		if sender.CanMessage == nil || slices.Contains(sender.CanMessage, m.Role) {
 			team = append(team, m.AgentConfig)
@@ -65,20 +65,20 @@ func (b *Board) admit(from string, planned []types.PlannedTask) error {
 	}
 	// A task that is tried again can come to wait for one that waits for it.
 	after := map[string][]string{}
-	spelled := map[string]string{}
+	idsByLowerCase := map[string]string{}
 	for _, t := range b.tasks {
 		after[t.ID] = t.After
-		spelled[strings.ToLower(t.ID)] = t.ID
+		idsByLowerCase[strings.ToLower(t.ID)] = t.ID
 	}
 	for _, p := range planned {
-		if other, taken := spelled[strings.ToLower(p.ID)]; taken && other != p.ID { // on macOS they would share a branch
+		if other, taken := idsByLowerCase[strings.ToLower(p.ID)]; taken && other != p.ID { // on macOS they would share a branch
 			return types.Invalidf("the ids %q and %q differ only in case; change one", p.ID, other)
 		}
-		spelled[strings.ToLower(p.ID)] = p.ID
+		idsByLowerCase[strings.ToLower(p.ID)] = p.ID
 		switch t := b.byID[p.ID]; {
 		case t == nil:
 		case t.Status.Lost():
-			if err := b.mayRevive(t, from); err != nil {
+			if err := b.checkMayRetry(t, from); err != nil {
 				return err
 			}
 		case t.Text != p.Text:
@@ -132,18 +132,18 @@ func NotFound(id string) error {
 	return fmt.Errorf("no task has the id %q; `crux task list` shows them", id)
 }
 
-func owns(who string, t *store.Task) error {
+func checkOwner(who string, t *store.Task) error {
 	if who != types.User && who != t.From {
 		return fmt.Errorf("%w: task %s is %s's", api.ErrUserOnly, t.ID, t.From)
 	}
 	return nil
 }
 
-func (b *Board) mayRevive(t *store.Task, who string) error {
-	if who != types.User && t.Progress.Revivals >= maxRevivals {
-		return fmt.Errorf("%w: task %s has been tried again %d times", api.ErrUserOnly, t.ID, maxRevivals)
+func (b *Board) checkMayRetry(t *store.Task, who string) error {
+	if who != types.User && t.Progress.Revivals >= maxAgentRetries {
+		return fmt.Errorf("%w: task %s has been tried again %d times", api.ErrUserOnly, t.ID, maxAgentRetries)
 	}
-	return owns(who, t)
+	return checkOwner(who, t)
 }
 
 // Retry gives a task that has stopped back to its agent, with more to tell it.
@@ -151,13 +151,13 @@ func (b *Board) Retry(t *store.Task, who, text string) error {
 	switch {
 	case t.Status == types.TaskMerged || t.Progress.Step != "" && !t.NeedsPerson:
 		return fmt.Errorf("task %s is %s; only one that has failed, was cancelled or reverted, or waits for a person can be retried", t.ID, t.Status)
-	case len(text) > maxText/2:
+	case len(text) > maxTextBytes/2:
 		return types.Invalidf("the text is over the limit of 256 KiB; put it in a file and name its path")
 	}
-	if err := b.mayRevive(t, who); err != nil {
+	if err := b.checkMayRetry(t, who); err != nil {
 		return err
 	}
-	if t.Progress.Step == collecting {
+	if t.Progress.Step == stepCollecting {
 		if who != types.User {
 			return fmt.Errorf("%w: task %s would lose some of its work", api.ErrUserOnly, t.ID)
 		}
@@ -165,13 +165,13 @@ func (b *Board) Retry(t *store.Task, who, text string) error {
 		t.Progress.Collected = true
 		text = cmp.Or(text, t.Progress.Next)
 	}
-	b.revive(t, who, text)
+	b.requeue(t, who, text)
 	return nil
 }
 
-func (b *Board) revive(t *store.Task, who, text string) {
+func (b *Board) requeue(t *store.Task, who, text string) {
 	if t.Commit != "" {
-		startOver(t)
+		resetProgress(t)
 	}
 	p := &t.Progress
 	if who != types.User && t.Status != "" {
@@ -186,7 +186,7 @@ func (b *Board) revive(t *store.Task, who, text string) {
 	p.Vouched = false
 	p.Head = ""
 	p.Shown = ""
-	b.move(t, queued, types.TaskWaiting, "")
+	b.move(t, stepQueued, types.TaskWaiting, "")
 }
 
 // Forgot has an agent that has lost its conversation told its task again with the next message.
@@ -202,11 +202,11 @@ func (b *Board) Forgot(agent string) {
 // Cancel ends a task. Its branch stays.
 func (b *Board) Cancel(t *store.Task, who string) error {
 	switch step := t.Progress.Step; {
-	case owns(who, t) != nil || t.Status == types.TaskCancelled:
-		return owns(who, t)
-	case t.Status == types.TaskMerged || step == landing && !t.NeedsPerson:
+	case checkOwner(who, t) != nil || t.Status == types.TaskCancelled:
+		return checkOwner(who, t)
+	case t.Status == types.TaskMerged || step == stepLanding && !t.NeedsPerson:
 		return fmt.Errorf("task %s is merged, or about to be; undo it with `git revert`", t.ID)
-	case step == inTurn || step == inReview:
+	case step == stepInTurn || step == stepInReview:
 		t.Progress.Retell = true
 		b.team.Cancel(t.Progress.Message)
 	}
@@ -220,9 +220,9 @@ func (b *Board) Merge(t *store.Task) error {
 	switch {
 	case t.Status == types.TaskMerged:
 	case t.Commit != "":
-		return fmt.Errorf("the work of task %s was taken out of %s; `%s` does it anew", t.ID, t.Base, command("retry", t))
+		return fmt.Errorf("the work of task %s was taken out of %s; `%s` does it anew", t.ID, t.Base, taskCommand("retry", t))
 	case t.Merging && t.NeedsPerson: // who may have cleared the way
-		b.move(t, t.Progress.Step, t.Status, queueText)
+		b.move(t, t.Progress.Step, t.Status, mergeQueueText)
 	case t.Merging:
 	case t.Progress.Step != "":
 		return fmt.Errorf("task %s is %s; it can be merged once it has passed or stopped", t.ID, t.Status)
@@ -231,47 +231,13 @@ func (b *Board) Merge(t *store.Task) error {
 	case t.Progress.Head != "":
 		t.Retries = 0
 		t.Progress.Vouched = true
-		b.enqueue(t)
+		b.queueMerge(t)
 	default:
 		t.Retries = 0
 		t.Progress.Vouched = true
 		t.Progress.Next = ""
 		t.Progress.Word = ""
-		b.move(t, queued, types.TaskWaiting, "")
+		b.move(t, stepQueued, types.TaskWaiting, "")
 	}
 	return nil
-}
-
-// Report takes an agent's word on the task that it works on or reviews. current
-// is the message of its turn, if it has one.
-func (b *Board) Report(agent string, current types.Message, report types.TaskReport) (*store.Task, error) {
-	var t *store.Task
-	switch report.Word {
-	case wordDone, wordNeedsInput:
-		t = b.latest[agent]
-		// A person may have answered it in the pane.
-		if t != nil && t.Status == types.TaskNeedsInput && report.Word == wordDone {
-			t.Progress.Message = current.ID
-			t.Progress.Head = ""
-			t.Progress.Vouched = false
-			b.move(t, inTurn, types.TaskWorking, "")
-		}
-		if t == nil || t.Progress.Step != inTurn {
-			return nil, fmt.Errorf("%s is not working on a task; just give your answer", agent)
-		}
-		t.Progress.CommitMessage = cmp.Or(types.Truncate(strings.TrimSpace(report.CommitMessage), maxNote), t.Progress.CommitMessage)
-	case wordPass, wordChanges:
-		at := slices.IndexFunc(b.open, func(t *store.Task) bool {
-			return t.Progress.Step == inReview && t.Thread == current.Thread && b.mayReview(agent, t)
-		})
-		if at < 0 {
-			return nil, fmt.Errorf("%s is not reviewing a task; for a task of your own, report done or needs_input", agent)
-		}
-		t = b.open[at]
-	default:
-		return nil, types.Invalidf("%q is no report; use done or needs_input for your own task, and pass or changes for a review", report.Word)
-	}
-	t.Progress.Word, t.Progress.Note = report.Word, types.Truncate(report.Note, maxNote)
-	b.team.Keep(t)
-	return t, nil
 }

@@ -9,19 +9,19 @@ import (
 	"crux/pkg/types"
 )
 
-func TestAProgramThatReadsLinesGetsAFaultAsOnePrompt(t *testing.T) {
+func TestAProgramThatReadsLinesGetsAProblemAsOnePrompt(t *testing.T) {
 	task := &store.Task{Task: types.Task{Text: "Add a line\nto the list"}, Progress: store.Progress{Next: "crux adds: this cannot be merged yet, as\nit conflicts"}}
 	const want = `crux adds: your folder has your work on the task "Add a line\nto the list"; this cannot be merged yet, as it conflicts`
-	if got := briefFor(task, Member{Plain: true}); got != want {
+	if got := taskPrompt(task, Member{Plain: true}); got != want {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestAConflictIsToldByItsKind(t *testing.T) {
-	news := conflictNews(worktree.Begun{Before: "abc", Conflicts: []string{"a", "logo.png"}, Marked: []string{"a"}})
+	text := describeConflicts(worktree.Begun{Before: "abc", Conflicts: []string{"a", "logo.png"}, Marked: []string{"a"}})
 	for _, part := range []string{"markers in a.", "conflict in logo.png has no markers", "commit abc"} {
-		if !strings.Contains(news, part) {
-			t.Errorf("%q lacks %q", news, part)
+		if !strings.Contains(text, part) {
+			t.Errorf("%q lacks %q", text, part)
 		}
 	}
 }
