@@ -48,7 +48,8 @@ func (s *supervisor) notifyStrayStates() {
 		return
 	}
 	for root, state := range stray {
-		s.notify(types.CauseOther, "", fmt.Sprintf("%s has left its history; if it is this project, run `crux down && rm -r %s && mv %s %[2]s`",
+		s.notify(types.CauseOther, "", fmt.Sprintf("%s has left its history; "+
+			"if it is this project, run `crux down && rm -r %s && mv %s %[2]s`",
 			root, types.ShellWord(p.State()), types.ShellWord(state)))
 	}
 }

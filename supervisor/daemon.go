@@ -106,7 +106,7 @@ func spawn(p project.Project, options Options) (<-chan error, error) {
 }
 
 // Stop stops a team, whether or not its supervisor is alive, and reports whether anything
-// was running. When it returns, the supervisor has ended too, and Unreached names the nodes
+// was running. When it returns, the supervisor has ended too, and OfflineNodes names the nodes
 // that did not answer. version is crux's version, which the hub tells its nodes.
 func Stop(ctx context.Context, client *api.Client, version string) (found bool, err error) {
 	if client.Token != "" {

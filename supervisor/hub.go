@@ -10,7 +10,8 @@ import (
 
 var (
 	errHubChanged = types.Invalidf("hub has changed, which needs `crux down` and `crux up`; until then, nothing of the saved file applies")
-	errNoHub      = types.Invalidf("the team is running without a hub; put hub: {listen: HOST:PORT} in its file, then run `crux down` and `crux up`")
+	errNoHub      = types.Invalidf("the team is running without a hub; " +
+		"put hub: {listen: HOST:PORT} in its file, then run `crux down` and `crux up`")
 )
 
 // openHub starts the hub, if the team file has one.

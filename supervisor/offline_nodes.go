@@ -15,7 +15,7 @@ import (
 	"crux/pkg/types"
 )
 
-// Unreached is for a team with no supervisor. It returns the nodes on which agents may
+// OfflineNodes is for a team with no supervisor. It returns the nodes on which agents may
 // still be running, and the requests that those agents last made.
 func Unreached(p project.Project) (nodes []api.Node, approvals []api.Approval, err error) {
 	running, err := hub.LoadRunning(p)

@@ -53,7 +53,8 @@ func screenOf(shown types.Screen) api.Screen {
 		line := []api.Span{}
 		for _, s := range row.Spans {
 			line = append(line, api.Span{
-				Text: types.Printable(s.Text), Foreground: s.Foreground, Background: s.Background, Bold: s.Bold, Dim: s.Dim, Reverse: s.Reverse,
+				Text: types.Printable(s.Text), Foreground: s.Foreground, Background: s.Background,
+				Bold: s.Bold, Dim: s.Dim, Reverse: s.Reverse,
 			})
 		}
 		screen.Lines = append(screen.Lines, line)

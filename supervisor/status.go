@@ -36,7 +36,8 @@ func (s *supervisor) showState(a *agent) {
 func (s *supervisor) describe(a *agent) api.Agent {
 	status := a.status
 	backlog := s.router.Backlog(a.spec.Agent.Name)
-	described := local.DescribeAgent(a.spec.Agent, a.abilities, a.facts(backlog), func(text string) string { return s.displayText(a, text) })
+	clean := func(text string) string { return s.displayText(a, text) }
+	described := local.DescribeAgent(a.spec.Agent, a.abilities, a.facts(backlog), clean)
 	described.Node = a.spec.Agent.Node
 	described.Since = a.since
 	described.Overdue = status.Overdue
@@ -81,7 +82,8 @@ func (s *supervisor) team() api.Team {
 	written := s.config.Work.Base
 	if written != "" && s.applied.Base != "" && written != s.applied.Base {
 		team.Problems = append(team.Problems, fmt.Sprintf(
-			"worktrees.base names %q, which was renamed; tasks go to %q, so write that name, and run `crux reload`", written, s.applied.Base))
+			"worktrees.base names %q, which was renamed; tasks go to %q, so write that name, and run `crux reload`",
+			written, s.applied.Base))
 	}
 	for _, a := range s.agents {
 		team.Agents = append(team.Agents, s.describe(a))

@@ -25,13 +25,13 @@ type Membership struct {
 	Limits Limits `json:"limits"`
 }
 
-// Joined reports whether a folder has joined a hub as a node.
+// HasJoined reports whether a folder has joined a hub as a node.
 func Joined(p project.Project) bool {
 	_, err := os.Stat(p.Membership())
 	return err == nil
 }
 
-// Stored returns the membership of a folder that has joined.
+// LoadMembership returns the membership of a folder that has joined.
 func Stored(p project.Project) (Membership, error) {
 	return Options{Project: p, Adjust: func(*Membership) {}}.membership()
 }
@@ -39,7 +39,8 @@ func Stored(p project.Project) (Membership, error) {
 func readMembership(p project.Project) (m Membership, err error) {
 	err = fileutil.ReadJSON(p.Membership(), &m)
 	if errors.Is(err, fs.ErrNotExist) {
-		return m, types.Invalidf("%s has joined no hub; there, run `crux node invite NAME`, and here `crux node join TOKEN --allow PLUGIN`", p)
+		return m, types.Invalidf("%s has joined no hub; "+
+			"there, run `crux node invite NAME`, and here `crux node join TOKEN --allow PLUGIN`", p)
 	}
 	if err != nil {
 		return m, fmt.Errorf("%s: %w; join again with a new token", p.Membership(), err)

@@ -51,7 +51,8 @@ func (l Limits) Check() error {
 		}
 		key, value, _ := strings.Cut(setting, "=")
 		if value == "" || !slices.Contains(guardedKeys, key) {
-			return fmt.Errorf("--allow-setting takes KEY=VALUE, where KEY is one of %s; change %q", strings.Join(guardedKeys, ", "), setting)
+			return fmt.Errorf("--allow-setting takes KEY=VALUE, where KEY is one of %s; change %q",
+				strings.Join(guardedKeys, ", "), setting)
 		}
 	}
 	return nil

@@ -127,7 +127,8 @@ func (l *Link) serve(ctx context.Context, serve handler, id string, request *nat
 		result.Out, err = serve(ctx, request)
 	}
 	if err != nil {
-		result = response[any]{Error: err.Error(), Down: ctx.Err() != nil || errors.Is(err, ErrDown), Invalid: errors.Is(err, types.ErrInvalid)}
+		isDown := ctx.Err() != nil || errors.Is(err, ErrDown)
+		result = response[any]{Error: err.Error(), Down: isDown, Invalid: errors.Is(err, types.ErrInvalid)}
 	}
 	// Do not use the request's Reply subject, or a node could make the hub publish anywhere.
 	subject := l.names.callPrefix(l.side.other()) + ".answer." + id

@@ -38,7 +38,8 @@ func loadCertificate(path string) (tls.Certificate, error) {
 // newCertificate returns a self-signed certificate and its private key, in PEM.
 func newCertificate() ([]byte, error) {
 	public, private, _ := ed25519.GenerateKey(nil) // the system's random source never fails
-	template := &x509.Certificate{Subject: pkix.Name{CommonName: "crux hub"}, NotBefore: time.Now(), NotAfter: time.Now().AddDate(100, 0, 0)}
+	now := time.Now()
+	template := &x509.Certificate{Subject: pkix.Name{CommonName: "crux hub"}, NotBefore: now, NotAfter: now.AddDate(100, 0, 0)}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
 	if err != nil {
 		return nil, err

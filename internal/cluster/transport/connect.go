@@ -191,7 +191,7 @@ func allOnLoopback(urls string) bool {
 	return true
 }
 
-// Public removes the user names and passwords from a list of URLs.
+// StripCredentials removes the user names and passwords from a list of URLs.
 func Public(urls string) string {
 	servers := strings.Split(urls, ",")
 	for i, server := range servers {

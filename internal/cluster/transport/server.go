@@ -132,7 +132,10 @@ func (s *Server) account(node string) *server.Account {
 }
 
 func (r Rights) permissions() *server.Permissions {
-	return &server.Permissions{Publish: &server.SubjectPermission{Allow: r.Publish}, Subscribe: &server.SubjectPermission{Allow: r.Subscribe}}
+	return &server.Permissions{
+		Publish:   &server.SubjectPermission{Allow: r.Publish},
+		Subscribe: &server.SubjectPermission{Allow: r.Subscribe},
+	}
 }
 
 // Disconnect closes the connections that a node has made as a member.

@@ -46,7 +46,7 @@ func (s Step) Task() worktree.Task {
 	return worktree.Task{ID: s.ID, Agent: s.Agent, Branch: s.Name, Start: s.Start}
 }
 
-// Worked is the result of a Step. From is the hub's commit of the branch that it started from.
+// StepResult is the result of a Step. From is the hub's commit of the branch that it started from.
 type Worked struct {
 	Parcel worktree.Parcel `json:"Parcel"`
 	From   string          `json:"From"`

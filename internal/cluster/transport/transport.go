@@ -122,7 +122,9 @@ func (l *Link) CreateStreams(ctx context.Context) error {
 			return err
 		}),
 		l.ensureStream(ctx, "KV_"+n.id, func(replicas int) error {
-			_, err := js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: n.id, TTL: LeaseTimeout, Storage: storage, Replicas: replicas})
+			_, err := js.CreateKeyValue(ctx, jetstream.KeyValueConfig{
+				Bucket: n.id, TTL: LeaseTimeout, Storage: storage, Replicas: replicas,
+			})
 			return err
 		}),
 		l.ensureStream(ctx, "OBJ_"+n.id, func(replicas int) error {
@@ -169,5 +171,5 @@ func (l *Link) DeleteStreams(ctx context.Context) (failed error) {
 	return failed
 }
 
-// Rest waits between two tries. It returns false if ctx has ended.
+// WaitToRetry waits between two tries. It returns false if ctx has ended.
 func Rest(ctx context.Context) bool { return internal.Sleep(ctx, retryDelay) }
