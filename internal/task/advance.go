@@ -10,10 +10,10 @@ import (
 	"crux/pkg/types"
 )
 
-// Advance takes every step that waits for an agent or a message, if it is due.
+// Advance takes every step that is due and that needs no Job.
 func (b *Board) Advance() {
 	b.clearDueDelays()
-	for before := -1; before != b.changes; { // one task's step can free or strand another
+	for before := -1; before != b.changes; { // one task's step can unblock or strand another
 		before = b.changes
 		b.advanceOnce()
 	}
@@ -28,18 +28,18 @@ func (b *Board) advanceOnce() {
 			b.advanceReview(t)
 		}
 	}
-	// A review goes before its reviewer's next task, as it frees the author too.
+	// A reviewer gets a review before its next task, since the review frees the author too.
 	for _, t := range slices.Clone(b.open) {
 		if t.Progress.Step == stepReviewQueued {
 			b.assignReview(t)
 		}
 	}
 	b.markStranded()
-	// Work that has begun goes first, as its branch only falls further behind.
+	// Tasks that have started go first, since their branches only fall further behind the base.
 	unavailable := map[string]*types.WaitsFor{}
-	for _, prepared := range []bool{true, false} {
+	for _, hasStarted := range []bool{true, false} {
 		for _, t := range slices.Clone(b.open) {
-			if t.Progress.Step == stepQueued && (t.Branch != "") == prepared {
+			if t.Progress.Step == stepQueued && (t.Branch != "") == hasStarted {
 				b.assign(t, unavailable)
 			} else if t.Progress.Step == stepPrompting {
 				b.promptAgent(t)
@@ -48,8 +48,8 @@ func (b *Board) advanceOnce() {
 	}
 }
 
-// assign gives a queued task to an agent, or says why not. busy holds, by address, why
-// an earlier new task got nobody, which spares the thousand behind it the search.
+// assign gives a queued task to an agent, or records why it has to wait. unavailable has, by address, the
+// wait of an earlier new task that got no agent. It saves a search for each further task of a long plan.
 func (b *Board) assign(t *store.Task, unavailable map[string]*types.WaitsFor) {
 	if unmerged := b.describeUnmergedDependencies(t); unmerged != "" {
 		b.setWait(t, &types.WaitsFor{Cause: types.WaitDependency, Text: "waits for " + unmerged})
@@ -69,8 +69,8 @@ func (b *Board) assign(t *store.Task, unavailable map[string]*types.WaitsFor) {
 		b.move(t, stepCollecting, types.TaskWaiting, "its work is fetched from the worktree that "+t.Agent+" had")
 		return
 	}
-	free := func(m Member) bool { return m.isFree() && b.Held(m.Name) == nil && b.taskReviewedBy(m.Name) == nil }
-	if at := slices.IndexFunc(agents, free); at >= 0 {
+	isAvailable := func(m Member) bool { return m.isFree() && b.Held(m.Name) == nil && b.taskReviewedBy(m.Name) == nil }
+	if at := slices.IndexFunc(agents, isAvailable); at >= 0 {
 		b.startOn(t, agents[at])
 		return
 	}
@@ -87,27 +87,29 @@ func (b *Board) assign(t *store.Task, unavailable map[string]*types.WaitsFor) {
 	b.setWait(t, w)
 }
 
-// needsCollecting reports a task that is to go on in another worktree than the one that
-// may still have some of its work.
+// needsCollecting reports whether a task is moving to another worktree while its old one may still
+// have some of its work.
 func needsCollecting(t *store.Task, agent Member) bool {
 	p := t.Progress
 	return t.Branch != "" && !p.Fresh && !p.Collected && (agent.Name != t.Agent || agent.Node != p.Node)
 }
 
-// eligibleAgents returns who may have a task, the one that has gone longest without first.
-// An agent's name wins over a role's, and a task that has begun stays with its agent.
+// eligibleAgents returns the agents that may take a task, starting with the one that has gone longest without
+// one. An agent's name wins over a role's, and a task that has started stays with its agent.
 func (b *Board) eligibleAgents(t *store.Task) []Member {
 	for _, name := range []string{t.Agent, t.To} {
 		if m, ok := b.findMember(name); ok && canTakeTasksFor(m.AgentConfig, t.To) {
 			return []Member{m}
 		}
 	}
-	agents := slices.DeleteFunc(slices.Clone(b.team.Members()), func(m Member) bool { return !canTakeTasksFor(m.AgentConfig, t.To) })
-	began := func(m Member) int64 { return cmp.Or(b.lastInWorktree[m.Name], &store.Task{}).Progress.Began }
-	slices.SortStableFunc(agents, func(x, y Member) int { return cmp.Compare(began(x), began(y)) })
+	isIneligible := func(m Member) bool { return !canTakeTasksFor(m.AgentConfig, t.To) }
+	agents := slices.DeleteFunc(slices.Clone(b.team.Members()), isIneligible)
+	lastStart := func(m Member) int64 { return cmp.Or(b.lastInWorktree[m.Name], &store.Task{}).Progress.Began }
+	slices.SortStableFunc(agents, func(x, y Member) int { return cmp.Compare(lastStart(x), lastStart(y)) })
 	return agents
 }
 
+// startOn gives a task an agent's worktree.
 func (b *Board) startOn(t *store.Task, agent Member) {
 	p := &t.Progress
 	if b.lastInWorktree[t.Agent] == t && t.Agent != agent.Name {
@@ -125,18 +127,20 @@ func (b *Board) startOn(t *store.Task, agent Member) {
 
 const settingUpText = "its worktree is being set up"
 
-// promptAgent tells an agent what is next. It waits for a person's turn or draft, which
-// a new conversation would cut off, and for the end of a review.
+// promptAgent sends an agent the next prompt for its task. It waits while the agent is reviewing. It also
+// waits for a person's turn or draft, if a new conversation would cut that off.
 func (b *Board) promptAgent(t *store.Task) {
 	p := &t.Progress
 	agent, isMember := b.findMember(t.Agent)
-	switch {
-	case !isMember || agent.Node != p.Node: // then the worktree is on another machine
+	if !isMember || agent.Node != p.Node { // the agent has left, or has moved away from the prepared worktree
 		b.move(t, stepQueued, types.TaskWaiting, "")
 		return
-	case b.taskReviewedBy(t.Agent) != nil, !p.Knows && !agent.KeepContext && !agent.Idle:
+	}
+	needsNewConversation := !p.Knows && !agent.KeepContext
+	if b.taskReviewedBy(t.Agent) != nil || needsNewConversation && !agent.Idle {
 		return
-	case !p.Knows && !agent.KeepContext:
+	}
+	if needsNewConversation {
 		b.team.Forget(t.Agent)
 	}
 	if b.sendMessage(t, t.Agent, taskPrompt(t, agent)) {
@@ -149,6 +153,7 @@ func (b *Board) promptAgent(t *store.Task) {
 	}
 }
 
+// sendMessage sends a message that the task then waits for. If that fails, it fails the task and returns false.
 func (b *Board) sendMessage(t *store.Task, to, text string) bool {
 	m, err := b.team.Send(t.From, to, text, t.Thread)
 	if err != nil {
@@ -163,26 +168,36 @@ func (b *Board) sendMessage(t *store.Task, to, text string) bool {
 	return true
 }
 
+// advanceTurn moves a task on once its agent's turn has ended.
 func (b *Board) advanceTurn(t *store.Task) {
 	p := &t.Progress
 	agent, isMember := b.findMember(t.Agent)
-	m := types.Message{Status: types.StatusDone}
-	hasEnded := false
+	var m types.Message
+	var hasEnded bool
 	if p.Message != "" {
 		m, hasEnded = b.team.Ended(p.Message)
-	} else if !isMember || agent.Idle {
-		hasEnded = true // a turn that a person typed
+	} else { // a person typed the turn, so it has no message
+		m.Status = types.StatusDone
+		hasEnded = !isMember || agent.Idle
 	}
+	hasLeftNode := p.Node != "" && (!isMember || agent.Node != p.Node)
 	switch {
-	case !hasEnded && p.Node != "" && (!isMember || agent.Node != p.Node):
-		b.setWait(t, &types.WaitsFor{Cause: types.WaitNode, Text: "it waits until node " + p.Node + " says how the turn of " + t.Agent + " ended"})
-		return
-	case !hasEnded:
+	case hasEnded:
+		b.handleTurnEnd(t, m)
+	case hasLeftNode:
+		text := "it waits until node " + p.Node + " says how the turn of " + t.Agent + " ended"
+		b.setWait(t, &types.WaitsFor{Cause: types.WaitNode, Text: text})
+	default:
 		b.setWait(t, offlineNodeWait(agent))
-		return
 	}
-	if !p.Reminded || p.Note != "" {
-		t.Summary = types.Truncate(cmp.Or(p.Note, strings.TrimSpace(m.Reply)), maxNoteBytes)
+}
+
+// handleTurnEnd works out what the agent has reported, and has its work checked.
+func (b *Board) handleTurnEnd(t *store.Task, m types.Message) {
+	p := &t.Progress
+	reply := strings.TrimSpace(m.Reply)
+	if !p.Reminded || p.Note != "" { // the reply to a reminder is no summary
+		t.Summary = types.Truncate(cmp.Or(p.Note, reply), maxNoteBytes)
 	}
 	switch {
 	case m.Status == types.StatusCancelled:
@@ -190,12 +205,13 @@ func (b *Board) advanceTurn(t *store.Task) {
 		b.askPerson(t, "its message "+m.ID+" was cancelled", mergeOrRetryAdvice(t), "")
 		return
 	case m.Status != types.StatusDone:
-		p.Retell = true // the message may not have arrived, or the conversation have ended with it
+		p.Retell = true // the message may not have arrived, or the conversation may have ended with it
 		b.fail(t, fmt.Sprintf("its message %s ended as %s: %s", m.ID, m.Status, m.Error))
 		return
-	case p.Word != "":
+	case p.Word != "": // the agent has reported during the turn
 	case isQuestion(m.Reply):
-		p.Word, t.Summary = reportNeedsInput, types.Truncate(strings.TrimSpace(m.Reply), maxNoteBytes)
+		p.Word = reportNeedsInput
+		t.Summary = types.Truncate(reply, maxNoteBytes)
 	case !b.team.HasTools(t.Agent):
 		p.Word = reportDone
 	case !p.Reminded:
@@ -208,8 +224,10 @@ func (b *Board) advanceTurn(t *store.Task) {
 	b.move(t, stepChecking, types.TaskChecking, "")
 }
 
+// markPassed handles a task that has passed its gates and its review.
 func (b *Board) markPassed(t *store.Task) {
-	if b.Work.AutoMerge && !t.Progress.Manual || t.Progress.Vouched {
+	isAutomatic := b.Work.AutoMerge && !t.Progress.Manual
+	if isAutomatic || t.Progress.Vouched {
 		b.queueMerge(t)
 	} else {
 		b.stopForManualMerge(t)
@@ -219,7 +237,8 @@ func (b *Board) markPassed(t *store.Task) {
 // queueMerge puts a task that has passed in the merge queue.
 func (b *Board) queueMerge(t *store.Task) {
 	b.move(t, stepTryingMerge, types.TaskPassed, mergeQueueText)
-	if slices.ContainsFunc(b.open, func(other *store.Task) bool { return other != t && other.Merging && !other.NeedsPerson }) {
+	isAhead := func(other *store.Task) bool { return other != t && other.Merging && !other.NeedsPerson }
+	if slices.ContainsFunc(b.open, isAhead) {
 		b.setWait(t, mergeQueueWait())
 	}
 }

@@ -1,9 +1,3 @@
-// Package task holds the rules for a task's way to the base branch: who gets it,
-// what a turn, a gate or a review leads to, and what is merged next.
-//
-// The rules do no I/O. They speak to agents through a Team, and name the Jobs that
-// git and the gates have to do. A step is stored before it is taken, and is safe
-// to take again.
 package task
 
 import (
@@ -16,9 +10,9 @@ import (
 	"crux/pkg/types"
 )
 
-// Board holds a team's tasks, for one goroutine.
+// Board holds a team's tasks. It is not safe for concurrent use.
 type Board struct {
-	// Work has its Base filled in.
+	// Work is the team file's settings for tasks, with Base filled in.
 	Work config.Work
 	team Team
 	now  func() time.Time
@@ -27,24 +21,26 @@ type Board struct {
 	byID  map[string]*store.Task
 	// open holds the tasks that have a step, oldest first.
 	open []*store.Task
-	// lastInWorktree is, by agent, the task that last had its worktree; began is the highest Began.
+	// lastInWorktree maps each agent to the task that had its worktree last.
 	lastInWorktree map[string]*store.Task
-	worktreeSeq    int64
-	// changes counts the moves and the new details.
+	// worktreeSeq is the highest WorktreeSeq of any task.
+	worktreeSeq int64
+	// changes counts the changes to tasks, so that Advance knows when to stop.
 	changes int
 }
 
-// NewBoard goes on from stored tasks.
+// NewBoard returns a board that continues from the stored tasks.
 func NewBoard(tasks []*store.Task, team Team, now func() time.Time) *Board {
 	b := &Board{team: team, now: now, byID: map[string]*store.Task{}, lastInWorktree: map[string]*store.Task{}}
 	for _, t := range tasks {
 		b.tasks = append(b.tasks, t)
 		b.byID[t.ID] = t
-		if t.Progress.Step != "" {
+		if t.Progress.Step != stepNone {
 			b.open = append(b.open, t)
 		}
 		upgrade(t)
-		if last := b.lastInWorktree[t.Agent]; t.Progress.Began > 0 && (last == nil || last.Progress.Began < t.Progress.Began) {
+		last := b.lastInWorktree[t.Agent]
+		if t.Progress.Began > 0 && (last == nil || last.Progress.Began < t.Progress.Began) {
 			b.lastInWorktree[t.Agent] = t
 			b.worktreeSeq = max(b.worktreeSeq, t.Progress.Began)
 		}
@@ -52,7 +48,7 @@ func NewBoard(tasks []*store.Task, team Team, now func() time.Time) *Board {
 	return b
 }
 
-// List returns every task, oldest first.
+// List returns a copy of every task, oldest first.
 func (b *Board) List() []store.Task {
 	list := make([]store.Task, len(b.tasks))
 	for i, t := range b.tasks {
@@ -61,34 +57,42 @@ func (b *Board) List() []store.Task {
 	return list
 }
 
-// All yields every task, oldest first, with no copy.
+// All yields every task, oldest first, without copying it.
 func (b *Board) All() iter.Seq[*store.Task] { return slices.Values(b.tasks) }
 
-// HasOpen reports that some task is queued or under way.
+// HasOpen reports whether any task is queued or in progress.
 func (b *Board) HasOpen() bool { return len(b.open) > 0 }
 
-// Busy reports that some task moves on without a person.
+// IsBusy reports whether any task that has left the queue can move without a person.
 func (b *Board) Busy() bool {
 	return slices.ContainsFunc(b.open, func(t *store.Task) bool { return t.Progress.Step != stepQueued && !t.NeedsPerson })
 }
 
-// Held returns the task that has an agent's worktree and is not done with it, or nil.
-// A merge that waits for nothing takes a moment, and spares the next task an old base.
+// TaskInWorktree returns the task that still needs an agent's worktree, or nil. A task that is being merged
+// counts unless it has to wait: such a merge is quick, and the next task then starts from the new base.
 func (b *Board) Held(agent string) *store.Task {
 	t := b.lastInWorktree[agent]
-	if t == nil || slices.Contains([]string{"", stepQueued, stepCollecting}, t.Progress.Step) || t.Merging && t.WaitsFor != nil {
+	if t == nil || t.Merging && t.WaitsFor != nil {
+		return nil
+	}
+	switch t.Progress.Step {
+	case stepNone, stepQueued, stepCollecting:
 		return nil
 	}
 	return t
 }
 
-// Reserved says why an agent must get no message now, or gives "": crux is at work in its worktree.
+// ReservedReason says what crux is doing in an agent's worktree, during which the agent must get no message.
+// It returns "" if crux is not using the worktree.
 func (b *Board) Reserved(agent string) string {
-	switch t := b.Held(agent); {
-	case t == nil || !t.Progress.Until.IsZero():
-	case t.Progress.Step == stepPreparing:
+	t := b.Held(agent)
+	if t == nil || !t.Progress.Until.IsZero() {
+		return ""
+	}
+	switch t.Progress.Step {
+	case stepPreparing:
 		return "its worktree is being set up for task " + t.ID
-	case t.Progress.Step == stepChecking:
+	case stepChecking:
 		return "task " + t.ID + " is being checked"
 	}
 	return ""
@@ -97,9 +101,9 @@ func (b *Board) Reserved(agent string) string {
 // move is the one place where a task's step and status change.
 func (b *Board) move(t *store.Task, step string, status types.TaskStatus, detail string) {
 	at, isOpen := slices.BinarySearchFunc(b.open, t, func(a, b *store.Task) int { return int(a.Progress.Seq - b.Progress.Seq) })
-	if isOpen && step == "" {
+	if isOpen && step == stepNone {
 		b.open = slices.Delete(b.open, at, at+1)
-	} else if !isOpen && step != "" {
+	} else if !isOpen && step != stepNone {
 		b.open = slices.Insert(b.open, at, t)
 	}
 	hasNewStatus := t.Status != status
@@ -114,20 +118,23 @@ func (b *Board) move(t *store.Task, step string, status types.TaskStatus, detail
 	t.Updated = b.now()
 	b.setDetail(t, detail)
 	if hasNewStatus {
-		b.team.Log(types.Event{Kind: types.EventTask, ID: t.ID, Status: types.Status(status), Agent: t.Agent, Detail: firstLine(detail)})
+		b.team.Log(types.Event{
+			Kind: types.EventTask, ID: t.ID, Status: types.Status(status), Agent: t.Agent, Detail: firstLine(detail),
+		})
 	}
-	if step == "" && status != types.TaskCancelled && status != types.TaskReverted {
+	if step == stepNone && status != types.TaskCancelled && status != types.TaskReverted {
 		b.announce(t)
 	}
 }
 
+// setDetail sets a task's detail, and saves the task.
 func (b *Board) setDetail(t *store.Task, detail string) {
 	t.Detail = detail
 	b.changes++
 	b.team.Keep(t)
 }
 
-// announce tells a person what needs one, and an agent what became of its task.
+// announce logs a notice about a task, unless it was merged. If an agent added the task, it tells that agent.
 func (b *Board) announce(t *store.Task) {
 	text := "task " + t.ID + ": " + string(t.Status)
 	if t.Detail != "" {
@@ -138,12 +145,15 @@ func (b *Board) announce(t *store.Task) {
 	} else if len(t.LeftOut) > 0 {
 		text += ", without " + listLeftOut(t.LeftOut)
 	}
-	if from, isMember := b.findMember(t.From); isMember && !from.Interpreter && t.Agent != "" && t.Agent != t.From {
-		_, _ = b.team.Send(t.Agent, t.From, "crux adds: this is news of your "+text, t.Thread) // it can still look the task up
+	creator, isMember := b.findMember(t.From)
+	wasDelegated := t.Agent != "" && t.Agent != t.From
+	if isMember && !creator.Interpreter && wasDelegated {
+		// If this fails, the agent can still look the task up.
+		_, _ = b.team.Send(t.Agent, t.From, "crux adds: this is news of your "+text, t.Thread)
 	}
 }
 
-func (b *Board) fail(t *store.Task, why string) { b.move(t, "", types.TaskFailed, why) }
+func (b *Board) fail(t *store.Task, reason string) { b.move(t, stepNone, types.TaskFailed, reason) }
 
 func (b *Board) logNotice(t *store.Task, text string) {
 	b.team.Log(types.Event{Kind: types.EventNotice, Cause: types.CauseTask, Agent: t.Agent, Detail: firstLine(text)})

@@ -9,15 +9,16 @@ import (
 	"crux/pkg/types"
 )
 
-// taskTrailer names the task in the message of its commit.
+// taskTrailer names the task in its commit message.
 const taskTrailer = worktree.TaskTrailer
 
 func trailers(t store.Task) []string { return []string{taskTrailer + t.ID, "Crux-Agent: " + t.Agent} }
 
-// commitMessage is the one that the agent has reported, or else own, that of its commits,
-// or else the task's text.
-func commitMessage(t store.Task, own string) string {
-	if message := strings.TrimSpace(types.Printable(cmp.Or(t.Progress.CommitMessage, own))); message != "" {
+// commitMessage returns the message that the agent has reported. Failing that, it returns agentMessage, which
+// comes from the agent's own commits, and failing that the task's text.
+func commitMessage(t store.Task, agentMessage string) string {
+	message := strings.TrimSpace(types.Printable(cmp.Or(t.Progress.CommitMessage, agentMessage)))
+	if message != "" {
 		return message
 	}
 	text := types.Printable(strings.TrimSpace(t.Text))

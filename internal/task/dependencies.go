@@ -9,10 +9,10 @@ import (
 	"crux/pkg/types"
 )
 
-// Tasks come after others. A plan can have thousands, in any order, so each walk
-// here visits a task once.
+// A task's dependencies are the ids in its After. A plan can have thousands of tasks in any order, so
+// each search here visits a task only once.
 
-// maxTasksNamed is how many tasks a sentence names.
+// maxTasksNamed is the most task ids that a message lists.
 const maxTasksNamed = 10
 
 // findCycle describes a cycle that one of the planned tasks leads to, or returns "".
@@ -47,15 +47,16 @@ func findCycle(planned []types.PlannedTask, after map[string][]string) string {
 	return strings.Join(cycle, " after ")
 }
 
-// describeUnmergedDependencies describes the tasks that one still waits for, or returns "".
+// describeUnmergedDependencies lists the dependencies that a task still waits for, or returns "".
 func (b *Board) describeUnmergedDependencies(t *store.Task) string {
 	var named []string
 	more := 0
 	for _, id := range t.After {
-		switch before := b.byID[id]; {
-		case before.Status == types.TaskMerged:
+		dependency := b.byID[id]
+		switch {
+		case dependency.Status == types.TaskMerged:
 		case len(named) < maxTasksNamed:
-			named = append(named, id+" ("+string(before.Status)+")")
+			named = append(named, id+" ("+string(dependency.Status)+")")
 		default:
 			more++
 		}
@@ -66,21 +67,22 @@ func (b *Board) describeUnmergedDependencies(t *store.Task) string {
 	return strings.Join(named, ", ")
 }
 
-// markStranded finds the queued tasks that come, however indirectly, after one that has ended unmerged.
+// markStranded marks the queued tasks that depend, directly or not, on one that has ended unmerged.
 func (b *Board) markStranded() {
 	seen := make([]bool, len(b.tasks)+1)
 	var isBlocking func(id string) bool
 	isBlocking = func(id string) bool {
 		t := b.byID[id]
 		if t.Progress.Step != stepQueued {
-			return t.Status.Ended() && t.Status != types.TaskMerged
+			return t.Status.Lost()
 		}
 		if seen[t.Progress.Seq] {
 			return t.Stranded
 		}
 		seen[t.Progress.Seq] = true
-		if stranded := slices.ContainsFunc(t.After, isBlocking); stranded != t.Stranded {
-			t.Stranded = stranded
+		isStranded := slices.ContainsFunc(t.After, isBlocking)
+		if isStranded != t.Stranded {
+			t.Stranded = isStranded
 			b.setDetail(t, t.Detail)
 		}
 		return t.Stranded

@@ -9,11 +9,12 @@ import (
 	"crux/internal/task/worktree"
 )
 
-// Diff shows what a merge of a task would take, or has taken. peer is its node, if it has one.
+// Diff returns the change that merging a task would make, or has made. peer is the task's node, or nil.
 func Diff(ctx context.Context, repo *worktree.Repo, peer Peer, t store.Task) (worktree.Patch, error) {
 	if t.Commit != "" {
-		// The commit is another's if the base had the change already.
-		if diff, err := repo.Show(ctx, t.Commit, taskTrailer+t.ID); err != nil || diff != "" {
+		// If the base already had the change, the commit is not this task's, and the diff is empty.
+		diff, err := repo.Show(ctx, t.Commit, taskTrailer+t.ID)
+		if err != nil || diff != "" {
 			return worktree.Patch{Text: []byte(diff)}, err
 		}
 	}
@@ -25,6 +26,7 @@ func Diff(ctx context.Context, repo *worktree.Repo, peer Peer, t store.Task) (wo
 		return worktree.Patch{}, err
 	}
 	p := t.Progress
+	hasLaterCommits := tip != "" && tip != p.Source && t.Commit == ""
 	var change worktree.Change
 	switch {
 	case p.Head == "":
@@ -32,7 +34,7 @@ func Diff(ctx context.Context, repo *worktree.Repo, peer Peer, t store.Task) (wo
 			return *patch, nil
 		}
 		change, err = repo.Preview(ctx, worktreeTask(t), t.Base)
-	case tip != "" && tip != p.Source && t.Commit == "" && (p.Step == "" || p.Vouched):
+	case hasLaterCommits && (p.Step == stepNone || p.Vouched):
 		// A person has committed on the branch since it passed, and their merge takes that too.
 		var described worktree.Described
 		described, err = repo.Describe(ctx, worktreeTask(t), tip, config.Work{Base: t.Base})
@@ -40,15 +42,17 @@ func Diff(ctx context.Context, repo *worktree.Repo, peer Peer, t store.Task) (wo
 	default:
 		change, err = recordedChange(ctx, repo, t)
 	}
-	if err != nil && t.Commit != "" { // git has dropped its commits since
+	if err != nil && t.Commit != "" { // git has since pruned the merged task's commits
 		return worktree.Patch{}, ctx.Err()
-	} else if err != nil {
+	}
+	if err != nil {
 		return worktree.Patch{}, err
 	}
 	return repo.Diff(ctx, change)
 }
 
-// diffOnNode returns nil if no node can say. The hub then shows what it got last.
+// diffOnNode asks the task's node for the diff. It returns nil if that fails, and the hub then shows what it
+// received last.
 func diffOnNode(ctx context.Context, peer Peer, t store.Task, tip string) *worktree.Patch {
 	if peer == nil {
 		return nil
@@ -61,8 +65,8 @@ func diffOnNode(ctx context.Context, peer Peer, t store.Task, tip string) *workt
 	return patch
 }
 
-// Shown notes the files that a person has seen in the diff of a task that has not passed.
-// Its agent can still change them, and `crux task merge` must take no others.
+// SetShownTree records the git tree that a person has seen in the diff of a task that has not passed yet.
+// Its agent can still change the files, and `crux task merge` must merge only what was shown.
 func (b *Board) Shown(t *store.Task, tree string) {
 	if t.Progress.Head == "" && t.Progress.Shown != tree {
 		t.Progress.Shown = tree

@@ -1,6 +1,10 @@
 package task
 
 import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,8 +14,8 @@ import (
 	"crux/pkg/types"
 )
 
-// harness is a Team whose board is made anew from what was stored before every step,
-// as after a crash.
+// harness is a fake Team with a Board. After every step it rebuilds the board from what was stored,
+// as the supervisor does after a crash.
 type harness struct {
 	*testing.T
 	*Board
@@ -26,17 +30,17 @@ type harness struct {
 
 func newHarness(t *testing.T, work config.Work, plan ...types.PlannedTask) *harness {
 	t.Helper()
-	p := &harness{T: t, clock: time.Unix(1_800_000_000, 0)}
+	h := &harness{T: t, clock: time.Unix(1_800_000_000, 0)}
 	for _, name := range []string{"a", "b"} {
-		p.members = append(p.members, Member{AgentConfig: types.AgentConfig{Name: name, Role: "dev", Worktree: true}, Idle: true})
+		h.members = append(h.members, Member{AgentConfig: types.AgentConfig{Name: name, Role: "dev", Worktree: true}, Idle: true})
 	}
-	p.Board = NewBoard(nil, p, func() time.Time { return p.clock })
-	p.Work = work
-	if _, err := p.Add(types.User, types.Plan{Tasks: plan}); err != nil {
+	h.Board = NewBoard(nil, h, func() time.Time { return h.clock })
+	h.Work = work
+	if _, err := h.Add(types.User, types.Plan{Tasks: plan}); err != nil {
 		t.Fatal(err)
 	}
-	p.advanceAndReload()
-	return p
+	h.advanceAndReload()
+	return h
 }
 
 func newHarnessForOneAgent(t *testing.T, work config.Work, plan ...types.PlannedTask) *harness {
@@ -54,3 +58,124 @@ var (
 	failedCheck = Result{check: &checkResult{Checked: worktree.Checked{Failure: &worktree.Failure{Gate: "test", Output: "boom"}}}}
 	passedCheck = Result{check: &checkResult{Checked: worktree.Checked{Change: worktree.Change{Start: "start", Head: "head"}}, source: "source", hasPassed: true}}
 )
+
+func (h *harness) Members() []Member { return h.members }
+
+func (h *harness) Cancel(string) {}
+
+func (h *harness) Forget(agent string) { h.resetAgents = append(h.resetAgents, agent) }
+
+func (h *harness) HasTools(string) bool { return h.hasTools }
+
+func (h *harness) Log(event types.Event) {
+	if event.Kind == types.EventNotice {
+		h.notices = append(h.notices, event.Detail)
+	}
+}
+
+func (h *harness) Keep(t *store.Task) {
+	if !slices.Contains(h.stored, t) {
+		h.stored = append(h.stored, t)
+	}
+}
+
+func (h *harness) Send(from, to, text, _ string) (types.Message, error) {
+	m := &types.Message{ID: fmt.Sprint(len(h.messages)), From: from, Agent: to, Text: text, Status: types.StatusQueued}
+	h.messages = append(h.messages, m)
+	return *m, nil
+}
+
+func (h *harness) Ended(id string) (types.Message, bool) {
+	m := h.messages[slices.IndexFunc(h.messages, func(m *types.Message) bool { return m.ID == id })]
+	return *m, !m.Status.Open()
+}
+
+func (h *harness) advanceAndReload() {
+	h.Advance()
+	for i, t := range h.stored {
+		h.stored[i] = &store.Task{}
+		public, _ := json.Marshal(t)
+		progress, _ := json.Marshal(t.Progress)
+		if json.Unmarshal(public, h.stored[i]) != nil || json.Unmarshal(progress, &h.stored[i].Progress) != nil {
+			h.Fatal("a task does not survive the store")
+		}
+	}
+	work := h.Work
+	h.Board = NewBoard(h.stored, h, func() time.Time { return h.clock })
+	h.Work = work
+}
+
+// finishJob ends a task's job, which must be the given step.
+func (h *harness) finishJob(id, step string, result Result) {
+	h.Helper()
+	if t := h.byID[id]; step == stepPreparing && t.Branch == "" && result.branch == "" {
+		h.finishJob(id, stepPreparing, Result{branch: "crux/" + t.Agent + "/" + id})
+	}
+	at := slices.IndexFunc(h.Jobs(), func(j Job) bool { return j.task.ID == id && j.task.Progress.Step == step })
+	if at < 0 {
+		h.Fatalf("%s has no job %s: %+v", id, step, h.byID[id])
+	}
+	result.job = h.Jobs()[at]
+	h.Apply(result, func(text string) string { return text })
+	h.advanceAndReload()
+}
+
+// reply ends the message that a task waits for, which must be for agent and contain part.
+func (h *harness) reply(id, agent, part, reply string) {
+	h.Helper()
+	m := h.messages[slices.IndexFunc(h.messages, func(m *types.Message) bool { return m.ID == h.byID[id].Progress.Message })]
+	if m.Agent != agent || !strings.Contains(m.Text, part) || !m.Status.Open() {
+		h.Fatalf("want %q for %s, got %+v", part, agent, m)
+	}
+	m.Status = types.StatusDone
+	m.Reply = reply
+	h.advanceAndReload()
+}
+
+func (h *harness) wantStatuses(want string) {
+	h.Helper()
+	var got []string
+	for _, t := range h.List() {
+		got = append(got, string(t.Status)+map[bool]string{true: "!"}[t.NeedsPerson]+map[bool]string{true: "(stranded)"}[t.Stranded])
+	}
+	if strings.Join(got, " ") != want {
+		h.Fatalf("the tasks are %v, want %s", got, want)
+	}
+}
+
+// passMergeGates takes a task in the merge queue as far as its landing.
+func (h *harness) passMergeGates(id, commit string) {
+	h.Helper()
+	h.finishJob(id, stepTryingMerge, Result{candidate: worktree.Candidate{Commit: "unsigned"}})
+	h.finishJob(id, stepSigning, Result{candidate: worktree.Candidate{Commit: commit}})
+}
+
+func (h *harness) wantReviewFolder(agent, want string) {
+	h.Helper()
+	if got := h.InReviewFolder(agent); got != want {
+		h.Fatalf("%s is in the folder of %q, want %q", agent, got, want)
+	}
+}
+
+func (h *harness) wantWait(id string, cause types.WaitCause, command string) {
+	h.Helper()
+	t := h.byID[id]
+	if w := t.WaitsFor; w == nil || w.Cause != cause || w.Command != command || w.Person != t.NeedsPerson || strings.Contains(w.Text, "`crux ") {
+		h.Fatalf("%s waits for %+v, want %s and %q", id, w, cause, command)
+	}
+}
+
+func (h *harness) wantJobCount(want int) {
+	h.Helper()
+	if len(h.Jobs()) != want {
+		h.Fatalf("the jobs are %+v, want %d", h.Jobs(), want)
+	}
+}
+
+// finishFirstTurn takes a task through its first turn.
+func (h *harness) finishFirstTurn(id string, result Result) {
+	h.Helper()
+	h.finishJob(id, stepPreparing, Result{})
+	h.reply(id, h.byID[id].Agent, "do "+id, "done")
+	h.finishJob(id, stepChecking, result)
+}

@@ -13,77 +13,91 @@ import (
 	"crux/pkg/types"
 )
 
-// Job is a step that needs git or a gate, and so runs apart from the rules.
+// Job is a step that needs git or a gate, and so runs outside the supervisor's loop.
 type Job struct {
-	// Place is what the job needs for itself; one runs there at a time.
+	// Resource names what the job needs for itself. Only one job for each resource runs at a time.
 	Place string
-	task  store.Task
-	work  config.Work
-	// isDiffOnly says that the reviewer's machine gets none of the repository.
+	// task is a copy, from the moment at which the job was handed out.
+	task store.Task
+	work config.Work
+	// isDiffOnly is true if the reviewer's node gets only the diff, and none of the repository.
 	isDiffOnly bool
-	// isInterpreter says that the task's agent is one.
+	// isInterpreter is true if the task's agent is an interpreter.
 	isInterpreter bool
 }
 
-// pendingCommitPrompt is what the task's agent is to be told before its work is checked, or "".
+// maxLeftOutTurns limits the turns in which an agent is told what its commit leaves out.
+const maxLeftOutTurns = 2
+
+// pendingCommitPrompt returns what the agent must be told about its commit before the gates run, or "".
 func (j Job) pendingCommitPrompt(committed worktree.Sealed) string {
-	if j.isInterpreter {
+	p := j.task.Progress
+	if j.isInterpreter || p.Vouched || p.Told >= maxLeftOutTurns {
 		return ""
 	}
-	return untold(j.task, committed)
+	leftOut := slices.Clone(p.Behind)
+	for _, left := range committed.LeftOut {
+		if left.Tell {
+			leftOut = append(leftOut, left.LeftOut)
+		}
+	}
+	wasTold := func(left types.LeftOut) bool { return p.Told > 0 && slices.Contains(j.task.LeftOut, left) }
+	return leftOutPrompt(slices.DeleteFunc(leftOut, wasTold), committed.Rejoined)
 }
 
-// Same reports whether two jobs are one step of one task.
+// IsSameStep reports whether two jobs are the same step of the same task.
 func (j Job) Same(other Job) bool {
 	return j.task.ID == other.task.ID && j.task.Progress.Steps == other.task.Progress.Steps
 }
 
-// Result is what a Job found.
+// Result is what a Job returns. Which fields are set depends on the job's step.
 type Result struct {
 	job Job
 	err error
-	// notices are for a person, whatever becomes of the task.
+	// notices are logged for a person, even if the task has moved on.
 	notices []string
-	// isInterim says that the job is not over. waits is why it stands still, or nil as it goes on.
+	// isInterim is true if the job is still running. waitsFor then says why it is stuck, or is nil once it continues.
 	isInterim bool
 	waitsFor  *types.WaitsFor
 
-	// branch is the name for a new one.
+	// branch is the name for a task that has no branch yet.
 	branch   string
 	prepared worktree.Begun
-	// wasWorkDeleted says that the work of the task's earlier turns is gone with its branch.
+	// wasWorkDeleted is true if the task's branch was deleted, with the work of its earlier turns.
 	wasWorkDeleted bool
 	committed      worktree.Sealed
 	// check is nil unless the job has checked the task's own change.
 	check *checkResult
-	// diff is the change to review, and dir where its commit is checked out, if it is.
+	// diff is the change to review. dir is where its commit is checked out, or "".
 	diff, dir string
-	// candidate is what would be the base's next commit, and failure a gate's on that.
+	// candidate would be the base's next commit. failure is set if a gate fails on it.
 	candidate worktree.Candidate
 	failure   *worktree.Failure
 }
 
-// checkResult is what became of the work at the commit source.
+// checkResult is the result of checking a task's change.
 type checkResult struct {
 	worktree.Checked
-	source        string
+	// source is the commit of the task's branch that was checked.
+	source string
+	// conflicts has the files with conflict markers, and absoluteLinks the symlinks to absolute paths.
 	conflicts     []string
 	absoluteLinks []string
-	// unwanted has what should have been left out of it.
+	// unwanted has the files that should have been left out of the commit.
 	unwanted []string
-	// differsFromShown says that it is not what a person was shown.
+	// differsFromShown is true if a person asked for the merge after seeing another diff.
 	differsFromShown bool
 	hasPassed        bool
 }
 
-// Jobs returns the jobs that are due, the oldest task's first.
+// Jobs returns the jobs that are due, starting with the oldest task's.
 func (b *Board) Jobs() (jobs []Job) {
-	// A try on a base that is about to move would be wasted.
+	// Trying a merge on a base that is about to move would be wasted.
 	isBaseMoving := slices.ContainsFunc(b.open, func(t *store.Task) bool {
 		return (t.Progress.Step == stepSigning || t.Progress.Step == stepLanding) && !t.NeedsPerson
 	})
 	for _, t := range b.open {
-		if t.Progress.Step == stepQueued { // most of a long plan
+		if t.Progress.Step == stepQueued { // most tasks of a long plan, so skip the copy
 			continue
 		}
 		job := Job{task: *t, work: b.Work}
@@ -110,7 +124,8 @@ func (b *Board) Jobs() (jobs []Job) {
 	return jobs
 }
 
-// Do does the job; peer is its Node. It tells of what it waits for in Results of their own.
+// Do runs the job. peer is the node that Node names, if any. If the job has to wait, it says why through
+// sendInterim.
 func (j Job) Do(ctx context.Context, repo *worktree.Repo, peer Peer, sendInterim func(Result)) Result {
 	r := Result{job: j}
 	reportWait := func(w *types.WaitsFor) { sendInterim(Result{job: j, isInterim: true, waitsFor: w}) }
@@ -119,13 +134,14 @@ func (j Job) Do(ctx context.Context, repo *worktree.Repo, peer Peer, sendInterim
 		r.err = j.runStep(ctx, repo, j.workspace(repo, peer, reportWait), reportWait, &r)
 	}
 	if r.err != nil && ctx.Err() != nil {
-		r.err = context.Canceled // a gate that crux has ended has not failed
+		r.err = context.Canceled // a gate that crux has stopped has not failed
 	}
 	return r
 }
 
-func (j Job) runStep(ctx context.Context, repo *worktree.Repo, ws workspace, reportWait func(*types.WaitsFor), r *Result) (err error) {
-	t, p := j.task, j.task.Progress
+func (j Job) runStep(ctx context.Context, repo *worktree.Repo, ws workspace, reportWait waitFunc, r *Result) (err error) {
+	t := j.task
+	p := t.Progress
 	switch p.Step {
 	case stepCollecting:
 		r.committed, err = ws.Seal(ctx, worktreeTask(t), true, j.work)
@@ -144,7 +160,7 @@ func (j Job) runStep(ctx context.Context, repo *worktree.Repo, ws workspace, rep
 	case stepSigning:
 		r.candidate.Commit, err = repo.Sign(ctx, t.Base, p.Landing)
 	case stepLanding:
-		// Git must not be cut off in the user's checkout.
+		// git must not be interrupted in the user's checkout.
 		err = repo.Land(context.WithoutCancel(ctx), t.Base, p.Landing, t.Branch, cmp.Or(p.Source, p.Head))
 	}
 	return err
@@ -161,8 +177,8 @@ func (j Job) prepareWorktree(ctx context.Context, repo *worktree.Repo, ws worksp
 		return err
 	}
 	r.prepared, err = ws.Begin(ctx, worktreeTask(t), beginMode(t.Progress), j.work)
-	empty := r.prepared.Before == "" || r.prepared.Before == r.prepared.Start
-	r.wasWorkDeleted = tip == "" && empty && t.Progress.Message != ""
+	isEmpty := r.prepared.Before == "" || r.prepared.Before == r.prepared.Start
+	r.wasWorkDeleted = tip == "" && isEmpty && t.Progress.Message != ""
 	return err
 }
 
@@ -176,29 +192,32 @@ func beginMode(p store.Progress) worktree.Opening {
 	return worktree.AsItIs
 }
 
-// commitAndCheck leaves the agent's worktree on the task's branch, unless the work passes.
+// commitAndCheck commits the agent's work and, if the agent has reported done, checks it. Unless the work
+// passes, the worktree stays on the task's branch.
 func (j Job) commitAndCheck(ctx context.Context, repo *worktree.Repo, ws workspace, r *Result) (err error) {
-	task, done := worktreeTask(j.task), j.task.Progress.Word == reportDone
-	if r.committed, err = ws.Seal(ctx, task, done, j.work); err != nil || !done {
+	task := worktreeTask(j.task)
+	isDone := j.task.Progress.Word == reportDone
+	r.committed, err = ws.Seal(ctx, task, isDone, j.work)
+	if err != nil || !isDone {
 		return err
 	}
 	task.Start = r.committed.Start
 	if r.committed.Head == "" {
 		return fmt.Errorf("its branch %s has been deleted", task.Branch)
 	}
-	yielded, err := repo.Yielded(ctx, r.committed.Change, j.task.Progress.Contested)
-	r.committed.LeftOut = append(r.committed.LeftOut, yielded...)
+	dropped, err := repo.Yielded(ctx, r.committed.Change, j.task.Progress.Contested)
+	r.committed.LeftOut = append(r.committed.LeftOut, dropped...)
 	if err == nil && blockingPaths(r.committed.LeftOut) == nil && j.pendingCommitPrompt(r.committed) == "" {
 		r.check, err = j.checkChange(ctx, repo, task, r.committed.Head)
 	}
 	if err == nil && r.check != nil && r.check.hasPassed {
 		return nil
 	}
-	_, again := ws.Seal(ctx, task, false, j.work)
-	return cmp.Or(err, again)
+	_, restoreErr := ws.Seal(ctx, task, false, j.work) // back onto the task's branch
+	return cmp.Or(err, restoreErr)
 }
 
-// checkChange makes one commit of the work at source, and runs the hooks and the gates on that.
+// checkChange squashes the work at the commit source into one commit, and runs the hooks and the gates on that.
 func (j Job) checkChange(ctx context.Context, repo *worktree.Repo, task worktree.Task, source string) (*checkResult, error) {
 	described, err := repo.Describe(ctx, task, source, j.work)
 	if err != nil {
@@ -209,27 +228,28 @@ func (j Job) checkChange(ctx context.Context, repo *worktree.Repo, task worktree
 	c.Change = described.Change
 	c.Empty = described.Empty
 	c.differsFromShown = p.Vouched && p.Shown != "" && p.Shown != described.Tree
-	if p.Head != "" && p.Source == "" { // it has passed in a release that left nothing out
+	if p.Head != "" && p.Source == "" { // it passed under an earlier release, which left no files out
 		c.unwanted, err = repo.Unwanted(ctx, described.Change)
 	}
-	if err != nil || c.Empty || c.differsFromShown || len(c.conflicts)+len(c.absoluteLinks)+len(c.unwanted) > 0 {
+	hasBadFiles := len(c.conflicts)+len(c.absoluteLinks)+len(c.unwanted) > 0
+	if err != nil || c.Empty || c.differsFromShown || hasBadFiles {
 		return c, err
 	}
-	var own string
-	if p.Head != "" && p.Source != "" { // it has passed before, and later commits are a person's
-		own, err = repo.Message(ctx, p.Head)
+	var agentMessage string
+	if p.Head != "" && p.Source != "" { // it has passed before, so any later commits are a person's
+		agentMessage, err = repo.Message(ctx, p.Head)
 	} else {
-		own, err = repo.AgentsMessage(ctx, described.Change, j.work.Base, p.Refused)
+		agentMessage, err = repo.AgentsMessage(ctx, described.Change, j.work.Base, p.Refused)
 	}
 	if err != nil {
 		return nil, err
 	}
-	c.Checked, err = repo.Check(ctx, task, described.Change, commitMessage(j.task, own), trailers(j.task), j.work)
+	c.Checked, err = repo.Check(ctx, task, described.Change, commitMessage(j.task, agentMessage), trailers(j.task), j.work)
 	c.hasPassed = err == nil && c.Failure == nil && !c.Empty
 	return c, err
 }
 
-// settingsDigest names all that decides whether a change passes.
+// settingsDigest hashes the settings that decide whether a change passes.
 func settingsDigest(work config.Work) string {
 	return project.Key(fmt.Sprintf("%q %q %v %t", work.Copy, work.Setup, work.Gates, work.Hooks))
 }
@@ -241,15 +261,18 @@ func (j Job) checkOutForReview(ctx context.Context, repo *worktree.Repo, ws work
 		return err
 	}
 	patch, err := repo.Diff(ctx, change)
+	if err != nil {
+		return err
+	}
 	r.diff = string(patch.Text)
-	if err == nil && !j.isDiffOnly {
+	if !j.isDiffOnly {
 		r.dir, err = ws.CheckOutForReview(ctx, t.Reviewer, t.Branch, change.Head, j.work)
 	}
 	return err
 }
 
-// recordedChange returns the change that has passed. A task from a store that kept no Start
-// starts where its Head left the base.
+// recordedChange returns the change that has passed. An earlier release stored no start for it, so such a
+// change starts where its head left the base.
 func recordedChange(ctx context.Context, repo *worktree.Repo, t store.Task) (worktree.Change, error) {
 	if t.Progress.Source != "" {
 		return worktree.Change{Start: t.Progress.Start, Head: t.Progress.Head}, nil
@@ -258,12 +281,14 @@ func recordedChange(ctx context.Context, repo *worktree.Repo, t store.Task) (wor
 	return described.Change, err
 }
 
-// tryMerge puts a change on top of the base, and runs the gates if that gives other files.
-func (j Job) tryMerge(ctx context.Context, repo *worktree.Repo, reportWait func(*types.WaitsFor), r *Result) (err error) {
-	t, p := j.task, j.task.Progress
+// tryMerge puts a change on top of the base. It runs the gates again if the result has other files than
+// those that passed.
+func (j Job) tryMerge(ctx context.Context, repo *worktree.Repo, reportWait waitFunc, r *Result) (err error) {
+	t := j.task
+	p := t.Progress
 	change := worktree.Change{Start: p.Start, Head: p.Head}
 	source := cmp.Or(p.Source, p.Head)
-	if p.Vouched { // a person asks for the branch as they see it, with any commits of their own
+	if p.Vouched { // a person's merge takes the whole branch, with any commits of their own
 		tip, err := repo.Tip(ctx, t.Branch)
 		if err != nil {
 			return err
@@ -272,12 +297,14 @@ func (j Job) tryMerge(ctx context.Context, repo *worktree.Repo, reportWait func(
 	}
 	if source != p.Source || p.Checks != settingsDigest(j.work) {
 		reportWait(mergeQueueWait())
-		if r.check, err = j.checkChange(ctx, repo, worktreeTask(t), source); err != nil || !r.check.hasPassed {
+		r.check, err = j.checkChange(ctx, repo, worktreeTask(t), source)
+		if err != nil || !r.check.hasPassed {
 			return err
 		}
 		change = r.check.Change
 	}
-	if r.candidate, err = repo.Propose(ctx, change, t.Base); err != nil || !r.candidate.Untried {
+	r.candidate, err = repo.Propose(ctx, change, t.Base)
+	if err != nil || !r.candidate.Untried {
 		return err
 	}
 	reportWait(mergeQueueWait())

@@ -11,46 +11,50 @@ import (
 	"crux/pkg/types"
 )
 
-// This file has what crux says to agents about tasks, and reads what they say.
+// This file has the prompts that agents get about tasks, and the phrases that those share with a task's detail.
 
-// The most that is passed on of an agent's words and of a diff, in bytes.
+// The limits for an agent's note and for a diff in a prompt.
 const (
 	maxNoteBytes = 32 << 10
 	maxDiffBytes = 200 << 10
 )
 
-const reportReminder = "crux adds: your turn ended without a report. Call report_task now: with done if the task is finished, or with needs_input and your question."
+const reportReminder = "crux adds: your turn ended without a report. " +
+	"Call report_task now: with done if the task is finished, or with needs_input and your question."
 
 const verdictReminder = "crux adds: you gave a pass, and your answer can also be read as an objection. " +
 	"If this can be merged as it is, answer with only the word pass. If not, say what must change, and end with the word changes."
 
-// taskPrompt returns the next message for a task's agent. One that lacks the task's
-// conversation is told all again.
+// taskPrompt returns the next message for a task's agent. If the agent's conversation does not have the task,
+// the message repeats it.
 func taskPrompt(t *store.Task, agent Member) string {
 	var parts []string
 	p := t.Progress
-	knows := p.Knows && !p.Retell && !p.Anew
+	hasContext := p.Knows && !p.Retell && !p.Anew
 	next := p.Next
-	if problem, ours := strings.CutPrefix(next, "crux adds: "); ours && agent.Plain {
+	problem, isFromCrux := strings.CutPrefix(next, "crux adds: ")
+	if isFromCrux && agent.Plain {
 		switch {
 		case p.Anew || agent.Interpreter:
 			return t.Text
-		case !knows: // on a line of its own, the task would be done a second time
-			next = "crux adds: your folder has your work on the task " + strconv.Quote(types.Truncate(t.Text, 150)) + "; " + problem
+		case !hasContext: // quote the task, since on a line of its own it would be done a second time
+			quoted := strconv.Quote(types.Truncate(t.Text, 150))
+			next = "crux adds: your folder has your work on the task " + quoted + "; " + problem
 		}
 		return joinLines(next)
 	}
-	if !agent.Plain && !knows {
-		parts = append(parts, fmt.Sprintf("crux adds: this is task %s. Your working folder is a git worktree of your own, on the branch %s; stay in both. "+
+	if !agent.Plain && !hasContext {
+		parts = append(parts, fmt.Sprintf("crux adds: this is task %s. "+
+			"Your working folder is a git worktree of your own, on the branch %s; stay in both. "+
 			"crux commits what you leave uncommitted, runs the project's checks, and merges. If you have crux's tool report_task, "+
 			"call it before you end your turn: with done and a commit_message in the style of the repository's `git log`, "+
 			"or with needs_input and your question. The task:", t.ID, t.Branch))
 	}
-	if !knows || next == "" {
+	if !hasContext || next == "" {
 		parts = append(parts, t.Text)
 	}
 	switch {
-	case knows || agent.Plain:
+	case hasContext || agent.Plain:
 	case p.Anew:
 		parts = append(parts, "crux adds: the earlier work on this was deleted, so do all of it anew.")
 	case next != "":
@@ -62,8 +66,8 @@ func taskPrompt(t *store.Task, agent Member) string {
 	return strings.Join(parts, "\n")
 }
 
-// joinLines fits a text on a terminal's line, with its start and its end. A program that
-// reads lines would take each line of a gate's output for a prompt, and might run it.
+// joinLines fits a text on one line of a terminal, keeping its start and its end. A program that reads lines
+// would take each line of a gate's output for a prompt, and might run it.
 func joinLines(text string) string {
 	const start, end = 250, 750
 	text = strings.Join(strings.Fields(text), " ")
@@ -74,35 +78,39 @@ func joinLines(text string) string {
 }
 
 func reviewPrompt(t *store.Task, reviewer Member, dir, diff string) string {
-	how := "Change nothing. End your answer with a line that holds only your verdict, the word pass or the word changes; above it, say what must change."
+	instructions := "Change nothing. End your answer with a line that holds only your verdict, the word pass or the word changes; " +
+		"above it, say what must change."
 	if !reviewer.Plain {
-		how += " If you have crux's tool report_task, give the verdict there too."
+		instructions += " If you have crux's tool report_task, give the verdict there too."
 	}
 	if dir != "" {
-		how += "\nIts commit is checked out in " + dir
+		instructions += "\nIts commit is checked out in " + dir
 	}
 	if t.Progress.Objections != "" {
-		how += "\nThe last review asked for changes, which its author has since worked on:\n" + t.Progress.Objections
+		instructions += "\nThe last review asked for changes, which its author has since worked on:\n" + t.Progress.Objections
 	}
 	if len(diff) > maxDiffBytes {
 		diff = types.Truncate(diff, maxDiffBytes) + "\n`" + taskCommand("diff", t) + "` shows all of it."
 	}
 	return fmt.Sprintf("crux adds: review task %s, by your teammate %q, on the branch %s. %s\nThe task:\n%s\nThe diff:\n%s",
-		t.ID, t.Agent, t.Branch, how, t.Text, strings.TrimRight(strings.ToValidUTF8(diff, "?"), "\n"))
+		t.ID, t.Agent, t.Branch, instructions, t.Text, strings.TrimRight(strings.ToValidUTF8(diff, "?"), "\n"))
 }
 
 func resolveInstruction(conflicts []string) string {
 	return "Resolve the conflict markers in " + strings.Join(conflicts, ", ") + "."
 }
 
-// describeConflicts tells an agent what an update of its branch has left for it.
+// describeConflicts tells an agent about the conflicts from merging the base into its branch.
 func describeConflicts(prepared worktree.Begun) string {
 	var sentences []string
 	if len(prepared.Marked) > 0 {
 		sentences = append(sentences, resolveInstruction(prepared.Marked)+" crux has committed them as they are.")
 	}
-	if others := slices.DeleteFunc(slices.Clone(prepared.Conflicts), func(path string) bool { return slices.Contains(prepared.Marked, path) }); len(others) > 0 {
-		sentences = append(sentences, fmt.Sprintf("The conflict in %s has no markers, so the base's side has stayed. Your side is in commit %.12s: bring back what the task needs.",
+	hasMarkers := func(path string) bool { return slices.Contains(prepared.Marked, path) }
+	others := slices.DeleteFunc(slices.Clone(prepared.Conflicts), hasMarkers)
+	if len(others) > 0 {
+		sentences = append(sentences, fmt.Sprintf("The conflict in %s has no markers, so the base's side has stayed. "+
+			"Your side is in commit %.12s: bring back what the task needs.",
 			strings.Join(others, ", "), prepared.Before))
 	}
 	return strings.Join(sentences, " ")
@@ -113,9 +121,10 @@ const (
 	commitMessageHint = "\nGive another message: as commit_message of report_task, or in a commit of your own."
 )
 
-// describeGateFailure words a failure of a gate, a set-up or a hook.
+// describeGateFailure describes the failure of a gate, the setup command or a commit hook.
 func describeGateFailure(t *store.Task, f worktree.Failure, mask func(string) string) string {
-	text := fmt.Sprintf("the gate %q failed:\n%s\nThe whole log: `%s --gates`, or the tool task_log.", f.Gate, mask(f.Output), taskCommand("log", t))
+	text := fmt.Sprintf("the gate %q failed:\n%s\nThe whole log: `%s --gates`, or the tool task_log.",
+		f.Gate, mask(f.Output), taskCommand("log", t))
 	if len(t.LeftOut) > 0 {
 		text += "\nIt ran on the commit alone, which does not have " + listLeftOut(t.LeftOut) + "."
 	}
@@ -131,7 +140,8 @@ func exceptLeftOut(all []types.LeftOut) string {
 	return " but " + listLeftOut(all) + ", which no commit takes"
 }
 
-// leftOutPrompt gives "" if there is nothing to tell.
+// leftOutPrompt tells an agent what its commit leaves out, and which of its work crux has merged back into
+// the task's branch. It returns "" if there is nothing to tell.
 func leftOutPrompt(leftOut []types.LeftOut, rejoined string) string {
 	var sentences []string
 	if len(leftOut) > 0 {
@@ -140,7 +150,8 @@ func leftOutPrompt(leftOut []types.LeftOut, rejoined string) string {
 			"Stage a submodule, make a clone a submodule, bring back a stash or a branch, and write anew what is not in your folder.")
 	}
 	if rejoined != "" {
-		sentences = append(sentences, fmt.Sprintf("you had left the task's branch at %.12s, and crux has joined that work with what you did since. Remove what you had given up.", rejoined))
+		sentences = append(sentences, fmt.Sprintf("you had left the task's branch at %.12s, and crux has joined that work with what you did since. "+
+			"Remove what you had given up.", rejoined))
 	}
 	if sentences == nil {
 		return ""
@@ -158,22 +169,24 @@ func describeCommitsOnBase(t *store.Task, commits []string) string {
 	for _, commit := range commits {
 		ids = append(ids, fmt.Sprintf("%.12s", commit))
 	}
-	return fmt.Sprintf("commits of %s's are on %s already, past every check: %s; `git revert` takes them out", t.Agent, t.Base, strings.Join(ids, ", "))
+	return fmt.Sprintf("commits of %s's are on %s already, past every check: %s; `git revert` takes them out",
+		t.Agent, t.Base, strings.Join(ids, ", "))
 }
 
-// mergeOrRetryAdvice names a person's choices for a task that has stopped short of its end.
+// mergeOrRetryAdvice gives a person's choices for a task that has stopped before it passed.
 func mergeOrRetryAdvice(t *store.Task) string {
-	return fmt.Sprintf("`crux task merge %s` takes it as it is, and `crux task retry %[1]s TEXT` sends it back", t.ID)
+	return fmt.Sprintf("`crux task merge %s` merges it as it is, and `crux task retry %[1]s TEXT` sends it back", t.ID)
 }
 
-// quote adds another's words to a sentence, so that they stand apart also on one line.
-func quote(label, words string) string {
-	if words == "" {
+// quote formats an agent's text for the end of a sentence, so that it stands apart even on one line.
+func quote(label, text string) string {
+	if text == "" {
 		return ""
 	}
-	return ".\n" + label + ": " + words
+	return ".\n" + label + ": " + text
 }
 
+// firstLine shortens a detail for an event or a notice.
 func firstLine(text string) string {
 	line, _, _ := strings.Cut(text, "\n")
 	return types.Truncate(strings.TrimSuffix(line, ":"), 300)

@@ -39,14 +39,14 @@ type simulation struct {
 	trees  map[string]string
 	// base has the files of each commit that the base should have, oldest first.
 	base [][]string
-	// work has each task's files, and made every piece that must not be lost.
+	// work has each task's files, and createdFiles every file that must not be lost.
 	work         map[string][]string
 	createdFiles []string
 	// isFinishing ends the kills and the mistakes, so that every task can finish.
 	isFinishing bool
 }
 
-// TestOnlyCheckedWorkLands holds after every act that the base has exactly the user's own
+// TestOnlyCheckedWorkLands checks after every action that the base has exactly the user's own
 // commits and the merged tasks, and in the end that all other work can still be found.
 func TestOnlyCheckedWorkLands(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
@@ -55,73 +55,73 @@ func TestOnlyCheckedWorkLands(t *testing.T) {
 		for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {
 				t.Parallel()
-				w := newSimulation(t, seed)
+				s := newSimulation(t, seed)
 				for range 70 {
-					w.act()
+					s.act()
 				}
-				w.finish()
+				s.finish()
 			})
 		}
 	})
 }
 
 func newSimulation(t *testing.T, seed uint64) *simulation {
-	w := &simulation{random: rand.New(rand.NewPCG(seed, 0)), trees: map[string]string{}, work: map[string][]string{}}
+	s := &simulation{random: rand.New(rand.NewPCG(seed, 0)), trees: map[string]string{}, work: map[string][]string{}}
 	work := config.Work{
 		Base: "main", AutoMerge: seed%2 == 0, Retries: 2, Hooks: true,
 		Gates: []config.Gate{{Name: "test", Run: "test ! -e broken && touch report", Timeout: time.Minute}},
 	}
-	w.harness = newHarness(t, work, planned("t1"), planned("t2"), planned("t3"), planned("t4", "t1"), planned("t5"))
+	s.harness = newHarness(t, work, planned("t1"), planned("t2"), planned("t3"), planned("t4", "t1"), planned("t5"))
 	parent, err := filepath.EvalSymlinks(t.TempDir())
-	w.must(err)
-	w.top = filepath.Join(parent, "shop")
-	w.sh(parent, "git init -q -b main shop; cd shop; git config user.name P; git config user.email p@example.com; git commit -q --allow-empty -m first")
-	w.repo, err = worktree.Open(t.Context(), project.Project(w.top))
-	w.must(err)
-	for _, m := range w.members {
-		w.trees[m.Name], err = w.repo.Provide(t.Context(), m.Name, w.top, work)
-		w.must(err)
+	s.must(err)
+	s.top = filepath.Join(parent, "shop")
+	s.sh(parent, "git init -q -b main shop; cd shop; git config user.name P; git config user.email p@example.com; git commit -q --allow-empty -m first")
+	s.repo, err = worktree.Open(t.Context(), project.Project(s.top))
+	s.must(err)
+	for _, m := range s.members {
+		s.trees[m.Name], err = s.repo.Provide(t.Context(), m.Name, s.top, work)
+		s.must(err)
 	}
-	return w
+	return s
 }
 
-func (w *simulation) must(err error) {
-	w.Helper()
+func (s *simulation) must(err error) {
+	s.Helper()
 	if err != nil {
-		w.Fatal(err)
+		s.Fatal(err)
 	}
 }
 
-func (w *simulation) sh(dir, script string) string {
-	w.Helper()
-	cmd := exec.CommandContext(w.Context(), "sh", "-ec", script)
+func (s *simulation) sh(dir, script string) string {
+	s.Helper()
+	cmd := exec.CommandContext(s.Context(), "sh", "-ec", script)
 	cmd.Dir = dir
 	out, err := cmd.CombinedOutput()
 	if err != nil {
-		w.Fatalf("%s: %v\n%s", script, err, out)
+		s.Fatalf("%s: %v\n%s", script, err, out)
 	}
 	return string(out)
 }
 
-func pick[T any](w *simulation, choices ...T) T { return choices[w.random.IntN(len(choices))] }
+func pick[T any](s *simulation, choices ...T) T { return choices[s.random.IntN(len(choices))] }
 
-func (w *simulation) newFile(prefix string) (name, script string) {
-	name = fmt.Sprint(prefix, "-", len(w.createdFiles))
-	w.createdFiles = append(w.createdFiles, name)
+func (s *simulation) newFile(prefix string) (name, script string) {
+	name = fmt.Sprint(prefix, "-", len(s.createdFiles))
+	s.createdFiles = append(s.createdFiles, name)
 	return name, "echo " + name + " >" + name
 }
 
-func (w *simulation) act() {
-	pick(w, w.runJob, w.runJob, w.runJob, w.runJob, w.runJob, w.takeTurn, w.takeTurn, w.changeBase, w.doUnrelatedWork, w.makeUserRequest)()
-	w.clock = w.clock.Add(time.Minute)
-	w.advanceAndReload()
-	got := strings.Fields(w.sh(w.top, "git ls-tree -r --name-only main"))
-	if want := slices.Sorted(slices.Values(slices.Concat(w.base...))); !slices.Equal(got, want) {
-		w.Fatalf("the base has %v, want %v\n%s", got, want, w.sh(w.top, "git log --all --graph --oneline --name-only"))
+func (s *simulation) act() {
+	pick(s, s.runJob, s.runJob, s.runJob, s.runJob, s.runJob, s.takeTurn, s.takeTurn, s.changeBase, s.doUnrelatedWork, s.makeUserRequest)()
+	s.clock = s.clock.Add(time.Minute)
+	s.advanceAndReload()
+	got := strings.Fields(s.sh(s.top, "git ls-tree -r --name-only main"))
+	if want := slices.Sorted(slices.Values(slices.Concat(s.base...))); !slices.Equal(got, want) {
+		s.Fatalf("the base has %v, want %v\n%s", got, want, s.sh(s.top, "git log --all --graph --oneline --name-only"))
 	}
 }
 
-// killingContext ends as the job starts its nth command.
+// killingContext is cancelled when the job starts its nth command.
 type killingContext struct {
 	context.Context
 	kill context.CancelFunc
@@ -136,55 +136,56 @@ func (d *killingContext) Done() <-chan struct{} {
 }
 
 // runJob may kill the supervisor in the job, or before its result is stored.
-func (w *simulation) runJob() {
-	jobs := w.Jobs()
+func (s *simulation) runJob() {
+	jobs := s.Jobs()
 	if len(jobs) == 0 {
 		return
 	}
-	job := pick(w, jobs...)
+	job := pick(s, jobs...)
 	ctx := &killingContext{}
-	ctx.Context, ctx.kill = context.WithCancel(w.Context())
+	ctx.Context, ctx.kill = context.WithCancel(s.Context())
 	defer ctx.kill()
-	killed := !w.isFinishing && w.random.IntN(4) == 0
+	killed := !s.isFinishing && s.random.IntN(4) == 0
 	if killed {
-		ctx.left.Store(int64(1 + w.random.IntN(120)))
+		ctx.left.Store(int64(1 + s.random.IntN(120)))
 	}
-	apply := func(r Result) { w.Apply(r, func(text string) string { return text }) }
-	result := job.Do(ctx, w.repo, nil, apply)
-	w.Logf("%s %s: killed %t, %v", job.task.ID, job.task.Progress.Step, killed, result.err)
+	apply := func(r Result) { s.Apply(r, func(text string) string { return text }) }
+	result := job.Do(ctx, s.repo, nil, apply)
+	s.Logf("%s %s: killed %t, %v", job.task.ID, job.task.Progress.Step, killed, result.err)
 	if killed && job.task.Progress.Step == stepLanding {
-		result = job.Do(w.Context(), w.repo, nil, apply) // the next supervisor's, before the user acts
+		result = job.Do(s.Context(), s.repo, nil, apply) // the next supervisor's, before the user acts
 	} else if killed {
 		return
 	}
 	apply(result)
-	t := w.byID[job.task.ID]
+	t := s.byID[job.task.ID]
 	if t.Status == types.TaskMerged {
-		w.base = append(w.base, w.work[t.ID])
+		s.base = append(s.base, s.work[t.ID])
 	} else if t.Status == types.TaskFailed && !strings.Contains(t.Detail, `"test" failed`) {
-		w.Fatalf("%s has failed: %s", t.ID, t.Detail)
+		s.Fatalf("%s has failed: %s", t.ID, t.Detail)
 	}
 }
 
 // takeTurn has an agent work on its task as models do, and now and then crash.
-func (w *simulation) takeTurn() {
-	turns := slices.DeleteFunc(slices.Clone(w.open), func(t *store.Task) bool { return t.Progress.Step != stepInTurn })
+func (s *simulation) takeTurn() {
+	turns := slices.DeleteFunc(slices.Clone(s.open), func(t *store.Task) bool { return t.Progress.Step != stepInTurn })
 	if len(turns) == 0 {
 		return
 	}
-	t := pick(w, turns...)
-	name, write := w.newFile(t.ID)
-	w.work[t.ID] = append(w.work[t.ID], name)
+	t := pick(s, turns...)
+	name, write := s.newFile(t.ID)
+	s.work[t.ID] = append(s.work[t.ID], name)
 	const commit = "; git add -A; git commit -qm work"
-	script := "rm -f broken; " + write + pick(w,
+	script := "rm -f broken; " + write + pick(s,
 		"", "; git add -A", commit, commit+"; git merge -q --no-edit main", "; git checkout -q --detach"+commit,
 		"; git checkout -q -b mine-"+name+commit, "; git update-index --assume-unchanged $(git ls-files)",
 		"; echo key >.env; mkdir -p node_modules; touch node_modules/x"+commit,
 	)
-	m := w.messages[slices.IndexFunc(w.messages, func(m *types.Message) bool { return m.ID == t.Progress.Message })]
-	m.Status, m.Reply = types.StatusDone, "done"
-	switch mistake := w.random.IntN(8); {
-	case w.isFinishing:
+	m := s.messages[slices.IndexFunc(s.messages, func(m *types.Message) bool { return m.ID == t.Progress.Message })]
+	m.Status = types.StatusDone
+	m.Reply = "done"
+	switch mistake := s.random.IntN(8); {
+	case s.isFinishing:
 	case mistake == 0:
 		script += "; touch broken"
 	case mistake == 1:
@@ -192,79 +193,79 @@ func (w *simulation) takeTurn() {
 	case mistake == 2:
 		m.Status = types.StatusCancelled
 	}
-	w.Logf("%s on %s: %s (%s, %s)", t.Agent, t.ID, script, m.Status, m.Reply)
-	w.sh(w.trees[t.Agent], script)
+	s.Logf("%s on %s: %s (%s, %s)", t.Agent, t.ID, script, m.Status, m.Reply)
+	s.sh(s.trees[t.Agent], script)
 }
 
 // changeBase has the user commit, or take their last commit back.
-func (w *simulation) changeBase() {
-	last := len(w.base) - 1
+func (s *simulation) changeBase() {
+	last := len(s.base) - 1
 	drop := "true"
-	if last >= 0 && strings.HasPrefix(w.base[last][0], "user") && w.random.IntN(3) > 0 {
+	if last >= 0 && strings.HasPrefix(s.base[last][0], "user") && s.random.IntN(3) > 0 {
 		drop = "git reset -q --hard HEAD^"
-		w.createdFiles[slices.Index(w.createdFiles, w.base[last][0])] = ""
-		w.base = w.base[:last]
+		s.createdFiles[slices.Index(s.createdFiles, s.base[last][0])] = ""
+		s.base = s.base[:last]
 	}
 	script := drop
-	if drop == "true" || w.random.IntN(2) == 0 {
-		name, write := w.newFile("user")
-		w.base = append(w.base, []string{name})
+	if drop == "true" || s.random.IntN(2) == 0 {
+		name, write := s.newFile("user")
+		s.base = append(s.base, []string{name})
 		script += "; " + write + "; git add " + name + "; git commit -qm " + name
 	}
-	w.Logf("user: %s", script)
-	w.sh(w.top, script)
+	s.Logf("user: %s", script)
+	s.sh(s.top, script)
 }
 
 // doUnrelatedWork has an agent whose task has passed do something else.
-func (w *simulation) doUnrelatedWork() {
-	agent := pick(w, w.members...).Name
-	if t := w.lastInWorktree[agent]; t == nil || t.Status == types.TaskPassed || t.Status == types.TaskMerged {
-		_, write := w.newFile("stray")
-		script := write + pick(w, "", "; git add -A; git commit -qm stray")
-		w.Logf("%s: %s", agent, script)
-		w.sh(w.trees[agent], script)
+func (s *simulation) doUnrelatedWork() {
+	agent := pick(s, s.members...).Name
+	if t := s.lastInWorktree[agent]; t == nil || t.Status == types.TaskPassed || t.Status == types.TaskMerged {
+		_, write := s.newFile("stray")
+		script := write + pick(s, "", "; git add -A; git commit -qm stray")
+		s.Logf("%s: %s", agent, script)
+		s.sh(s.trees[agent], script)
 	}
 }
 
-// makeUserRequest may be refused.
-func (w *simulation) makeUserRequest() {
-	t := pick(w, w.tasks...)
-	switch w.random.IntN(3) {
+// makeUserRequest cancels, retries or merges a task. The board may refuse.
+func (s *simulation) makeUserRequest() {
+	t := pick(s, s.tasks...)
+	switch s.random.IntN(3) {
 	case 0:
-		w.Logf("cancel %s: %v", t.ID, w.Board.Cancel(t, types.User))
+		s.Logf("cancel %s: %v", t.ID, s.Board.Cancel(t, types.User))
 	case 1:
-		w.Logf("retry %s: %v", t.ID, w.Retry(t, types.User, "go on"))
+		s.Logf("retry %s: %v", t.ID, s.Retry(t, types.User, "go on"))
 	default:
-		w.Logf("merge %s: %v", t.ID, w.Merge(t))
+		s.Logf("merge %s: %v", t.ID, s.Merge(t))
 	}
 }
 
-func (w *simulation) finish() {
-	w.isFinishing = true
-	for round := 0; slices.ContainsFunc(w.tasks, func(t *store.Task) bool { return t.Status != types.TaskMerged }); round++ {
+func (s *simulation) finish() {
+	s.isFinishing = true
+	for round := 0; slices.ContainsFunc(s.tasks, func(t *store.Task) bool { return t.Status != types.TaskMerged }); round++ {
 		if round == 100 {
-			w.Fatalf("the tasks do not finish: %+v", w.List())
+			s.Fatalf("the tasks do not finish: %+v", s.List())
 		}
-		for _, t := range w.tasks {
+		for _, t := range s.tasks {
 			if t.Status == types.TaskPassed {
-				w.must(w.Merge(t))
-			} else if t.Progress.Step == "" && t.Status != types.TaskMerged {
-				w.must(w.Retry(t, types.User, "go on"))
+				s.must(s.Merge(t))
+			} else if t.Progress.Step == stepNone && t.Status != types.TaskMerged {
+				s.must(s.Retry(t, types.User, "go on"))
 			}
 		}
-		for _, act := range []func(){w.advanceAndReload, w.takeTurn, w.advanceAndReload, w.runJob, w.advanceAndReload} {
+		for _, act := range []func(){s.advanceAndReload, s.takeTurn, s.advanceAndReload, s.runJob, s.advanceAndReload} {
 			act()
 		}
 	}
-	w.act()
-	found := strings.Fields(w.sh(w.top, `git for-each-ref --format='%(refname)' refs/heads | xargs -n1 git ls-tree -r --name-only
-		ls `+strings.Join(slices.Collect(maps.Values(w.trees)), " ")))
-	for _, name := range w.createdFiles {
+	s.act()
+	found := strings.Fields(s.sh(s.top, `git for-each-ref --format='%(refname)' refs/heads | xargs -n1 git ls-tree -r --name-only
+		ls `+strings.Join(slices.Collect(maps.Values(s.trees)), " ")))
+	for _, name := range s.createdFiles {
 		if name != "" && !slices.Contains(found, name) {
-			w.Errorf("%s is lost", name)
+			s.Errorf("%s is lost", name)
 		}
 	}
-	if log := w.sh(w.top, "git log --format=%h main -- broken .env node_modules report; git status --porcelain"); log != "" {
-		w.Errorf("the base once had what it must not, or the checkout has changed: %s", log)
+	if log := s.sh(s.top, "git log --format=%h main -- broken .env node_modules report; git status --porcelain"); log != "" {
+		s.Errorf("the base once had what it must not, or the checkout has changed: %s", log)
 	}
 }

@@ -15,7 +15,8 @@ import (
 // maxAgentRetries keeps an orchestrator from retrying a hopeless task all night.
 const maxAgentRetries = 5
 
-// Add takes a plan, all of it or none, and returns its tasks.
+// Add adds all of a plan's tasks or none, and returns them. A task that has ended unmerged is retried, and
+// any other that exists is left as it is. Repeating a call with the same key changes nothing.
 func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error) {
 	for _, t := range b.tasks {
 		if plan.Key != "" && t.Progress.Key == plan.Key {
@@ -32,7 +33,8 @@ func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error
 	for _, planned := range b.withIDs(plan.Tasks) {
 		t := b.byID[planned.ID]
 		if t == nil {
-			t = &store.Task{Task: types.Task{ID: planned.ID, From: from, Base: b.Work.Base, LeftOut: []types.LeftOut{}, Created: b.now()}}
+			t = &store.Task{}
+			t.Task = types.Task{ID: planned.ID, From: from, Base: b.Work.Base, LeftOut: []types.LeftOut{}, Created: b.now()}
 			t.Progress.Seq = int64(len(b.tasks) + 1)
 			b.tasks = append(b.tasks, t)
 			b.byID[t.ID] = t
@@ -52,6 +54,7 @@ func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error
 	return added, nil
 }
 
+// checkPlan validates a plan against the agents that its sender may address, and against the existing tasks.
 func (b *Board) checkPlan(from string, planned []types.PlannedTask) error {
 	var team []types.AgentConfig
 	sender, _ := b.findMember(from)
@@ -63,7 +66,7 @@ func (b *Board) checkPlan(from string, planned []types.PlannedTask) error {
 	if err := ValidatePlan(planned, team, func(id string) bool { return b.byID[id] != nil }); err != nil {
 		return err
 	}
-	// A task that is tried again can come to wait for one that waits for it.
+	// A retried task can get new dependencies, and so close a cycle with the existing tasks.
 	after := map[string][]string{}
 	idsByLowerCase := map[string]string{}
 	for _, t := range b.tasks {
@@ -71,11 +74,13 @@ func (b *Board) checkPlan(from string, planned []types.PlannedTask) error {
 		idsByLowerCase[strings.ToLower(t.ID)] = t.ID
 	}
 	for _, p := range planned {
-		if other, taken := idsByLowerCase[strings.ToLower(p.ID)]; taken && other != p.ID { // on macOS they would share a branch
+		other, isTaken := idsByLowerCase[strings.ToLower(p.ID)]
+		if isTaken && other != p.ID { // on macOS they would share a branch
 			return types.Invalidf("the ids %q and %q differ only in case; change one", p.ID, other)
 		}
 		idsByLowerCase[strings.ToLower(p.ID)] = p.ID
-		switch t := b.byID[p.ID]; {
+		t := b.byID[p.ID]
+		switch {
 		case t == nil:
 		case t.Status.Lost():
 			if err := b.checkMayRetry(t, from); err != nil {
@@ -83,7 +88,7 @@ func (b *Board) checkPlan(from string, planned []types.PlannedTask) error {
 			}
 		case t.Text != p.Text:
 			return types.Invalidf("the id %q is that of another task, which is %s; give this one a new id", p.ID, t.Status)
-		default:
+		default: // it exists, and keeps its dependencies
 			continue
 		}
 		after[p.ID] = p.After
@@ -94,7 +99,7 @@ func (b *Board) checkPlan(from string, planned []types.PlannedTask) error {
 	return nil
 }
 
-// withIDs gives each task that has no id the next number that is free, in any case.
+// withIDs gives each task that has no id the next free one, such as t7. Ids that differ only in case count as equal.
 func (b *Board) withIDs(planned []types.PlannedTask) []types.PlannedTask {
 	taken := map[string]bool{}
 	for _, t := range b.tasks {
@@ -119,7 +124,7 @@ func (b *Board) withIDs(planned []types.PlannedTask) []types.PlannedTask {
 	return planned
 }
 
-// Find returns one task.
+// Find returns the task with an id.
 func (b *Board) Find(id string) (*store.Task, error) {
 	if t := b.byID[id]; t != nil {
 		return t, nil
@@ -132,6 +137,7 @@ func NotFound(id string) error {
 	return fmt.Errorf("no task has the id %q; `crux task list` shows them", id)
 }
 
+// checkOwner allows the user, and the agent that added the task.
 func checkOwner(who string, t *store.Task) error {
 	if who != types.User && who != t.From {
 		return fmt.Errorf("%w: task %s is %s's", api.ErrUserOnly, t.ID, t.From)
@@ -146,11 +152,12 @@ func (b *Board) checkMayRetry(t *store.Task, who string) error {
 	return checkOwner(who, t)
 }
 
-// Retry gives a task that has stopped back to its agent, with more to tell it.
+// Retry gives a task that has stopped back to its agent. text is for the agent, and may be "".
 func (b *Board) Retry(t *store.Task, who, text string) error {
 	switch {
-	case t.Status == types.TaskMerged || t.Progress.Step != "" && !t.NeedsPerson:
-		return fmt.Errorf("task %s is %s; only one that has failed, was cancelled or reverted, or waits for a person can be retried", t.ID, t.Status)
+	case t.Status == types.TaskMerged || t.Progress.Step != stepNone && !t.NeedsPerson:
+		return fmt.Errorf("task %s is %s; only one that has failed, was cancelled or reverted, or waits for a person can be retried",
+			t.ID, t.Status)
 	case len(text) > maxTextBytes/2:
 		return types.Invalidf("the text is over the limit of 256 KiB; put it in a file and name its path")
 	}
@@ -161,7 +168,8 @@ func (b *Board) Retry(t *store.Task, who, text string) error {
 		if who != types.User {
 			return fmt.Errorf("%w: task %s would lose some of its work", api.ErrUserOnly, t.ID)
 		}
-		t.Progress.Behind = append(t.Progress.Behind, types.LeftOut{Path: "./", Reason: "what could not be fetched from the worktree that " + t.Agent + " had"})
+		reason := "what could not be fetched from the worktree that " + t.Agent + " had"
+		t.Progress.Behind = append(t.Progress.Behind, types.LeftOut{Path: "./", Reason: reason})
 		t.Progress.Collected = true
 		text = cmp.Or(text, t.Progress.Next)
 	}
@@ -169,6 +177,7 @@ func (b *Board) Retry(t *store.Task, who, text string) error {
 	return nil
 }
 
+// requeue puts a new or stopped task in the queue.
 func (b *Board) requeue(t *store.Task, who, text string) {
 	if t.Commit != "" {
 		resetProgress(t)
@@ -189,7 +198,7 @@ func (b *Board) requeue(t *store.Task, who, text string) {
 	b.move(t, stepQueued, types.TaskWaiting, "")
 }
 
-// Forgot has an agent that has lost its conversation told its task again with the next message.
+// HandleLostConversation has the task's text sent again with an agent's next prompt.
 func (b *Board) Forgot(agent string) {
 	for _, t := range b.tasks {
 		if t.Agent == agent && t.Progress.Knows && t.Status != types.TaskMerged {
@@ -199,40 +208,44 @@ func (b *Board) Forgot(agent string) {
 	}
 }
 
-// Cancel ends a task. Its branch stays.
+// Cancel ends a task. Its branch is kept.
 func (b *Board) Cancel(t *store.Task, who string) error {
-	switch step := t.Progress.Step; {
-	case checkOwner(who, t) != nil || t.Status == types.TaskCancelled:
-		return checkOwner(who, t)
+	if err := checkOwner(who, t); err != nil {
+		return err
+	}
+	step := t.Progress.Step
+	switch {
+	case t.Status == types.TaskCancelled:
+		return nil
 	case t.Status == types.TaskMerged || step == stepLanding && !t.NeedsPerson:
 		return fmt.Errorf("task %s is merged, or about to be; undo it with `git revert`", t.ID)
 	case step == stepInTurn || step == stepInReview:
 		t.Progress.Retell = true
 		b.team.Cancel(t.Progress.Message)
 	}
-	b.move(t, "", types.TaskCancelled, "")
+	b.move(t, stepNone, types.TaskCancelled, "")
 	return nil
 }
 
-// Merge takes a person's word for a task, in place of its agent's and its
-// reviewer's. The gates still have theirs.
+// Merge queues a task for merging at a person's request, which replaces the agent's report and the review.
+// The gates still run.
 func (b *Board) Merge(t *store.Task) error {
 	switch {
 	case t.Status == types.TaskMerged:
 	case t.Commit != "":
 		return fmt.Errorf("the work of task %s was taken out of %s; `%s` does it anew", t.ID, t.Base, taskCommand("retry", t))
-	case t.Merging && t.NeedsPerson: // who may have cleared the way
+	case t.Merging && t.NeedsPerson: // the person may have removed the obstacle, so try again now
 		b.move(t, t.Progress.Step, t.Status, mergeQueueText)
-	case t.Merging:
-	case t.Progress.Step != "":
+	case t.Merging: // it is in the merge queue already
+	case t.Progress.Step != stepNone:
 		return fmt.Errorf("task %s is %s; it can be merged once it has passed or stopped", t.ID, t.Status)
 	case t.Branch == "" || t.Progress.Fresh:
 		return fmt.Errorf("task %s never started, so there is nothing to merge", t.ID)
-	case t.Progress.Head != "":
+	case t.Progress.Head != "": // it has passed the gates
 		t.Retries = 0
 		t.Progress.Vouched = true
 		b.queueMerge(t)
-	default:
+	default: // its work has yet to be committed and checked
 		t.Retries = 0
 		t.Progress.Vouched = true
 		t.Progress.Next = ""

@@ -13,24 +13,24 @@ import (
 	"crux/pkg/types"
 )
 
-// This file says what each job's result leads to.
-
-// Apply takes a job's result, unless its task has moved on. mask takes secrets out
-// of what a command has printed.
+// Apply moves a task on with the result of its job, unless the task has changed step meanwhile. mask removes
+// secrets from a command's output.
 func (b *Board) Apply(r Result, mask func(string) string) {
 	t := b.byID[r.job.task.ID]
 	step := r.job.task.Progress.Step
 	for _, notice := range r.notices {
 		b.logNotice(t, notice)
 	}
+	isStale := t.Progress.Steps != r.job.task.Progress.Steps
 	switch {
-	case r.isInterim && t.Progress.Steps == r.job.task.Progress.Steps:
-		b.handleInterim(t, r.waitsFor)
 	case r.isInterim:
-	case step == stepLanding && r.err == nil && t.Status != types.TaskMerged: // even if it was cancelled meanwhile
+		if !isStale {
+			b.handleInterim(t, r.waitsFor)
+		}
+	case step == stepLanding && r.err == nil && t.Status != types.TaskMerged: // the base has moved, even if the task was cancelled meanwhile
 		t.Commit = r.job.task.Progress.Landing
-		b.move(t, "", types.TaskMerged, "")
-	case t.Progress.Steps != r.job.task.Progress.Steps || errors.Is(r.err, context.Canceled):
+		b.move(t, stepNone, types.TaskMerged, "")
+	case isStale || errors.Is(r.err, context.Canceled): // the result is dropped
 	case r.err != nil:
 		b.handleJobError(t, r.err, mask(r.err.Error()))
 	case step == stepCollecting:
@@ -62,11 +62,11 @@ func (b *Board) handleInterim(t *store.Task, w *types.WaitsFor) {
 	}
 }
 
-// handleJobError takes a job's error, whose text has no secrets.
+// handleJobError waits, retries or fails a task after its job's error. text is the error without secrets.
 func (b *Board) handleJobError(t *store.Task, err error, text string) {
-	_, inTheWay := errors.AsType[*worktree.InTheWay](err)
-	_, notSigned := errors.AsType[worktree.NotSigned](err)
-	_, refused := errors.AsType[worktree.Refused](err)
+	_, isBlocked := errors.AsType[*worktree.InTheWay](err)
+	_, isNotSigned := errors.AsType[worktree.NotSigned](err)
+	_, isRefused := errors.AsType[worktree.Refused](err)
 	gone, isGone := errors.AsType[*worktree.BaseGone](err)
 	switch {
 	case errors.Is(err, worktree.ErrMoved):
@@ -75,9 +75,9 @@ func (b *Board) handleJobError(t *store.Task, err error, text string) {
 		b.RenameBase(gone.Base, gone.RenamedTo)
 	case isGone:
 		b.retryStepLater(t, types.WaitsFor{Cause: types.WaitBase, Text: "it waits, as " + text}, checkoutRetryDelay)
-	case inTheWay:
+	case isBlocked:
 		b.retryStepLater(t, types.WaitsFor{Cause: types.WaitCheckout, Text: "the merge waits: " + text}, checkoutRetryDelay)
-	case notSigned:
+	case isNotSigned:
 		merge := taskCommand("merge", t)
 		b.retryStepLater(t, types.WaitsFor{
 			Cause: types.WaitSigning, Text: "the merge waits, as its commit cannot be signed: " + text + "\nUnlock your key.",
@@ -85,14 +85,14 @@ func (b *Board) handleJobError(t *store.Task, err error, text string) {
 		}, slowRetryDelay)
 	case t.Progress.Step == stepCollecting:
 		b.retryStepLater(t, notCollectedWait(t, types.WaitQuestion, "it waits: "+text), slowRetryDelay)
-	case refused && t.Progress.Step == stepChecking:
+	case isRefused && t.Progress.Step == stepChecking:
 		b.sendBack(t, stepPrompting, "git refuses the files in your folder:\n"+text)
 	default:
 		b.fail(t, text)
 	}
 }
 
-// RenameBase follows a base branch to its new name.
+// RenameBase updates the board and its tasks after a base branch was renamed.
 func (b *Board) RenameBase(from, to string) {
 	if b.Work.Base == from {
 		b.Work.Base = to
@@ -103,24 +103,28 @@ func (b *Board) RenameBase(from, to string) {
 			b.setDetail(t, t.Detail)
 		}
 	}
-	b.team.Log(types.Event{Kind: types.EventNotice, Cause: types.CauseOther, Detail: "the base branch " + from + " was renamed to " + to + ", and the tasks follow it"})
+	detail := "the base branch " + from + " was renamed to " + to + ", and the tasks follow it"
+	b.team.Log(types.Event{Kind: types.EventNotice, Cause: types.CauseOther, Detail: detail})
 }
 
-func notCollectedWait(t *store.Task, cause types.WaitCause, why string) types.WaitsFor {
+// notCollectedWait is the wait of a task whose work cannot be fetched from its old worktree.
+func notCollectedWait(t *store.Task, cause types.WaitCause, reason string) types.WaitsFor {
 	retry := taskCommand("retry", t)
-	text := why + "; some of its work may be in the worktree that " + t.Agent + " had"
-	return types.WaitsFor{Cause: cause, Text: text, Command: retry, Advice: "`" + retry + "` goes on without that"}
+	text := reason + "; some of its work may be in the worktree that " + t.Agent + " had"
+	return types.WaitsFor{Cause: cause, Text: text, Command: retry, Advice: "`" + retry + "` continues without that work"}
 }
 
 func (b *Board) handleCollected(t *store.Task, committed worktree.Sealed) {
 	if paths := blockingPaths(committed.LeftOut); paths != nil {
-		b.retryStepLater(t, notCollectedWait(t, types.WaitQuestion, "it waits, as work inside "+strings.Join(paths, ", ")+" cannot be moved"), slowRetryDelay)
+		reason := "it waits, as work inside " + strings.Join(paths, ", ") + " cannot be moved"
+		b.retryStepLater(t, notCollectedWait(t, types.WaitQuestion, reason), slowRetryDelay)
 		return
 	}
 	t.Progress.Start = cmp.Or(committed.Start, t.Progress.Start)
 	for _, left := range committed.LeftOut {
 		if left.Tell {
-			t.Progress.Behind = append(t.Progress.Behind, types.LeftOut{Path: left.Path, Reason: left.Reason + ", in the worktree that " + t.Agent + " had"})
+			reason := left.Reason + ", in the worktree that " + t.Agent + " had"
+			t.Progress.Behind = append(t.Progress.Behind, types.LeftOut{Path: left.Path, Reason: reason})
 		}
 	}
 	t.Progress.Collected = true
@@ -147,8 +151,9 @@ func (b *Board) handlePrepared(t *store.Task, prepared worktree.Begun) {
 	switch {
 	case len(prepared.Conflicts) > 0 && b.isInterpreter(t.Agent):
 		p.Next = ""
-		b.askPerson(t, "its branch conflicts with "+t.Base+". "+strings.TrimSuffix(describeConflicts(prepared), "."), mergeOrRetryAdvice(t), "")
-	case p.Vouched && p.Next == "":
+		reason := "its branch conflicts with " + t.Base + ". " + strings.TrimSuffix(describeConflicts(prepared), ".")
+		b.askPerson(t, reason, mergeOrRetryAdvice(t), "")
+	case p.Vouched && p.Next == "": // a person asked for the merge, so the agent needs no turn
 		p.Word = reportDone
 		b.move(t, stepChecking, types.TaskChecking, "")
 	default:
@@ -156,7 +161,8 @@ func (b *Board) handlePrepared(t *store.Task, prepared worktree.Begun) {
 	}
 }
 
-// reportMovedFiles tells a person, and the task that they belong to, of files that left t's worktree.
+// reportMovedFiles logs that files were moved out of t's worktree, and records them as left out of the task
+// that they belong to.
 func (b *Board) reportMovedFiles(t *store.Task, moved worktree.Aside) {
 	b.logNotice(t, fmt.Sprintf("the files in %s's worktree are now in %s: %s", t.Agent, moved.Dir, moved.Cause))
 	for _, owner := range b.tasks {
@@ -186,7 +192,7 @@ func (b *Board) handleChecked(t *store.Task, r Result, mask func(string) string)
 	}
 	switch {
 	case p.Word == reportNeedsInput:
-		b.askPerson(t, t.Agent+" asks: "+t.Summary, "`"+taskCommand("retry", t)+" ANSWER` goes on", "")
+		b.askPerson(t, t.Agent+" asks: "+t.Summary, "`"+taskCommand("retry", t)+" ANSWER` sends it your answer", "")
 	case p.Word != reportDone:
 		b.askPerson(t, t.Agent+" has stopped without reporting it done", mergeOrRetryAdvice(t), quote("It said", t.Summary))
 	case blocking != nil:
@@ -194,40 +200,51 @@ func (b *Board) handleChecked(t *store.Task, r Result, mask func(string) string)
 	case prompt != "":
 		p.Told++
 		p.Next = prompt
-		b.move(t, stepPrompting, types.TaskWorking, "its agent is told what its commit has and lacks")
+		b.move(t, stepPrompting, types.TaskWorking, "its agent is told what its commit leaves out")
 	case r.check.Empty && len(r.committed.OnBase) > 0:
 		b.askPerson(t, describeCommitsOnBase(t, r.committed.OnBase), "", "")
-	case !b.record(t, r, stepPrompting, mask):
-	case b.Work.Review != "" && !p.Vouched:
-		b.queueReview(t)
+	case !r.check.hasPassed:
+		b.handleFailedCheck(t, r.check, stepPrompting, mask)
 	default:
-		b.markPassed(t)
+		recordPassedCheck(t, r)
+		if b.Work.Review != "" && !p.Vouched {
+			b.queueReview(t)
+		} else {
+			b.markPassed(t)
+		}
 	}
 }
 
-// record stores a change that has passed its check, and reports whether it has. A fault
-// goes back to the agent by way of step.
-func (b *Board) record(t *store.Task, r Result, step string, mask func(string) string) bool {
-	p, c := &t.Progress, r.check
+// recordPassedCheck stores the change that has passed the gates.
+func recordPassedCheck(t *store.Task, r Result) {
+	p := &t.Progress
+	p.Shown = ""
+	p.Start = r.check.Start
+	p.Head = r.check.Head
+	p.Source = r.check.source
+	p.Checks = settingsDigest(r.job.work)
+}
+
+// handleFailedCheck asks a person, or sends the problem back to the agent by way of step.
+func (b *Board) handleFailedCheck(t *store.Task, c *checkResult, step string, mask func(string) string) {
+	p := &t.Progress
 	p.Shown = ""
 	switch {
-	case c.hasPassed:
-		p.Start = c.Start
-		p.Head = c.Head
-		p.Source = c.source
-		p.Checks = settingsDigest(r.job.work)
 	case c.differsFromShown:
 		p.Vouched = false
-		b.askPerson(t, "it has changed since its diff was shown", "see `"+taskCommand("diff", t)+"` again; "+mergeOrRetryAdvice(t), "")
+		advice := "see `" + taskCommand("diff", t) + "` again; " + mergeOrRetryAdvice(t)
+		b.askPerson(t, "it has changed since its diff was shown", advice, "")
 	case len(c.conflicts) > 0:
 		b.sendBack(t, step, "a conflict is left. "+resolveInstruction(c.conflicts)+markerSizeHint)
 	case len(c.absoluteLinks) > 0:
-		b.sendBack(t, step, "the link "+strings.Join(c.absoluteLinks, ", ")+" has an absolute path that no other clone has. Make it relative")
+		links := strings.Join(c.absoluteLinks, ", ")
+		b.sendBack(t, step, "the link "+links+" has an absolute path that no other clone has. Make it relative")
 	case len(c.unwanted) > 0:
-		b.sendBack(t, step, "its commit has "+strings.Join(c.unwanted, ", ")+", which crux will leave out. Check that the task does without")
+		files := strings.Join(c.unwanted, ", ")
+		b.sendBack(t, step, "its commit has "+files+", which crux will leave out. Check that the task does without")
 	case c.Empty:
 		p.Head = ""
-		advice := "`" + taskCommand("retry", t) + " TEXT` tells it more, or cancel the task"
+		advice := "`" + taskCommand("retry", t) + " TEXT` sends it more instructions, or you can cancel the task"
 		b.askPerson(t, t.Agent+" has changed nothing"+exceptLeftOut(t.LeftOut), advice, quote("It said", t.Summary))
 	case c.Failure.Gate == worktree.CommitMsg:
 		p.CommitMessage = ""
@@ -236,12 +253,17 @@ func (b *Board) record(t *store.Task, r Result, step string, mask func(string) s
 	default:
 		b.sendBack(t, step, describeGateFailure(t, *c.Failure, mask))
 	}
-	return c.hasPassed
 }
 
 func (b *Board) handleMergeTried(t *store.Task, r Result, mask func(string) string) {
+	if r.check != nil { // the branch or the settings have changed, so the job has checked the task again
+		if !r.check.hasPassed {
+			b.handleFailedCheck(t, r.check, stepQueued, mask)
+			return
+		}
+		recordPassedCheck(t, r)
+	}
 	switch {
-	case r.check != nil && !b.record(t, r, stepQueued, mask):
 	case len(r.candidate.Conflicts) > 0:
 		b.sendBack(t, stepQueued, "it conflicts with "+t.Base+" in "+strings.Join(r.candidate.Conflicts, ", ")+".")
 	case r.failure != nil:
@@ -252,12 +274,12 @@ func (b *Board) handleMergeTried(t *store.Task, r Result, mask func(string) stri
 	}
 }
 
-// sendBack gives a fault to the task's agent, while it has retries left. One that
-// the merge found is queued, since the base has to be merged into the worktree first.
+// sendBack gives a problem to the task's agent, or fails the task if it has no retries left. step is
+// stepQueued for a problem that the merge found, since the base must first be merged into the worktree.
 func (b *Board) sendBack(t *store.Task, step, problem string) {
 	p := &t.Progress
 	p.Update = step == stepQueued
-	p.Vouched = false // a person's word was for the work as it stood
+	p.Vouched = false // a person's merge request was for the work as it was
 	p.Head = ""
 	if t.Retries >= b.Work.Retries || b.isInterpreter(t.Agent) {
 		b.fail(t, problem)
@@ -268,7 +290,7 @@ func (b *Board) sendBack(t *store.Task, step, problem string) {
 	b.move(t, step, types.TaskWorking, firstLine(problem))
 }
 
-// blockingPaths returns the paths of what keeps a task from being merged.
+// blockingPaths returns the left-out paths that keep a task from being merged.
 func blockingPaths(all []worktree.LeftOut) (paths []string) {
 	for _, left := range all {
 		if left.Blocks {
@@ -276,22 +298,4 @@ func blockingPaths(all []worktree.LeftOut) (paths []string) {
 		}
 	}
 	return paths
-}
-
-// maxLeftOutTurns bounds the turns that a task spends on news of its commit.
-const maxLeftOutTurns = 2
-
-// untold returns what a task's agent is yet to hear of its commit, or "".
-func untold(t store.Task, committed worktree.Sealed) string {
-	if t.Progress.Vouched || t.Progress.Told >= maxLeftOutTurns {
-		return ""
-	}
-	news := slices.Clone(t.Progress.Behind)
-	for _, left := range committed.LeftOut {
-		if left.Tell {
-			news = append(news, left.LeftOut)
-		}
-	}
-	news = slices.DeleteFunc(news, func(left types.LeftOut) bool { return t.Progress.Told > 0 && slices.Contains(t.LeftOut, left) })
-	return leftOutPrompt(news, committed.Rejoined)
 }

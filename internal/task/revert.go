@@ -12,14 +12,15 @@ import (
 	"crux/pkg/types"
 )
 
-// A merged task's work can leave the base at any time. crux looks for it whenever it is
-// about to rely on it: when the task is added again, is retried, or has one added after it.
+// The user can revert a merged task at any time. So crux checks that the work is still in the base before
+// it relies on it: when the task is added again or retried, and when a new task depends on it.
 
-// WorkLocation is what git says of a task that was merged.
+// WorkLocation says whether the work of a merged task is still in its base.
 type WorkLocation struct {
 	ID, Commit string
 	// Base is the branch that was searched.
-	Base      string
+	Base string
+	// IsMissing is true if that branch no longer has the work.
 	IsMissing bool
 }
 
@@ -31,7 +32,7 @@ func (w WorkLocation) Status() types.TaskStatus {
 	return types.TaskMerged
 }
 
-// ReliedOn returns the tasks that were merged and that a plan names.
+// MergedTasksIn returns the tasks that a plan contains or depends on, and that were merged once.
 func ReliedOn(tasks []store.Task, planned []types.PlannedTask) (found []store.Task) {
 	named := map[string]bool{}
 	for _, p := range planned {
@@ -48,29 +49,29 @@ func ReliedOn(tasks []store.Task, planned []types.PlannedTask) (found []store.Ta
 	return found
 }
 
-// Locate looks for the work of tasks that were merged, each in its own base. Where that
-// has been deleted, as a branch is once it is merged itself, it looks in the team's.
+// Locate looks for the work of merged tasks, each in its own base. If that branch has been deleted, as
+// happens once it is merged itself, Locate looks in the team's base.
 func Locate(ctx context.Context, repo *worktree.Repo, teamBase string, tasks []store.Task) (found []WorkLocation, err error) {
 	byBase := map[string][]store.Task{}
 	for _, t := range tasks {
 		byBase[t.Base] = append(byBase[t.Base], t)
 	}
-	for own, tasks := range byBase {
-		base, err := repo.CurrentBase(ctx, own)
-		if _, deleted := errors.AsType[*worktree.BaseGone](err); deleted {
+	for taskBase, tasks := range byBase {
+		base, err := repo.CurrentBase(ctx, taskBase)
+		if _, isDeleted := errors.AsType[*worktree.BaseGone](err); isDeleted {
 			base, err = repo.CurrentBase(ctx, teamBase)
 		}
 		if err != nil {
 			return nil, err
 		}
-		absent, err := missingFrom(ctx, repo, base, tasks)
+		missing, err := missingFrom(ctx, repo, base, tasks)
 		if err != nil {
 			return nil, err
 		}
-		sorted := slices.Sorted(slices.Values(absent))
+		sorted := slices.Sorted(slices.Values(missing))
 		for _, t := range tasks {
-			_, isAbsent := slices.BinarySearch(sorted, t.ID)
-			found = append(found, WorkLocation{ID: t.ID, Commit: t.Commit, Base: base, IsMissing: isAbsent})
+			_, isMissing := slices.BinarySearch(sorted, t.ID)
+			found = append(found, WorkLocation{ID: t.ID, Commit: t.Commit, Base: base, IsMissing: isMissing})
 		}
 	}
 	slices.SortFunc(found, func(a, b WorkLocation) int { return cmp.Compare(a.ID, b.ID) })
@@ -82,16 +83,18 @@ func missingFrom(ctx context.Context, repo *worktree.Repo, base string, tasks []
 	for _, t := range tasks {
 		landed = append(landed, worktree.Landed{ID: t.ID, Commit: t.Commit, Head: t.Progress.Head, Added: t.Created})
 	}
-	absent, err := repo.Absent(ctx, base, landed)
+	missing, err := repo.Absent(ctx, base, landed)
 	if err != nil {
 		return nil, fmt.Errorf("look for the merged tasks in %s: %w", base, err)
 	}
-	return absent, nil
+	return missing, nil
 }
 
-// CheckAfter refuses a new task that would start without the work of one before it,
-// as that went to another branch. found is what Locate has returned.
-func CheckAfter(ctx context.Context, repo *worktree.Repo, teamBase string, tasks []store.Task, planned []types.PlannedTask, found []WorkLocation) error {
+// CheckDependencies refuses a new task whose dependency was merged into another branch, and is missing from
+// the team's base. found is what Locate has returned.
+func CheckAfter(
+	ctx context.Context, repo *worktree.Repo, teamBase string, tasks []store.Task, planned []types.PlannedTask, found []WorkLocation,
+) error {
 	base, err := repo.CurrentBase(ctx, teamBase)
 	if err != nil {
 		return nil // the new tasks will wait for their base, and say so
@@ -109,16 +112,18 @@ func CheckAfter(ctx context.Context, repo *worktree.Repo, teamBase string, tasks
 	for _, t := range tasks {
 		known[t.ID] = true
 	}
-	fresh := slices.DeleteFunc(slices.Clone(planned), func(p types.PlannedTask) bool { return known[p.ID] })
-	needed := slices.DeleteFunc(ReliedOn(tasks, fresh), func(t store.Task) bool { return otherBases[t.ID] == "" })
-	absent, err := missingFrom(ctx, repo, base, needed)
-	if err != nil || len(absent) == 0 {
+	newTasks := slices.DeleteFunc(slices.Clone(planned), func(p types.PlannedTask) bool { return known[p.ID] })
+	needed := slices.DeleteFunc(ReliedOn(tasks, newTasks), func(t store.Task) bool { return otherBases[t.ID] == "" })
+	missing, err := missingFrom(ctx, repo, base, needed)
+	if err != nil || len(missing) == 0 {
 		return err
 	}
-	return types.Invalidf("the work of task %s is in %s, but new tasks start from %s, which lacks it; merge it there first", absent[0], otherBases[absent[0]], base)
+	return types.Invalidf("the work of task %s is in %s, but new tasks start from %s, which lacks it; merge it there first",
+		missing[0], otherBases[missing[0]], base)
 }
 
-// Located takes what Locate has found, of the tasks that have not moved on since.
+// ApplyLocations marks tasks as reverted, or as merged again, from what Locate has found. It skips a task
+// that has changed since.
 func (b *Board) Located(found []WorkLocation) {
 	for _, w := range found {
 		t := b.byID[w.ID]
@@ -126,21 +131,23 @@ func (b *Board) Located(found []WorkLocation) {
 		case t == nil || t.Commit != w.Commit:
 		case w.IsMissing && t.Status == types.TaskMerged:
 			t.Base = w.Base
-			b.move(t, "", types.TaskReverted, fmt.Sprintf("its work, merged as %.10s, is no longer in %s", t.Commit, w.Base))
+			b.move(t, stepNone, types.TaskReverted, fmt.Sprintf("its work, merged as %.10s, is no longer in %s", t.Commit, w.Base))
 		case !w.IsMissing && t.Status != types.TaskMerged:
-			b.move(t, "", types.TaskMerged, "")
+			b.move(t, stepNone, types.TaskMerged, "")
 		}
 	}
 }
 
-// resetProgress forgets the work of a task that was reverted, so that it gets a new branch
-// and a new conversation.
+// resetProgress forgets the work of a reverted task, so that it gets a new branch and a new conversation.
 func resetProgress(t *store.Task) {
 	p := t.Progress
-	t.Progress = store.Progress{Seq: p.Seq, Key: p.Key, Steps: p.Steps, Revivals: p.Revivals, Manual: p.Manual, Began: p.Began, Node: p.Node}
+	t.Progress = store.Progress{
+		Seq: p.Seq, Key: p.Key, Steps: p.Steps, Revivals: p.Revivals,
+		Manual: p.Manual, Began: p.Began, Node: p.Node,
+	}
 	t.Branch = ""
 	t.Commit = ""
 	t.Summary = ""
 	t.Reviewer = ""
-	t.LeftOut = t.LeftOut[:0:0]
+	t.LeftOut = []types.LeftOut{}
 }

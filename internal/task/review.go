@@ -9,13 +9,14 @@ import (
 	"crux/pkg/types"
 )
 
-// A review takes three steps. The task waits for a reviewer who is free, its commit is
-// checked out for that one, and the reviewer is asked. One reviewer has one review at a time.
+// A review takes three steps: the task waits for a free reviewer, its commit is checked out for that
+// reviewer, and the reviewer is asked. A reviewer has one review at a time.
 
-// reviewers returns who may review a task.
+// reviewers returns the agents that may review a task.
 func (b *Board) reviewers(t *store.Task) []Member {
 	return slices.DeleteFunc(slices.Clone(b.team.Members()), func(m Member) bool {
-		return m.Name == t.Agent || m.Interpreter || m.Name != b.Work.Review && m.Role != b.Work.Review
+		isAddressed := m.Name == b.Work.Review || m.Role == b.Work.Review
+		return !isAddressed || m.Name == t.Agent || m.Interpreter
 	})
 }
 
@@ -29,16 +30,16 @@ func (b *Board) taskReviewedBy(agent string) *store.Task {
 	return nil
 }
 
-// InReviewFolder returns the id of the task for whose review an agent is to run in the
-// checkout of its commit, or "".
+// ReviewFolderTask returns the id of the task in whose review checkout an agent should run now, or "".
 func (b *Board) InReviewFolder(agent string) string {
-	if t := b.taskReviewedBy(agent); t != nil && t.Progress.Step == stepInReview && t.Progress.FreshReview {
+	t := b.taskReviewedBy(agent)
+	if t != nil && t.Progress.Step == stepInReview && t.Progress.FreshReview {
 		return t.ID
 	}
 	return ""
 }
 
-// AwaitsReviewer reports that some task waits for a review which this agent could give.
+// HasReviewFor reports whether any task waits for a review that this agent could give.
 func (b *Board) AwaitsReviewer(agent string) bool {
 	return slices.ContainsFunc(b.open, func(t *store.Task) bool {
 		return t.Progress.Step == stepReviewQueued && b.canReview(agent, t)
@@ -49,7 +50,7 @@ func (b *Board) canReview(agent string, t *store.Task) bool {
 	return slices.ContainsFunc(b.reviewers(t), func(m Member) bool { return m.Name == agent })
 }
 
-// isBetweenTurns reports an agent whose conversation may end now.
+// isBetweenTurns reports whether an agent's conversation can be replaced now.
 func (b *Board) isBetweenTurns(m Member) bool {
 	own := b.Held(m.Name)
 	return m.isFree() && (own == nil || own.Progress.Step != stepInTurn)
@@ -73,10 +74,11 @@ func (b *Board) queueReview(t *store.Task) {
 func (b *Board) assignReview(t *store.Task) {
 	reviewer, isFree := b.freeReviewer(t)
 	switch {
-	case b.Work.Review == "": // a reload has taken it out
+	case b.Work.Review == "": // a reload has turned reviews off
 		b.markPassed(t)
 	case len(b.reviewers(t)) == 0:
-		b.askPerson(t, "nobody but its author or an interpreter has the address "+b.Work.Review+" to review it", mergeOrRetryAdvice(t), "")
+		reason := "nobody but its author or an interpreter has the address " + b.Work.Review + " to review it"
+		b.askPerson(t, reason, mergeOrRetryAdvice(t), "")
 	case isFree:
 		t.Reviewer = reviewer.Name
 		t.Progress.ReviewNode = reviewer.Node
@@ -84,10 +86,12 @@ func (b *Board) assignReview(t *store.Task) {
 	}
 }
 
-// askReview follows the checkout, in dir, of the commit that passed the gates.
+// askReview sends the reviewer its prompt, once the commit is checked out in dir. If the reviewer has
+// changed or become busy meanwhile, it queues the review again.
 func (b *Board) askReview(t *store.Task, dir, diff string) {
 	reviewer, isMember := b.findMember(t.Reviewer)
-	if !isMember || reviewer.Interpreter || reviewer.Node != t.Progress.ReviewNode || !b.isBetweenTurns(reviewer) {
+	isUnchanged := isMember && !reviewer.Interpreter && reviewer.Node == t.Progress.ReviewNode
+	if !isUnchanged || !b.isBetweenTurns(reviewer) {
 		b.queueReview(t)
 		return
 	}
@@ -107,11 +111,13 @@ func (b *Board) askReview(t *store.Task, dir, diff string) {
 	b.move(t, stepInReview, types.TaskReview, "")
 }
 
-// hasAddedOpenTasks reports an agent with tasks of its own under way, whose conversation holds the plan.
+// hasAddedOpenTasks reports whether an agent has added tasks that have not ended. Its conversation then
+// holds the plan, and must be kept.
 func (b *Board) hasAddedOpenTasks(agent string) bool {
 	return slices.ContainsFunc(b.tasks, func(t *store.Task) bool { return t.From == agent && !t.Status.Ended() })
 }
 
+// advanceReview moves a task on once its reviewer's turn has ended.
 func (b *Board) advanceReview(t *store.Task) {
 	m, hasEnded := b.team.Ended(t.Progress.Message)
 	if !hasEnded {
@@ -120,14 +126,17 @@ func (b *Board) advanceReview(t *store.Task) {
 	}
 	reviewer, _ := b.findMember(m.Agent)
 	notes := types.Truncate(strings.TrimSpace(t.Progress.Note+"\n"+m.Reply), maxNoteBytes)
-	switch verdict := parseVerdict(t.Progress.Word, m.Reply); {
+	verdict := parseVerdict(t.Progress.Word, m.Reply)
+	isUnclearPass := verdict == "" && (t.Progress.Word == reportPass || claimsPass(m.Reply))
+	switch {
 	case m.Status != types.StatusDone:
 		b.askPerson(t, fmt.Sprintf("its review %s ended as %s", m.ID, m.Status), mergeOrRetryAdvice(t), quote("The cause", m.Error))
 	case verdict == reportPass:
 		t.Progress.Objections = ""
 		b.markPassed(t)
-	case verdict == "" && (t.Progress.Word == reportPass || claimsPass(m.Reply)) && !t.Progress.Reminded && !reviewer.Plain:
-		// Its words may be about the code before the change, and a person may be asleep.
+	case isUnclearPass && !t.Progress.Reminded && !reviewer.Plain:
+		// What reads like an objection may describe the code before the change. Ask once more before
+		// waiting for a person, who may be asleep.
 		t.Progress.Reminded = true
 		b.sendMessage(t, m.Agent, verdictReminder)
 	case verdict == "":
@@ -135,16 +144,17 @@ func (b *Board) advanceReview(t *store.Task) {
 	case b.isInterpreter(t.Agent):
 		b.askPerson(t, m.Agent+" asks for changes", mergeOrRetryAdvice(t), quote("It said", notes))
 	case t.Rounds >= b.Work.Rounds:
-		b.askPerson(t, fmt.Sprintf("%s still asks for changes after %d reviews", m.Agent, t.Rounds), mergeOrRetryAdvice(t), quote("It said", notes))
+		reason := fmt.Sprintf("%s still asks for changes after %d reviews", m.Agent, t.Rounds)
+		b.askPerson(t, reason, mergeOrRetryAdvice(t), quote("It said", notes))
 	default:
 		t.Progress.Objections = notes
 		t.Progress.Next = fmt.Sprintf("crux adds: your teammate %q has reviewed this, and asks for changes:\n%s", m.Agent, notes)
 		t.Progress.Head = ""
-		b.move(t, stepQueued, types.TaskWorking, "") // its worktree has left the branch
+		b.move(t, stepQueued, types.TaskWorking, "") // the worktree must be put back on the task's branch
 	}
 }
 
-// handOverReview takes a review from one whom a usage limit has stopped, if another is free.
+// handOverReview takes a review away from a reviewer at a usage limit, if another one is free.
 func (b *Board) handOverReview(t *store.Task) {
 	reviewer, _ := b.findMember(t.Reviewer)
 	if !reviewer.Parked || !reviewer.Idle {

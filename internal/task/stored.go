@@ -64,21 +64,22 @@ func withStoredTask(p project.Project, id string, read func(*store.Store, types.
 	return err
 }
 
-// upgrade fills in what an earlier release did not store. A task that has a step learns
-// what it waits for when that is taken.
+// upgrade fills in the fields that an earlier release did not store. A task that has a step gets its wait
+// when that step is taken.
 func upgrade(t *store.Task) {
 	if t.LeftOut == nil {
 		t.LeftOut = []types.LeftOut{}
 	}
 	switch {
-	case t.WaitsFor != nil || t.Progress.Step != "":
+	case t.WaitsFor != nil || t.Progress.Step != stepNone:
 	case t.Status == types.TaskPassed:
 		t.WaitsFor = &types.WaitsFor{Cause: types.WaitMerge, Text: t.Detail, Command: taskCommand("merge", t), Person: true}
 	case t.Status == types.TaskNeedsInput:
 		t.WaitsFor = questionWait(t, t.Detail, "")
 	}
-	// That release noted each commit as Head, whether or not it had passed.
-	if t.Progress.Source == "" && t.Status != types.TaskPassed && t.Status != types.TaskReview && t.Commit == "" {
+	// That release stored each commit as the head, whether or not it had passed.
+	hasPassed := t.Status == types.TaskPassed || t.Status == types.TaskReview || t.Commit != ""
+	if t.Progress.Source == "" && !hasPassed {
 		t.Progress.Head = ""
 	}
 }

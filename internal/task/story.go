@@ -8,7 +8,7 @@ import (
 	"crux/pkg/types"
 )
 
-// ReadStory answers TaskStory, for a supervisor or for a command that finds none.
+// ReadStory returns a task's history: its events, its messages and the runs of its gates.
 func ReadStory(p project.Project, s *store.Store, t types.Task) (story api.Story, err error) {
 	story = api.Story{Task: t, Messages: []types.Message{}, Gates: gatelog.List(gatelog.Folder(p, t.ID), t.Created)}
 	story.Events, err = s.TaskEvents(t.ID)
@@ -22,12 +22,12 @@ func ReadStory(p project.Project, s *store.Store, t types.Task) (story api.Story
 	return story, err
 }
 
-// ReadGateLogs answers GateLogs likewise.
+// ReadGateLogs returns one run of a task's gates with its log. If number is 0, it lists all runs.
 func ReadGateLogs(p project.Project, t types.Task, number int) (api.GateRuns, error) {
 	folder := gatelog.Folder(p, t.ID)
 	if number == 0 {
-		return api.GateRuns{t.ID, gatelog.List(folder, t.Created)}, nil
+		return api.GateRuns{ID: t.ID, Gates: gatelog.List(folder, t.Created)}, nil
 	}
 	run, err := gatelog.Read(folder, t.Created, number)
-	return api.GateRuns{t.ID, []types.GateRun{run}}, err
+	return api.GateRuns{ID: t.ID, Gates: []types.GateRun{run}}, err
 }

@@ -7,36 +7,40 @@ import (
 	"crux/pkg/types"
 )
 
-// Team is the router and the agents, as the rules see them. All that it is told
-// is stored together or not at all.
+// Team is what the Board needs from the supervisor. The effects of the calls that the Board makes in one
+// step are stored in one transaction.
 type Team interface {
 	Members() []Member
-	// Send queues a message in a thread, or with "" in a new one.
+	// Send queues a message in a thread, or in a new one if thread is "".
 	Send(from, to, text, thread string) (types.Message, error)
-	// Ended returns a message once it has ended and its agent awaits nothing that it led to.
+	// EndedMessage returns a message once it has ended, and its agent awaits no reply to work that it delegated.
 	Ended(id string) (types.Message, bool)
+	// CancelMessage cancels a message, if it is still open.
 	Cancel(id string)
-	// Forget gives an agent a new conversation.
+	// ResetConversation gives an agent a new conversation.
 	Forget(agent string)
-	// HasTools reports that an agent has crux's tools.
+	// HasTools reports whether an agent has crux's MCP tools.
 	HasTools(agent string) bool
-	// Keep stores a task, and Log an event.
+	// Save stores a task.
 	Keep(task *store.Task)
+	// Log adds an event to the team's log.
 	Log(event types.Event)
 }
 
 // Member is one agent of a Team.
 type Member struct {
 	types.AgentConfig
-	// Plain says that it is a regex plugin's, which may be no model at all.
+	// IsRegexPlugin is true if a regex plugin drives the agent, which then may be no model at all.
 	Plain bool
-	// Interpreter says that it runs what it is given, so it gets nothing that crux or a reviewer wrote.
+	// IsInterpreter is true if the agent executes its input. It is sent nothing that crux or a reviewer wrote.
 	Interpreter bool
-	// Idle says that it is in no turn, and Load counts what waits for it. Held says
-	// that it would get no message, and Parked that a usage limit is why.
-	Idle, Held, Parked bool
-	Load               int
-	// Away says that its node is out of reach.
+	// IsIdle is true if the agent is in no turn.
+	Idle bool
+	// IsHeld is true if the agent would get no message now. IsParked is true if a usage limit is the reason.
+	Held, Parked bool
+	// Backlog counts the messages that wait for the agent.
+	Load int
+	// IsOffline is true if the agent's node is offline.
 	Away bool
 }
 

@@ -9,11 +9,11 @@ import (
 	"crux/pkg/types"
 )
 
-// maxTextBytes leaves room in a message for a diff or a gate's output beside the task.
+// maxTextBytes is the limit for a task's text. It leaves room in a message for a diff or a gate's output.
 const maxTextBytes = types.MaxMessageSize / 2
 
-// ValidatePlan reports the first thing that is wrong with a plan. exists knows the ids
-// of the tasks from before it.
+// ValidatePlan returns the first problem of a plan, or nil. exists reports whether an id is that of a task
+// outside the plan.
 func ValidatePlan(planned []types.PlannedTask, team []types.AgentConfig, exists func(id string) bool) error {
 	after := map[string][]string{}
 	for _, t := range planned {
@@ -27,7 +27,8 @@ func ValidatePlan(planned []types.PlannedTask, team []types.AgentConfig, exists 
 			return types.Invalidf("%s %s", strings.TrimSpace("the task "+t.ID), problem)
 		}
 		for _, id := range t.After {
-			if _, known := after[id]; id == "" || !known && !exists(id) {
+			_, isPlanned := after[id]
+			if id == "" || !isPlanned && !exists(id) {
 				return types.Invalidf("%s is after %q, which is no task's id", strings.TrimSpace("the task "+t.ID), id)
 			}
 		}
@@ -38,9 +39,10 @@ func ValidatePlan(planned []types.PlannedTask, team []types.AgentConfig, exists 
 	return nil
 }
 
+// problemOf says what is wrong with one task, as the end of a sentence. It returns "" if nothing is.
 func problemOf(t types.PlannedTask, team []types.AgentConfig) string {
 	switch {
-	case len(t.ID) > 100 || strings.HasPrefix(t.ID, "-") || strings.ContainsFunc(t.ID, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }):
+	case !isValidID(t.ID):
 		return "has an id that cannot be typed; use one short word, such as parser-tests"
 	case strings.TrimSpace(types.Printable(t.Text)) == "":
 		return "has no text"
@@ -58,7 +60,14 @@ func problemOf(t types.PlannedTask, team []types.AgentConfig) string {
 	if addresses == nil {
 		return "needs an agent with a worktree; add `worktree: true` to one in the team file, and run `crux reload`"
 	}
-	return fmt.Sprintf("is for %q, where no agent has `worktree: true`; use one of %s", t.To, strings.Join(slices.Compact(slices.Sorted(slices.Values(addresses))), ", "))
+	slices.Sort(addresses)
+	return fmt.Sprintf("is for %q, where no agent has `worktree: true`; use one of %s", t.To, strings.Join(slices.Compact(addresses), ", "))
+}
+
+// isValidID reports whether an id can be typed as one argument of a command.
+func isValidID(id string) bool {
+	isBlank := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
+	return len(id) <= 100 && !strings.HasPrefix(id, "-") && !strings.ContainsFunc(id, isBlank)
 }
 
 func canTakeTasksFor(agent types.AgentConfig, address string) bool {

@@ -7,18 +7,19 @@ import (
 	"sync"
 )
 
+// lazyRegexp joins alternatives into a pattern that is compiled at its first use.
 func lazyRegexp(parts ...string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(strings.Join(parts, "|")) })
 }
 
-// These match text that is in lower case, and has no emphasis.
+// These patterns match text that is in lower case and has no Markdown emphasis.
 var (
 	verdictLabel = lazyRegexp(`(?:^|[.!] )(?:- )?(?:(?:my|the|final|overall|review) )*verdict(?: is)?(?: ?[:—–-] ?| |$)`)
-	// The group is what follows a pass on its line. "Pass the flag" and "Pass-through" are none.
+	// passLine captures the rest of the line after a pass. It does not match "Pass the flag" or "Pass-through".
 	passLine    = lazyRegexp(`^pass(?:$|[.!]+$|(?:[.!,;:] | ?[—–] ?| - | \()(.*))`)
 	changesLine = lazyRegexp(`^(?:needs? |requests? )?changes(?: requested| needed| required)?(?:$|[.!,;:]| ?[—–]| - )`)
 
-	// A refusal rules out a pass wherever it stands.
+	// A refusal rules out a pass wherever it is in the reply.
 	refusalPattern = lazyRegexp(
 		`(?:\bnot|n't|never|cannot) (?:yet )?(?:be )?(?:merge|land|ship|approve|accept)(?:d|ed|ped)?(?: (?:this|it|yet|until|before|unless|without|as)\b|[.!,;:]|$)`,
 		`(?:\bnot|n't) (?:yet )?(?:ready|safe|ok|fit) (?:to|for) (?:be )?(?:merg|land|ship)`,
@@ -29,11 +30,11 @@ var (
 		`^changes (?:requested|needed|required)`, `\bchanges are (?:needed|required)`, `\bplease (?:fix|change)\b`,
 		`\b(?:is|are) (?:still )?broken\b`, `^(?:actually|wait|correction)[,:]|\bon second thought|\bi (?:retract|withdraw|take (?:that|it) back)`,
 		`^(?:fail|reject|block)(?:ed)?[.!]*$`)
-	// A doubt does so after a pass, which it may take back.
+	// A doubt rules out a pass that it follows, since it may take the pass back.
 	doubtPattern = lazyRegexp(`\?`, `n't\b`, `\b(?:but|however|though|although|except|unless|until|if|once|after|only|provided|assuming|pending|or|`+
 		`no|nope|not|never|cannot|wait|hold|actually|must|should|needs?|please|fix|`+
 		`broken|breaks?|bugs?|wrong|incorrect|missing|lacks?|fail\w*|false|crash\w*|panics?|leaks?|unsafe|block\w*|reject\w*|problems?|regress\w*)\b`)
-	// An all-clear has the words of those two, and means the opposite.
+	// An all-clear, such as "no problems", has the words of a refusal or a doubt but means the opposite.
 	allClearPattern = lazyRegexp(
 		`(?:\bno|without|(?:\bnot|n't) (?:need|require|see|find|request)(?: any)?) (?:\w+ ){0,2}(?:changes|issues|problems|concerns|bugs|blockers|objections|regressions|failures|comments)\b`+
 			`(?: (?:are|were|needed|required|requested|before merging))*`,
@@ -46,14 +47,14 @@ var (
 	pythonHeader  = lazyRegexp(`^\s*(?:async|def|class|if|elif|else|for|while|with|try|except|finally)\b.*:$`)
 )
 
-// parseVerdict returns what a review comes to: reportPass, reportChanges, or "" if a person has
-// to read it. reported is the reviewer's word through report_task, if it gave one.
-// Only a pass that cannot be read another way counts.
+// parseVerdict returns reportPass, reportChanges, or "" if a person has to read the review. reported is what
+// the reviewer gave to report_task, or "". A pass counts only if it cannot be read another way.
 func parseVerdict(reported, reply string) string {
 	if reported == reportChanges {
 		return reportChanges
 	}
-	hasPass, isUnsure := reported == reportPass, false
+	hasPass := reported == reportPass
+	isUnsure := false
 	lines := reviewLines(reply)
 	for i, line := range lines {
 		isLast := i == len(lines)-1
@@ -72,7 +73,7 @@ func parseVerdict(reported, reply string) string {
 			if doubtPattern().MatchString(rest) || reported == "" && !linesConfirmPass(lines[i+1:]) {
 				isUnsure = true
 			}
-			// "Pass: the flag is dropped" has no word of doubt, and is no pass.
+			// "Pass: the flag is dropped" has no word of doubt, but is not a pass either.
 			hasPass = hasPass || rest == "" || praisePattern().MatchString(rest)
 		case line.isLabelled && !praisePattern().MatchString(line.text), line.isLabelled && doubtPattern().MatchString(line.text):
 			isUnsure = true
@@ -84,15 +85,15 @@ func parseVerdict(reported, reply string) string {
 	return ""
 }
 
-// claimsPass reports a reply that opens with the word pass alone, and refuses nothing outright.
+// claimsPass reports whether a reply starts with the word pass on a line of its own, and has no refusal.
 func claimsPass(reply string) bool {
 	lines := reviewLines(reply)
 	refuses := func(line reviewLine) bool { return refusalPattern().MatchString(line.text) }
 	return len(lines) > 0 && !lines[0].isQuoted && strings.Trim(lines[0].text, ".!") == reportPass && !slices.ContainsFunc(lines, refuses)
 }
 
-// linesConfirmPass reports that the lines after a pass bear it out. No list has every way to object,
-// so the last of them must be praise, or the verdict again.
+// linesConfirmPass reports whether the lines after a pass agree with it. No pattern can list every way to
+// object, so the last of them must be praise or the verdict again.
 func linesConfirmPass(lines []reviewLine) bool {
 	agrees := true
 	for _, line := range lines {
@@ -107,14 +108,17 @@ func linesConfirmPass(lines []reviewLine) bool {
 	return agrees
 }
 
+// reviewLine is one line of a reviewer's reply.
 type reviewLine struct {
 	// text is in lower case, without emphasis and without a label.
 	text string
-	// isLabelled says that it follows "Verdict:", and quoted that it is code or another's words.
-	isLabelled, isQuoted bool
+	// isLabelled is true if it follows "Verdict:".
+	isLabelled bool
+	// isQuoted is true if it is code or a quotation.
+	isQuoted bool
 }
 
-// reviewLines returns the lines of a reply that hold words.
+// reviewLines returns the lines of a reply that have any words.
 func reviewLines(reply string) (lines []reviewLine) {
 	var fence, previous string
 	isLabelled := false
@@ -137,7 +141,7 @@ func reviewLines(reply string) (lines []reviewLine) {
 		text = markupPattern().ReplaceAllString(strings.ToLower(strings.TrimLeft(text, "> ")), "")
 		text = strings.Join(strings.Fields(strings.ReplaceAll(text, "’", "'")), " ")
 		text = allClearPattern().ReplaceAllString(text, "clear")
-		if strings.HasPrefix(raw, "changes ") { // no sentence starts so
+		if strings.HasPrefix(raw, "changes ") { // a sentence would start with a capital, so this is the verdict
 			text = strings.Replace(text, "changes ", "changes: ", 1)
 		}
 		if at := verdictLabel().FindStringIndex(text); at != nil && !isQuoted {
@@ -153,10 +157,4 @@ func reviewLines(reply string) (lines []reviewLine) {
 		}
 	}
 	return lines
-}
-
-// isQuestion reports a reply whose last words ask something.
-func isQuestion(reply string) bool {
-	reply = strings.TrimRight(reply, " \t\r\n*_`\")")
-	return strings.HasSuffix(reply, "?") || strings.HasSuffix(reply, "？")
 }

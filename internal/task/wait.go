@@ -8,26 +8,27 @@ import (
 	"crux/pkg/types"
 )
 
-// A task that stands still stores why, and one that is to be tried again also when.
+// A task that is not moving stores the reason in WaitsFor. If its step is to be tried again, it also stores when.
 
 const (
-	// checkoutRetryDelay is how often a task that waits for the user's repository looks at it again.
+	// checkoutRetryDelay is the delay for a step that waits for a change in the user's repository.
 	checkoutRetryDelay = 2 * time.Second
-	// slowRetryDelay is for a try that may ask the user for a passphrase.
+	// slowRetryDelay is the delay for a step that may ask the user for a passphrase.
 	slowRetryDelay = time.Minute
 )
 
-// setWait stores why a task stands still, or with nil that it does not.
+// setWait stores why a task is not moving. w is nil if it moves again.
 func (b *Board) setWait(t *store.Task, w *types.WaitsFor) {
 	var none types.WaitsFor
-	if now := *cmp.Or(w, &none); now != *cmp.Or(t.WaitsFor, &none) {
+	next := *cmp.Or(w, &none)
+	if next != *cmp.Or(t.WaitsFor, &none) {
 		t.WaitsFor = w
-		t.NeedsPerson = now.Person
-		b.setDetail(t, now.String())
+		t.NeedsPerson = next.Person
+		b.setDetail(t, next.String())
 	}
 }
 
-// waitForPerson tells one too, unless the task has waited for the same already.
+// waitForPerson sets a wait that needs a person, and announces it if it is new.
 func (b *Board) waitForPerson(t *store.Task, w types.WaitsFor) {
 	w.Person = true
 	wasAnnounced := t.WaitsFor != nil && *t.WaitsFor == w
@@ -37,15 +38,15 @@ func (b *Board) waitForPerson(t *store.Task, w types.WaitsFor) {
 	}
 }
 
-// retryStepLater takes a task's step again after a time, in which a person may have acted.
-func (b *Board) retryStepLater(t *store.Task, w types.WaitsFor, after time.Duration) {
-	t.Progress.Until = b.now().Add(after)
+// retryStepLater waits for a person, and takes the task's step again after a delay, in case they have acted.
+func (b *Board) retryStepLater(t *store.Task, w types.WaitsFor, delay time.Duration) {
+	t.Progress.Until = b.now().Add(delay)
 	b.waitForPerson(t, w)
 }
 
-// stopForPerson leaves a task to a person.
+// stopForPerson stops a task until a person merges, retries or cancels it.
 func (b *Board) stopForPerson(t *store.Task, status types.TaskStatus, detail string, w *types.WaitsFor) {
-	b.move(t, "", status, detail)
+	b.move(t, stepNone, status, detail)
 	t.WaitsFor = w
 	t.NeedsPerson = true
 }
@@ -53,23 +54,26 @@ func (b *Board) stopForPerson(t *store.Task, status types.TaskStatus, detail str
 // stopForManualMerge stops a task that has passed, until a person merges it.
 func (b *Board) stopForManualMerge(t *store.Task) {
 	merge := taskCommand("merge", t)
-	w := &types.WaitsFor{Cause: types.WaitMerge, Text: "it is ready to merge", Command: merge, Advice: "`" + merge + "` merges it", Person: true}
+	w := &types.WaitsFor{
+		Cause: types.WaitMerge, Text: "it is ready to merge", Command: merge, Advice: "`" + merge + "` merges it", Person: true,
+	}
 	b.stopForPerson(t, types.TaskPassed, w.Advice, w)
 }
 
 // questionWait is the wait of a task that needs input.
 func questionWait(t *store.Task, text, advice string) *types.WaitsFor {
-	return &types.WaitsFor{Cause: types.WaitQuestion, Text: text, Command: taskCommand("retry", t) + ` "ANSWER"`, Advice: advice, Person: true}
+	command := taskCommand("retry", t) + ` "ANSWER"`
+	return &types.WaitsFor{Cause: types.WaitQuestion, Text: text, Command: command, Advice: advice, Person: true}
 }
 
-// askPerson stops a task for a person's decision. quote, from quoting, may be "". In the task's
-// detail it comes last, since lists and notices show only the start.
+// askPerson stops a task for a person's decision. quotation comes from quote, and may be "". It is the last
+// part of the task's detail, since lists and notices show only the start.
 func (b *Board) askPerson(t *store.Task, reason, advice, quotation string) {
 	detail := types.WaitsFor{Text: reason, Advice: advice}.String() + quotation
 	b.stopForPerson(t, types.TaskNeedsInput, detail, questionWait(t, reason+quotation, advice))
 }
 
-// clearDueDelays makes the steps due whose time has come.
+// clearDueDelays lets the steps run again whose delay is over.
 func (b *Board) clearDueDelays() {
 	for _, t := range b.open {
 		if !t.Progress.Until.After(b.now()) {
@@ -78,10 +82,11 @@ func (b *Board) clearDueDelays() {
 	}
 }
 
-// NextWake returns when Advance has next to be called, even if nothing happens; zero for never.
+// NextWake returns when Advance must be called next even if nothing happens, or the zero time for never.
 func (b *Board) NextWake() (next time.Time) {
 	for _, t := range b.open {
-		if until := t.Progress.Until; !until.IsZero() && (next.IsZero() || until.Before(next)) {
+		until := t.Progress.Until
+		if !until.IsZero() && (next.IsZero() || until.Before(next)) {
 			next = until
 		}
 	}
@@ -94,7 +99,7 @@ func mergeQueueWait() *types.WaitsFor {
 	return &types.WaitsFor{Cause: types.WaitMerge, Text: mergeQueueText}
 }
 
-// offlineNodeWait returns nil for an agent that is in reach.
+// offlineNodeWait returns the wait for an agent's node, or nil unless that is offline.
 func offlineNodeWait(m Member) *types.WaitsFor {
 	if !m.Away {
 		return nil
@@ -102,6 +107,7 @@ func offlineNodeWait(m Member) *types.WaitsFor {
 	return &types.WaitsFor{Cause: types.WaitNode, Text: "it waits, as node " + m.Node + " is offline"}
 }
 
+// taskCommand returns a command for a person to run, such as `crux task retry t1`.
 func taskCommand(verb string, t *store.Task) string {
 	return "crux task " + verb + " " + types.ShellWord(t.ID)
 }

@@ -8,15 +8,18 @@ import (
 	"crux/pkg/types"
 )
 
-// workspace is where an agent has its worktree: in the project's repository, which is a
-// bench itself, or on a node. Either way, a task's branch ends up in that repository.
+// workspace is where an agent has its worktree: in the project's repository (*worktree.Repo), or on a node
+// (nodeWorkspace). Either way, the task's branch ends up in the project's repository.
 type workspace interface {
 	Begin(ctx context.Context, task worktree.Task, opening worktree.Opening, work config.Work) (worktree.Begun, error)
 	Seal(ctx context.Context, task worktree.Task, release bool, work config.Work) (worktree.Sealed, error)
 	CheckOutForReview(ctx context.Context, reviewer, branch, commit string, work config.Work) (dir string, err error)
 }
 
-// Node names the machine with the job's worktree; "" is this one.
+// waitFunc is told why a job is stuck, and is called with nil when the job continues.
+type waitFunc func(*types.WaitsFor)
+
+// Node returns the node that has the job's worktree, or "" for this machine.
 func (j Job) Node() string {
 	if j.task.Progress.Step == stepCheckingOut {
 		return j.task.Progress.ReviewNode
@@ -24,7 +27,7 @@ func (j Job) Node() string {
 	return j.task.Progress.Node
 }
 
-func (j Job) workspace(repo *worktree.Repo, peer Peer, reportWait func(*types.WaitsFor)) workspace {
+func (j Job) workspace(repo *worktree.Repo, peer Peer, reportWait waitFunc) workspace {
 	if j.Node() == "" {
 		return repo
 	}

@@ -11,37 +11,37 @@ import (
 	"crux/pkg/types"
 )
 
-// Peer is a node as the hub sees it. Link fails while it is out of reach, and Await waits.
+// Peer is the hub's connection to a node. While the node is offline, Link fails and Await blocks.
 type Peer interface {
 	Link() (*transport.Link, error)
 	Await(ctx context.Context) (*transport.Link, error)
 }
 
-// nodeWorkspace is the Bench of one job on a node. Only names and commits go there: the
-// gates and the set-up of the hub's team file run on the hub.
+// nodeWorkspace is the workspace of one job on a node. Only names and commits are sent there: the gates
+// and the setup command of the hub's team file run on the hub.
 type nodeWorkspace struct {
-	repo *worktree.Repo
-	peer Peer
-	// reportWait is told why the job stands still, and nil when it goes on.
-	reportWait func(*types.WaitsFor)
+	repo       *worktree.Repo
+	peer       Peer
+	reportWait waitFunc
 }
 
 func nodeStep(task worktree.Task, base, head string) transport.Step {
-	return transport.Step{Branch: transport.Branch{Base: base, Name: task.Branch, Head: head}, ID: task.ID, Agent: task.Agent, Start: task.Start}
+	branch := transport.Branch{Base: base, Name: task.Branch, Head: head}
+	return transport.Step{Branch: branch, ID: task.ID, Agent: task.Agent, Start: task.Start}
 }
 
-func (r *nodeWorkspace) Begin(ctx context.Context, task worktree.Task, opening worktree.Opening, work config.Work) (worktree.Begun, error) {
+func (w *nodeWorkspace) Begin(ctx context.Context, task worktree.Task, opening worktree.Opening, work config.Work) (worktree.Begun, error) {
 	step := nodeStep(task, work.Base, "")
 	step.Opening = opening
-	worked, err := r.runStep(ctx, step)
+	worked, err := w.runStep(ctx, step)
 	return worked.Begun, err
 }
 
-func (r *nodeWorkspace) Seal(ctx context.Context, task worktree.Task, release bool, work config.Work) (worktree.Sealed, error) {
+func (w *nodeWorkspace) Seal(ctx context.Context, task worktree.Task, release bool, work config.Work) (worktree.Sealed, error) {
 	step := nodeStep(task, work.Base, "")
 	step.Seal = true
 	step.Release = release
-	worked, err := r.runStep(ctx, step)
+	worked, err := w.runStep(ctx, step)
 	if err == nil && worked.Refused != "" {
 		err = worktree.Refused{Cause: worked.Refused}
 	}
@@ -49,54 +49,56 @@ func (r *nodeWorkspace) Seal(ctx context.Context, task worktree.Task, release bo
 	return worked.Sealed, err
 }
 
-func (r *nodeWorkspace) CheckOutForReview(ctx context.Context, reviewer, branch, commit string, work config.Work) (dir string, err error) {
+func (w *nodeWorkspace) CheckOutForReview(ctx context.Context, reviewer, branch, commit string, work config.Work) (dir string, err error) {
 	step := nodeStep(worktree.Task{Agent: reviewer, Branch: branch}, work.Base, commit)
-	err = r.retry(ctx, func(link *transport.Link) (err error) {
+	err = w.retry(ctx, func(link *transport.Link) (err error) {
 		dir, err = transport.Review.Do(ctx, link, step)
 		return err
 	})
 	return dir, err
 }
 
-func (r *nodeWorkspace) runStep(ctx context.Context, step transport.Step) (worked transport.Worked, err error) {
-	// An error of the hub's own would lose its type on the way to the node and back.
-	if _, err := r.repo.Base(ctx, step.Base); err != nil {
+func (w *nodeWorkspace) runStep(ctx context.Context, step transport.Step) (worked transport.Worked, err error) {
+	// Check the base here first, since an error would lose its type on the way to the node and back.
+	if _, err := w.repo.Base(ctx, step.Base); err != nil {
 		return worked, err
 	}
-	err = r.retry(ctx, func(link *transport.Link) (err error) {
-		worked, err = r.runStepOnce(ctx, link, step)
+	err = w.retry(ctx, func(link *transport.Link) (err error) {
+		worked, err = w.runStepOnce(ctx, link, step)
 		return err
 	})
 	return worked, err
 }
 
-// retry takes a step until neither the link nor a person's commit has come between.
-func (r *nodeWorkspace) retry(ctx context.Context, step func(*transport.Link) error) error {
-	if r.peer == nil {
+// retry runs a step until neither a lost connection nor a person's commit has interfered with it.
+func (w *nodeWorkspace) retry(ctx context.Context, step func(*transport.Link) error) error {
+	if w.peer == nil {
 		return errors.New("its worktree is on a node, and the team has no hub any more")
 	}
 	for {
-		link, err := r.peer.Link()
+		link, err := w.peer.Link()
 		if err != nil {
-			r.reportWait(&types.WaitsFor{Cause: types.WaitNode, Text: "it waits, as " + err.Error()})
-			if link, err = r.peer.Await(ctx); err != nil {
+			w.reportWait(&types.WaitsFor{Cause: types.WaitNode, Text: "it waits, as " + err.Error()})
+			if link, err = w.peer.Await(ctx); err != nil {
 				return err
 			}
-			r.reportWait(nil)
+			w.reportWait(nil)
 		}
 		err = step(link)
-		if !errors.Is(err, transport.ErrDown) && !errors.Is(err, worktree.ErrMoved) || !transport.Rest(ctx) {
+		isTemporary := errors.Is(err, transport.ErrDown) || errors.Is(err, worktree.ErrMoved)
+		if !isTemporary || !transport.Rest(ctx) {
 			return err
 		}
 	}
 }
 
-func (r *nodeWorkspace) runStepOnce(ctx context.Context, link *transport.Link, step transport.Step) (transport.Worked, error) {
+func (w *nodeWorkspace) runStepOnce(ctx context.Context, link *transport.Link, step transport.Step) (transport.Worked, error) {
 	worked, err := transport.Work.Do(ctx, link, step)
 	if err != nil || worked.Refused != "" {
 		return worked, err
 	}
-	if err := r.repo.Receive(ctx, link, step.Name, worked.From, worked.Parcel, cmp.Or(worked.Begun.Start, worked.Sealed.Start)); err != nil {
+	start := cmp.Or(worked.Begun.Start, worked.Sealed.Start)
+	if err := w.repo.Receive(ctx, link, step.Name, worked.From, worked.Parcel, start); err != nil {
 		return worked, err
 	}
 	step.Head = worked.Parcel.Head

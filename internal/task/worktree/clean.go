@@ -155,7 +155,7 @@ func (w *worktree) unsavedWork(ctx context.Context) (commit, description string,
 		}
 	}
 	if left != nil {
-		return head, "work that no commit has: " + listFiles(left), nil
+		return head, "files that were never committed: " + listFiles(left), nil
 	}
 	containingRef, err := w.git.Output(ctx, "for-each-ref", "--count=1", "--contains", head, heads, mergedRefs, sharedRefs)
 	if containingRef == "" && head != w.DetachedAt {

@@ -33,7 +33,7 @@ func TestSecretsAndGeneratedFilesAreLeftOut(t *testing.T) {
 			// The files stay in the worktree, and do not count as the next task's.
 			f.want(leftOutOf(f.doTask("u", "test -e .env; touch one")), "")
 			f.want(f.changed("u"), "one")
-			f.want(must(f.inspectWorktree(t.Context(), "dev")).Reason, "work that no commit has: .env, web/.env.local")
+			f.want(must(f.inspectWorktree(t.Context(), "dev")).Reason, "files that were never committed: .env, web/.env.local")
 		})
 	}
 }
@@ -50,7 +50,7 @@ func TestWhatGitIsToldToOverlookIsTakenOrNamed(t *testing.T) {
 	f.want(leftOutOf(f.doTask("t", "git add -f hidden")), "src/lib/: git ignores it!")
 	f.want(f.changed("t"), "a b hidden")
 	f.want(leftOutOf(f.doTask("u", "test -e src/c; touch src/lib/more.py")), "src/lib/: git ignores it")
-	f.want(must(f.inspectWorktree(t.Context(), "dev")).Reason, "work that no commit has: src/lib/")
+	f.want(must(f.inspectWorktree(t.Context(), "dev")).Reason, "files that were never committed: src/lib/")
 }
 
 func TestAnIgnoredFileIsNamedWhateverItsName(t *testing.T) {
@@ -128,7 +128,7 @@ func TestAFolderWithARepositoryOfItsOwnIsWorkToo(t *testing.T) {
 	f.want(leftOutOf(result), "app/cache: git ignores it!, reference/: a clone of another repository!")
 	f.land("t")
 	f.want(f.user("cat app/one app/deep/er/two"), "1 2")
-	f.want(must(f.inspectWorktree(t.Context(), "dev")).Reason, "work that no commit has: app/cache, reference/")
+	f.want(must(f.inspectWorktree(t.Context(), "dev")).Reason, "files that were never committed: app/cache, reference/")
 }
 
 func TestWorkInASubmoduleKeepsItsTaskFromMerging(t *testing.T) {
@@ -148,7 +148,7 @@ func TestWorkInASubmoduleKeepsItsTaskFromMerging(t *testing.T) {
 	}
 	f.want(leftOutOf(f.doTask("u", "touch one")), "")
 	f.want(f.changed("u"), "one")
-	f.want(must(f.inspectWorktree(t.Context(), "dev")).Reason, "work that no commit has: lib/")
+	f.want(must(f.inspectWorktree(t.Context(), "dev")).Reason, "files that were never committed: lib/")
 	if !blocks(f.doTask("t", "true")) {
 		t.Fatal("another task has freed it")
 	}

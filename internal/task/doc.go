@@ -1,0 +1,17 @@
+// Package task has the rules that take a task from the queue to the base branch: which agent gets it,
+// what a turn, a gate or a review leads to, and what is merged next.
+//
+// The Board holds the tasks and does no I/O. It reaches the agents through a Team. When a step needs
+// git or a gate, the Board hands out a Job; the supervisor runs that outside its loop, and gives the
+// Result back to Board.Apply. A step is stored before it is taken, and is safe to take again.
+//
+// Start with steps.go, which lists a task's steps in order. Then:
+//
+//   - requests.go adds, retries, cancels and merges tasks. agent_report.go takes an agent's report.
+//   - advance.go and review.go have the steps that wait for an agent.
+//   - job.go has the steps that need git, and result.go what follows each.
+//   - wait.go says why a task is not moving. prompts.go has the texts that agents get.
+//
+// Below this package, worktree and gatelog do the work with git and the gates' logs, and plan, report
+// and clean have the decisions of `crux run`, `crux report` and `crux clean`.
+package task
