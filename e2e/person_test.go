@@ -34,6 +34,7 @@ func TestClearedDraftLetsMessagesGo(t *testing.T) {
 	tm := startTeam(t, oneFake)
 	tm.keys("a", "never mind")
 	tm.awaitAgent("a", "to have a draft", func(a api.Agent) bool { return a.Draft })
+	contains(t, tm.crux("status"), "a draft is in the input") // the reason is shown before any message waits
 	id := tm.crux("send", "a", "say mine")
 	tm.awaitDetail("a", "draft")
 	tm.keys("a", "C-u")

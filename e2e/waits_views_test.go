@@ -34,6 +34,13 @@ func (tm taskTeam) makeEveryoneWait() {
 	tm.eventually("t1 to need input", func() bool { return tm.task("t1").Status == types.TaskNeedsInput })
 }
 
+func TestCommandsShowAnInheritedWait(t *testing.T) {
+	tm := startTasks(t, waitingTeam)
+	tm.makeEveryoneWait()
+	tm.shows(`t2 .* idler: paused`, "task", "list")
+	tm.shows(`Open \(1\)\n +t2 .*\n +idler: paused.*\n +\$ crux resume idler`, "report")
+}
+
 func TestDashShowsWaitsWithKeys(t *testing.T) {
 	tm := startTasks(t, waitingTeam)
 	tm.makeEveryoneWait()
