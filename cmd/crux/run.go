@@ -176,7 +176,7 @@ func (p planProgress) update(result plan.Result) {
 			line += " (" + task.Agent + ")"
 		}
 		if result.Needs[task.ID] != "" {
-			line += ", needs a person: " + describeWait(task.WaitsFor, 600)
+			line += ", needs a person: " + describeWaitOnOneLine(task.WaitsFor, 600)
 		} else if task.Detail != "" && (task.IsSettled() || task.Status == types.TaskPassed) {
 			line += ": " + format.OneLine(task.Detail, 200)
 		}
@@ -194,6 +194,10 @@ func (p planProgress) clear() {
 	if p.isLive {
 		fmt.Fprint(os.Stderr, clearLine)
 	}
+}
+
+func describeWaitOnOneLine(w *types.WaitsFor, width int) string {
+	return strings.ReplaceAll(describeWait(w, width), "\n", " ")
 }
 
 // countByStatus returns a text such as "3 tasks: 2 merged, 1 working".
@@ -218,7 +222,7 @@ func printPlanResult(result plan.Result) {
 	for _, task := range result.Tasks {
 		detail := withCommand(format.OneLine(task.Detail, 200), task.NextCommand())
 		if task.WaitsFor.NeedsPerson() {
-			detail = describeWait(task.WaitsFor, 200)
+			detail = describeWaitOnOneLine(task.WaitsFor, 200)
 		} else if task.Status == types.TaskMerged {
 			detail = fmt.Sprintf("%.10s on %s", task.Commit, task.Base)
 		}

@@ -159,13 +159,14 @@ func describeTask(task types.Task) string {
 	return fmt.Sprintf("%s %s: %s", task.ID, phrase, strings.TrimSpace(task.Detail))
 }
 
-// describeWait says on one line, cut to about width, why a task waits and what a person can do.
+// describeWait says why a task waits, cut to a width, and what a person can do. The advice may be on a second line.
 func describeWait(w *types.WaitsFor, width int) string {
-	text := format.OneLine(w.Text, width)
+	short := *w
+	short.Text = format.OneLine(w.Text, width)
 	if w.Advice == "" {
-		return withCommand(text, w.Command)
+		return withCommand(short.Text, w.Command)
 	}
-	return text + "; " + w.Advice
+	return short.String()
 }
 
 func withCommand(text, command string) string {

@@ -17,10 +17,12 @@ type WaitsFor struct {
 
 // String returns the reason with the advice.
 func (w WaitsFor) String() string {
-	switch {
-	case w.Text == "" || w.Advice == "":
+	if w.Text == "" || w.Advice == "" {
 		return w.Text + w.Advice
-	case strings.Contains(w.Text, "\n"):
+	}
+	// An agent's question has its own punctuation, which a semicolon should not follow.
+	isSentence := w.Cause == WaitQuestion && strings.TrimRight(w.Text, ".?!") != w.Text
+	if isSentence || strings.Contains(w.Text, "\n") {
 		return w.Text + "\n" + w.Advice
 	}
 	return w.Text + "; " + w.Advice
