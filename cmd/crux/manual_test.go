@@ -24,7 +24,7 @@ var (
 // manual returns the text of every page, by its path.
 func manual(t *testing.T) map[string]string {
 	pages := map[string]string{}
-	for _, pattern := range []string{"../../README.md", "../../docs/*.md", "../../docs/*/*.md"} {
+	for _, pattern := range []string{"../../README.md", "../../CONTRIBUTING.md", "../../docs/*.md", "../../docs/*/*.md"} {
 		paths, _ := filepath.Glob(pattern) // the pattern is valid
 		if len(paths) == 0 {
 			t.Fatalf("no page is at %s", pattern)
@@ -176,5 +176,18 @@ func TestManualsLinksResolve(t *testing.T) {
 			}
 		}
 		return cmp.Or(err, errors.New("no heading has that anchor"))
+	})
+}
+
+func TestManualNamesRealSourceFiles(t *testing.T) {
+	sourcePath := regexp.MustCompile("`((?:cmd|e2e|internal|pkg|plugins|supervisor)/[a-z0-9_./]*)`")
+	checkManual(t, func(page string) (paths []string) {
+		for _, found := range sourcePath.FindAllStringSubmatch(prose(page), -1) {
+			paths = append(paths, found[1])
+		}
+		return paths
+	}, func(_, path string) error {
+		_, err := os.Stat(filepath.Join("../..", path))
+		return err
 	})
 }
