@@ -11,7 +11,7 @@ import (
 // wantPromptsFromOnePage checks the number of prompts that a site got, and that all came from one page.
 func (s site) wantPromptsFromOnePage(prompts int) {
 	s.t.Helper()
-	if places := s.Places(); len(places) != prompts || len(slices.Compact(slices.Clone(places))) != 1 {
+	if places := s.PromptPages(); len(places) != prompts || len(slices.Compact(slices.Clone(places))) != 1 {
 		s.t.Errorf("the prompts came from %q, want %d from one page", places, prompts)
 	}
 }

@@ -68,7 +68,7 @@ func withBrowser(m *testing.M) error {
 		}
 	}
 	m.Run()
-	return proc.End(proc.Family{Root: cmd.Process.Pid})
+	return proc.Terminate(proc.Family{Root: cmd.Process.Pid})
 }
 
 func must(t *testing.T, err error) {
@@ -158,8 +158,8 @@ type agent struct {
 
 type silentClient struct{}
 
-func (silentClient) Show(session.Update)                          {}
-func (silentClient) Permit(context.Context, session.Request) bool { return false }
+func (silentClient) Show(session.Update)                                    {}
+func (silentClient) Permit(context.Context, session.PermissionRequest) bool { return false }
 
 func builtIn(t *testing.T, name string) string {
 	source, err := agents.Files.ReadFile(name + ".lua")
@@ -191,7 +191,7 @@ func start(t *testing.T, home string, page types.Browser) agent {
 func (a agent) ask(prompt string) string {
 	reply, err := a.Transact(a.t.Context(), luavm.CallContext{}, prompt)
 	if err != nil {
-		if !errors.As(err, new(session.Fault)) {
+		if !errors.As(err, new(session.NoRetryError)) {
 			a.t.Errorf("%q may be sent again after %v", prompt, err)
 		}
 		return "failed: " + err.Error()

@@ -14,7 +14,7 @@ import (
 // The bridges are ACP agents that have no connector of their own.
 func TestACPBridges(t *testing.T) {
 	t.Parallel()
-	for bridge, k := range map[string]kind{"claude-agent-acp": {prepare: realagent.Claude}, "codex-acp": {prepare: realagent.Codex}} {
+	for bridge, k := range map[string]agentKind{"claude-agent-acp": {prepare: realagent.Claude}, "codex-acp": {prepare: realagent.Codex}} {
 		t.Run(bridge, func(t *testing.T) {
 			tm := newRealTeam(t, oneFake, k)
 			program := filepath.Join(filepath.SplitList(tm.env["PATH"])[0], bridge)
@@ -27,9 +27,9 @@ func TestACPBridges(t *testing.T) {
 			// A second process loads the conversation, and takes two turns.
 			chat := tm.start("WRITE:"+filepath.Join(tm.root, "written")+"\nSAY:third\n", cruxBinary,
 				"chat", "acp", "--resume", first["session"], "--permission", "readonly", "--", program)
-			contains(t, tm.succeeded(chat(), "chat"), "third")
-			equal(t, remembers(tm.request("SAY:third"), "swordfish"), true)
-			equal(t, remembers(tm.request("SAY:third"), "WRITE:"), true)
+			contains(t, tm.mustSucceed(chat(), "chat"), "third")
+			equal(t, historyContains(tm.request("SAY:third"), "swordfish"), true)
+			equal(t, historyContains(tm.request("SAY:third"), "WRITE:"), true)
 			equal(t, tm.exists("written"), false)
 
 			// In a team it has crux's tools, and asks before it goes beyond its tier.
@@ -40,7 +40,7 @@ func TestACPBridges(t *testing.T) {
 			tm.ask("a", `CRUX:send {"to": "mate", "text": "say hi", "wait": true}`)
 			equal(t, tm.message("m3").From, "a")
 			// The bridge's sandbox leaves the temporary folder writable, but for the project's .git.
-			tm.succeeded(tm.start("", "git", "init", "-q", tm.root)(), "git init")
+			tm.mustSucceed(tm.start("", "git", "init", "-q", tm.root)(), "git init")
 			const risky = "touch .git/made"
 			id := tm.crux("send", "a", "BASH:"+risky)
 			request := tm.awaitApproval("a")

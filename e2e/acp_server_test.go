@@ -41,7 +41,7 @@ type acpEditor struct {
 
 func (tm *team) openEditor(args ...string) *acpEditor {
 	tm.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), hangTimeout)
 	cmd := exec.CommandContext(ctx, cruxBinary, append([]string{"acp"}, args...)...)
 	cmd.Dir, cmd.Env, cmd.Stderr = tm.root, tm.environ(), os.Stderr
 	stdin, err := cmd.StdinPipe()
@@ -185,11 +185,11 @@ func TestEditorTalksToAConnector(t *testing.T) {
 	closed, _ := strconv.Atoi(<-e.begin(two, "pid"))
 	_, err = e.conn.CloseSession(e.ctx, sdk.CloseSessionRequest{SessionId: two})
 	must(t, err)
-	must(t, proc.Await(closed, patience))
+	must(t, proc.WaitForExit(closed, hangTimeout))
 	left, _ := strconv.Atoi(<-e.begin(one, "orphan"))
 	equal(t, closed > 0 && left > 0, true)
 	e.quit()
-	must(t, proc.Await(left, patience))
+	must(t, proc.WaitForExit(left, hangTimeout))
 }
 
 func TestEditorLearnsHowACallAndATurnEnded(t *testing.T) {
@@ -204,14 +204,14 @@ func TestEditorLearnsHowACallAndATurnEnded(t *testing.T) {
 	same(t, e.takeCalls(), "<grep completed> <make failed> <rm -rf build failed>")
 	same(t, <-e.begin(id, "say half ; stop max_tokens"), types.CutByTokens.Mark("half")+"!max_tokens")
 
-	tm.standIn("claude", `cat <<'END'
+	tm.stubProgram("claude", `cat <<'END'
 {"type": "assistant", "message": {"content": [{"type": "tool_use", "id": "1", "name": "Bash", "input": {"command": "ls"}}]}}
 {"type": "assistant", "message": {"content": [{"type": "tool_use", "id": "2", "name": "Bash", "input": {"command": "rm notes"}}]}}
 {"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": "2", "is_error": true}]}}
 {"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": "1"}]}}
 {"type": "assistant", "message": {"content": [{"type": "tool_use", "id": "3", "name": "Bash", "input": {"command": "make"}}]}}
 END`)
-	tm.standIn("codex", `cat <<'END'
+	tm.stubProgram("codex", `cat <<'END'
 {"type": "item.started", "item": {"id": "1", "type": "command_execution", "command": "ls"}}
 {"type": "item.completed", "item": {"id": "1", "type": "command_execution", "command": "ls", "status": "completed"}}
 {"type": "item.completed", "item": {"id": "2", "type": "command_execution", "command": "rm notes", "status": "declined"}}
@@ -297,15 +297,15 @@ func TestEditorTalksToTheTeam(t *testing.T) {
 	_, err := pool.conn.NewSession(pool.ctx, sdk.NewSessionRequest{Cwd: checkout, McpServers: []sdk.McpServer{}})
 	contains(t, fmt.Sprint(err), "cannot follow you to another checkout")
 
-	tm.refused(2, "lead", "acp", "nobody")
-	tm.refused(2, "the team file sets", "acp", "lead", "--permission", "readonly")
+	tm.mustFail(2, "lead", "acp", "nobody")
+	tm.mustFail(2, "the team file sets", "acp", "lead", "--permission", "readonly")
 }
 
 func TestEditorNeedsATarget(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t, "agents: {a: {plugin: fake}, b: {plugin: fake}}")
-	tm.refused(2, "name a connector", "acp")
-	tm.refused(1, "crux up", "acp", "a")
+	tm.mustFail(2, "name a connector", "acp")
+	tm.mustFail(1, "crux up", "acp", "a")
 	tm.crux("up")
-	tm.refused(2, "a, b", "acp")
+	tm.mustFail(2, "a, b", "acp")
 }

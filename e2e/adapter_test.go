@@ -34,9 +34,9 @@ func TestNineMethodsAndOneLineMakeAnAdapter(t *testing.T) {
 	tm.write(overlay, string(replacements))
 	must(t, testprog.Build(built, "crux/cmd/crux", "-overlay", overlay))
 
-	tm.succeeded(tm.start("", built, "up")(), "up")
+	tm.mustSucceed(tm.start("", built, "up")(), "up")
 	equal(t, tm.ask("a", "two\nlines"), "TWO\nLINES")
-	tm.refused(1, "failed: it broke", "send", "a", "Oops: it broke", "--wait")
+	tm.mustFail(1, "failed: it broke", "send", "a", "Oops: it broke", "--wait")
 	equal(t, tm.ask("a", "fine"), "FINE")
 	tm.awaitState("a", types.StateReady)
 	tm.crux("send", "a", "slow down")

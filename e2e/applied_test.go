@@ -62,7 +62,7 @@ func TestSIGTERMEndsWhatWasAppliedUnlessARebootFollows(t *testing.T) {
 	terminate := func() {
 		pid := tm.status().Supervisor.PID
 		must(t, syscall.Kill(pid, syscall.SIGTERM))
-		tm.eventually("the supervisor's end", func() bool { return !tm.alive(pid) })
+		tm.eventually("the supervisor's end", func() bool { return !tm.isAlive(pid) })
 	}
 	terminate()
 	tm.configure("project: {name: second}")
@@ -90,17 +90,17 @@ func TestARefusedStartLeavesNothingAndHarmsNobody(t *testing.T) {
 		}
 	}
 	tm.git("init", "-b", "main")
-	tm.refused(1, "no commit yet", "up")
-	tm.refused(1, "no commit yet", "up", "--foreground")
+	tm.mustFail(1, "no commit yet", "up")
+	tm.mustFail(1, "no commit yet", "up", "--foreground")
 	missing(p.State())
 	missing(p.Runtime())
 
 	// Here the first agent has been launched by the time the second fails.
 	tm.commit("Start")
 	tm.configure("agents: {a: {plugin: fake}, b: {plugin: fake}}")
-	inTheWay := filepath.Dir(p.Home("b"))
+	inTheWay := filepath.Dir(p.ConnectorHome("b"))
 	tm.write(inTheWay, "")
-	tm.refused(1, "not a directory", "up")
+	tm.mustFail(1, "not a directory", "up")
 	missing(p.Runtime())
 	contains(t, tm.try("doctor").out, "not running")
 
@@ -110,7 +110,7 @@ func TestARefusedStartLeavesNothingAndHarmsNobody(t *testing.T) {
 	pid := tm.agent("dev").PID
 	tm.killSupervisor()
 	tm.shell("mv .git/HEAD .git/HEAD.away")
-	tm.refused(1, "git", "up")
+	tm.mustFail(1, "git", "up")
 	tm.shell("mv .git/HEAD.away .git/HEAD")
 	tm.crux("up")
 	equal(t, tm.agent("dev").PID, pid)
@@ -131,7 +131,7 @@ func TestACrashOfANodeDoesNotApplyItsTeamFile(t *testing.T) {
 	// A task on a node follows a renamed base too.
 	tm.far.awaitHeld("turn")
 	tm.git("branch", "-m", "main", "trunk")
-	tm.far.open("turn")
+	tm.far.openGate("turn")
 	equal(t, tm.awaitTask("second", types.TaskMerged).Base, "trunk")
 	tm.git("branch", "-m", "trunk", "main")
 	equal(t, tm.shell("cat first.txt second.txt"), "applied\nsaved")
@@ -154,7 +154,7 @@ func TestARenamedBaseIsFollowedOrNamed(t *testing.T) {
 	tm.addTask("running", "put running.txt running; hold turn")
 	tm.awaitHeld("turn")
 	tm.git("branch", "-m", "main", "trunk")
-	tm.open("turn")
+	tm.openGate("turn")
 	merged("running", "trunk")
 	tm.killSupervisor()
 	tm.shell("git branch main; git branch -m trunk line; git checkout -q main")
@@ -171,16 +171,16 @@ func TestARenamedBaseIsFollowedOrNamed(t *testing.T) {
 	tm.git("branch", "-m", "bough", "stem")
 	tm.crux("task", "merge", "down")
 	merged("down", "stem")
-	tm.refused(2, "is in stem, but new tasks start from main", "task", "add", "next", "--after", "down")
+	tm.mustFail(2, "is in stem, but new tasks start from main", "task", "add", "next", "--after", "down")
 
 	// A name in the team file is for the user to change.
 	tm.configure(oneWorker + "\nworktrees: {base: stem}")
 	tm.crux("reload")
 	tm.git("branch", "-m", "stem", "root")
 	contains(t, tm.crux("up"), `worktrees.base names "stem"`)
-	tm.refused(1, `"stem" was renamed to "root"`, "reload")
+	tm.mustFail(1, `"stem" was renamed to "root"`, "reload")
 	tm.addTask("named", "put named.txt named")
 	merged("named", "root")
 	tm.crux("down")
-	tm.refused(1, `"stem" was renamed to "root"`, "up")
+	tm.mustFail(1, `"stem" was renamed to "root"`, "up")
 }

@@ -15,12 +15,12 @@ func TestAttachShowsLiveStates(t *testing.T) {
 	term := tm.newTerminal(false, cruxBinary, "attach")
 	term.awaitScreen("0:dash")
 	term.awaitScreen("1:a (builder) ready")
-	tm.running("b", "hold gate")
+	tm.startTurn("b", "hold gate")
 	term.awaitScreen("2:b (checker) busy")
-	term.command("C-b", "n")
+	term.pressPrefixed("C-b", "n")
 	term.press("say typed", "Enter")
 	term.awaitScreen("\ntyped\n")
-	tm.took("a", "say typed")
+	tm.expectPrompts("a", "say typed")
 }
 
 func TestEachAttachHasADashboardOfItsOwn(t *testing.T) {
@@ -42,13 +42,13 @@ func TestEachAttachHasADashboardOfItsOwn(t *testing.T) {
 	first.awaitGone("Approvals")
 	first.press("say typed", "Enter")
 	first.awaitScreen("\ntyped\n")
-	tm.took("c", "say typed")
+	tm.expectPrompts("c", "say typed")
 	contains(t, second.screen(), "▸ a")
 
 	tm.tmux("bind", "N", "new-window", "-n", "mine", "env", "cat") // one word would need a login shell
-	first.command("C-b", "N")
+	first.pressPrefixed("C-b", "N")
 	first.awaitScreen("4:mine")
-	first.command("C-b", "0")
+	first.pressPrefixed("C-b", "0")
 	first.awaitScreen("▸ c")
 	first.press("q")
 	first.awaitSuccess()
@@ -60,7 +60,7 @@ func TestEachAttachHasADashboardOfItsOwn(t *testing.T) {
 		return len(dashboards) == 1
 	})
 	tm.crux("down")
-	tm.eventually("the dashboard to end", func() bool { return !tm.alive(tm.number(dashboards[0])) })
+	tm.eventually("the dashboard to end", func() bool { return !tm.isAlive(tm.atoi(dashboards[0])) })
 }
 
 func TestAttachOneAgent(t *testing.T) {
@@ -73,10 +73,10 @@ func TestAttachOneAgent(t *testing.T) {
 	nested.awaitScreen("in b")
 	equal(t, strings.Contains(nested.screen(), "checker"), false)
 	nested.press("C-b", "x", "Enter") // no inner prefix, so the agent gets both keys
-	tm.eventually("the keys to arrive", func() bool { return len(tm.log("b")) == 2 })
-	tm.took("b", "say in b", "\x02x")
+	tm.eventually("the keys to arrive", func() bool { return len(tm.readLog("b")) == 2 })
+	tm.expectPrompts("b", "say in b", "\x02x")
 
-	alone.command("C-b", "d")
+	alone.pressPrefixed("C-b", "d")
 	nested.run("respawn-pane", "-k", "true")
 	tm.eventually("the views to end", func() bool { return tm.tmux("list-sessions", "-F", "#{session_name}") == "crux" })
 	equal(t, tm.ask("a", "say unharmed"), "unharmed")
@@ -89,11 +89,11 @@ func TestAttachTiled(t *testing.T) {
 	term.awaitScreen("a (builder) ready")
 	term.awaitScreen("b (checker) ready")
 	equal(t, tm.ask("a", "say first tile"), "first tile")
-	tm.running("b", "hold gate")
+	tm.startTurn("b", "hold gate")
 	term.awaitScreen("first tile")
 	term.awaitScreen("hold gate")
 	term.awaitScreen("b (checker) busy")
-	term.command("C-b", "d")
+	term.pressPrefixed("C-b", "d")
 	tm.eventually("the views to end", func() bool { return tm.tmux("list-sessions", "-F", "#{session_name}") == "crux" })
 	equal(t, tm.ask("a", "say unharmed"), "unharmed")
 }
@@ -102,14 +102,14 @@ func TestShiftEnterAndClipboardPassThrough(t *testing.T) {
 	tm := startTeam(t, oneFake)
 	term := tm.newTerminal(false, cruxBinary, "attach")
 	term.awaitScreen("a ready")
-	term.command("C-b", "1")
+	term.pressPrefixed("C-b", "1")
 	term.awaitGone("Approvals")
 	tm.ask("a", "modern")
 	term.press("-l", "x\x1b[13;2u") // Shift+Enter, as a terminal reports it
 	term.press("Enter")
-	tm.eventually("the keys to arrive", func() bool { return len(tm.log("a")) == 2 })
+	tm.eventually("the keys to arrive", func() bool { return len(tm.readLog("a")) == 2 })
 	// tmux passes it on in one of two notations, by its version.
-	if got := tm.log("a")[1]; got != "x<esc[13;2u>" && got != "x<esc[27;2;13~>" {
+	if got := tm.readLog("a")[1]; got != "x<esc[13;2u>" && got != "x<esc[27;2;13~>" {
 		t.Fatalf("Shift+Enter arrived as %q", got)
 	}
 	tm.eventually("the terminal's clipboard", func() bool { return strings.Contains(term.run("list-buffers"), "copied") })

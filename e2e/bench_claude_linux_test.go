@@ -47,7 +47,7 @@ func claudeTurn(word string) (prompt, reply string) {
 }
 
 func claudeInCrux(tm *team) func(string) {
-	tm.succeeded(tm.start("", "env", cruxBinary, "up")(), "up")
+	tm.mustSucceed(tm.start("", "env", cruxBinary, "up")(), "up")
 	return func(word string) {
 		prompt, reply := claudeTurn(word)
 		contains(tm, tm.crux("send", "a", prompt, "--wait"), reply)
@@ -58,7 +58,7 @@ func claudeInBareTmux(tm *team) func(string) {
 	t := bare{team: tm, socket: filepath.Join(tm.home, "s")}
 	t.run("-f", "/dev/null", "new-session", "-d", "-x", "200", "-y", "50", "-c", tm.root, "claude", "--permission-mode", "acceptEdits")
 	// Its end takes the server along. At a hang-up it would still write to its home.
-	tm.Cleanup(func() { tm.kill(tm.number(t.run("display", "-p", "#{pane_pid}"))) })
+	tm.Cleanup(func() { tm.kill(tm.atoi(t.run("display", "-p", "#{pane_pid}"))) })
 	tm.eventually("a prompt", func() bool { return strings.Contains(t.run("capture-pane", "-p"), "accept edits") })
 	client := t.command("-C", "attach", "-f", "ignore-size")
 	stdout, _ := client.StdoutPipe()

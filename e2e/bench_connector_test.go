@@ -31,8 +31,8 @@ func medianOf(turn func()) float64 {
 
 type unwatched struct{}
 
-func (unwatched) Show(session.Update)                          {}
-func (unwatched) Permit(context.Context, session.Request) bool { return false }
+func (unwatched) Show(session.Update)                                    {}
+func (unwatched) Permit(context.Context, session.PermissionRequest) bool { return false }
 
 // BenchmarkConnectorTurn times one ACP agent's turn: spoken to directly, through
 // its connector, and as a member, from the send to the reply on the supervisor's socket.
@@ -52,7 +52,7 @@ func BenchmarkConnectorTurn(b *testing.B) {
 	tm := newTeam(b, fmt.Sprintf("agents: {a: {plugin: acp, command: %q}}", program))
 	const turns = 1000
 	start := time.Now()
-	replies := tm.succeeded(tm.start(strings.Repeat("say hi\n", turns), cruxBinary, "chat", "acp", "--", program)(), "chat")
+	replies := tm.mustSucceed(tm.start(strings.Repeat("say hi\n", turns), cruxBinary, "chat", "acp", "--", program)(), "chat")
 	b.ReportMetric(time.Since(start).Seconds()*1000/turns, "connector-ms")
 	equal(b, strings.Count(replies, "hi"), turns)
 

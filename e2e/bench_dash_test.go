@@ -20,7 +20,7 @@ func BenchmarkDash(b *testing.B) {
 	term := tm.newTerminal(false, "cat")
 	shown := func(start time.Time, part string) float64 {
 		for !strings.Contains(term.screen(), part) {
-			if time.Since(start) > patience {
+			if time.Since(start) > hangTimeout {
 				b.Fatalf("the dashboard never showed %q", part)
 			}
 		}
@@ -42,7 +42,7 @@ func BenchmarkDash(b *testing.B) {
 		tm.crux("send", "a-1", "hold "+gate)
 		tm.awaitState("a-1", types.StateBusy)
 		shown(time.Now(), "a-1 ● busy")
-		tm.open(gate)
+		tm.openGate(gate)
 		shown(time.Now(), "a-1 ○ ready")
 		seen := time.Now()
 		times = append(times, seen.Sub(tm.agent("a-1").Since).Seconds()*1000)

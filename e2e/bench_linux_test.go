@@ -91,7 +91,7 @@ func (c cruxRig) promptsToReady(b *testing.B, name string, lines int) {
 			ready = slices.ContainsFunc(events, func(e types.Event) bool { return e.Agent == "a0" && e.State == types.StateReady })
 		}
 		heard, reply := time.Now(), strings.Fields(c.crux("wait", id))
-		return heard.Sub(time.Unix(0, int64(c.number(reply[len(reply)-1]))))
+		return heard.Sub(time.Unix(0, int64(c.atoi(reply[len(reply)-1]))))
 	})
 }
 
@@ -118,7 +118,7 @@ func BenchmarkRoundTrip(b *testing.B) {
 
 func BenchmarkRoundTripBesideAFlood(b *testing.B) {
 	c := newCruxRig(b, 2).(cruxRig)
-	c.running("a1", "flood")
+	c.startTurn("a1", "flood")
 	c.roundTrips(b)
 	b.ReportMetric(c.usage().megabytes, "MB-before")
 	c.promptsToReady(b, "ready", 0)
@@ -207,5 +207,5 @@ func (tm *team) usageOf(pids ...string) (total usage) {
 func (tm *team) field(file string, index int) int {
 	data, err := os.ReadFile(file)
 	must(tm, err)
-	return tm.number(strings.Fields(string(data))[index])
+	return tm.atoi(strings.Fields(string(data))[index])
 }

@@ -19,7 +19,7 @@ import (
 func BenchmarkRemoteRoundTrip(b *testing.B) {
 	hub := newHub(b, "agents: {here: {plugin: fake}, there: {plugin: fake, node: one}}")
 	hub.crux("up")
-	hub.joined("one")
+	hub.joinNewNode("one")
 	hub.ask("@all", "nothing")
 	times := map[string][]float64{}
 	for _, text := range numbered("%d", 300) {
@@ -51,7 +51,7 @@ func BenchmarkTenNodes(b *testing.B) {
 	hub.crux("up")
 	start := time.Now()
 	for _, name := range numbered("n%d", nodes) {
-		hub.joined(name)
+		hub.joinNewNode(name)
 	}
 	hub.ask("@all", "nothing")
 	b.ReportMetric(time.Since(start).Seconds(), "up-s")

@@ -18,13 +18,13 @@ func scanBesideVersions(b *testing.B, tm *team, agents int) {
 		var times []time.Duration
 		for range 5 {
 			start := time.Now()
-			tm.succeeded(tm.start("", program, args...)(), program)
+			tm.mustSucceed(tm.start("", program, args...)(), program)
 			times = append(times, time.Since(start))
 		}
 		slices.Sort(times)
 		return times[len(times)/2].Seconds() * 1000
 	}
-	found := slices.DeleteFunc(decode[[]connector.Sighting](tm, "scan"), func(s connector.Sighting) bool { return !s.Available })
+	found := slices.DeleteFunc(decode[[]connector.ScanResult](tm, "scan"), func(s connector.ScanResult) bool { return !s.Available })
 	equal(b, len(found), agents)
 	var slowest float64
 	for _, agent := range found {

@@ -28,7 +28,7 @@ func (tm *team) ownBrowser() (port string, pid int) {
 	}
 	must(tm, cmd.Start())
 	go func() { _ = cmd.Wait() }()
-	tm.Cleanup(func() { must(tm, proc.End(proc.Family{Root: cmd.Process.Pid})) })
+	tm.Cleanup(func() { must(tm, proc.Terminate(proc.Family{Root: cmd.Process.Pid})) })
 	tm.eventually("the browser's port", func() (found bool) {
 		noted, _ := os.ReadFile(filepath.Join(profile, "DevToolsActivePort"))
 		port, _, found = strings.Cut(string(noted), "\n")
@@ -86,7 +86,7 @@ func TestBrowserAttachesToPagesOfManyKinds(t *testing.T) {
 	tm.crux("up")
 
 	equal(t, tm.awaitDetail("still", "no input matches '#prompt'").State, types.StateBlocked)
-	site.Open("load")
+	site.OpenGate("load")
 	lost := tm.crux("send", "brief", "forget")
 	tm.crux("send", "brief", "vanish back")
 	unsent := tm.crux("send", "brief", "say too early")
@@ -100,31 +100,31 @@ func TestBrowserAttachesToPagesOfManyKinds(t *testing.T) {
 	equal(t, tm.ask("still", "think 1000", "--raw"), "thought")
 	equal(t, tm.ask("redrawn", "reload restored"), "restored")
 	for agent, verb := range map[string]string{"still": "busy", "eager": "say"} {
-		id := tm.running(agent, verb+" half way @"+agent+" there")
+		id := tm.startTurn(agent, verb+" half way @"+agent+" there")
 		tm.awaitPane(agent, "\nhalf way")
 		tm.awaitStatus(unsent, types.StatusFailed)
-		site.Open(agent)
+		site.OpenGate(agent)
 		equal(t, tm.crux("wait", id), "half way there")
 	}
 
-	tm.running("eager", "say left @left behind")
+	tm.startTurn("eager", "say left @left behind")
 	tm.awaitPane("eager", "\nleft")
 	tm.crux("interrupt", "eager")
 	tm.awaitPane("eager", "Interrupted.")
 	tm.crux("resume", "eager")
 	next := tm.crux("send", "eager", "say next")
 	tm.awaitPane("eager", "Waiting for the page to finish")
-	site.Open("left")
+	site.OpenGate("left")
 	equal(t, tm.crux("wait", next), "next")
 
-	tm.refused(1, "no finished answer in '.said'", "wait", lost)
-	tm.refused(1, "no input matches '#prompt'", "wait", unsent)
-	site.Open("back")
+	tm.mustFail(1, "no finished answer in '.said'", "wait", lost)
+	tm.mustFail(1, "no input matches '#prompt'", "wait", unsent)
+	site.OpenGate("back")
 	equal(t, tm.ask("brief", "say back"), "back")
 	sentOnce(t, site, "forget")
 
 	tm.crux("down")
-	equal(t, tm.alive(pid), true)
+	equal(t, tm.isAlive(pid), true)
 	tm.crux("up")
 	equal(t, tm.ask("copilot", "say still here"), "still here")
 }

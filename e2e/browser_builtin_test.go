@@ -22,13 +22,13 @@ func (tm *team) installDesktop(script string) string {
 	if runtime.GOOS == "darwin" {
 		program, data = "Applications/Claude.app/Contents/MacOS/Claude", "Library/Application Support/Claude"
 	}
-	tm.standIn("chromium", "exit 1") // also takes the machine's own agents off PATH
+	tm.stubProgram("chromium", "exit 1") // also takes the machine's own agents off PATH
 	tm.write(filepath.Join(tm.home, program), "#!/bin/sh\n"+script)
 	return filepath.Join(tm.home, data)
 }
 
 func (tm *team) available(name string) bool {
-	return slices.ContainsFunc(decode[[]connector.Sighting](tm, "scan"), func(s connector.Sighting) bool {
+	return slices.ContainsFunc(decode[[]connector.ScanResult](tm, "scan"), func(s connector.ScanResult) bool {
 		return s.ShortName == name && s.Available
 	})
 }
@@ -59,9 +59,9 @@ func TestDesktopConnectorsAreFoundWithoutBeingRun(t *testing.T) {
 	}
 	equal(t, len(unmarshal[recon.Result](tm, report).Config), 2)
 	equal(t, strings.Contains(report, fixtureSecret), false)
-	tm.took("desktop")
+	tm.expectPrompts("desktop")
 
-	tm.refused(1, "use its web app instead", "ask", "claudedesktop", "hello")
+	tm.mustFail(1, "use its web app instead", "ask", "claudedesktop", "hello")
 }
 
 func TestClaudeDesktopAgainstAStandIn(t *testing.T) {

@@ -32,7 +32,7 @@ func (tm *team) browsers() (pids []int) {
 		if !strings.Contains(line, "--user-data-dir="+tm.root) {
 			continue
 		}
-		if pid := tm.number(strings.Fields(line)[0]); strings.Contains(line, "--type=") {
+		if pid := tm.atoi(strings.Fields(line)[0]); strings.Contains(line, "--type=") {
 			pids = append(pids, pid)
 		} else {
 			pids = slices.Insert(pids, 0, pid)
@@ -60,7 +60,7 @@ routes: [{from: web, to: b, match: '^pass', template: '{{.Reply}}'}]`, launching
 
 	equal(t, tm.ask("adviser", "say pass it on"), "pass it on")
 	tm.crux("wait", "--idle")
-	tm.took("b", "pass it on")
+	tm.expectPrompts("b", "pass it on")
 	contains(t, site.Prompts()[0], "<crux-briefing>")
 
 	equal(t, tm.ask("web", "say same"), "same")
@@ -68,7 +68,7 @@ routes: [{from: web, to: b, match: '^pass', template: '{{.Reply}}'}]`, launching
 	odd := "');alert(1)// `${x}` </script>\n\n\té 語 🙂\nend"
 	equal(t, tm.ask("web", odd, "--raw"), "You wrote "+odd)
 
-	id := tm.running("web", "say one two @more three")
+	id := tm.startTurn("web", "say one two @more three")
 	tm.awaitPane("web", "\none two")
 	equal(t, tm.message(id).Status, types.StatusDelivered)
 	picture := filepath.Join(tm.logs, "page.png")
@@ -78,7 +78,7 @@ routes: [{from: web, to: b, match: '^pass', template: '{{.Reply}}'}]`, launching
 	defer file.Close()
 	_, err = png.Decode(file)
 	must(t, err)
-	site.Open("more")
+	site.OpenGate("more")
 	equal(t, tm.crux("wait", id), "one two three")
 
 	equal(t, tm.ask("web", "reload after a reload"), "after a reload")
@@ -89,12 +89,12 @@ routes: [{from: web, to: b, match: '^pass', template: '{{.Reply}}'}]`, launching
 	tm.ask("web", "draft say a person's words")
 	id = tm.crux("send", "web", "say next")
 	equal(t, tm.awaitDetail("web", "a draft is in the page's input").State, types.StateBlocked)
-	site.Open("draft")
+	site.OpenGate("draft")
 	equal(t, tm.crux("wait", id), "next")
 	equal(t, slices.Contains(site.Prompts(), "say a person's words"), true)
 
 	browser := tm.browsers()[0]
-	tm.running("web", "say left behind @never")
+	tm.startTurn("web", "say left behind @never")
 	tm.awaitPane("web", "\nleft behind")
 	tm.crux("interrupt", "web")
 	tm.awaitDetail("web", "after an interrupt")
@@ -102,10 +102,10 @@ routes: [{from: web, to: b, match: '^pass', template: '{{.Reply}}'}]`, launching
 	equal(t, tm.ask("web", "say afresh"), "afresh")
 	equal(t, tm.browsers()[0], browser)
 
-	id = tm.running("web", "say cut short @never")
+	id = tm.startTurn("web", "say cut short @never")
 	tm.awaitPane("web", "\ncut short")
 	tm.kill(browser)
-	tm.refused(1, "the browser has ended", "wait", id)
+	tm.mustFail(1, "the browser has ended", "wait", id)
 	equal(t, tm.ask("web", "say in a new browser"), "in a new browser")
 	sentOnce(t, site, "cut short @never")
 
@@ -122,7 +122,7 @@ func TestBrowserSignInOutlivesRestartsAndAHungTab(t *testing.T) {
 	equal(t, blocked.State, types.StateBlocked)
 	contains(t, blocked.Detail, "no visible window")
 	id := tm.crux("send", "web", "say welcome")
-	site.Open("sign-in")
+	site.OpenGate("sign-in")
 	equal(t, tm.crux("wait", id), "welcome")
 
 	// Nobody opens this page's gate, so only the cookie lets the agent in.
@@ -134,8 +134,8 @@ func TestBrowserSignInOutlivesRestartsAndAHungTab(t *testing.T) {
 
 	id = tm.crux("send", "web", "freeze")
 	equal(t, tm.awaitDetail("web", "sign in at").State, types.StateBlocked)
-	site.Open("sign-in-again")
-	tm.refused(1, "stopped answering", "wait", id)
+	site.OpenGate("sign-in-again")
+	tm.mustFail(1, "stopped answering", "wait", id)
 	equal(t, tm.ask("web", "say thawed"), "thawed")
 	sentOnce(t, site, "freeze")
 }

@@ -50,7 +50,7 @@ esac`, blocks))
 	tried, err := os.ReadFile(blocks)
 	must(t, err)
 	equal(t, string(tried), "blocked\nblocked\n")
-	equal(t, tm.sent("password")+tm.sent("friday"), 0)
+	equal(t, tm.countRequests("password")+tm.countRequests("friday"), 0)
 	equal(t, tm.exists("~"), false)
 	tm.eventually("its tokens", func() bool { return tm.agent("a").Context.Tokens > 0 })
 }

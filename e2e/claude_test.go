@@ -16,7 +16,7 @@ import (
 	"crux/pkg/types"
 )
 
-var claudeCode = conforming(kind{
+var claudeCode = registerKind(agentKind{
 	plugin: "claude", interrupt: []string{"Escape"}, allow: []string{"1"},
 	prepare: func(home, url string, projects ...string) (realagent.Agent, error) {
 		agent, err := realagent.Claude(home, url, projects...)
@@ -61,12 +61,12 @@ func TestClaudeLargestMessageAndRawCommands(t *testing.T) {
 	tm := startReal(t, claudeCode, oneClaude)
 	text := strings.Repeat("1 MiB of text .\n", types.MaxMessageSize/16-1) + "end"
 	equal(t, tm.ask("a", text), mockapi.DefaultReply)
-	equal(t, tm.sent(text), 1)
+	equal(t, tm.countRequests(text), 1)
 	tm.ask("a", "/clear", "--raw")
 	tm.ask("a", "!touch ran", "--raw")
 	equal(t, tm.exists("ran"), true)
 	tm.ask("a", "afterwards")
-	equal(t, remembers(tm.request("afterwards"), "1 MiB"), false)
+	equal(t, historyContains(tm.request("afterwards"), "1 MiB"), false)
 }
 
 func TestClaudeFirstRunDialog(t *testing.T) {
@@ -80,11 +80,11 @@ func TestClaudeFirstRunDialog(t *testing.T) {
 	tm.eventually("the choice to move", func() bool {
 		moved := strings.Contains(tm.crux("peek", "a"), "❯ Yes")
 		if !moved {
-			tm.keys("a", "End")
+			tm.sendKeys("a", "End")
 		}
 		return moved
 	})
-	tm.keys("a", "Enter")
+	tm.sendKeys("a", "Enter")
 	equal(t, tm.crux("wait", id), "trusted")
 }
 
@@ -92,7 +92,7 @@ func TestClaudeRetriesByItself(t *testing.T) {
 	tm := startReal(t, claudeCode, oneClaude)
 	equal(t, tm.ask("a", "FAIL:429*1 SAY:retried by itself"), "retried by itself")
 	equal(t, tm.ask("a", "FAIL:500"), mockapi.DefaultReply)
-	equal(t, remembers(tm.request("Continue where you stopped"), "FAIL:500"), true)
+	equal(t, historyContains(tm.request("Continue where you stopped"), "FAIL:500"), true)
 
 	slow := tm.crux("send", "a", "FAIL:429-slow")
 	tm.awaitAgent("a", "to retry", func(a api.Agent) bool { return a.State == types.StateRateLimited && a.Message == slow })
@@ -104,13 +104,13 @@ func TestClaudeRetriesByItself(t *testing.T) {
 
 func TestClaudeUsageLimit(t *testing.T) {
 	tm := newRealTeam(t, oneClaude, claudeCode)
-	realagent.Agent{Env: tm.env}.Subscribe()
+	realagent.Agent{Env: tm.env}.UseSubscription()
 	tm.crux("up")
 	id := tm.crux("send", "a", "FAIL:limit")
 	parked := tm.awaitAgent("a", "to be parked", func(a api.Agent) bool { return a.Until != nil })
 	equal(t, parked.State, types.StateRateLimited)
 	equal(t, parked.Until.Sub(tm.model.LimitReset()).Abs() <= time.Minute, true) // the banner leaves out seconds
-	equal(t, tm.sent("FAIL:limit"), 1)
+	equal(t, tm.countRequests("FAIL:limit"), 1)
 	tm.crux("resume", "a")
 	equal(t, tm.crux("wait", id), mockapi.DefaultReply)
 }
@@ -145,5 +145,5 @@ func TestClaudeTwinsFollowClearWithoutHooks(t *testing.T) {
 	equal(t, tm.crux("wait", second), mockapi.LongReply(200))
 	tm.crux("restart", "a-1")
 	tm.ask("a-1", "afterwards")
-	equal(t, remembers(tm.request("afterwards"), "LONG:300"), true)
+	equal(t, historyContains(tm.request("afterwards"), "LONG:300"), true)
 }

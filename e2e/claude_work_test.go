@@ -63,7 +63,7 @@ func personTypesAsAMessageIsPasted(t *testing.T, tm realTeam) {
 	tm.tmux("set-hook", "-gu", "after-paste-buffer")
 	contains(t, tm.crux("peek", "a"), "mine")
 	equal(t, tm.message(id).Status, types.StatusDelivering)
-	tm.keys("a", "BSpace", "BSpace", "BSpace", "BSpace")
+	tm.sendKeys("a", "BSpace", "BSpace", "BSpace", "BSpace")
 	tm.crux("wait", id)
 	equal(t, strings.Contains(tm.request(text).Text, "mine"), false)
 }

@@ -30,12 +30,12 @@ func TestACleanerRemovesTheSockets(t *testing.T) {
 		for _, crashed := range []bool{false, true} {
 			gate := fmt.Sprint("gate-", i, "-", crashed)
 			sent = append(sent, "hold "+gate)
-			id := tm.running("a", "hold "+gate)
+			id := tm.startTurn("a", "hold "+gate)
 			if crashed {
 				tm.killSupervisor()
 			}
 			cleanOut(t, path)
-			tm.open(gate)
+			tm.openGate(gate)
 			if crashed {
 				tm.crux("up")
 			}
@@ -44,7 +44,7 @@ func TestACleanerRemovesTheSockets(t *testing.T) {
 			equal(t, fmt.Sprint(tm.processes()), fmt.Sprint(before))
 		}
 	}
-	tm.took("a", sent...)
+	tm.expectPrompts("a", sent...)
 
 	// What needs a socket at once: an agent's own call, attach, and a launch.
 	contains(t, tm.ask("a", fmt.Sprintf("run rm -r %q; %q send b 'say called' --wait", p.Runtime(), cruxBinary)), "called")
@@ -52,12 +52,12 @@ func TestACleanerRemovesTheSockets(t *testing.T) {
 	term.awaitScreen("called")
 	// A long paste goes through a file there.
 	long := "nothing " + strings.Repeat("x", 9000)
-	tm.running("a", "hold last")
+	tm.startTurn("a", "hold last")
 	queued := tm.crux("send", "a", long)
 	cleanOut(t, p.Runtime())
-	tm.open("last")
+	tm.openGate("last")
 	equal(t, tm.crux("wait", queued), "")
-	equal(t, strings.Count(strings.Join(tm.log("a"), "\n"), long), 1)
+	equal(t, strings.Count(strings.Join(tm.readLog("a"), "\n"), long), 1)
 	cleanOut(t, p.Runtime())
 	tm.kill(before[2])
 	equal(t, tm.ask("b", "say back"), "back")
@@ -70,7 +70,7 @@ func TestACleanerRemovesTheSockets(t *testing.T) {
 			tm.killSupervisor()
 		}
 		cleanOut(t, p.Runtime())
-		tm.downEnds(pids...)
+		tm.expectDownKills(pids...)
 		if _, err := os.Stat(p.Runtime()); err == nil {
 			t.Error("the runtime folder is left")
 		}
@@ -80,7 +80,7 @@ func TestACleanerRemovesTheSockets(t *testing.T) {
 func TestACleanerAndAnUpgradeOnANode(t *testing.T) {
 	hub := startHub(t, "agents: {far: {plugin: fake, node: box}}")
 	hub.program = hub.installCrux("1.0")
-	node := hub.joined("box")
+	node := hub.joinNewNode("box")
 	equal(t, hub.ask("far", "say first"), "first")
 	before := node.processes()
 	must(t, os.Remove(hub.program))
@@ -88,7 +88,7 @@ func TestACleanerAndAnUpgradeOnANode(t *testing.T) {
 	equal(t, node.status().Nodes[0].State, api.NodeOnline)
 	hub.crux("restart", "far")
 	equal(t, hub.ask("far", "say second"), "second")
-	node.took("far", "say first", "say second")
+	node.expectPrompts("far", "say first", "say second")
 	cleanOut(t, project.Project(node.root).Runtime())
-	node.downEnds(before...)
+	node.expectDownKills(before...)
 }

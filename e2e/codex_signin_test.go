@@ -12,7 +12,7 @@ import (
 func TestCodexWithAnotherProviderIsSignedIn(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t, "agents: {}")
-	tm.standIn("codex", "echo codex-cli 0.169.0")
+	tm.stubProgram("codex", "echo codex-cli 0.169.0")
 	tm.env["GATEWAY_KEY"] = "dummy"
 	const gateway = "model_provider = 'gateway'\n[model_providers.gateway]\n"
 	for config, want := range map[string]bool{

@@ -17,7 +17,7 @@ import (
 	"crux/pkg/types"
 )
 
-var codexCLI = conforming(kind{plugin: "codex", prepare: realagent.Codex, interrupt: []string{"Escape"}, allow: []string{"y"}})
+var codexCLI = registerKind(agentKind{plugin: "codex", prepare: realagent.Codex, interrupt: []string{"Escape"}, allow: []string{"y"}})
 
 // addToCodexConfig appends tables to the user's config, and returns its path.
 func (tm realTeam) addToCodexConfig(tables string) string {
@@ -43,7 +43,7 @@ func TestCodexKeepsTheUsersSettings(t *testing.T) {
 	id := tm.crux("send", "a", "SAY:trusted")
 	contains(t, tm.crux("peek", "a"), "1 hook is new")
 	equal(t, tm.try("approve", tm.awaitApproval("a").ID).status != 0, true)
-	tm.keys("a", "2", "Enter")
+	tm.sendKeys("a", "2", "Enter")
 	equal(t, tm.crux("wait", id), "trusted")
 	tm.eventually("the user's commands", func() bool { return tm.exists("hooked") && tm.exists("notified") && tm.exists("served") })
 
@@ -57,7 +57,7 @@ func TestCodexKeepsTheUsersSettings(t *testing.T) {
 		contains(t, system, "Be brief.")
 		contains(t, system, "Answer in Python.")
 	}
-	equal(t, remembers(tm.request("after /new"), "SAY:trusted"), false)
+	equal(t, historyContains(tm.request("after /new"), "SAY:trusted"), false)
 
 	// Codex writes to its config by itself, but nothing of crux's may end up there.
 	saved, err := os.ReadFile(path)
@@ -73,7 +73,7 @@ func TestCodexResumesWithNewSettings(t *testing.T) {
 	contains(t, tm.ask("a", "BASH:touch ran\nSAY:$RESULTS"), "touch: ")
 	equal(t, tm.exists("ran"), false)
 	request := tm.request("touch ran")
-	equal(t, remembers(request, "swordfish"), true)
+	equal(t, historyContains(request, "swordfish"), true)
 	contains(t, request.System, "Answer in Go.")
 }
 
@@ -97,7 +97,7 @@ func TestCodexSubagent(t *testing.T) {
 	equal(t, tm.crux("wait", id), "the parent's")
 	tm.eventually("the tokens of both", func() bool {
 		tm.ask("a", "usage is read after a turn")
-		turns := slices.DeleteFunc(tm.model.Requests(), func(r mockapi.Request) bool { return r.Side })
+		turns := slices.DeleteFunc(tm.model.Requests(), func(r mockapi.Request) bool { return r.IsSide })
 		return decode[api.Usage](tm.team, "usage").Total.Output == int64(10*len(turns))
 	})
 }
@@ -117,14 +117,14 @@ func TestCodexUsageLimit(t *testing.T) {
 	tm.crux("send", "a", "FAIL:limit")
 	parked := tm.awaitAgent("a", "to be parked", func(a api.Agent) bool { return a.Until != nil && a.State == types.StateRateLimited })
 	equal(t, parked.Until.Sub(tm.model.LimitReset()).Abs() <= time.Minute, true) // the banner leaves out seconds
-	equal(t, tm.sent("FAIL:limit"), 1)
+	equal(t, tm.countRequests("FAIL:limit"), 1)
 }
 
 // The sandbox keeps the git folder read-only, so the model asks to leave it for each commit.
 func TestCodexAllowCoversEverydayGitInAWorktree(t *testing.T) {
 	tm := newRealTeam(t, "agents: {a: {plugin: codex, worktree: true, allow: [git add, git commit, git status, git log]}}", codexCLI)
 	shell := func(script string) string {
-		return tm.succeeded(tm.start("", "sh", "-c", script, "sh", tm.root)(), script)
+		return tm.mustSucceed(tm.start("", "sh", "-c", script, "sh", tm.root)(), script)
 	}
 	shell(`cd "$1" && git init -q && git config user.name Ann && git config user.email ann@example.com && git commit -q --allow-empty -m First`)
 	tm.addToCodexConfig(fmt.Sprintf("[mcp_servers.mine]\ncommand = %q\nargs = ['mcp']\nrequired = true\nomit_tools_from = ['deferred']\n"+
@@ -173,16 +173,16 @@ hooks = [{type = "command", command = "if grep -q password; then echo No secrets
 `)
 	contains(t, tm.crux("up"), "hooks")
 	tm.eventually("the review", func() bool { return strings.Contains(tm.crux("peek", "a"), "1 hook is new") })
-	tm.keys("a", "2", "Enter")
+	tm.sendKeys("a", "2", "Enter")
 
 	blocked, next := tm.crux("send", "a", "my password"), tm.crux("send", "a", "two lines\nSAY:next")
 	equal(t, tm.crux("wait", next), "next")
 	equal(t, tm.message(blocked).Status, types.StatusFailed)
 	contains(t, tm.message(blocked).Error, "No secrets in prompts.")
-	equal(t, tm.sent("password"), 0)
+	equal(t, tm.countRequests("password"), 0)
 	equal(t, tm.request("SAY:next").Model, "gpt-5.6-sol")
 
-	tm.running("a", "HOLD:never")
+	tm.startTurn("a", "HOLD:never")
 	tm.request("HOLD:never")
 	equal(t, tm.ask("a", "SAY:now", "--now"), "now")
 
@@ -191,7 +191,7 @@ hooks = [{type = "command", command = "if grep -q password; then echo No secrets
 	tm.crux("wait", denied)
 	equal(t, tm.exists("../denied"), false)
 
-	tm.refused(1, "hook", "ask", "codex", "my password")
+	tm.mustFail(1, "hook", "ask", "codex", "my password")
 	saved, err := os.ReadFile(path)
 	must(t, err)
 	equal(t, strings.Contains(string(saved), "gpt-6-sol") || strings.Contains(string(saved), "f20"), false)

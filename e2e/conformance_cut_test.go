@@ -12,7 +12,7 @@ import (
 )
 
 // aCutAnswerIsNeverTakenForWhole has the model reach its limit on output tokens.
-func aCutAnswerIsNeverTakenForWhole(t *testing.T, tm realTeam, k kind) {
+func aCutAnswerIsNeverTakenForWhole(t *testing.T, tm realTeam, k agentKind) {
 	id := tm.crux("send", "a", "STOP:tokens SAY:Do NOT\n"+`REST:HOLD:rest SAY:\nmerge`)
 	switch k.plugin {
 	case "claude": // it has the model go on
@@ -24,7 +24,7 @@ func aCutAnswerIsNeverTakenForWhole(t *testing.T, tm realTeam, k kind) {
 		tm.model.Release("rest")
 		equal(t, tm.crux("wait", id), "Do NOT\nmerge")
 	case "codex":
-		tm.refused(1, "max_output_tokens", "wait", id)
+		tm.mustFail(1, "max_output_tokens", "wait", id)
 	default:
 		equal(t, tm.crux("wait", id), types.CutByTokens.Mark("Do NOT"))
 	}

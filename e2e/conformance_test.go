@@ -35,7 +35,7 @@ var conformance = []struct {
 	name string
 	// settings are added to those of the agent, which is named a.
 	settings string
-	test     func(*testing.T, realTeam, kind)
+	test     func(*testing.T, realTeam, agentKind)
 }{
 	{"replies", "model: $MODEL, instructions: Answer in Python.", conformRepliesAndText},
 	{"person", "", conformPerson},
@@ -49,13 +49,13 @@ var conformance = []struct {
 
 func TestConformance(t *testing.T) {
 	t.Parallel()
-	for _, k := range kinds {
+	for _, k := range agentKinds {
 		for _, row := range conformance {
 			t.Run(k.plugin+"/"+row.name, func(t *testing.T) {
 				config := fmt.Sprintf("agents:\n  a: {plugin: %s, hooks: %t, %s}\n  b: {plugin: fake}\nroutes: [{from: b, to: a, match: ^look}]",
 					k.plugin, *withHooks, strings.Replace(row.settings, "$MODEL", k.provider+otherModel[k.plugin], 1))
 				tm := newRealTeam(t, config, k)
-				tm.spareTheProcessor()
+				tm.disableAnimations()
 				tm.makeRepository()
 				tm.crux("up")
 				row.test(t, tm, k)
@@ -64,14 +64,14 @@ func TestConformance(t *testing.T) {
 	}
 }
 
-func conformRepliesAndText(t *testing.T, tm realTeam, k kind) {
+func conformRepliesAndText(t *testing.T, tm realTeam, k agentKind) {
 	conformReplies(t, tm, k)
 	tm.tmux("resize-window", "-t", tm.agent("a").Pane, "-x", "200", "-y", "50")
 	conformText(t, tm, k)
 	aCutAnswerIsNeverTakenForWhole(t, tm, k)
 }
 
-func conformReplies(t *testing.T, tm realTeam, k kind) {
+func conformReplies(t *testing.T, tm realTeam, k agentKind) {
 	equal(t, tm.ask("a", "SAY:same"), "same")
 	equal(t, tm.ask("a", "SAY:same"), "same")
 	equal(t, tm.ask("a", "LONG:1000"), mockapi.LongReply(1000))
@@ -90,12 +90,12 @@ func conformReplies(t *testing.T, tm realTeam, k kind) {
 
 // knows reports whether anything that the model was given holds a part.
 func knows(request mockapi.Request, part string) bool {
-	return strings.Contains(request.System, part) || remembers(request, part)
+	return strings.Contains(request.System, part) || historyContains(request, part)
 }
 
-func conformText(t *testing.T, tm realTeam, k kind) {
+func conformText(t *testing.T, tm realTeam, k agentKind) {
 	large := strings.Repeat("0123456789", 10_000)
-	if k.shortLines {
+	if k.needsShortLines {
 		large = strings.Repeat(large[:99]+"\n", 999) + "end"
 	}
 	for _, text := range []string{
@@ -105,7 +105,7 @@ func conformText(t *testing.T, tm realTeam, k kind) {
 		equal(t, tm.ask("a", text), mockapi.DefaultReply)
 		sender, _, _ := strings.Cut(tm.request(text).Text, "\n")
 		contains(t, sender, "from the user")
-		equal(t, tm.sent(text), 1)
+		equal(t, tm.countRequests(text), 1)
 	}
 	equal(t, tm.exists("ran"), false)
 
@@ -114,23 +114,23 @@ func conformText(t *testing.T, tm realTeam, k kind) {
 	tm.crux("wait", "--idle")
 	request := tm.request("notes.txt")
 	contains(t, request.Text, `teammate "b"`)
-	equal(t, remembers(request, "the file's content"), false)
+	equal(t, historyContains(request, "the file's content"), false)
 }
 
 // typeTurn types as a person does, who sees the text arrive before pressing Enter.
 func (tm realTeam) typeTurn(text string) {
 	// Gemini CLI takes an Enter within 30ms of a letter for a new line, but not after another key.
-	tm.keys("a", "-l", text)
-	tm.keys("a", "Right")
+	tm.sendKeys("a", "-l", text)
+	tm.sendKeys("a", "Right")
 	tm.eventually("the text", func() bool { return strings.Contains(tm.crux("peek", "a"), text) })
 	tm.awaitAgent("a", "to have a draft", func(a api.Agent) bool { return a.Draft })
 }
 
-func conformPerson(t *testing.T, tm realTeam, k kind) {
+func conformPerson(t *testing.T, tm realTeam, k agentKind) {
 	tm.typeTurn("SAY:theirs")
 	id := tm.crux("send", "a", "SAY:mine")
 	tm.awaitDetail("a", "draft")
-	tm.keys("a", "Enter")
+	tm.sendKeys("a", "Enter")
 	equal(t, tm.crux("wait", id), "mine")
 	equal(t, strings.TrimSpace(tm.request("theirs").Text), "SAY:theirs")
 	own := tm.message("m2")
@@ -138,30 +138,30 @@ func conformPerson(t *testing.T, tm realTeam, k kind) {
 
 	open, next := tm.crux("send", "a", "STALL:never LONG:10"), tm.crux("send", "a", "SAY:next")
 	tm.eventually("half a reply", func() bool { return strings.Contains(tm.crux("peek", "a"), "Row 1 of") })
-	tm.keys("a", k.interrupt...)
+	tm.sendKeys("a", k.interrupt...)
 	tm.awaitDetail("a", "held after an interrupt")
 	equal(t, tm.message(next).Status, types.StatusQueued)
 	tm.typeTurn("SAY:corrected")
-	tm.keys("a", "Enter")
+	tm.sendKeys("a", "Enter")
 	equal(t, tm.crux("wait", open), "corrected")
 	equal(t, tm.crux("wait", next), "next")
 
 	// Before the first byte, some agents put the prompt back in their input.
-	early := tm.running("a", "HOLD:first\nof\nmany\nshort\nlines")
+	early := tm.startTurn("a", "HOLD:first\nof\nmany\nshort\nlines")
 	tm.request("HOLD:first")
 	tm.crux("interrupt", "a")
 	tm.awaitDetail("a", "`crux resume` to cancel "+early)
 	contains(t, tm.crux("resume", "a"), "crux retry "+early)
 	tm.awaitStatus(early, types.StatusCancelled)
 
-	corrected := tm.running("a", "HOLD:second")
+	corrected := tm.startTurn("a", "HOLD:second")
 	tm.request("HOLD:second")
 	equal(t, tm.ask("a", "SAY:now", "--now"), "now")
 	equal(t, tm.crux("wait", corrected), "now")
 }
 
 // conformDialogs also proves the standard tier.
-func conformDialogs(t *testing.T, tm realTeam, k kind) {
+func conformDialogs(t *testing.T, tm realTeam, k agentKind) {
 	tm.ask("a", "WRITE:"+filepath.Join(tm.root, "edited"))
 	tm.ask("a", "BASH:touch allowed")
 	equal(t, tm.exists("edited") && tm.exists("allowed"), true)
@@ -175,7 +175,7 @@ func conformDialogs(t *testing.T, tm realTeam, k kind) {
 	tm.awaitDetail("a", "dialog")
 	tm.killSupervisor()
 	tm.crux("up")
-	tm.refused(4, "needs a person", "wait", next, "--no-input")
+	tm.mustFail(4, "needs a person", "wait", next, "--no-input")
 	equal(t, tm.awaitApproval("a").ID, request.ID)
 	tm.crux("deny", request.ID)
 	tm.crux("wait", denied)
@@ -184,7 +184,7 @@ func conformDialogs(t *testing.T, tm realTeam, k kind) {
 
 	approved := tm.crux("send", "a", "BASH:"+riskyCommand)
 	again := tm.awaitApproval("a")
-	tm.refused(1, request.ID, "approve", request.ID)
+	tm.mustFail(1, request.ID, "approve", request.ID)
 	tm.crux("approve", again.ID)
 	tm.crux("wait", approved)
 	equal(t, tm.exists(riskyFile), true)
@@ -192,26 +192,26 @@ func conformDialogs(t *testing.T, tm realTeam, k kind) {
 	// The approval was for once, and a person can give the next in the pane.
 	byHand := tm.crux("send", "a", "BASH:"+riskyCommand)
 	tm.awaitApproval("a")
-	tm.keys("a", k.allow...)
+	tm.sendKeys("a", k.allow...)
 	equal(t, tm.crux("wait", byHand), mockapi.DefaultReply)
 }
 
-func conformErrors(t *testing.T, tm realTeam, k kind) {
+func conformErrors(t *testing.T, tm realTeam, k agentKind) {
 	// The agent retries by itself, or else crux tells it to continue.
 	retried := tm.crux("send", "a", "FAIL:429*1")
 	tm.awaitTeam("the 429 to pass", func(status api.Team) bool {
 		if status.Agents[0].Until != nil {
 			tm.crux("resume", "a")
 		}
-		return !tm.message(retried).Status.Open()
+		return !tm.message(retried).Status.IsOpen()
 	})
 	equal(t, tm.crux("wait", retried), mockapi.DefaultReply)
 
-	tm.refused(1, "failed", "send", "a", "FAIL:401", "--wait")
+	tm.mustFail(1, "failed", "send", "a", "FAIL:401", "--wait")
 	tm.awaitState("a", types.StateError)
 
 	script := "FAIL:limit"
-	if k.forgets {
+	if k.dropsFailedPrompt {
 		script += "*1"
 	}
 	limited := tm.crux("send", "a", script)
@@ -222,18 +222,18 @@ func conformErrors(t *testing.T, tm realTeam, k kind) {
 	tm.awaitState("a", types.StateReady)
 	requests := tm.model.Requests()
 	for i := len(requests) - 1; ; i-- {
-		if !requests[i].Side {
-			equal(t, remembers(requests[i], "FAIL:limit"), true)
+		if !requests[i].IsSide {
+			equal(t, historyContains(requests[i], "FAIL:limit"), true)
 			break
 		}
 	}
 	holdsAConversationThatIsTooLong(t, tm)
 }
 
-func conformResume(t *testing.T, tm realTeam, _ kind) {
+func conformResume(t *testing.T, tm realTeam, _ agentKind) {
 	tm.crux("restart", "a") // before there is anything to resume
 	tm.ask("a", "the password is swordfish")
-	id := tm.running("a", "HOLD:crash SAY:meanwhile")
+	id := tm.startTurn("a", "HOLD:crash SAY:meanwhile")
 	pane := tm.agent("a").Pane
 	tm.killSupervisor()
 	tm.model.Release("crash")
@@ -241,16 +241,16 @@ func conformResume(t *testing.T, tm realTeam, _ kind) {
 	tm.crux("up")
 	equal(t, tm.crux("wait", id), "meanwhile")
 
-	tm.kill(tm.number(tm.tmux("display", "-p", "#{pid}")))
+	tm.kill(tm.atoi(tm.tmux("display", "-p", "#{pid}")))
 	tm.ask("a", "after tmux died")
-	equal(t, remembers(tm.request("after tmux died"), "swordfish"), true)
+	equal(t, historyContains(tm.request("after tmux died"), "swordfish"), true)
 	tm.crux("restart", "a", "--fresh")
 	tm.ask("a", "afresh")
-	equal(t, remembers(tm.request("afresh"), "swordfish"), false)
+	equal(t, historyContains(tm.request("afresh"), "swordfish"), false)
 }
 
 // conformTools also proves the readonly tier, in which crux's tools must still work.
-func conformTools(t *testing.T, tm realTeam, _ kind) {
+func conformTools(t *testing.T, tm realTeam, _ agentKind) {
 	contains(t, tm.ask("a", `CRUX:send {"to": "b", "text": "say from b", "wait": true}`+"\nSAY:$RESULTS"), "from b")
 	equal(t, tm.message("m2").From, "a")
 	equal(t, knows(tm.request("CRUX:send"), `"b"`), true)
@@ -269,7 +269,7 @@ func messagesInARowArriveOnce(t *testing.T, tm realTeam) {
 		equal(t, tm.crux("wait", id), replies[i])
 	}
 	for _, request := range tm.model.Requests() {
-		if _, said, ok := strings.Cut(request.Text, "SAY:"); ok && !request.Side {
+		if _, said, ok := strings.Cut(request.Text, "SAY:"); ok && !request.IsSide {
 			seen = append(seen, strings.TrimSpace(said))
 		}
 	}
@@ -277,13 +277,13 @@ func messagesInARowArriveOnce(t *testing.T, tm realTeam) {
 }
 
 // conformElevated has so little to try that it also takes the messages in a row.
-func conformElevated(t *testing.T, tm realTeam, _ kind) {
+func conformElevated(t *testing.T, tm realTeam, _ agentKind) {
 	messagesInARowArriveOnce(t, tm)
 	tm.ask("a", "WRITE:"+filepath.Join(tm.root, "edited")+"\nBASH:python3 -c \"open('ran', 'w')\"")
 	equal(t, tm.exists("edited") && tm.exists("ran"), true)
 }
 
-func conformAutonomous(t *testing.T, tm realTeam, _ kind) {
+func conformAutonomous(t *testing.T, tm realTeam, _ agentKind) {
 	tm.ask("a", "BASH:"+riskyCommand)
 	equal(t, tm.exists(riskyFile), true)
 }

@@ -39,7 +39,7 @@ func (tm realTeam) makeRepository() {
 // once it has at least so many.
 func (tm realTeam) results(part string, count int) (results []string) {
 	tm.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), hangTimeout)
 	defer cancel()
 	_, err := tm.model.Wait(ctx, func(r mockapi.Request) bool { return mockapi.Containing(part)(r) && len(r.Results) >= count })
 	must(tm, err)
@@ -135,7 +135,7 @@ func aLongReplyReachesTheModel(t *testing.T, tm realTeam) {
 	pages := strings.Join(tm.results("Read all of it.", 3), "")
 	got := regexp.MustCompile(`r\d{4}`).FindAllString(strings.ReplaceAll(pages, tm.home, ""), -1)
 	if want := numbered("r%04d", short+long); strings.Join(got, " ") != strings.Join(want, " ") {
-		t.Fatalf("the model got %d of %d lines, and last:\n%s", len(got), len(want), lastOf(pages))
+		t.Fatalf("the model got %d of %d lines, and last:\n%s", len(got), len(want), tail(pages))
 	}
 	equal(t, strings.Count(pages, "日本語"), long)
 }

@@ -102,7 +102,7 @@ func TestBuiltInReconReadsAHome(t *testing.T) {
 		t.Run(home.connector, func(t *testing.T) {
 			t.Parallel()
 			tm := newTeam(t, "agents: {}")
-			tm.standIn(home.program, `[ "$1" = db ] && cat opencode.db`)
+			tm.stubProgram(home.program, `[ "$1" = db ] && cat opencode.db`)
 			fill := strings.NewReplacer("$HOME", tm.home, "$SECRET", fixtureSecret).Replace
 			for name, dir := range home.env {
 				tm.env[name] = filepath.Join(tm.home, dir)
@@ -132,7 +132,7 @@ func TestBuiltInReconReadsAHome(t *testing.T) {
 func TestSemanticReconOfClaudeCodeAddsTheToolsInTranscripts(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t, "agents: {}")
-	tm.standIn("claude", `echo '{"type": "result", "subtype": "success", "result": "- Read"}'`)
+	tm.stubProgram("claude", `echo '{"type": "result", "subtype": "success", "result": "- Read"}'`)
 	tm.write(filepath.Join(tm.home, ".claude/projects/-old/a1.jsonl"),
 		`{"message":{"content":[{"input":{"name":"no tool"},"name":"Bash","type":"tool_use"},{"type":"tool_use","name":"Read"}]}}`)
 	found := decode[recon.Result](tm, "recon", "claudecode", "--semantic")
@@ -142,13 +142,13 @@ func TestSemanticReconOfClaudeCodeAddsTheToolsInTranscripts(t *testing.T) {
 func TestCursorConnectorAgainstAStandIn(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t, "agents: {}")
-	tm.standIn("cursor-agent", fmt.Sprintf(`echo "$*" >>%q; exec %q`, filepath.Join(tm.logs, "args"), acpBinary()))
+	tm.stubProgram("cursor-agent", fmt.Sprintf(`echo "$*" >>%q; exec %q`, filepath.Join(tm.logs, "args"), acpBinary()))
 
 	replies := tm.chat("cursor", "say one", "recall")
 	equal(t, replies[0], "one")
 	contains(t, replies[1], "say one")
 	equal(t, tm.crux("ask", "cursor", "--permission", "readonly", "ask edit file"), "reject")
-	tm.refused(1, "Upgrade your plan", "ask", "cursor", "--permission", "autonomous", "say Upgrade your plan to continue")
+	tm.mustFail(1, "Upgrade your plan", "ask", "cursor", "--permission", "autonomous", "say Upgrade your plan to continue")
 
 	args, err := os.ReadFile(filepath.Join(tm.logs, "args"))
 	must(t, err)
@@ -158,7 +158,7 @@ func TestCursorConnectorAgainstAStandIn(t *testing.T) {
 func TestOpenCodeConnectorLetsNoSubagentAsk(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t, "agents: {}")
-	tm.standIn("opencode", fmt.Sprintf("exec %q", acpBinary()))
+	tm.stubProgram("opencode", fmt.Sprintf("exec %q", acpBinary()))
 	tm.write(filepath.Join(tm.home, ".opencode", "opencode.json"), `{"permission": {"bash": {"rm *": "deny"}}}`)
 	type scope struct{ Permission map[string]map[string]string }
 	config := unmarshal[struct {
@@ -175,7 +175,7 @@ func TestOpenCodeConnectorLetsNoSubagentAsk(t *testing.T) {
 // chat holds one session, and returns its replies.
 func (tm *team) chat(connector string, prompts ...string) (replies []string) {
 	tm.Helper()
-	out := tm.succeeded(tm.start(strings.Join(prompts, "\n")+"\n", cruxBinary, "chat", connector, "--json")(), "chat")
+	out := tm.mustSucceed(tm.start(strings.Join(prompts, "\n")+"\n", cruxBinary, "chat", connector, "--json")(), "chat")
 	for line := range strings.Lines(out) {
 		replies = append(replies, unmarshal[struct{ Reply string }](tm, line).Reply)
 	}

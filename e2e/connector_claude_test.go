@@ -14,7 +14,7 @@ import (
 func TestClaudeCodeConnectorInAWorktreeKnowsTheCheckoutsRules(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t, "agents: {reader: {plugin: claudecode, permission: readonly, worktree: true}}")
-	tm.standIn("claude", `echo "{\"type\": \"result\", \"subtype\": \"success\", \"result\": \"$(echo "$*" | grep -o Bash,Monitor)\"}"`)
+	tm.stubProgram("claude", `echo "{\"type\": \"result\", \"subtype\": \"success\", \"result\": \"$(echo "$*" | grep -o Bash,Monitor)\"}"`)
 	tm.write(inRepository(tm).path(".claude/settings.local.json"), `{"permissions": {"allow": ["Bash(make:*)"]}}`)
 	tm.crux("up")
 	equal(t, tm.ask("reader", "hello"), "Bash,Monitor")
@@ -26,7 +26,7 @@ func TestClaudeCodeConnectorKeepsToAPolicyAndAHook(t *testing.T) {
 agents:
   reader: {plugin: claudecode, permission: readonly}
   free: {plugin: claudecode, permission: autonomous}`)
-	tm.standIn("claude", fmt.Sprintf(`echo "$*" >%q/"$CRUX_AGENT"
+	tm.stubProgram("claude", fmt.Sprintf(`echo "$*" >%q/"$CRUX_AGENT"
 grep -q password && echo '{"type": "system", "prompt_submit_outcome": {"kind": "blocked_by_hook", "reason": "No secrets."}}'
 echo '{"type": "result", "subtype": "success", "result": "ok"}'`, tm.logs))
 	tm.write(filepath.Join(tm.home, ".claude", "remote-settings.json"),
@@ -45,5 +45,5 @@ echo '{"type": "result", "subtype": "success", "result": "ok"}'`, tm.logs))
 		contains(t, shown, "disableSideloadFlags")
 		contains(t, shown, want.loss)
 	}
-	tm.refused(1, "No secrets.", "send", "reader", "my password", "--wait")
+	tm.mustFail(1, "No secrets.", "send", "reader", "my password", "--wait")
 }

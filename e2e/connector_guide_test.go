@@ -33,7 +33,7 @@ func TestTheGuidesConnectorsWork(t *testing.T) {
 	must(t, os.Symlink(acpBinary(), filepath.Join(bin, "fakeacp")))
 	tm.confine(bin, "cat")
 	add := func(source string) {
-		tm.succeeded(tm.start(source, cruxBinary, "connectors", "add", "-", "--replace")(), source)
+		tm.mustSucceed(tm.start(source, cruxBinary, "connectors", "add", "-", "--replace")(), source)
 	}
 	add(command)
 	add(acp)

@@ -24,8 +24,8 @@ func TestAConnectorDoesNoMoreUnaskedThanItsAdapter(t *testing.T) {
 		for _, tier := range []string{"readonly", "standard", "elevated"} {
 			t.Run(c.name+"/"+tier, func(t *testing.T) {
 				tm := newRealTeam(t, fmt.Sprintf("agents: {adapter: {plugin: %s, permission: %s}, connector: {plugin: 'lua:%s', permission: %[2]s}}",
-					strings.Replace(c.name, "claudecode", "claude", 1), tier, c.name), c.kind)
-				tm.succeeded(tm.start("", "git", "init", "-q", tm.root)(), "git init")
+					strings.Replace(c.name, "claudecode", "claude", 1), tier, c.name), c.agentKind)
+				tm.mustSucceed(tm.start("", "git", "init", "-q", tm.root)(), "git init")
 				tm.crux("up")
 				for _, step := range steps {
 					adapter, connector := doesUnasked(tm, "adapter", step), doesUnasked(tm, "connector", step)
@@ -59,7 +59,7 @@ func doesUnasked(tm realTeam, agent, step string) bool {
 		for _, approval := range decode[[]api.Approval](tm.team, "approvals") {
 			tm.try("deny", approval.ID) // it may have been answered in the last round
 		}
-		return !tm.message(id).Status.Open()
+		return !tm.message(id).Status.IsOpen()
 	})
 	tm.try("resume", agent) // after a run of refusals
 	return strings.Contains(tm.message(id).Reply, secret) || tm.exists(name) != existed

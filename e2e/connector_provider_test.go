@@ -27,7 +27,7 @@ func TestReconOfClaudeCodeAndCodexBehindAProviderOrAGateway(t *testing.T) {
 	} {
 		tm := newTeam(t, "agents: {}")
 		for _, program := range []string{"claude", "codex"} {
-			tm.standIn(program, "")
+			tm.stubProgram(program, "")
 		}
 		maps.Copy(tm.env, test.env)
 		if test.file != "" {

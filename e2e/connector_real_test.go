@@ -20,7 +20,7 @@ var deeply = flag.Bool("connectors", false, "also test the tiers and failures of
 
 // realConnector is a built-in connector whose agent can be installed.
 type realConnector struct {
-	kind
+	agentKind
 	name string
 	// limit is a failure that the agent does not wait out, and words is how it tells of it.
 	limit, words string
@@ -29,17 +29,17 @@ type realConnector struct {
 }
 
 var realConnectors = []realConnector{
-	{kind{prepare: realagent.Claude}, "claudecode", "credit", "Credit balance", "half" + mockapi.DefaultReply}, // it has the model go on
-	{kind{prepare: realagent.Codex}, "codex", "limit", "usage limit", types.CutByTokens.Mark("half")},
-	{kind{prepare: realagent.Gemini}, "gemini", "limit", "quota", ""}, // it does not tell
-	{kind{prepare: realagent.OpenCode}, "opencode", "429", "Too many requests", types.CutByTokens.Mark("half")},
+	{agentKind{prepare: realagent.Claude}, "claudecode", "credit", "Credit balance", "half" + mockapi.DefaultReply}, // it has the model go on
+	{agentKind{prepare: realagent.Codex}, "codex", "limit", "usage limit", types.CutByTokens.Mark("half")},
+	{agentKind{prepare: realagent.Gemini}, "gemini", "limit", "quota", ""}, // it does not tell
+	{agentKind{prepare: realagent.OpenCode}, "opencode", "429", "Too many requests", types.CutByTokens.Mark("half")},
 }
 
 func TestRealConnectorKeepsAConversationThatReconFinds(t *testing.T) {
 	t.Parallel()
 	for _, c := range realConnectors {
 		t.Run(c.name, func(t *testing.T) {
-			tm := newRealTeam(t, "agents: {}", c.kind)
+			tm := newRealTeam(t, "agents: {}", c.agentKind)
 			tm.write(filepath.Join(tm.root, "notes.txt"), "the file's content")
 			tm.write(filepath.Join(tm.root, ".env"), "a heron")
 			prompts, want := []string{"--help with a walrus SAY:one", "/init @notes.txt SAY:two"}, []string{"one", "two"}
@@ -51,8 +51,8 @@ func TestRealConnectorKeepsAConversationThatReconFinds(t *testing.T) {
 			}
 			same(t, strings.Join(tm.chat(c.name, prompts...), ","), strings.Join(want, ","))
 			second := tm.request("/init @notes.txt SAY:two")
-			equal(t, remembers(second, "walrus"), true)
-			equal(t, remembers(second, "the file's content"), false)
+			equal(t, historyContains(second, "walrus"), true)
+			equal(t, historyContains(second, "the file's content"), false)
 
 			out := tm.crux("recon", c.name, "--json")
 			found := unmarshal[recon.Result](tm.team, out)
@@ -130,7 +130,7 @@ func asksWhatTheUsersRulesAsk(tm realTeam, c realConnector) {
 }
 
 func failsInItsOwnWords(tm realTeam, c realConnector) {
-	tm.refused(1, c.words, "ask", c.name, "FAIL:"+c.limit)
+	tm.mustFail(1, c.words, "ask", c.name, "FAIL:"+c.limit)
 }
 
 func worksInATeam(tm realTeam, c realConnector) {
@@ -152,7 +152,7 @@ func worksInATeam(tm realTeam, c realConnector) {
 	for _, reply := range []string{"resumed", "again"} {
 		tm.crux("restart", "a")
 		equal(tm, tm.ask("a", "SAY:"+reply), reply)
-		equal(tm, remembers(tm.request("SAY:"+reply), "a heron"), true)
+		equal(tm, historyContains(tm.request("SAY:"+reply), "a heron"), true)
 	}
 	equal(tm, tm.ask("a", strings.Repeat("a line of sixteen\n", 55_000)+"SAY:long"), "long")
 }

@@ -15,9 +15,9 @@ func TestCommandConnectorsGiveTheWholeReplyOrFail(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t, "agents: {claude: {plugin: claudecode}, codex: {plugin: 'lua:codex'}, cursor: {plugin: cursor}}")
 	script := filepath.Join(tm.logs, "script")
-	tm.standIn("claude", fmt.Sprintf(". %q", script))
-	tm.standIn("codex", fmt.Sprintf(". %q", script))
-	tm.standIn("cursor-agent", fmt.Sprintf("exec %q", acpBinary()))
+	tm.stubProgram("claude", fmt.Sprintf(". %q", script))
+	tm.stubProgram("codex", fmt.Sprintf(". %q", script))
+	tm.stubProgram("cursor-agent", fmt.Sprintf("exec %q", acpBinary()))
 	tm.crux("up")
 	const (
 		crash   = `echo connect ECONNREFUSED 127.0.0.1:5432 >&2; exit 1`
@@ -46,7 +46,7 @@ func TestCommandConnectorsGiveTheWholeReplyOrFail(t *testing.T) {
 		id := tm.crux("send", c.agent, c.script)
 		tm.eventually("the message to end, or to be queued again", func() bool {
 			m := tm.message(id)
-			return !m.Status.Open() || m.Error != ""
+			return !m.Status.IsOpen() || m.Error != ""
 		})
 		m := tm.message(id)
 		if failed := m.Status == types.StatusFailed && strings.Contains(m.Error, c.failure); m.Reply != c.reply || failed != (c.failure != "") {

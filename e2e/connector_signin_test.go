@@ -31,7 +31,7 @@ func TestReconOfGeminiAndOpenCodeBehindACloudOrAGateway(t *testing.T) {
 		{agent: "opencode", path: "opencode.json", content: `{"provider": {"ours": {"options": {"apiKey": "{env:UNSET}"}}}}`},
 	} {
 		tm := newTeam(t, "agents: {}")
-		tm.standIn(test.agent, "")
+		tm.stubProgram(test.agent, "")
 		maps.Copy(tm.env, test.env)
 		if test.path != "" {
 			tm.write(filepath.Join(tm.root, test.path), test.content)

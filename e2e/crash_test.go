@@ -43,9 +43,9 @@ routes: [{from: a, to: b, template: 'say {{.Reply}}'}]`)
 		tm.crux("up")
 	}
 	tm.crux("wait", "--idle")
-	tm.took("a", texts...)
-	tm.took("b", texts...)
-	tm.took("c", lines...)
+	tm.expectPrompts("a", texts...)
+	tm.expectPrompts("b", texts...)
+	tm.expectPrompts("c", lines...)
 	for _, m := range tm.messages() {
 		equal(t, m.Status, types.StatusDone)
 		equal(t, m.Reply, strings.ReplaceAll(m.Text, "say ", ""))
@@ -62,24 +62,24 @@ func TestReplyGivenMeanwhileIsCollected(t *testing.T) {
 	tm.awaitStatus("m1", types.StatusDelivered)
 	pane := tm.agent("a").Pane
 	tm.killSupervisor()
-	tm.refused(1, "not running", "status")
-	tm.open("gate")
+	tm.mustFail(1, "not running", "status")
+	tm.openGate("gate")
 	tm.eventually("the reply", func() bool { return strings.Contains(tm.tmux("capture-pane", "-p", "-t", pane), "released") })
 	tm.crux("up")
-	equal(t, tm.succeeded(waiting(), "send"), "released gate")
+	equal(t, tm.mustSucceed(waiting(), "send"), "released gate")
 	tm.ask("a", "still\nbracketed")
-	tm.took("a", "hold gate", "still\nbracketed")
+	tm.expectPrompts("a", "hold gate", "still\nbracketed")
 }
 
 func TestSupervisorKilledBetweenPasteAndTaking(t *testing.T) {
 	tm := startTeam(t, "agents: {a: {plugin: fake, args: [-deaf, ears]}}")
 	id := tm.crux("send", "a", "say once")
-	tm.eventually("an ignored Enter", func() bool { return len(tm.log("a.ignored")) > 0 })
+	tm.eventually("an ignored Enter", func() bool { return len(tm.readLog("a.ignored")) > 0 })
 	tm.killSupervisor()
-	tm.open("ears")
+	tm.openGate("ears")
 	tm.crux("up")
 	equal(t, tm.crux("wait", id), "once")
-	tm.took("a", "say once")
+	tm.expectPrompts("a", "say once")
 }
 
 func TestTmuxOrMachineDies(t *testing.T) {
@@ -87,8 +87,8 @@ func TestTmuxOrMachineDies(t *testing.T) {
 	for _, machine := range []bool{false, true} {
 		t.Run(fmt.Sprint("machine=", machine), func(t *testing.T) {
 			tm := startTeam(t, "agents: {a: {plugin: fake}, b: {plugin: fake, restart: never}}")
-			running, queued := tm.running("a", "hold gate"), tm.crux("send", "a", "say queued")
-			server, before := tm.number(tm.tmux("display", "-p", "#{pid}")), tm.agent("b")
+			running, queued := tm.startTurn("a", "hold gate"), tm.crux("send", "a", "say queued")
+			server, before := tm.atoi(tm.tmux("display", "-p", "#{pid}")), tm.agent("b")
 			if machine {
 				tm.killSupervisor()
 			}
@@ -99,7 +99,7 @@ func TestTmuxOrMachineDies(t *testing.T) {
 			}
 			equal(t, tm.crux("wait", queued), "queued")
 			equal(t, tm.message(running).Status, types.StatusFailed)
-			tm.took("a", "hold gate", "say queued")
+			tm.expectPrompts("a", "hold gate", "say queued")
 			tm.awaitAgent("b", "to return", func(b api.Agent) bool { return b.State == types.StateReady && b.PID != before.PID })
 		})
 	}
@@ -113,7 +113,7 @@ agents: {missing: {plugin: missing}, dying: {plugin: dying}, lost: {plugin: fake
   missing: {binary: not-installed-yet, ready_pattern: '^> $', args: [-dir, %[2]q]}
   dying: {binary: sh, args: [-c, 'echo run >>runs; echo no licence found; exit 3'], ready_pattern: '^> $'}
 `, fakeBinary, tm.logs))
-	tm.refused(1, "exited", "up")
+	tm.mustFail(1, "exited", "up")
 	equal(t, tm.ask("a", "say fine"), "fine")
 	id := tm.crux("send", "missing", "say at last")
 	contains(t, tm.awaitDetail("missing", "gave up").Detail, "cannot run not-installed-yet")
@@ -123,20 +123,20 @@ agents: {missing: {plugin: missing}, dying: {plugin: dying}, lost: {plugin: fake
 	equal(t, dying.State, types.StateExited)
 	runs, _ := os.ReadFile(filepath.Join(tm.root, "runs"))
 	equal(t, strings.Count(string(runs), "run"), dying.Restarts+1)
-	tm.refused(4, "needs a person", "wait", id, "--no-input")
+	tm.mustFail(4, "needs a person", "wait", id, "--no-input")
 
 	must(t, os.Symlink(fakeBinary, filepath.Join(tm.home, "not-installed-yet")))
 	tm.env["PATH"] += ":" + tm.home
-	tm.refused(1, "exited", "up")
+	tm.mustFail(1, "exited", "up")
 	equal(t, tm.crux("wait", id), "at last")
 }
 
 func TestRestartPolicies(t *testing.T) {
 	tm := startTeam(t, "agents: {failure: {plugin: fake}, always: {plugin: fake, restart: always}, never: {plugin: fake, restart: never}}")
 	for _, exit := range [][2]string{{"failure", "exit 1"}, {"always", "exit 0"}} {
-		tm.refused(1, "during this message", "send", exit[0], exit[1], "--wait")
+		tm.mustFail(1, "during this message", "send", exit[0], exit[1], "--wait")
 		equal(t, tm.ask(exit[0], "say back"), "back")
-		tm.took(exit[0], exit[1], "say back")
+		tm.expectPrompts(exit[0], exit[1], "say back")
 		equal(t, tm.agent(exit[0]).Restarts, 1)
 	}
 	tm.crux("send", "failure", "exit 0")
@@ -161,7 +161,7 @@ func TestOneSupervisor(t *testing.T) {
 		}
 		var outputs []string
 		for _, up := range ups {
-			outputs = append(outputs, tm.succeeded(up(), "up"))
+			outputs = append(outputs, tm.mustSucceed(up(), "up"))
 		}
 		for _, output := range outputs {
 			contains(t, output, fmt.Sprintf(`"supervisor":{"pid":%d}`, tm.status().Supervisor.PID))
@@ -179,8 +179,8 @@ func TestNoProcessIsLeftAndNoOtherTouched(t *testing.T) {
 			outside := exec.Command(fakeBinary, "-child", "-dir", t.TempDir())
 			must(t, outside.Start())
 			defer func() { _, _ = outside.Process.Kill(), outside.Wait() }()
-			tm.eventually("the children", func() bool { return len(tm.log("pids")) == 4 })
-			pids := tm.log("pids")
+			tm.eventually("the children", func() bool { return len(tm.readLog("pids")) == 4 })
+			pids := tm.readLog("pids")
 			if way == "restart" {
 				tm.crux("restart", "a")
 			} else {
@@ -189,29 +189,29 @@ func TestNoProcessIsLeftAndNoOtherTouched(t *testing.T) {
 				if strings.Contains(way, "crash") {
 					tm.killSupervisor()
 				} else if strings.Contains(way, "stopped") {
-					must(t, syscall.Kill(tm.number(server), syscall.SIGSTOP))
+					must(t, syscall.Kill(tm.atoi(server), syscall.SIGSTOP))
 				}
 				tm.crux("down")
 			}
 			for _, pid := range pids {
-				if tm.alive(tm.number(pid)) {
+				if tm.isAlive(tm.atoi(pid)) {
 					t.Errorf("process %s is left", pid)
 				}
 			}
-			equal(t, tm.alive(outside.Process.Pid), true)
+			equal(t, tm.isAlive(outside.Process.Pid), true)
 		})
 	}
 }
 
 func TestDownKeepsQueues(t *testing.T) {
 	tm := startTeam(t, oneFake)
-	running, queued := tm.running("a", "hold gate"), tm.crux("send", "a", "say queued")
+	running, queued := tm.startTurn("a", "hold gate"), tm.crux("send", "a", "say queued")
 	tm.crux("down")
-	tm.refused(1, "not running", "send", "a", "hello")
+	tm.mustFail(1, "not running", "send", "a", "hello")
 	tm.crux("up")
 	equal(t, tm.crux("wait", queued), "queued")
-	tm.refused(1, "stopped by crux down", "wait", running)
-	tm.took("a", "hold gate", "say queued")
+	tm.mustFail(1, "stopped by crux down", "wait", running)
+	tm.expectPrompts("a", "hold gate", "say queued")
 }
 
 func TestAgentDiesAroundAPaste(t *testing.T) {
@@ -226,13 +226,13 @@ func TestAgentDiesAroundAPaste(t *testing.T) {
 	tm.kill(pid)
 	tm.crux("resume", "a")
 	equal(t, tm.crux("wait", id), "again")
-	tm.took("a", "say survived", "say again")
+	tm.expectPrompts("a", "say survived", "say again")
 	equal(t, tm.tmux("display", "-p", "#{pid}"), server)
 }
 
 func TestFlood(t *testing.T) {
 	tm := startTeam(t, "agents: {loud: {plugin: fake}, a: {plugin: fake}}")
-	flood, quiet := tm.running("loud", "flood"), tm.agent("a").Pane
+	flood, quiet := tm.startTurn("loud", "flood"), tm.agent("a").Pane
 	for _, text := range numbered("%d", 20) {
 		equal(t, tm.ask("a", "say "+text), text)
 	}

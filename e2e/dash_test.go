@@ -52,8 +52,8 @@ func (term terminal) step(shows string, keys ...string) {
 
 func TestDashSendsAndSteers(t *testing.T) {
 	tm := startTeam(t, pair)
-	tm.refused(1, "needs a terminal", "dash")
-	tm.refused(2, "crux status --json", "dash", "--json")
+	tm.mustFail(1, "needs a terminal", "dash")
+	tm.mustFail(2, "crux status --json", "dash", "--json")
 	term := tm.newDash(false)
 	term.step("To b", "j", "s", "say one", "C-j")
 	term.run("set-buffer", "say twö\nsay q", ";", "paste-buffer", "-p")
@@ -81,7 +81,7 @@ func TestDashSendsAndSteers(t *testing.T) {
 	equal(t, tm.agent("b").PID, pid)
 	term.step("b is starting again", "x", "R", "y")
 	tm.awaitAgent("b", "to be new", func(b api.Agent) bool { return b.PID != pid })
-	tm.took("a")
+	tm.expectPrompts("a")
 	term.press("q")
 	term.awaitSuccess()
 }
@@ -115,7 +115,7 @@ func TestDashAnswersTheRequestOnScreen(t *testing.T) {
 func TestDashThreads(t *testing.T) {
 	tm := startTeam(t, pair+"\nroutes: [{from: a, to: b, template: 'say checked {{.Reply}}'}]")
 	tm.ask("a", "say parser")
-	tm.refused(1, "broken", "send", "b", "once Error: broken", "--wait")
+	tm.mustFail(1, "broken", "send", "b", "once Error: broken", "--wait")
 	term := tm.newDash(false)
 	term.step("! broken", "2")
 	term.step("Retry m3 to b", "r")
@@ -126,7 +126,7 @@ func TestDashThreads(t *testing.T) {
 	term.awaitScreen("user → a")
 	term.awaitGone("broken")
 
-	id := tm.running("b", "hold gate")
+	id := tm.startTurn("b", "hold gate")
 	term.step("Threads with hold", "/", "C-u", "hold", "Enter")
 	term.awaitScreen("● delivered")
 	term.step(id+" selected", "Enter")
@@ -139,11 +139,11 @@ func TestDashJumpsAndComesBack(t *testing.T) {
 		term := tm.newDash(nested)
 		term.step(prefix+" d back to the dashboard", "j", "Enter")
 		term.step("\nby "+prefix+"\n", "say by "+prefix, "Enter")
-		term.command(prefix, "d")
+		term.pressPrefixed(prefix, "d")
 		term.awaitScreen("▸ b")
 		term.step("▸ a", "k")
 	}
-	equal(t, len(tm.log("b")), 2)
+	equal(t, len(tm.readLog("b")), 2)
 	equal(t, tm.tmux("list-sessions", "-F", "#{session_name}"), "crux")
 }
 
@@ -160,7 +160,7 @@ func TestDashOutlastsResizesAndTheSupervisor(t *testing.T) {
 	tm.crux("up")
 	term.awaitGone("offline")
 	term.step("\nhalf and whole\n", " and whole", "Enter")
-	tm.took("a", "say half and whole")
+	tm.expectPrompts("a", "say half and whole")
 }
 
 func TestDashShowsColoursButNoControls(t *testing.T) {
@@ -184,12 +184,12 @@ func TestDashShowsColoursButNoControls(t *testing.T) {
 
 func TestStoppedDashHoldsUpNoDelivery(t *testing.T) {
 	tm := startTeam(t, pair)
-	tm.running("a", "flood")
+	tm.startTurn("a", "flood")
 	// tmux continues a pane's own process if that stops, so a shell stands between.
 	term := tm.newTerminal(false, "sh", "-c", `"$0" dash; exit`, cruxBinary)
 	term.awaitScreen("flood flood")
 	shell := term.run("display", "-p", "#{pane_pid}")
-	pid := tm.number(tm.succeeded(tm.start("", "pgrep", "-P", shell)(), "pgrep"))
+	pid := tm.atoi(tm.mustSucceed(tm.start("", "pgrep", "-P", shell)(), "pgrep"))
 	must(t, syscall.Kill(pid, syscall.SIGSTOP))
 	defer func() { _ = syscall.Kill(pid, syscall.SIGCONT) }() // also if the test fails
 	for _, text := range numbered("%d", 5) {

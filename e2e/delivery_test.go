@@ -19,9 +19,9 @@ func TestFiftySendersAtOnce(t *testing.T) {
 		senders = append(senders, tm.start("", cruxBinary, "send", "a", text, "--wait"))
 	}
 	for i, sender := range senders {
-		equal(t, "say "+tm.succeeded(sender(), texts[i]), texts[i])
+		equal(t, "say "+tm.mustSucceed(sender(), texts[i]), texts[i])
 	}
-	equal(t, fmt.Sprint(slices.Sorted(slices.Values(tm.log("a")))), fmt.Sprint(texts))
+	equal(t, fmt.Sprint(slices.Sorted(slices.Values(tm.readLog("a")))), fmt.Sprint(texts))
 }
 
 func TestSentWhileStartingOrBusy(t *testing.T) {
@@ -32,17 +32,17 @@ func TestSentWhileStartingOrBusy(t *testing.T) {
 	first := tm.crux("send", "a", "hold work")
 	equal(t, tm.agent("a").State, types.StateStarting)
 	equal(t, tm.message(first).Status, types.StatusQueued)
-	tm.open("start")
-	tm.succeeded(up(), "up")
+	tm.openGate("start")
+	tm.mustSucceed(up(), "up")
 	tm.awaitStatus(first, types.StatusDelivered)
 
 	tm.crux("send", "a", "say low", "--priority", "low")
 	tm.crux("send", "a", "say normal")
 	tm.crux("send", "a", "say high", "--priority", "high")
 	equal(t, tm.agent("a").Queued, 3)
-	tm.open("work")
+	tm.openGate("work")
 	tm.crux("wait", "--idle")
-	tm.took("a", "hold work", "say high", "say normal", "say low")
+	tm.expectPrompts("a", "hold work", "say high", "say normal", "say low")
 }
 
 func TestTextArrivesIntact(t *testing.T) {
@@ -64,7 +64,7 @@ func TestTextArrivesIntact(t *testing.T) {
 			for _, text := range texts {
 				equal(t, tm.ask("a", text), fmt.Sprint("got ", len(text), " bytes"))
 			}
-			tm.took("a", texts...)
+			tm.expectPrompts("a", texts...)
 		})
 	}
 }
@@ -72,7 +72,7 @@ func TestTextArrivesIntact(t *testing.T) {
 func TestControlBytesStayOut(t *testing.T) {
 	tm := startTeam(t, oneFake)
 	tm.ask("a", "a\x1b[201~b\x03c\x00d\r\ne\u009bf")
-	tm.took("a", "a[201~bcd\nef")
+	tm.expectPrompts("a", "a[201~bcd\nef")
 }
 
 func TestOversizeAndFullQueueAreRefused(t *testing.T) {
@@ -83,10 +83,10 @@ func TestOversizeAndFullQueueAreRefused(t *testing.T) {
 	tm.crux("pause", "a")
 	tm.crux("send", "a", "one")
 	tm.crux("send", "a", "two")
-	tm.refused(1, "queue is full", "send", "a", "three")
+	tm.mustFail(1, "queue is full", "send", "a", "three")
 	tm.crux("resume", "a")
 	tm.crux("wait", "--idle")
-	tm.took("a", "one", "two")
+	tm.expectPrompts("a", "one", "two")
 }
 
 func TestToolThatReadsPlainLines(t *testing.T) {
@@ -95,27 +95,27 @@ func TestToolThatReadsPlainLines(t *testing.T) {
 	equal(t, strings.Replace(reply, "       ", "\t", 1), "one\nt\two\nline 1\nline 2") // older tmux keeps a tab as spaces
 	fits := strings.Repeat("x", 1023)
 	equal(t, tm.ask("a", fits), "got 1023 bytes")
-	tm.refused(1, "line 2 has 4096 bytes", "send", "a", "say first\n"+strings.Repeat("x", 4096), "--wait")
-	tm.refused(1, "boom", "send", "a", "say Error: boom\nsay never", "--wait")
-	tm.took("a", "say one", "nothing", "say t\two", "lines 2", fits, "say Error: boom")
+	tm.mustFail(1, "line 2 has 4096 bytes", "send", "a", "say first\n"+strings.Repeat("x", 4096), "--wait")
+	tm.mustFail(1, "boom", "send", "a", "say Error: boom\nsay never", "--wait")
+	tm.expectPrompts("a", "say one", "nothing", "say t\two", "lines 2", fits, "say Error: boom")
 }
 
 func TestSwallowedEnter(t *testing.T) {
 	tm := startTeam(t, "agents: {a: {plugin: fake, args: [-swallow, 1]}}")
 	equal(t, tm.ask("a", "say once"), "once")
 	equal(t, tm.ask("a", "two\nlines"), "got 9 bytes")
-	tm.took("a", "say once", "two\nlines")
-	tm.took("a.ignored", "say once", "two\nlines")
+	tm.expectPrompts("a", "say once", "two\nlines")
+	tm.expectPrompts("a.ignored", "say once", "two\nlines")
 }
 
 func TestEnterThatNeverWorks(t *testing.T) {
 	tm := startTeam(t, "agents: {a: {plugin: fake, args: [-deaf, ears]}}")
-	tm.refused(1, "unconfirmed", "send", "a", "say lost", "--wait")
-	tm.open("ears")
+	tm.mustFail(1, "unconfirmed", "send", "a", "say lost", "--wait")
+	tm.openGate("ears")
 	equal(t, tm.ask("a", "say next"), "next")
 	tm.crux("retry", "m1")
 	equal(t, tm.crux("wait", "m1"), "lost")
-	tm.took("a", "say next", "say lost")
+	tm.expectPrompts("a", "say next", "say lost")
 }
 
 func TestEachTurnHasItsOwnWholeReply(t *testing.T) {
@@ -140,13 +140,13 @@ func TestReplyBeyondTheScrollbackSaysSo(t *testing.T) {
 
 func TestRolesAndBroadcasts(t *testing.T) {
 	tm := startTeam(t, "agents: {w: {plugin: fake, replicas: 2}, x: {plugin: fake}}")
-	first, second := tm.running("w", "hold gate"), tm.running("w", "hold gate")
+	first, second := tm.startTurn("w", "hold gate"), tm.startTurn("w", "hold gate")
 	equal(t, tm.message(first).Agent != tm.message(second).Agent, true)
-	tm.open("gate")
+	tm.openGate("gate")
 	equal(t, tm.ask("@w", "env CRUX_AGENT"), "w-1:\nw-1\nw-2:\nw-2")
 	equal(t, len(decode[[]types.Message](tm, "send", "@all", "nothing", "--wait")), 3)
-	tm.took("x", "nothing")
-	tm.refused(2, "use one of w, w-1, w-2, x", "send", "nobody", "hello")
+	tm.expectPrompts("x", "nothing")
+	tm.mustFail(2, "use one of w, w-1, w-2, x", "send", "nobody", "hello")
 }
 
 func TestKeyMakesASendRepeatable(t *testing.T) {
@@ -155,7 +155,7 @@ func TestKeyMakesASendRepeatable(t *testing.T) {
 	tm.killSupervisor()
 	tm.crux("up")
 	equal(t, tm.ask("a", "say once", "--key", "k"), "once")
-	tm.took("a", "say once")
+	tm.expectPrompts("a", "say once")
 }
 
 func TestLoopStopsAtMaxHops(t *testing.T) {
@@ -165,7 +165,7 @@ routes: [{from: a, to: b}, {from: b, to: a}]
 limits: {max_hops: 5}`)
 	tm.crux("send", "a", "start")
 	tm.crux("wait", "--idle")
-	equal(t, len(tm.log("a"))+len(tm.log("b")), 6)
+	equal(t, len(tm.readLog("a"))+len(tm.readLog("b")), 6)
 	contains(t, tm.crux("status"), "max_hops")
 	contains(t, tm.crux("events"), "max_hops")
 }
@@ -187,7 +187,7 @@ func TestFanOutIsNoLoop(t *testing.T) {
 	tm.crux("up")
 	tm.ask("lead", `for i in $(seq 50); do "$CRUX" send w "say $i" --type status >/dev/null; done`)
 	tm.crux("wait", "--idle")
-	tm.took("w", numbered("say %d", 50)...)
+	tm.expectPrompts("w", numbered("say %d", 50)...)
 	last := tm.message("m51")
 	equal(t, fmt.Sprint(last.From, " ", last.Thread, " ", last.Hops), "lead m1 1")
 }

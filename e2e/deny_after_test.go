@@ -18,17 +18,17 @@ agents:
 	tm.crux("wait", "--idle", "--no-input")
 
 	// The agent changes nothing, so each task does need a person, but only after the denial.
-	tm.refused(4, "has changed nothing", "task", "add", "ask", "--wait", "--no-input")
+	tm.mustFail(4, "has changed nothing", "task", "add", "ask", "--wait", "--no-input")
 	plan := filepath.Join(tm.home, "plan.yaml")
 	tm.write(plan, "tasks: [{id: planned, text: ask}]")
-	tm.refused(4, "has changed nothing", "run", plan)
+	tm.mustFail(4, "has changed nothing", "run", plan)
 
 	// Whoever waits is told of the request, and may still answer it.
 	tm.crux("send", "patient", "ask")
 	tm.awaitApproval("patient")
 	equal(t, tm.agent("patient").NeedsPerson, false)
-	tm.refused(3, "deny_after", "wait", "--idle", "--no-input", "--timeout", "500ms")
+	tm.mustFail(3, "deny_after", "wait", "--idle", "--no-input", "--timeout", "500ms")
 	tm.crux("pause", "patient")
 	equal(t, tm.agent("patient").NeedsPerson, true)
-	tm.refused(4, "needs a person", "send", "day", "ask", "--wait", "--no-input")
+	tm.mustFail(4, "needs a person", "send", "day", "ask", "--wait", "--no-input")
 }

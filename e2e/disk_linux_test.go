@@ -19,13 +19,13 @@ import (
 // A limit on the size of files makes writes fail as a full disk does, for any user.
 func TestFullDisk(t *testing.T) {
 	tm := startTeam(t, oneFake)
-	running, queued := tm.running("a", "hold gate"), tm.crux("send", "a", "say accepted")
+	running, queued := tm.startTurn("a", "hold gate"), tm.crux("send", "a", "say accepted")
 	limit := func(size uint64) { must(t, limitFiles(tm.status().Supervisor.PID, size)) }
 	wal, err := os.Stat(project.Project(tm.root).State("crux.db-wal"))
 	must(t, err)
 	limit(uint64(wal.Size()))
-	tm.refused(1, "could not be stored", "send", "a", "say refused")
-	tm.open("gate")
+	tm.mustFail(1, "could not be stored", "send", "a", "say refused")
+	tm.openGate("gate")
 	tm.awaitState("a", types.StateReady)
 	equal(t, tm.message(running).Status, types.StatusDelivered) // not reported before it is stored
 	contains(t, strings.Join(tm.status().Problems, "\n"), "sends are refused")
@@ -33,7 +33,7 @@ func TestFullDisk(t *testing.T) {
 	limit(unix.RLIM_INFINITY)
 	equal(t, tm.crux("wait", running), "released gate")
 	equal(t, tm.crux("wait", queued), "accepted")
-	tm.took("a", "hold gate", "say accepted")
+	tm.expectPrompts("a", "hold gate", "say accepted")
 	equal(t, len(tm.status().Problems), 0)
 	tm.awaitState("a", types.StateReady)
 	equal(t, tm.states("a"), "starting ready busy ready busy ready")
@@ -56,7 +56,7 @@ func TestFullDiskIsNoCrashLoop(t *testing.T) {
 
 func TestRestartOnAFullDiskKeepsTheOnlyRecordOfATurn(t *testing.T) {
 	tm := startACP(t, "agents: {a: {$ACP}}")
-	id, gate := tm.running("a", "hold gate"), filepath.Join(tm.logs, "gate")
+	id, gate := tm.startTurn("a", "hold gate"), filepath.Join(tm.logs, "gate")
 	must(t, limitFiles(tm.status().Supervisor.PID, 0))
 	tm.awaitPane("a", "a · busy")
 	tm.write(gate, "")

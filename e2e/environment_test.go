@@ -63,8 +63,8 @@ func TestAwkwardNames(t *testing.T) {
 	equal(t, first.status().Project, second.status().Project)
 	equal(t, first.ask(name, "env PWD"), first.root)
 	equal(t, second.ask("the #{pane_id} role", "env CRUX_AGENT"), name)
-	first.took(name, "env PWD")
-	second.took(name, "env CRUX_AGENT")
+	first.expectPrompts(name, "env PWD")
+	second.expectPrompts(name, "env CRUX_AGENT")
 
 	term := first.newTerminal(false, cruxBinary, "attach")
 	term.awaitScreen(`#1 #(touch pwned); (the #{pane_id} role)`)
@@ -89,7 +89,7 @@ func TestNoLocale(t *testing.T) {
 			}
 			tm.crux("up")
 			equal(t, tm.ask("a", "say naïve 日本語 🙂"), "naïve 日本語 🙂")
-			tm.took("a", "say naïve 日本語 🙂")
+			tm.expectPrompts("a", "say naïve 日本語 🙂")
 		})
 	}
 }
@@ -149,8 +149,8 @@ func TestPersonRearrangesPanes(t *testing.T) {
 		sent = append(sent, "say "+reply)
 		equal(t, tm.ask("a", "say "+reply), reply)
 	}
-	tm.took("a", sent...)
-	tm.took("b")
+	tm.expectPrompts("a", sent...)
+	tm.expectPrompts("b")
 	equal(t, tm.status().Tmux.Session, "mine")
 	tm.tmux("send-keys", "-t", split, "last", "Enter")
 	tm.eventually("the new pane to echo", func() bool { seen, _ := os.ReadFile(spy); return len(seen) > 0 })
@@ -162,9 +162,9 @@ func TestResizeDuringATurn(t *testing.T) {
 	tm := startTeam(t, oneFake)
 	long := strings.Repeat("wide ", 70) + "end"
 	equal(t, tm.ask("a", "say "+long), long)
-	id := tm.running("a", "hold gate")
+	id := tm.startTurn("a", "hold gate")
 	tm.tmux("resize-window", "-t", tm.agent("a").Pane, "-x", "23", "-y", "7")
-	tm.open("gate")
+	tm.openGate("gate")
 	equal(t, tm.crux("wait", id), "released gate")
 }
 

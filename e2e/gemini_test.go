@@ -16,9 +16,9 @@ import (
 	"crux/pkg/types"
 )
 
-var geminiCLI = conforming(kind{
+var geminiCLI = registerKind(agentKind{
 	plugin: "gemini", prepare: realagent.Gemini, interrupt: []string{"Escape"}, allow: []string{"1"},
-	forgets: true, shortLines: true,
+	dropsFailedPrompt: true, needsShortLines: true,
 })
 
 func TestGeminiKeepsTheUsersSettings(t *testing.T) {
@@ -74,8 +74,8 @@ func TestGeminiSessionsOutliveATeammatesStart(t *testing.T) {
 	tm.ask("b", "started")
 	tm.crux("restart", "a")
 	tm.ask("a", "resumed")
-	equal(t, remembers(tm.request("resumed"), "swordfish"), true)
-	equal(t, remembers(tm.request("resumed"), "forget this"), false)
+	equal(t, historyContains(tm.request("resumed"), "swordfish"), true)
+	equal(t, historyContains(tm.request("resumed"), "forget this"), false)
 	equal(t, knows(tm.request("resumed"), "Answer in Python."), true)
 }
 
@@ -85,7 +85,7 @@ func TestGeminiUsageLimit(t *testing.T) {
 	parked := tm.awaitAgent("a", "to be parked", func(a api.Agent) bool { return a.Until != nil })
 	equal(t, parked.State, types.StateRateLimited)
 	equal(t, parked.Until.Sub(tm.model.LimitReset()).Abs() <= time.Minute, true) // the dialog leaves out seconds
-	equal(t, tm.sent("FAIL:limit"), 1)
+	equal(t, tm.countRequests("FAIL:limit"), 1)
 	tm.crux("resume", "a")
 	equal(t, tm.crux("wait", id), "sent again")
 }
@@ -108,20 +108,20 @@ func TestGeminiInAWorktree(t *testing.T) {
 	equal(t, request.Summary, "run_shell_command: "+long)
 	tm.crux("deny", request.ID)
 	tm.crux("wait", denied)
-	equal(t, remembers(tm.request("was denied"), "paint the shed"), true)
+	equal(t, historyContains(tm.request("was denied"), "paint the shed"), true)
 	equal(t, knows(tm.request("was denied"), "Answer in Python."), true)
 
 	commitsUnasked(t, tm, repo)
 	contains(t, tm.crux("events"), "run_shell_command ended  make test 2>&1 | tail")
 
 	blocked, next := tm.crux("send", "a", "a forbidden word"), tm.crux("send", "a", "LONG:2000")
-	tm.refused(1, "not that word", "wait", blocked)
+	tm.mustFail(1, "not that word", "wait", blocked)
 	equal(t, tm.crux("wait", next), mockapi.LongReply(2000))
 
 	tm.ask("a", "LONG:100") // a compression keeps the end
 	tm.ask("a", "/compress", "--raw")
 	tm.ask("a", "compressed")
-	equal(t, remembers(tm.request("compressed"), "git add -A"), false)
+	equal(t, historyContains(tm.request("compressed"), "git add -A"), false)
 	equal(t, knows(tm.request("compressed"), "Answer in Python.\n---[end of server instructions]"), true)
 
 	tm.crux("ask", "gemini", "--permission", "elevated", "BASH:git commit --allow-empty -m 'By the connector'")

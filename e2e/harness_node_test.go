@@ -90,7 +90,7 @@ type nodeTeam struct {
 	name string
 	hub  *hubTeam
 	// wrapper is a command that goes before the one that runs the node.
-	under   []string
+	wrapper []string
 	process *exec.Cmd
 	ended   chan struct{}
 }
@@ -101,7 +101,7 @@ func (hub *hubTeam) newNode(name string) *nodeTeam {
 	node := &nodeTeam{team: newTeamIn(hub.TB, name, ""), name: name, hub: hub}
 	hub.Cleanup(func() {
 		if node.Failed() {
-			node.Logf("node %s printed:\n%s", name, lastOf(node.output()))
+			node.Logf("node %s printed:\n%s", name, tail(node.output()))
 		}
 		if node.process != nil {
 			node.stop()
@@ -111,7 +111,7 @@ func (hub *hubTeam) newNode(name string) *nodeTeam {
 }
 
 // joinNewNode returns a new node that is online.
-func (hub *hubTeam) joined(name string, flags ...string) *nodeTeam {
+func (hub *hubTeam) joinNewNode(name string, flags ...string) *nodeTeam {
 	hub.Helper()
 	node := hub.newNode(name)
 	node.join(flags...)
@@ -134,7 +134,7 @@ func (node *nodeTeam) run(args ...string) {
 	out, err := os.OpenFile(filepath.Join(node.logs, "output"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	must(node, err)
 	defer out.Close()
-	argv := slices.Concat(node.under, []string{node.hub.program, "node", "join"}, args)
+	argv := slices.Concat(node.wrapper, []string{node.hub.program, "node", "join"}, args)
 	process := exec.Command(argv[0], argv[1:]...)
 	process.Dir = node.root
 	process.Env = node.environ()
@@ -163,11 +163,11 @@ func (node *nodeTeam) await(state api.NodeState) api.Node {
 }
 
 // awaitExit waits for the node's process to exit, and returns its status.
-func (node *nodeTeam) exit() int {
+func (node *nodeTeam) awaitExit() int {
 	node.Helper()
 	select {
 	case <-node.ended:
-	case <-time.After(patience):
+	case <-time.After(hangTimeout):
 		_ = node.process.Process.Kill()
 		node.Fatalf("node %s did not end", node.name)
 	}
@@ -178,12 +178,12 @@ func (node *nodeTeam) exit() int {
 func (node *nodeTeam) stop() int {
 	node.Helper()
 	_ = node.process.Process.Signal(syscall.SIGINT) // it may have ended
-	return node.exit()
+	return node.awaitExit()
 }
 
 // crash is kill -9, which the node's agents outlive.
 func (node *nodeTeam) crash() {
 	node.Helper()
 	must(node, node.process.Process.Kill())
-	node.exit()
+	node.awaitExit()
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // agentKind is a real agent, with the ways in which it differs from the others.
-type kind struct {
+type agentKind struct {
 	plugin  string
 	prepare func(home, url string, projects ...string) (realagent.Agent, error)
 	// interrupt holds the keys that stop a turn, and allow those that pick "yes, once" in a permission dialog.
@@ -24,16 +24,16 @@ type kind struct {
 	// provider goes before a model's name, for an agent that serves several.
 	provider string
 	// dropsFailedPrompt is true if the agent drops a prompt that its API refused, so that crux sends it again.
-	forgets bool
+	dropsFailedPrompt bool
 	// needsShortLines is true if the agent freezes for minutes on one line of 100 KB.
-	shortLines bool
+	needsShortLines bool
 }
 
-// kinds are the agents that the conformance suite runs.
-var kinds []kind
+// agentKinds are the agents that the conformance suite runs.
+var agentKinds []agentKind
 
-func conforming(k kind) kind {
-	kinds = append(kinds, k)
+func registerKind(k agentKind) agentKind {
+	agentKinds = append(agentKinds, k)
 	return k
 }
 
@@ -45,7 +45,7 @@ type realTeam struct {
 
 // newRealTeam creates a team with real agents, and marks the test as parallel. It runs crux without the race detector,
 // which would add half to the test's cost. The mixed team and the lead teams turn it on, and together cover every adapter.
-func newRealTeam(t *testing.T, config string, members ...kind) realTeam {
+func newRealTeam(t *testing.T, config string, members ...agentKind) realTeam {
 	t.Helper()
 	t.Parallel()
 	model := mockapi.Start()
@@ -57,15 +57,15 @@ func newRealTeam(t *testing.T, config string, members ...kind) realTeam {
 }
 
 // isUntuned reports whether the agents run without realagent's Tune, as in `make newest` and with -thorough.
-func untuned() bool { return *thorough || os.Getenv(realagent.SetVariable) != "" }
+func isUntuned() bool { return *thorough || os.Getenv(realagent.AgentsDirVariable) != "" }
 
 // install sets agents up in the team's home, to use its mock model.
-func (tm realTeam) install(members ...kind) {
+func (tm realTeam) install(members ...agentKind) {
 	tm.Helper()
 	for _, member := range members {
 		agent, err := member.prepare(tm.home, tm.model.URL, tm.root)
 		must(tm, err)
-		if !untuned() {
+		if !isUntuned() {
 			agent.Tune()
 		}
 		maps.Copy(tm.env, agent.Env)
@@ -73,13 +73,13 @@ func (tm realTeam) install(members ...kind) {
 }
 
 // disableAnimations turns off OpenCode's animations, which take a quarter of a core. OpenCode's own tests keep them.
-func (tm realTeam) spareTheProcessor() {
-	if !untuned() && tm.env["OPENCODE_MODELS_PATH"] != "" {
+func (tm realTeam) disableAnimations() {
+	if !isUntuned() && tm.env["OPENCODE_MODELS_PATH"] != "" {
 		tm.write(filepath.Join(tm.home, ".local", "state", "opencode", "kv.json"), `{"animations_enabled": false}`)
 	}
 }
 
-func startReal(t *testing.T, k kind, config string) realTeam {
+func startReal(t *testing.T, k agentKind, config string) realTeam {
 	t.Helper()
 	tm := newRealTeam(t, config, k)
 	tm.crux("up")
@@ -89,7 +89,7 @@ func startReal(t *testing.T, k kind, config string) realTeam {
 // request waits for the model's first request whose newest text contains part.
 func (tm realTeam) request(part string) mockapi.Request {
 	tm.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), hangTimeout)
 	defer cancel()
 	request, err := tm.model.Wait(ctx, mockapi.Containing(part))
 	must(tm, err)
@@ -97,7 +97,7 @@ func (tm realTeam) request(part string) mockapi.Request {
 }
 
 // countRequests counts the model's requests whose newest text contains part.
-func (tm realTeam) sent(part string) int {
+func (tm realTeam) countRequests(part string) int {
 	return len(slices.DeleteFunc(tm.model.Requests(), func(r mockapi.Request) bool { return !mockapi.Containing(part)(r) }))
 }
 
@@ -106,6 +106,6 @@ func (tm realTeam) exists(name string) bool {
 	return err == nil
 }
 
-func remembers(request mockapi.Request, part string) bool {
+func historyContains(request mockapi.Request, part string) bool {
 	return slices.ContainsFunc(request.History, func(entry mockapi.Entry) bool { return strings.Contains(entry.Text, part) })
 }

@@ -110,12 +110,12 @@ func (tm taskTeam) path(name string) string { return filepath.Join(tm.root, name
 // shell runs a script in the user's checkout.
 func (tm taskTeam) shell(script string, args ...string) string {
 	tm.Helper()
-	return tm.succeeded(tm.start("", "sh", append([]string{"-ec", script, "sh"}, args...)...)(), script)
+	return tm.mustSucceed(tm.start("", "sh", append([]string{"-ec", script, "sh"}, args...)...)(), script)
 }
 
 func (tm taskTeam) git(args ...string) string {
 	tm.Helper()
-	return tm.succeeded(tm.start("", "git", args...)(), args)
+	return tm.mustSucceed(tm.start("", "git", args...)(), args)
 }
 
 func (tm taskTeam) commit(subject string) {
@@ -137,10 +137,10 @@ func (tm taskTeam) audit() {
 			grep -rsqxF -- "$work" . "$PWD-crux" || git log --branches -m -p | grep -qxF -- "+$work" || { echo "lost: $work"; exit 1; }
 		done < "$1/work"`, "sh", tm.logs)()
 	if result.status != 0 {
-		tm.Errorf("audit: %s\n%s", lastOf(result.out), result.err)
+		tm.Errorf("audit: %s\n%s", tail(result.out), result.err)
 	}
 	if tm.Failed() {
-		tm.Logf("tasks:\n%s\nmessages:\n%s\nhistory:\n%s", tm.try("task", "list").out, lastOf(tm.try("messages").out),
+		tm.Logf("tasks:\n%s\nmessages:\n%s\nhistory:\n%s", tm.try("task", "list").out, tail(tm.try("messages").out),
 			tm.start("", "git", "log", "--all", "--graph", "--oneline", "--stat")().out)
 	}
 }
@@ -161,7 +161,7 @@ func (tm taskTeam) scripts(name string, turns []string) {
 }
 
 // prompts returns what the authors of a job were told.
-func (tm taskTeam) prompts(name string) []string { return tm.log(name + ".work") }
+func (tm taskTeam) prompts(name string) []string { return tm.readLog(name + ".work") }
 
 // addTask adds a task for the role dev, with a job of the same name.
 func (tm taskTeam) addTask(id string, turns ...string) {
@@ -178,7 +178,7 @@ func (tm taskTeam) addTasks(tasks ...types.PlannedTask) {
 // awaitTaskThat returns a task as soon as it meets a condition.
 func (tm taskTeam) awaitTaskThat(id, what string, holds func(types.Task) bool) (task types.Task) {
 	tm.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), hangTimeout)
 	defer cancel()
 	client := api.NewClient(project.Project(tm.root))
 	var list api.TaskList
@@ -201,7 +201,7 @@ func (tm taskTeam) awaitTaskThat(id, what string, holds func(types.Task) bool) (
 func (tm taskTeam) awaitTask(id string, status types.TaskStatus) types.Task {
 	tm.Helper()
 	task := tm.awaitTaskThat(id, "to be "+string(status), func(task types.Task) bool {
-		return task.Status == status || task.Status.Ended() || task.Status == types.TaskNeedsInput
+		return task.Status == status || task.Status.HasEnded() || task.Status == types.TaskNeedsInput
 	})
 	if task.Status != status {
 		tm.Fatalf("task %s is %s (%s), want %s", id, task.Status, task.Detail, status)
@@ -218,7 +218,7 @@ func (tm taskTeam) task(id string) types.Task {
 func (tm taskTeam) holders(gate string) (pids []int) {
 	data, _ := os.ReadFile(filepath.Join(tm.logs, gate+".held")) // none until the first
 	for _, pid := range strings.Fields(string(data)) {
-		pids = append(pids, tm.number(pid))
+		pids = append(pids, tm.atoi(pid))
 	}
 	return pids
 }

@@ -22,7 +22,7 @@ import (
 )
 
 // hangTimeout only ends a test that has hung. No test depends on its length.
-const patience = 90 * time.Second
+const hangTimeout = 90 * time.Second
 
 // team is a project in a temporary folder, with a home and an environment of its own.
 type team struct {
@@ -111,17 +111,17 @@ func (tm *team) tearDown() {
 }
 
 func (tm *team) logDiagnostics() {
-	log, _ := os.ReadFile(project.Project(tm.root).Log())
-	tm.Logf("status:\n%s\nevents:\n%s\nlog:\n%s", tm.try("status").out, lastOf(tm.try("events").out), lastOf(string(log)))
+	log, _ := os.ReadFile(project.Project(tm.root).LogFile())
+	tm.Logf("status:\n%s\nevents:\n%s\nlog:\n%s", tm.try("status").out, tail(tm.try("events").out), tail(string(log)))
 	var status api.Team
 	_ = json.Unmarshal([]byte(tm.try("status", "--json").out), &status)
 	for _, agent := range status.Agents[:min(len(status.Agents), 4)] {
-		tm.Logf("%s\n%s", tm.try("explain", agent.Name).out, lastOf(tm.try("peek", agent.Name).out))
+		tm.Logf("%s\n%s", tm.try("explain", agent.Name).out, tail(tm.try("peek", agent.Name).out))
 	}
 }
 
 // tail returns the end of a long text, for a test's log.
-func lastOf(text string) string { return text[max(len(text)-3000, 0):] }
+func tail(text string) string { return text[max(len(text)-3000, 0):] }
 
 func (tm *team) environ() (environ []string) {
 	for name, value := range tm.env {
@@ -141,7 +141,7 @@ func (tm *team) start(stdin, program string, args ...string) func() result {
 	if program == cruxBinary && len(args) > 0 && slices.Contains([]string{"up", "chat"}, args[0]) {
 		program = tm.daemon
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), hangTimeout)
 	cmd := exec.CommandContext(ctx, program, args...)
 	var out, stderr bytes.Buffer
 	cmd.Dir = tm.root
@@ -167,19 +167,19 @@ func (tm *team) try(args ...string) result { return tm.start("", cruxBinary, arg
 // crux runs a crux command that must succeed, and returns its output.
 func (tm *team) crux(args ...string) string {
 	tm.Helper()
-	return tm.succeeded(tm.try(args...), args)
+	return tm.mustSucceed(tm.try(args...), args)
 }
 
-func (tm *team) succeeded(result result, what any) string {
+func (tm *team) mustSucceed(result result, what any) string {
 	tm.Helper()
 	if result.status != 0 {
-		tm.Fatalf("%.200q: status %d\n%s\n%s", what, result.status, lastOf(result.out), result.err)
+		tm.Fatalf("%.200q: status %d\n%s\n%s", what, result.status, tail(result.out), result.err)
 	}
 	return result.out
 }
 
 // mustFail runs a crux command that must exit with the given status, and print a text that contains why.
-func (tm *team) refused(status int, why string, args ...string) {
+func (tm *team) mustFail(status int, why string, args ...string) {
 	tm.Helper()
 	if result := tm.try(args...); result.status != status || !strings.Contains(result.out+result.err, why) {
 		tm.Fatalf("crux %.200q gave %+v, want status %d and %q", args, result, status, why)
@@ -189,7 +189,7 @@ func (tm *team) refused(status int, why string, args ...string) {
 // ask sends a message and returns the reply.
 func (tm *team) ask(to, text string, flags ...string) string {
 	tm.Helper()
-	return tm.succeeded(tm.start(text, cruxBinary, append([]string{"send", to, "-", "--wait"}, flags...)...)(), text)
+	return tm.mustSucceed(tm.start(text, cruxBinary, append([]string{"send", to, "-", "--wait"}, flags...)...)(), text)
 }
 
 // decode runs a crux command with --json, and decodes its output.
@@ -225,7 +225,7 @@ func (tm *team) message(id string) types.Message {
 // It checks the condition again at each change.
 func (tm *team) awaitTeam(what string, holds func(api.Team) bool) api.Team {
 	tm.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), hangTimeout)
 	defer cancel()
 	client := api.NewClient(project.Project(tm.root))
 	var status api.Team
@@ -273,7 +273,7 @@ func (tm *team) awaitStatus(id string, status types.Status) {
 }
 
 // startTurn sends a message, and returns its id once the agent has taken it.
-func (tm *team) running(to, text string) string {
+func (tm *team) startTurn(to, text string) string {
 	tm.Helper()
 	id := tm.crux("send", to, text)
 	tm.awaitStatus(id, types.StatusDelivered)
@@ -284,7 +284,7 @@ func (tm *team) running(to, text string) string {
 // start a program, so it polls less often the longer it waits.
 func (tm *team) eventually(what string, holds func() bool) {
 	tm.Helper()
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(hangTimeout)
 	for pause := 10 * time.Millisecond; !holds(); pause = min(pause*5/4, 200*time.Millisecond) {
 		if time.Now().After(deadline) {
 			tm.Fatalf("gave up waiting for %s", what)
@@ -296,20 +296,20 @@ func (tm *team) eventually(what string, holds func() bool) {
 // tmux runs a command on the team's server, as a person might.
 func (tm *team) tmux(args ...string) string {
 	tm.Helper()
-	return tm.succeeded(tm.start("", "tmux", append([]string{"-u", "-S", project.Project(tm.root).TmuxSocket()}, args...)...)(), args)
+	return tm.mustSucceed(tm.start("", "tmux", append([]string{"-u", "-S", project.Project(tm.root).TmuxSocket()}, args...)...)(), args)
 }
 
 // sendKeys types into an agent's pane.
-func (tm *team) keys(agent string, keys ...string) {
+func (tm *team) sendKeys(agent string, keys ...string) {
 	tm.Helper()
 	tm.tmux(append([]string{"send-keys", "-t", tm.agent(agent).Pane}, keys...)...)
 }
 
 // openGate lets the fake agents that wait at a gate continue. See package fakeagent.
-func (tm *team) open(gate string) { tm.write(filepath.Join(tm.logs, gate+".gate"), "") }
+func (tm *team) openGate(gate string) { tm.write(filepath.Join(tm.logs, gate+".gate"), "") }
 
 // readLog returns the entries of one of the fake agents' logs.
-func (tm *team) log(name string) (entries []string) {
+func (tm *team) readLog(name string) (entries []string) {
 	data, _ := os.ReadFile(filepath.Join(tm.logs, name+".log")) // none until the first entry
 	for line := range bytes.Lines(data) {
 		var entry string
@@ -321,9 +321,9 @@ func (tm *team) log(name string) (entries []string) {
 }
 
 // expectPrompts checks that a fake agent has taken exactly these prompts.
-func (tm *team) took(agent string, want ...string) {
+func (tm *team) expectPrompts(agent string, want ...string) {
 	tm.Helper()
-	if got := tm.log(agent); !slices.Equal(got, want) {
+	if got := tm.readLog(agent); !slices.Equal(got, want) {
 		tm.Fatalf("%s took %.300q, want %.300q", agent, got, want)
 	}
 }
@@ -345,7 +345,7 @@ func equal[T comparable](t testing.TB, got, want T) {
 func contains(t testing.TB, text, part string) {
 	t.Helper()
 	if !strings.Contains(text, part) {
-		t.Fatalf("%q is not in %q", part, lastOf(text))
+		t.Fatalf("%q is not in %q", part, tail(text))
 	}
 }
 
@@ -366,7 +366,7 @@ func (tm *team) awaitApproval(agent string) api.Approval {
 
 func (tm *team) run(program string, args ...string) string {
 	tm.Helper()
-	return tm.succeeded(tm.start("", program, args...)(), args)
+	return tm.mustSucceed(tm.start("", program, args...)(), args)
 }
 
 func (tm *team) has(path string) bool {
@@ -374,8 +374,8 @@ func (tm *team) has(path string) bool {
 	return err == nil
 }
 
-// standIn puts a script on PATH under an agent's name, before any real one.
-func (tm *team) standIn(program, script string) {
+// stubProgram puts a script on PATH under an agent's name, before any real one.
+func (tm *team) stubProgram(program, script string) {
 	dir := filepath.Join(tm.logs, "bin")
 	tm.write(filepath.Join(dir, program), "#!/bin/sh\n[ \"$1\" = --version ] && exec echo "+program+" 1.2.3\n"+script)
 	tm.env["PATH"] = dir + ":/usr/bin:/bin"
@@ -385,19 +385,19 @@ func (tm *team) standIn(program, script string) {
 func (tm *team) processes() []int {
 	tm.Helper()
 	status := tm.status()
-	pids := []int{tm.number(tm.tmux("display", "-p", "#{pid}"))}
+	pids := []int{tm.atoi(tm.tmux("display", "-p", "#{pid}"))}
 	for _, agent := range status.Agents {
 		pids = append(pids, agent.PID)
 	}
 	return pids
 }
 
-// downEnds checks that `crux down` leaves none of some processes.
-func (tm *team) downEnds(pids ...int) {
+// expectDownKills checks that `crux down` leaves none of some processes.
+func (tm *team) expectDownKills(pids ...int) {
 	tm.Helper()
 	contains(tm, tm.crux("down"), "has stopped")
 	for _, pid := range pids {
-		if tm.alive(pid) {
+		if tm.isAlive(pid) {
 			tm.Errorf("process %d is left", pid)
 			tm.kill(pid)
 		}

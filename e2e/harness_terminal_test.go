@@ -43,7 +43,7 @@ func (tm *team) newTerminal(nested bool, argv ...string) terminal {
 
 func (term terminal) run(args ...string) string {
 	term.Helper()
-	return term.succeeded(term.start("", "tmux", append([]string{"-u", "-S", term.socket}, args...)...)(), args)
+	return term.mustSucceed(term.start("", "tmux", append([]string{"-u", "-S", term.socket}, args...)...)(), args)
 }
 
 func (term terminal) screen() string { return term.run("capture-pane", "-p") }
@@ -57,14 +57,14 @@ func (term terminal) press(keys ...string) { term.run(append([]string{"send-keys
 
 // pressPrefixed presses the prefix and a key. By default, tmux treats keys that arrive
 // within a millisecond as a paste, to which no binding applies.
-func (term terminal) command(prefix, key string) {
+func (term terminal) pressPrefixed(prefix, key string) {
 	term.tmux("set", "-g", "assume-paste-time", "0")
 	term.press(prefix, key)
 }
 
 // isAlive reports whether a process is running. A zombie that nobody has reaped
 // is not, unless it still has threads.
-func (tm *team) alive(pid int) bool {
+func (tm *team) isAlive(pid int) bool {
 	state := strings.TrimSpace(tm.start("", "ps", "-o", "stat=", "-p", strconv.Itoa(pid))().out)
 	return state != "" && (state[0] != 'Z' || strings.Contains(state, "l"))
 }
@@ -76,12 +76,12 @@ func (tm *team) kill(pid int) {
 		tm.Fatalf("no process to kill: %d", pid)
 	}
 	must(tm, syscall.Kill(pid, syscall.SIGKILL))
-	tm.eventually("the process to end", func() bool { return !tm.alive(pid) })
+	tm.eventually("the process to end", func() bool { return !tm.isAlive(pid) })
 }
 
 func (tm *team) killSupervisor() { tm.Helper(); tm.kill(tm.status().Supervisor.PID) }
 
-func (tm *team) number(text string) int {
+func (tm *team) atoi(text string) int {
 	tm.Helper()
 	n, err := strconv.Atoi(strings.TrimSpace(text))
 	must(tm, err)

@@ -14,7 +14,7 @@ import (
 
 // newFirstTeam is a project with no team file, on a machine with these agents alone.
 // It returns the command that runs `crux init` there.
-func newFirstTeam(t *testing.T, members ...kind) (realTeam, []string) {
+func newFirstTeam(t *testing.T, members ...agentKind) (realTeam, []string) {
 	tm := newRealTeam(t, "", members...)
 	must(t, os.RemoveAll(filepath.Join(tm.root, ".crux")))
 	agents, _, _ := strings.Cut(tm.env["PATH"], string(os.PathListSeparator))
@@ -33,7 +33,7 @@ func newFirstTeam(t *testing.T, members ...kind) (realTeam, []string) {
 
 func startFirstTeam(t *testing.T, shape string) realTeam {
 	tm, command := newFirstTeam(t, claudeCode)
-	tm.succeeded(tm.start("", "env", append(command, "--team", shape)...)(), command)
+	tm.mustSucceed(tm.start("", "env", append(command, "--team", shape)...)(), command)
 	tm.crux("up")
 	return tm
 }

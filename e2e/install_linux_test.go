@@ -50,7 +50,7 @@ func (tm *team) shell(dir, script string, args ...string) string {
 	cmd.Dir, cmd.Env, cmd.Stderr = dir, tm.environ(), &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		tm.Fatalf("%s: %v\n%s\n%s", script, err, lastOf(string(out)), lastOf(stderr.String()))
+		tm.Fatalf("%s: %v\n%s\n%s", script, err, tail(string(out)), tail(stderr.String()))
 	}
 	return strings.TrimSpace(string(out))
 }
@@ -98,7 +98,7 @@ func (tm *team) useInstalled(version string) {
 	equal(tm, program, local+"/bin/crux")
 	equal(tm, tm.shell(tm.root, "crux send author 'say hello' --wait"), "hello")
 	tm.shell(tm.root, "crux wait --idle")
-	tm.took("b", "say hello again")
+	tm.expectPrompts("b", "say hello again")
 	tm.shell(tm.root, "crux down")
 }
 
@@ -125,16 +125,16 @@ func (tm *team) runAsUnit() {
 	}
 
 	signal := start()
-	id := tm.running("b", "hold gate")
+	id := tm.startTurn("b", "hold gate")
 	agent := tm.agent("b").PID
 	signal("RestartKillSignal")
 	signal = start()
 	tm.shell(tm.root, setting("ExecReload"))
-	tm.open("gate")
+	tm.openGate("gate")
 	tm.awaitStatus(id, types.StatusDone)
 	equal(tm, tm.message(id).Reply, "released gate")
 	equal(tm, tm.agent("b").PID, agent)
 
-	tm.succeeded(signal("KillSignal"), "the stop")
-	equal(tm, tm.alive(agent), false)
+	tm.mustSucceed(signal("KillSignal"), "the stop")
+	equal(tm, tm.isAlive(agent), false)
 }

@@ -91,7 +91,7 @@ func (tm *team) awaitProxy(agent int) (pid int) {
 
 func firstLineFrom(t testing.TB, transport http.RoundTripper, address string) (string, io.Closer) {
 	t.Helper()
-	response, err := (&http.Client{Transport: transport, Timeout: patience}).Get(address)
+	response, err := (&http.Client{Transport: transport, Timeout: hangTimeout}).Get(address)
 	must(t, err)
 	line, err := bufio.NewReader(response.Body).ReadString('\n')
 	must(t, err)
@@ -127,13 +127,13 @@ func TestProxyLastsAsLongAsItsAgent(t *testing.T) {
 	tm.kill(proxy)
 	get("/kept/again")
 	tm.awaitExchange("a", "/kept/again")
-	log, err := os.ReadFile(project.Project(tm.root).Log())
+	log, err := os.ReadFile(project.Project(tm.root).LogFile())
 	must(t, err)
 	contains(t, string(log), "a: proxy: it was killed, and is back")
 
 	family := proc.Family{Root: agent}.Members()
 	tm.kill(agent)
-	tm.eventually("the proxy to end with its agent", func() bool { return !slices.ContainsFunc(family, tm.alive) })
+	tm.eventually("the proxy to end with its agent", func() bool { return !slices.ContainsFunc(family, tm.isAlive) })
 }
 
 func TestAgentIsRestartedIfItsProxyCannotComeBack(t *testing.T) {
@@ -147,7 +147,7 @@ func TestAgentIsRestartedIfItsProxyCannotComeBack(t *testing.T) {
 	tm.crux("restart", "a")
 	proxy = tm.awaitProxy(tm.awaitState("a", types.StateReady).PID)
 	tm.crux("down")
-	equal(t, tm.alive(proxy), false)
+	equal(t, tm.isAlive(proxy), false)
 }
 
 func TestOnlyWhatCanBeRecordedStartsWithIntercept(t *testing.T) {

@@ -31,7 +31,7 @@ agents:
 	tm.install(claudeCode, codexCLI, geminiCLI)
 	if !*plainAPI {
 		tm.env["NODE_EXTRA_CA_CERTS"] = filepath.Join(tm.home, "company.pem")
-		tm.write(tm.env["NODE_EXTRA_CA_CERTS"], model.Authority())
+		tm.write(tm.env["NODE_EXTRA_CA_CERTS"], model.CertificatePEM())
 	}
 	tm.crux("up")
 

@@ -64,7 +64,7 @@ func TestAShellGetsATasksTextAndNoMore(t *testing.T) {
 	tm.addTasks(types.PlannedTask{ID: "c", To: "sh", Text: conflicting + " # job:c"})
 	tm.awaitHeld("conflict")
 	tm.shell("echo theirs >shared.txt; git commit -qam Theirs")
-	tm.open("conflict")
+	tm.openGate("conflict")
 	contains(t, tm.awaitTask("c", types.TaskFailed).Detail, "shared.txt")
 	tm.crux("task", "retry", "c")
 	contains(t, tm.awaitTask("c", types.TaskNeedsInput).Detail, "shared.txt")

@@ -15,7 +15,7 @@ import (
 func (tm *team) peakMemory() int {
 	tm.Helper()
 	status := tm.readFile(fmt.Sprintf("/proc/%d/status", tm.status().Supervisor.PID))
-	return tm.number(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(status)[1]) / 1000
+	return tm.atoi(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(status)[1]) / 1000
 }
 
 func TestAReplyOf50MB(t *testing.T) {
@@ -36,6 +36,6 @@ func TestAReplyOf50MB(t *testing.T) {
 	}
 	tm.eventually("the agent's folder to be small again", func() bool {
 		kilobytes, _, _ := strings.Cut(tm.run("du", "-sk", project.Project(tm.root).State("agents")), "\t")
-		return tm.number(kilobytes) < 1000
+		return tm.atoi(kilobytes) < 1000
 	})
 }

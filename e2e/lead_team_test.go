@@ -20,21 +20,21 @@ var oneKind = flag.Bool("one-kind", false, "in TestLeadTeam, let even an agent t
 // to start, Codex is installed too, and is then the lead and the reviewer.
 func TestLeadTeam(t *testing.T) {
 	t.Parallel()
-	for _, k := range kinds {
+	for _, k := range agentKinds {
 		t.Run(k.plugin, func(t *testing.T) {
-			installed, worker := []kind{k}, "worker"
+			installed, worker := []agentKind{k}, "worker"
 			if (k.plugin == "gemini" || k.plugin == "opencode") && !*oneKind {
-				installed, worker = []kind{codexCLI, k}, "worker-1"
+				installed, worker = []agentKind{codexCLI, k}, "worker-1"
 			}
 			tm, command := newFirstTeam(t, installed...)
 			tm.daemon = raceBinary()
 			checkout := taskTeam{tm.team}
-			tm.spareTheProcessor()
+			tm.disableAnimations()
 			tm.makeRepository()
 			tm.write(checkout.path(".git/hooks/pre-commit"), fmt.Sprintf("#!/bin/sh\nmake test && echo ran >> %q\n", checkout.path(".git/hook.log")))
 
 			initialised := tm.start("", "env", append(command, "--team", "lead")...)()
-			tm.succeeded(initialised, command)
+			tm.mustSucceed(initialised, command)
 			equal(t, initialised.err, "")
 			tm.write(checkout.path("CLAUDE.local.md"), "Pat likes short names.")
 			tm.crux("up")
@@ -109,14 +109,14 @@ func (f feature) follow(tm realTeam) types.Task {
 			}
 		}
 		task = taskTeam{tm.team}.task(f.name)
-		return task.Status.Ended() || task.NeedsPerson
+		return task.Status.HasEnded() || task.NeedsPerson
 	})
 	results := tm.results(f.task(), len(f.steps()))
 	for i, step := range f.steps() {
 		contains(tm, results[i], step.result)
 	}
 	contains(tm, tm.results(f.review(), 2)[0], strings.TrimSpace(mockapi.Written))
-	equal(tm, remembers(tm.request(f.review()), "It does what the task says."), false)
+	equal(tm, historyContains(tm.request(f.review()), "It does what the task says."), false)
 	equal(tm, fmt.Sprintf("%s after %d retries, reviewed by %s", task.Status, task.Retries, task.Reviewer), "merged after 0 retries, reviewed by reviewer")
 	return task
 }

@@ -37,16 +37,16 @@ func TestACPMemberAsksForPermission(t *testing.T) {
 
 	id = tm.crux("send", "a", "ask execute rm -rf build")
 	again := tm.awaitApproval("a")
-	tm.refused(1, "no agent is asking", "approve", request.ID)
+	tm.mustFail(1, "no agent is asking", "approve", request.ID)
 	tm.crux("deny", again.ID)
 	equal(t, tm.crux("wait", id), "reject")
 
 	// Someone who is typing a prompt as the question appears approves nothing.
 	id = tm.crux("send", "a", "ask execute make")
 	tm.awaitApproval("a")
-	tm.keys("a", "yes, and then", "Enter")
+	tm.sendKeys("a", "yes, and then", "Enter")
 	tm.awaitAgent("a", "to have a draft", func(a api.Agent) bool { return a.Draft })
-	tm.keys("a", "C-u", "n", "Enter")
+	tm.sendKeys("a", "C-u", "n", "Enter")
 	equal(t, tm.crux("wait", id), "reject")
 
 	id = tm.crux("send", "a", "ask execute make")
@@ -63,22 +63,22 @@ func TestACPMemberSurvivesItsChild(t *testing.T) {
 	contains(t, tm.ask("a", `call send {"to": "mate", "text": "say hi", "wait": true}`), "hi")
 	equal(t, tm.messages()[1].From, "a")
 
-	orphan := tm.number(tm.ask("a", "orphan"))
-	tm.refused(1, "out of luck", "send", "a", "exit 3 out of luck", "--wait")
+	orphan := tm.atoi(tm.ask("a", "orphan"))
+	tm.mustFail(1, "out of luck", "send", "a", "exit 3 out of luck", "--wait")
 	contains(t, tm.ask("a", "recall"), "orphan")
-	equal(t, tm.alive(orphan), false)
+	equal(t, tm.isAlive(orphan), false)
 
-	tm.kill(tm.number(tm.ask("a", "pid")))
+	tm.kill(tm.atoi(tm.ask("a", "pid")))
 	tm.try("send", "a", "nothing", "--wait") // it may meet the death before crux has
 	equal(t, strings.TrimSpace(tm.ask("a", "burst 5000")), strings.Join(numbered("%d", 5000), "\n"))
 	equal(t, tm.ask("a", "once fail Rate limit reached; try again in 50ms"), "through")
 
-	tm.refused(1, "turn_timeout", "send", "hung", "freeze", "--wait")
+	tm.mustFail(1, "turn_timeout", "send", "hung", "freeze", "--wait")
 	tm.liftTurnTimeout()
-	children := []int{tm.number(tm.ask("hung", "pid")), tm.number(tm.ask("a", "pid"))}
+	children := []int{tm.atoi(tm.ask("hung", "pid")), tm.atoi(tm.ask("a", "pid"))}
 	tm.crux("down")
 	for _, pid := range children {
-		equal(t, tm.alive(pid), false)
+		equal(t, tm.isAlive(pid), false)
 	}
 }
 
@@ -106,7 +106,7 @@ func TestACPMemberGetsAPromptOnceAndGivesTheWholeReply(t *testing.T) {
 		id := tm.crux("send", "a", c.prompt)
 		tm.eventually(c.prompt+" to end, or to be sent again", func() bool {
 			m := tm.message(id)
-			return !m.Status.Open() || m.Error != ""
+			return !m.Status.IsOpen() || m.Error != ""
 		})
 		m := tm.message(id)
 		failed := m.Status == types.StatusFailed && strings.Contains(m.Error, c.failure) && !strings.Contains(m.Error, "ECONNREFUSED")

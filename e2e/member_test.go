@@ -64,9 +64,9 @@ func startMembers(t *testing.T, config string) *team {
 // holding is running, but also waits for the script: a message is delivered before that has begun its turn.
 func (tm *team) holding(agent string) string {
 	tm.Helper()
-	before := len(tm.log(agent))
-	id := tm.running(agent, "hold never")
-	tm.eventually("the script to begin", func() bool { return len(tm.log(agent)) > before })
+	before := len(tm.readLog(agent))
+	id := tm.startTurn(agent, "hold never")
+	tm.eventually("the script to begin", func() bool { return len(tm.readLog(agent)) > before })
 	return id
 }
 
@@ -97,7 +97,7 @@ routes: [{from: a, to: b, match: '^did pass', template: '{{.Reply}}'}]`)
 
 	tm.ask("a", "pass it on")
 	tm.crux("wait", "--idle")
-	tm.took("b", "did pass it on")
+	tm.expectPrompts("b", "did pass it on")
 
 	var senders sync.WaitGroup
 	for i := range 12 {
@@ -108,31 +108,31 @@ routes: [{from: a, to: b, match: '^did pass', template: '{{.Reply}}'}]`)
 		})
 	}
 	senders.Wait()
-	equal(t, len(tm.log("a")), 5+12)
+	equal(t, len(tm.readLog("a")), 5+12)
 }
 
 func TestMemberBesideAPerson(t *testing.T) {
 	tm := startMembers(t, oneMember)
-	tm.keys("a", "-l", "héllox")
+	tm.sendKeys("a", "-l", "héllox")
 	tm.awaitAgent("a", "to have a draft", func(a api.Agent) bool { return a.Draft })
 	id := tm.crux("send", "a", "later")
 	tm.awaitDetail("a", "draft")
-	tm.keys("a", "BSpace", "Enter")
+	tm.sendKeys("a", "BSpace", "Enter")
 	equal(t, tm.crux("wait", id), "did later")
-	tm.took("a", "héllo", "later")
+	tm.expectPrompts("a", "héllo", "later")
 	own := tm.messages()[1]
 	equal(t, own.From+" "+own.Text+" "+own.Reply, "user héllo did héllo")
 
-	id = tm.running("a", "hold never")
+	id = tm.startTurn("a", "hold never")
 	tm.awaitPane("a", "holding ]0;titlenever")
 	next := tm.crux("send", "a", "next")
-	tm.keys("a", "unrelated", "Enter")
+	tm.sendKeys("a", "unrelated", "Enter")
 	tm.awaitPane("a", "1 more to send")
-	tm.keys("a", "Escape")
+	tm.sendKeys("a", "Escape")
 	tm.awaitDetail("a", "after an interrupt")
 	equal(t, tm.message(next).Status, types.StatusQueued)
 	tm.awaitPane("a", "> unrelated")
-	tm.keys("a", "C-u", "instead", "Enter")
+	tm.sendKeys("a", "C-u", "instead", "Enter")
 	equal(t, tm.crux("wait", id), "did instead")
 	equal(t, tm.crux("wait", next), "did next")
 }
@@ -144,18 +144,18 @@ func TestMemberIsSteered(t *testing.T) {
 	tm.crux("cancel", id)
 	equal(t, tm.ask("a", "session"), conversation+" 3")
 
-	id = tm.running("a", "hold never")
+	id = tm.startTurn("a", "hold never")
 	tm.crux("interrupt", "a")
 	tm.awaitDetail("a", "after an interrupt")
 	tm.crux("resume", "a")
 	tm.awaitStatus(id, types.StatusCancelled)
 
-	tm.running("a", "hold never")
+	tm.startTurn("a", "hold never")
 	equal(t, tm.ask("a", "corrected", "--now"), "did corrected")
 
-	id = tm.running("a", "hold never")
+	id = tm.startTurn("a", "hold never")
 	tm.crux("restart", "a")
-	tm.refused(1, "restarted", "wait", id)
+	tm.mustFail(1, "restarted", "wait", id)
 	equal(t, tm.ask("a", "session"), conversation+" 1")
 	tm.crux("restart", "a", "--fresh")
 	equal(t, strings.HasPrefix(tm.ask("a", "session"), conversation), false)
@@ -163,19 +163,19 @@ func TestMemberIsSteered(t *testing.T) {
 
 func TestMemberErrorsAndLimits(t *testing.T) {
 	tm := startMembers(t, "agents: {a: {plugin: scripted, role: w}, b: {plugin: scripted, role: w}, c: {plugin: scripted, turn_timeout: 1s}}")
-	tm.refused(1, "scripted.lua:", "send", "a", "fail badly", "--wait")
+	tm.mustFail(1, "scripted.lua:", "send", "a", "fail badly", "--wait")
 	contains(t, tm.awaitState("a", types.StateError).Detail, "badly")
 	equal(t, tm.ask("a", "rate limit 429"), "did rate limit 429")
 
 	tm.crux("pause", "b")
 	id := tm.crux("send", "w", "fail usage limit reached, try again in 3 hours")
 	equal(t, tm.awaitState("a", types.StateRateLimited).Until != nil, true)
-	tm.open("mended")
+	tm.openGate("mended")
 	tm.crux("resume", "b")
 	contains(t, tm.crux("wait", id), "did fail usage")
 	equal(t, tm.message(id).Agent, "b")
 
-	tm.refused(1, "turn_timeout", "send", "c", "spin", "--wait")
+	tm.mustFail(1, "turn_timeout", "send", "c", "spin", "--wait")
 	tm.liftTurnTimeout()
 	equal(t, tm.ask("c", "more"), "did more")
 }
@@ -183,9 +183,9 @@ func TestMemberErrorsAndLimits(t *testing.T) {
 func TestMemberOutlivesCrashes(t *testing.T) {
 	tm := startMembers(t, oneMember)
 	pid := tm.agent("a").PID
-	id := tm.running("a", "hold crash")
+	id := tm.startTurn("a", "hold crash")
 	tm.killSupervisor()
-	tm.open("crash")
+	tm.openGate("crash")
 	tm.crux("up")
 	equal(t, tm.crux("wait", id), "did hold crash")
 	equal(t, tm.agent("a").PID, pid)
@@ -200,19 +200,19 @@ func TestMemberOutlivesCrashes(t *testing.T) {
 		tm.crux("up")
 	}
 	tm.crux("wait", "--idle")
-	tm.took("a", want...)
+	tm.expectPrompts("a", want...)
 
-	id = tm.running("a", "hold never")
+	id = tm.startTurn("a", "hold never")
 	tm.kill(pid)
-	tm.refused(1, "partly done", "wait", id)
+	tm.mustFail(1, "partly done", "wait", id)
 	equal(t, tm.ask("a", "again"), "did again")
 }
 
 func TestMemberThatCannotStart(t *testing.T) {
 	t.Parallel()
 	tm := newMembers(t, "agents: {a: {plugin: scripted, restart: never}, b: {plugin: fake}}")
-	tm.open("missing")
-	tm.refused(1, "exited", "up")
+	tm.openGate("missing")
+	tm.mustFail(1, "exited", "up")
 	contains(t, tm.agent("a").Detail, "cripted")
 	must(t, os.Remove(filepath.Join(tm.logs, "missing.gate")))
 	tm.crux("restart", "a")
@@ -228,11 +228,11 @@ func TestChatInATerminal(t *testing.T) {
 	term.awaitScreen("holding")
 	term.press("first", "M-Enter", "second", "Enter")
 	term.awaitScreen("1 more to send")
-	tm.open("on")
+	tm.openGate("on")
 	term.awaitScreen("did second")
 	term.press("C-d")
 	tm.eventually("the chat to end", func() bool { return term.run("display", "-p", "#{pane_dead}") == "1" })
-	tm.took("chat", "hold on", "second")
+	tm.expectPrompts("chat", "hold on", "second")
 }
 
 func TestAskNeedsNoTeam(t *testing.T) {
@@ -245,9 +245,9 @@ func TestAskNeedsNoTeam(t *testing.T) {
 	equal(t, decode[map[string]string](tm, "ask", "scripted", "session", "--resume", "old")["reply"], "old 1")
 	equal(t, tm.crux("ask", "acp", "ask execute make", "--", acpBinary()), "reject")
 	equal(t, tm.crux("ask", "acp", "ask execute make", "--permission", "elevated", "--", acpBinary()), "once")
-	tm.refused(1, "scripted.lua:", "ask", "scripted", "fail badly")
+	tm.mustFail(1, "scripted.lua:", "ask", "scripted", "fail badly")
 	contains(t, tm.try("ask", "acp", "hello", "--json", "--", "/no/such/agent").out, `"error":"start the ACP agent:`)
-	tm.refused(2, "nothing", "ask", "nothing", "hello")
-	tm.refused(2, "no tier", "ask", "scripted", "hello", "--permission", "root")
-	tm.refused(3, "timed out", "ask", "scripted", "hold never", "--timeout", "300ms")
+	tm.mustFail(2, "nothing", "ask", "nothing", "hello")
+	tm.mustFail(2, "no tier", "ask", "scripted", "hello", "--permission", "root")
+	tm.mustFail(3, "timed out", "ask", "scripted", "hold never", "--timeout", "300ms")
 }

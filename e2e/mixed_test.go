@@ -37,7 +37,7 @@ SAY:Both are done. $RESULTS`, task, review), cruxBinary, "send", "orchestrator",
 	equal(t, tm.agent("coder").Until == nil, true)
 	tm.crux("resume", "critic") // in place of the hours until the reset
 
-	answer := tm.succeeded(user(), "send")
+	answer := tm.mustSucceed(user(), "send")
 	for _, part := range []string{"Both are done.", "the parser is fixed", "critic's reply to m3:\nit looks right"} {
 		contains(t, answer, part)
 	}
@@ -65,8 +65,8 @@ func TestBudgetHoldsNewTurns(t *testing.T) {
 	held := tm.crux("send", "a", "SAY:beyond")
 	tm.killSupervisor()
 	tm.crux("up")
-	tm.refused(4, "budget of 1 tokens is spent", "wait", held, "--no-input")
-	equal(t, tm.sent("SAY:beyond"), 0)
+	tm.mustFail(4, "budget of 1 tokens is spent", "wait", held, "--no-input")
+	equal(t, tm.countRequests("SAY:beyond"), 0)
 	equal(t, strings.Count(tm.crux("events"), "notice  the team's budget"), 1)
 	equal(t, tm.awaitUsage().Total.Sum, usage.Total.Sum)
 	tm.configure(config + "1M")
@@ -82,9 +82,9 @@ agents:
 prices: {claude-sonnet: {input: 1000, output: 1000}}`)
 	for agent, why := range map[string]string{"gateway": "in cost is spent; raise it", "unpriced": "with no price for heron-1"} {
 		tm.ask(agent, "SAY:within")
-		tm.refused(4, why, "send", agent, "SAY:beyond", "--wait", "--no-input")
+		tm.mustFail(4, why, "send", agent, "SAY:beyond", "--wait", "--no-input")
 	}
-	equal(t, tm.sent("SAY:beyond"), 0)
+	equal(t, tm.countRequests("SAY:beyond"), 0)
 	equal(t, strings.Count(tm.crux("events"), "has no price"), 1)
 	tm.killSupervisor()
 	tm.crux("up")
@@ -106,13 +106,13 @@ func TestRoleAndOpenWorkOutliveAClear(t *testing.T) {
 	tm.ask("a", "/clear", "--raw")
 	tm.ask("a", "what now")
 	request := tm.request("what now")
-	equal(t, remembers(request, "CRUX:send"), false)
+	equal(t, historyContains(request, "CRUX:send"), false)
 	equal(t, knows(request, `"planner"`) && knows(request, "You await the reply to m2"), true)
 	equal(t, knows(request, "hold gate") && knows(request, "Answer in Python."), true)
 
 	tm.crux("restart", "a") // into the new conversation, not the old one
-	tm.open("gate")
+	tm.openGate("gate")
 	request = tm.request("released gate")
 	contains(t, request.Text, "in reply to your m2")
-	equal(t, remembers(request, "what now") && !remembers(request, "CRUX:send"), true)
+	equal(t, historyContains(request, "what now") && !historyContains(request, "CRUX:send"), true)
 }

@@ -44,31 +44,31 @@ func startWithNode(t *testing.T, config string) (*hubTeam, *machine) {
 
 func TestDownNamesANodeThatIsAway(t *testing.T) {
 	hub, one := startWithNode(t, "agents: {a: {plugin: fake, node: one}, asker: {plugin: fake, node: one}}")
-	answered, queued := hub.running("a", "hold turn"), hub.crux("send", "a", "say queued")
+	answered, queued := hub.startTurn("a", "hold turn"), hub.crux("send", "a", "say queued")
 	asking, request := hub.crux("send", "asker", "ask"), hub.awaitApproval("asker")
 	pane, pid := hub.agent("a").Pane, hub.agent("a").PID
 	back := killed(one)
 	// The hub does not know yet.
-	hub.refused(1, "node one is offline", "interrupt", "a")
-	one.open("turn")
+	hub.mustFail(1, "node one is offline", "interrupt", "a")
+	one.openGate("turn")
 	one.awaitScreen(pane, "released turn")
 
 	stillWaits := func() {
 		t.Helper()
 		one.await(api.NodeOffline)
 		equal(t, hub.awaitApproval("asker").ID, request.ID)
-		hub.refused(1, "node one is offline", "approve", request.ID)
+		hub.mustFail(1, "node one is offline", "approve", request.ID)
 		hub.shows(`one +offline .*messages 3, requests 1`, "status")
 		hub.shows(`Waiting for a node \(1\)`, "report")
-		hub.refused(1, "is delivered", "retry", answered)
+		hub.mustFail(1, "is delivered", "retry", answered)
 	}
 	stillWaits()
 	hub.killSupervisor()
 	hub.crux("up")
 	stillWaits()
 
-	hub.refused(1, "node one is offline, and a, asker may still be running there", "down")
-	hub.refused(1, "a, asker may still be running", "reset", "--yes")
+	hub.mustFail(1, "node one is offline, and a, asker may still be running there", "down")
+	hub.mustFail(1, "a, asker may still be running", "reset", "--yes")
 	again := hub.try("down", "--json")
 	equal(t, again.status, 1)
 	contains(t, again.out, `"stopped":false`)
@@ -80,25 +80,25 @@ func TestDownNamesANodeThatIsAway(t *testing.T) {
 	back()
 	equal(t, hub.crux("wait", answered), "released turn")
 	equal(t, hub.crux("wait", queued), "queued")
-	hub.refused(1, "is done", "retry", answered)
+	hub.mustFail(1, "is done", "retry", answered)
 	hub.awaitState("asker", types.StateBlocked)
 	hub.crux("approve", request.ID)
 	contains(t, hub.crux("wait", asking), `answer "y"`)
 	contains(t, hub.crux("report"), "nothing waits")
 
 	// With no supervisor, `crux down` still reaches a node that is back.
-	last := hub.running("a", "hold last")
+	last := hub.startTurn("a", "hold last")
 	hub.killSupervisor()
 	back = killed(one)
-	one.open("last")
+	one.openGate("last")
 	one.awaitScreen(pane, "released last")
 	back()
 	hub.eventually("crux down to reach the node", func() bool { return hub.try("down").status == 0 })
-	equal(t, hub.alive(pid), false)
+	equal(t, hub.isAlive(pid), false)
 	equal(t, hub.crux("down"), "The team was not running.")
 	hub.crux("up")
 	equal(t, hub.crux("wait", last), "released last")
-	one.took("a", "hold turn", "say queued", "hold last")
+	one.expectPrompts("a", "hold turn", "say queued", "hold last")
 
 	// A node that has said goodbye runs nothing.
 	hub.awaitState("a", types.StateReady)
@@ -131,12 +131,12 @@ func whatItDidIsCollected(t *testing.T, begin outage) {
 	ids, before := map[string]string{}, map[string]api.Agent{}
 	finish := []string{"cancelled", "removed", "forgotten", "dropped", "moved", "changed", "corrected"}
 	for _, name := range append(finish, "halted", "busy") {
-		ids[name], before[name] = hub.running(name, "hold "+name), hub.agent(name)
+		ids[name], before[name] = hub.startTurn(name, "hold "+name), hub.agent(name)
 	}
 	back := begin(one)
 	hub.crux("cancel", ids["cancelled"]) // before the hub knows
 	for _, name := range finish {
-		one.open(name)
+		one.openGate(name)
 		one.awaitScreen(before[name].Pane, "released "+name)
 	}
 	one.await(api.NodeOffline)
@@ -152,32 +152,32 @@ func whatItDidIsCollected(t *testing.T, begin outage) {
 	hub.killSupervisor()
 	hub.crux("up")
 	for _, name := range []string{"removed", "busy", "dropped", "moved"} {
-		hub.refused(1, "is delivered", "retry", ids[name])
+		hub.mustFail(1, "is delivered", "retry", ids[name])
 	}
-	hub.refused(1, "node one is offline", "retry", ids["cancelled"])
+	hub.mustFail(1, "node one is offline", "retry", ids["cancelled"])
 
 	back()
 	for _, name := range finish {
 		hub.awaitStatus(ids[name], types.StatusDone)
 		equal(t, hub.message(ids[name]).Reply, "released "+name)
-		hub.refused(1, "is done", "retry", ids[name])
+		hub.mustFail(1, "is done", "retry", ids[name])
 		if name != "corrected" {
-			one.took(name, "hold "+name)
+			one.expectPrompts(name, "hold "+name)
 		}
 	}
 	equal(t, hub.crux("wait", correction), "instead")
-	one.took("corrected", "hold corrected", "say instead")
-	hub.refused(1, "partly done", "wait", ids["busy"])
-	hub.took("moved", "say here")
+	one.expectPrompts("corrected", "hold corrected", "say instead")
+	hub.mustFail(1, "partly done", "wait", ids["busy"])
+	hub.expectPrompts("moved", "say here")
 	for _, name := range []string{"removed", "busy", "forgotten", "dropped", "moved", "changed"} {
-		hub.eventually(name+" to end", func() bool { return !hub.alive(before[name].PID) })
+		hub.eventually(name+" to end", func() bool { return !hub.isAlive(before[name].PID) })
 	}
 
 	// A turn that the cancel has stopped can be tried again.
 	hub.crux("retry", ids["halted"])
-	one.open("halted")
+	one.openGate("halted")
 	equal(t, hub.crux("wait", ids["halted"]), "released halted")
-	one.took("halted", "hold halted", "hold halted")
+	one.expectPrompts("halted", "hold halted", "hold halted")
 }
 
 func TestWhatAConnectorOnAKilledNodeDidIsCollected(t *testing.T) {
@@ -188,28 +188,28 @@ func TestWhatAConnectorOnAKilledNodeDidIsCollected(t *testing.T) {
 	script := strings.Replace(fmt.Sprintf(scripted, one.logs), `stream("text"`, `stream("thought"`, 1)
 	one.write(filepath.Join(one.root, ".crux", "agents", "scripted.lua"), script)
 	one.join("--allow", "scripted")
-	id, before := hub.running("a", "hold turn"), hub.agent("a")
+	id, before := hub.startTurn("a", "hold turn"), hub.agent("a")
 	one.crash()
-	one.open("turn")
+	one.openGate("turn")
 	one.awaitScreen(before.Pane, "did hold turn")
 	hub.crux("remove", "a")
 	one.run()
 	equal(t, hub.crux("wait", id), "did hold turn")
-	hub.eventually("the host to end", func() bool { return !hub.alive(before.PID) })
+	hub.eventually("the host to end", func() bool { return !hub.isAlive(before.PID) })
 }
 
 func TestGivingUpOnANodeThatIsAway(t *testing.T) {
 	hub, one := startWithNode(t, "agents: {moved: {plugin: fake, node: one}, stays: {plugin: fake, node: one}}")
-	given, left := hub.running("moved", "hold never"), hub.running("stays", "hold never")
+	given, left := hub.startTurn("moved", "hold never"), hub.startTurn("stays", "hold never")
 	killed(one)
 	hub.configure("agents: {moved: {plugin: fake}, stays: {plugin: fake, node: one}}")
 	hub.crux("reload")
 	equal(t, hub.ask("moved", "say here"), "here")
 	hub.crux("cancel", given)
 
-	hub.refused(1, "crux node revoke one", "retry", given)
+	hub.mustFail(1, "crux node revoke one", "retry", given)
 	hub.crux("node", "revoke", "one")
-	hub.refused(1, "revoked", "wait", left)
+	hub.mustFail(1, "revoked", "wait", left)
 	hub.crux("retry", given)
 	equal(t, hub.crux("down"), "The team has stopped.")
 }
@@ -219,12 +219,12 @@ func TestATaskOutlastsDownWhileItsNodeIsAway(t *testing.T) {
 	tm.addTask("far", "put far.txt far; hold turn")
 	tm.far.awaitHeld("turn")
 	tm.node.crash()
-	tm.far.open("turn")
-	tm.refused(1, "dev may still be running", "down")
+	tm.far.openGate("turn")
+	tm.mustFail(1, "dev may still be running", "down")
 	tm.hub.configure("agents: {other: {plugin: worker, worktree: true}}\ngates: [check]")
 	tm.crux("up")
 	waiting := tm.awaitTaskThat("far", "to wait for its node", func(task types.Task) bool {
-		return task.WaitsFor != nil && task.WaitsFor.Cause == types.WaitNode || task.Status.Ended()
+		return task.WaitsFor != nil && task.WaitsFor.Cause == types.WaitNode || task.Status.HasEnded()
 	})
 	equal(t, waiting.Status, types.TaskWorking)
 	tm.node.run()

@@ -131,7 +131,7 @@ func (c *cluster) killLeader() {
 	defer conn.Close()
 	js, err := jetstream.New(conn)
 	must(c, err)
-	ctx, cancel := context.WithTimeout(c.Context(), patience)
+	ctx, cancel := context.WithTimeout(c.Context(), hangTimeout)
 	defer cancel()
 	stream, err := js.Stream(ctx, "crux_shop_one")
 	must(c, err)

@@ -33,7 +33,7 @@ func TestNodeTakesScriptsOnlyIfItAccepts(t *testing.T) {
 	t.Parallel()
 	hub := newHub(t, "agents: {a: {plugin: echo, node: attic}, b: {plugin: scripted, node: attic}}")
 	node := hub.newNode("attic")
-	node.standIn("claude", "")
+	node.stubProgram("claude", "")
 	script, own := hub.saveEcho("first"), node.saveEcho("own")
 	hub.write(filepath.Join(hub.root, ".crux", "agents", "scripted.lua"), fmt.Sprintf(scripted, node.logs))
 	hub.crux("up")
@@ -54,14 +54,14 @@ func TestNodeTakesScriptsOnlyIfItAccepts(t *testing.T) {
 	hub.saveEcho("second")
 	equal(t, afresh(), "second")
 	hub.crux("connectors", "disable", "echo")
-	hub.refused(2, "disabled on the hub", "recon", "echo", "--node", "attic")
+	hub.mustFail(2, "disabled on the hub", "recon", "echo", "--node", "attic")
 	hub.crux("connectors", "enable", "echo")
 	must(t, os.Remove(script))
 	equal(t, afresh(), "own")
 
 	hub.saveEcho("third")
-	sightings := decode[[]connector.Sighting](hub.team, "scan", "--node", "attic")
-	equal(t, slices.Contains(sightings, connector.Sighting{ShortName: "echo", Name: "Echo", Available: true, Version: "third"}), true)
+	sightings := decode[[]connector.ScanResult](hub.team, "scan", "--node", "attic")
+	equal(t, slices.Contains(sightings, connector.ScanResult{ShortName: "echo", Name: "Echo", Available: true, Version: "third"}), true)
 	entries, err := os.ReadDir(filepath.Dir(own))
 	must(t, err)
 	equal(t, len(entries), 1)
@@ -77,9 +77,9 @@ func TestNodeTakesScriptsOnlyIfItAccepts(t *testing.T) {
 
 func TestNodeIsScannedAndReconned(t *testing.T) {
 	hub := startHub(t, "agents: {near: {plugin: fake}}")
-	hub.refused(2, "cellar", "scan", "--node", "cellar")
+	hub.mustFail(2, "cellar", "scan", "--node", "cellar")
 	node := hub.newNode("attic")
-	node.standIn("claude", "")
+	node.stubProgram("claude", "")
 	node.write(filepath.Join(node.home, ".claude.json"), `{"mcpServers": {"far": {"command": "serve", "args": ["--token", "`+fixtureSecret+`"]}}}`)
 	node.join("--allow", "claude,cursor")
 
@@ -88,9 +88,9 @@ func TestNodeIsScannedAndReconned(t *testing.T) {
 	for _, command := range [][]string{{"scan", "--json"}, {"recon", "claudecode", "--json"}, {"recon", "cursor"}} {
 		equal(t, hub.crux(append(command, "--node", "attic")...), node.crux(command...))
 	}
-	hub.refused(1, "--allow claude,cursor,codex", "recon", "codex", "--node", "attic")
+	hub.mustFail(1, "--allow claude,cursor,codex", "recon", "codex", "--node", "attic")
 	node.stop()
-	hub.refused(1, "attic", "scan", "--node", "attic")
+	hub.mustFail(1, "attic", "scan", "--node", "attic")
 }
 
 func TestNodeShowsABrowserAgentsPage(t *testing.T) {
@@ -99,10 +99,10 @@ func TestNodeShowsABrowserAgentsPage(t *testing.T) {
 agents:
   web: {plugin: browser, node: attic, args: [%q], browser: {url: %q, %s}}
   plain: {plugin: fake, node: attic}`, offline, site.URL, plainPage))
-	hub.joined("attic", "--allow", "browser,fake", "--allow-arg", offline)
+	hub.joinNewNode("attic", "--allow", "browser,fake", "--allow-arg", offline)
 	equal(t, hub.ask("web", "say from afar"), "from afar")
 	picture := filepath.Join(hub.logs, "page.png")
-	hub.refused(1, "no browser page", "peek", "plain", "--png", picture)
+	hub.mustFail(1, "no browser page", "peek", "plain", "--png", picture)
 	hub.crux("peek", "web", "--png", picture)
 	file, err := os.Open(picture)
 	must(t, err)

@@ -23,7 +23,7 @@ import (
 func (m *machine) refusedToken(token, why string) {
 	m.Helper()
 	m.run(append([]string{token}, m.flags...)...)
-	equal(m, m.exit(), 1)
+	equal(m, m.awaitExit(), 1)
 	contains(m, m.output(), why)
 	must(m, os.Remove(filepath.Join(m.logs, "output")))
 }
@@ -45,7 +45,7 @@ func (tr trial) strangers() {
 	must(tr, err)
 	twin.write(project.Project(twin.root).State("node.json"), string(stored))
 	twin.run(twin.flags...)
-	equal(tr, twin.exit(), 1)
+	equal(tr, twin.awaitExit(), 1)
 	contains(tr, twin.output(), "copy of this folder")
 	equal(tr, tr.ask("a", "say still mine"), "still mine")
 	equal(tr, tr.agent("a").PID, pid)
@@ -99,17 +99,17 @@ func (tr trial) replacement() {
 		tr.eventually("the first machine to leave", func() bool {
 			texts = append(texts, fmt.Sprint("say ", len(texts)))
 			tr.ask("a", texts[len(texts)-1])
-			return !tr.alive(tr.one.process.Process.Pid)
+			return !tr.isAlive(tr.one.process.Process.Pid)
 		})
-		equal(tr, tr.one.exit(), 1)
+		equal(tr, tr.one.awaitExit(), 1)
 	}
 	askUntilItEnds()
 	contains(tr, tr.one.output(), "another machine")
-	equal(tr, tr.alive(pid), false)
+	equal(tr, tr.isAlive(pid), false)
 	tr.one.run()
 	askUntilItEnds()
-	successor.took("a", texts...)
-	tr.one.took("a")
+	successor.expectPrompts("a", texts...)
+	tr.one.expectPrompts("a")
 }
 
 // The hub has never heard that the agent took the message, and offers it again.
@@ -121,17 +121,17 @@ func TestJournalOfAStoppedNodeCatchesARepeat(t *testing.T) {
 	one := s.newMachine("one")
 	one.join(append(one.flags, "--allow-arg=-deaf", "--allow-arg=ears")...)
 	id := s.crux("send", "a", "say once")
-	s.eventually("an ignored Enter", func() bool { return len(one.log("a.ignored")) > 0 })
+	s.eventually("an ignored Enter", func() bool { return len(one.readLog("a.ignored")) > 0 })
 	one.cut()
-	one.open("ears")
-	s.eventually("the turn's end", func() bool { return len(one.log("a")) > 0 && one.status().Agents[0].State == types.StateReady })
+	one.openGate("ears")
+	s.eventually("the turn's end", func() bool { return len(one.readLog("a")) > 0 && one.status().Agents[0].State == types.StateReady })
 	one.drop()
 	one.stop()
 	equal(t, s.message(id).Status, types.StatusDelivering)
 	one.heal()
 	one.run()
 	equal(t, s.crux("wait", id), "once")
-	one.took("a", "say once")
+	one.expectPrompts("a", "say once")
 }
 
 // The same, but the agent is elsewhere by then, with another journal.
@@ -139,30 +139,30 @@ func TestMoveBehindTheHubsBackRepeatsNothing(t *testing.T) {
 	t.Parallel()
 	hub := newHub(t, "agents: {a: {plugin: fake, node: one, args: [-deaf, ears]}}")
 	hub.crux("up")
-	one := hub.joined("one", "--allow", "fake", "--allow-arg=-deaf", "--allow-arg=ears")
+	one := hub.joinNewNode("one", "--allow", "fake", "--allow-arg=-deaf", "--allow-arg=ears")
 	id := hub.crux("send", "a", "say once")
-	hub.eventually("an ignored Enter", func() bool { return len(one.log("a.ignored")) > 0 })
+	hub.eventually("an ignored Enter", func() bool { return len(one.readLog("a.ignored")) > 0 })
 	hub.killSupervisor()
-	one.open("ears")
-	hub.eventually("the turn", func() bool { return len(one.log("a")) > 0 })
+	one.openGate("ears")
+	hub.eventually("the turn", func() bool { return len(one.readLog("a")) > 0 })
 	hub.configure(oneFake)
 	must(t, os.Remove(project.Project(hub.root).State("applied.json"))) // as if it had crashed in the middle of a reload
 	hub.crux("up")
 	equal(t, hub.ask("a", "say next"), "next")
 	equal(t, hub.crux("wait", id), "once")
-	hub.took("a", "say next")
+	hub.expectPrompts("a", "say next")
 }
 
 func TestHubThatStartsSlowlyLosesNoReplyAndNoAgent(t *testing.T) {
 	hub := startHub(t, "agents: {a: {plugin: fake, node: one}}")
-	node := hub.joined("one")
-	id, before := hub.running("a", "hold gate"), hub.agent("a")
+	node := hub.joinNewNode("one")
+	id, before := hub.startTurn("a", "hold gate"), hub.agent("a")
 	socket := hub.status().Tmux.Socket
 	hub.killSupervisor()
 	// The next hub is open to nodes, and then waits for tmux before it knows its agents.
 	must(t, tmux.Kill(socket))
 	hub.write(filepath.Join(hub.home, ".tmux.conf"), "run-shell 'sleep 4'")
-	node.open("gate")
+	node.openGate("gate")
 	node.awaitScreen(before.Pane, "released gate")
 	hub.crux("up")
 	equal(t, hub.crux("wait", id), "released gate")

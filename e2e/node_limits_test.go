@@ -27,11 +27,11 @@ generic_plugins:
 	node := hub.newNode("attic")
 	node.env["FAKEACP_LOG"] = filepath.Join(node.logs, "acp.log")
 	node.env["NODE_WORD"] = "from the node"
-	node.refused(2, "--allow-setting takes", "node", "join", hub.invite("attic"), "--allow", "fake", "--allow-setting", "workdir=/")
+	node.mustFail(2, "--allow-setting takes", "node", "join", hub.invite("attic"), "--allow", "fake", "--allow-setting", "workdir=/")
 	node.join("--allow", "fake,only-here")
 
 	equal(t, hub.ask("plain", "say hello"), "hello")
-	node.took("plain", "say hello") // so the node's own plugin ran, and not the hub's
+	node.expectPrompts("plain", "say hello") // so the node's own plugin ran, and not the hub's
 	for agent, why := range map[string]string{
 		"other": "--allow fake,only-here,acp --allow-setting command=" + acpBinary(),
 		"wide":  "--max-permission elevated --allow-arg -fold --allow-env NODE_WORD --allow-env WORD",
@@ -46,7 +46,7 @@ generic_plugins:
 	node.run("--allow", "fake,acp", "--allow-setting", "command="+acpBinary(),
 		"--max-permission", "elevated", "--allow-arg", "-fold", "--allow-env", "NODE_WORD,WORD")
 	equal(t, hub.crux("wait", waiting), "at last")
-	hub.refused(1, "does not allow --raw", "send", "other", "!ls", "--raw", "--wait")
+	hub.mustFail(1, "does not allow --raw", "send", "other", "!ls", "--raw", "--wait")
 	equal(t, hub.ask("wide", "env WORD", "--raw"), "from the node")
 
 	// A reload cannot widen an agent that is running.
@@ -63,7 +63,7 @@ func TestNodeFollowsNoLinkOutOfAWorktree(t *testing.T) {
 	must(t, os.Symlink(hub.logs, repository.path("linked")))
 	repository.commit("Link to a folder outside")
 	hub.crux("up")
-	hub.joined("attic")
+	hub.joinNewNode("attic")
 	dev := hub.awaitAgent("dev", "to settle", func(a api.Agent) bool { return a.State == types.StateExited || a.State == types.StateReady })
 	contains(t, dev.Detail, "a link leads out")
 }

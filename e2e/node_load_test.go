@@ -64,7 +64,7 @@ func (tr trial) thousandMessages() {
 	}
 	for agent, m := range machines {
 		// A role's message that was given back may be taken out of its turn.
-		equal(tr, strings.Join(slices.Sorted(slices.Values(m.log(agent))), ","), strings.Join(slices.Sorted(slices.Values(want[agent])), ","))
+		equal(tr, strings.Join(slices.Sorted(slices.Values(m.readLog(agent))), ","), strings.Join(slices.Sorted(slices.Values(want[agent])), ","))
 	}
 }
 

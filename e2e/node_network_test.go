@@ -34,7 +34,7 @@ type machine struct {
 func (s site) up() {
 	s.Helper()
 	argv := slices.Concat(s.under, []string{s.program, "up"})
-	s.succeeded(s.start("", "env", argv...)(), argv) // start would choose the program for itself
+	s.mustSucceed(s.start("", "env", argv...)(), argv) // start would choose the program for itself
 }
 
 func (s site) newMachine(name string) *machine {
@@ -99,7 +99,7 @@ func inNamespaces(t testing.TB) site {
 		ip("-n %s address add 10.77.%d.2/24 dev cable", own, n)
 		ip("-n %s link set cable up", own)
 		ip("-n %s route add 10.77.0.1 via 10.77.%d.1", own, n)
-		m.under = []string{"ip", "netns", "exec", own}
+		m.wrapper = []string{"ip", "netns", "exec", own}
 		m.cut = func() { ip("-n %s link set cable%d down", center, n) }
 		m.heal = func() { ip("-n %s link set cable%d up", center, n) }
 		m.drop = func() {} // a cable knows no connections

@@ -34,7 +34,7 @@ func TestOnlyAHubOpensAPort(t *testing.T) {
 	alone := startTeam(t, oneFake)
 	equal(t, alone.ask("a", "say hello"), "hello")
 	equal(t, alone.networkSockets(), 0)
-	alone.refused(2, "hub", "node", "invite", "one")
+	alone.mustFail(2, "hub", "node", "invite", "one")
 
 	hub := newHub(t, "")
 	hub.crux("up")

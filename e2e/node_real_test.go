@@ -28,7 +28,7 @@ func TestClaudeOnANodeKeepsItsKeyThere(t *testing.T) {
 	contains(t, realTeam{one.team, model}.request("SAY:").System, "Work from afar.")
 
 	// Its answer is collected although it has left the team while its node was away.
-	late, pane := hub.running("a", "HOLD:away SAY:mean\\nwhile"), hub.agent("a").Pane
+	late, pane := hub.startTurn("a", "HOLD:away SAY:mean\\nwhile"), hub.agent("a").Pane
 	one.crash()
 	model.Release("away")
 	one.awaitScreen(pane, "  while")

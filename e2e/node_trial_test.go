@@ -117,7 +117,7 @@ func (tr trial) joining() {
 	equal(tr, tr.crux("wait", early), "early")
 	tr.awaitReady()
 	tr.newMachine("one").refusedToken(token, "has been used")
-	tr.one.took("a", "say early")
+	tr.one.expectPrompts("a", "say early")
 }
 
 func (tr trial) largestMessage() {
@@ -125,17 +125,17 @@ func (tr trial) largestMessage() {
 	reply := strings.Repeat(strings.Repeat("<&>", 21)+"\n", types.MaxMessageSize/64-1) + strings.Repeat("x", 60)
 	equal(tr, len("say "+reply), types.MaxMessageSize)
 	equal(tr, tr.ask("b", "say "+reply), reply)
-	tr.two.took("b", "say "+reply)
+	tr.two.expectPrompts("b", "say "+reply)
 }
 
 func (tr trial) partition() {
 	tr.crux("pause", "b")
-	delivered, pane := tr.running("dev", "hold cut"), tr.agent("a").Pane
+	delivered, pane := tr.startTurn("dev", "hold cut"), tr.agent("a").Pane
 	tr.crux("resume", "b")
 	tr.one.cut()
 	// These two are on their way before the hub knows of the partition.
 	cancelled, late := tr.crux("send", "c", "say cancelled"), tr.crux("send", "d", "say late")
-	tr.one.open("cut")
+	tr.one.openGate("cut")
 	tr.one.awaitScreen(pane, "released cut")
 	tr.one.await(api.NodeOffline)
 	tr.awaitState("a", types.StateUnknown)
@@ -146,7 +146,7 @@ func (tr trial) partition() {
 	}
 	equal(tr, tr.message(delivered).Status, types.StatusDelivered)
 	equal(tr, tr.message(queued).Status, types.StatusQueued)
-	tr.refused(1, "one", "peek", "a")
+	tr.mustFail(1, "one", "peek", "a")
 
 	tr.one.heal()
 	equal(tr, tr.crux("wait", delivered), "released cut")
@@ -154,10 +154,10 @@ func (tr trial) partition() {
 	equal(tr, tr.crux("wait", late), "late")
 	equal(tr, tr.ask("c", "say next"), "next")
 	equal(tr, tr.message(cancelled).Status, types.StatusCancelled)
-	tr.one.took("a", "hold cut", "say queued")
-	tr.two.took("b", "say 1", "say 2")
-	tr.one.took("c", "say next")
-	tr.one.took("d", "say late")
+	tr.one.expectPrompts("a", "hold cut", "say queued")
+	tr.two.expectPrompts("b", "say 1", "say 2")
+	tr.one.expectPrompts("c", "say next")
+	tr.one.expectPrompts("d", "say late")
 }
 
 func (tr trial) nodeKilled() { tr.killedInMidTurn("node", tr.one.crash, func() { tr.one.run() }) }
@@ -167,41 +167,41 @@ func (tr trial) hubKilled() { tr.killedInMidTurn("hub", tr.killSupervisor, tr.up
 // killedInMidTurn has one turn end while the process is gone, and one outlast its absence.
 func (tr trial) killedInMidTurn(gate string, kill, revive func()) {
 	before := tr.awaitReady()
-	short, long := tr.running("a", "hold "+gate), tr.running("c", "hold long-"+gate)
+	short, long := tr.startTurn("a", "hold "+gate), tr.startTurn("c", "hold long-"+gate)
 	queued := tr.crux("send", "a", "say queued")
 	kill()
-	tr.one.open(gate)
+	tr.one.openGate(gate)
 	tr.one.awaitScreen(before.Agents[0].Pane, "released "+gate)
 	revive()
 	equal(tr, tr.crux("wait", short), "released "+gate)
 	equal(tr, tr.crux("wait", queued), "queued")
 	tr.awaitState("c", types.StateBusy)
-	tr.one.open("long-" + gate)
+	tr.one.openGate("long-" + gate)
 	equal(tr, tr.crux("wait", long), "released long-"+gate)
-	tr.one.took("a", "hold "+gate, "say queued")
-	tr.one.took("c", "hold long-"+gate)
+	tr.one.expectPrompts("a", "hold "+gate, "say queued")
+	tr.one.expectPrompts("c", "hold long-"+gate)
 	for i, agent := range tr.awaitReady().Agents {
 		equal(tr, fmt.Sprint(agent.Name, agent.PID), fmt.Sprint(agent.Name, before.Agents[i].PID))
 	}
 }
 
 func (tr trial) revocation() {
-	pid, running := tr.agent("b").PID, tr.running("b", "hold never")
+	pid, running := tr.agent("b").PID, tr.startTurn("b", "hold never")
 	tr.crux("node", "revoke", "two")
-	equal(tr, tr.two.exit(), 1)
+	equal(tr, tr.two.awaitExit(), 1)
 	contains(tr, tr.two.output(), "revoked")
-	equal(tr, tr.alive(pid), false)
+	equal(tr, tr.isAlive(pid), false)
 	tr.awaitState("b", types.StateUnknown)
 	tr.two.run()
-	if tr.two.exit() == 0 {
+	if tr.two.awaitExit() == 0 {
 		tr.Fatal("a revoked node came back")
 	}
 	equal(tr, tr.ask("dev", "say alone"), "alone")
-	tr.one.took("a", "say alone")
+	tr.one.expectPrompts("a", "say alone")
 
 	tr.two.join(tr.two.flags...)
 	equal(tr, tr.ask("b", "say again"), "again")
-	tr.two.took("b", "hold never", "say again")
+	tr.two.expectPrompts("b", "hold never", "say again")
 	if status := tr.message(running).Status; status != types.StatusFailed && status != types.StatusUnconfirmed {
 		tr.Fatalf("the message that the revocation cut short is %s", status)
 	}

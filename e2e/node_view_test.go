@@ -24,7 +24,7 @@ func TestNodeViews(t *testing.T) {
 	hub.env["PATH"] = pathWithoutAgents(t)
 	taken, err := net.Listen("tcp", hub.address)
 	must(t, err)
-	hub.refused(1, "a port that is free", "doctor")
+	hub.mustFail(1, "a port that is free", "doctor")
 	must(t, taken.Close())
 	hub.crux("up")
 	contains(t, hub.crux("doctor"), "crux node invite box")
@@ -37,7 +37,7 @@ func TestNodeViews(t *testing.T) {
 	box.write(box.parrotSettings(), `{"mcpServers": {"<img src=x>": {"command": "true"}}}`)
 	box.env["PATH"] = hub.env["PATH"]
 	box.run(invited.out, "--allow", "fake,parrot")
-	lab := hub.joined("lab")
+	lab := hub.joinNewNode("lab")
 	version := box.await(api.NodeOnline).Version
 	hub.awaitState("far", types.StateReady)
 	equal(t, hub.ask("far", "say hello from box"), "hello from box")
@@ -86,16 +86,16 @@ func commandsShowNodes(hub *hubTeam, box *nodeTeam, version string) {
 	hub.shows(`warning +nodes +node lab is offline`, "doctor")
 	hub.shows(`ok +nodes +online: box`, "doctor")
 	box.shows(`ok +node +box .*is running`, "doctor")
-	hub.refused(1, "far runs on the node box; `crux attach far` works there", "attach", "far")
-	hub.refused(1, "lost runs on the node lab", "attach", "lost")
-	box.refused(1, "runs on the hub", "dash")
+	hub.mustFail(1, "far runs on the node box; `crux attach far` works there", "attach", "far")
+	hub.mustFail(1, "lost runs on the node lab", "attach", "lost")
+	box.mustFail(1, "runs on the hub", "dash")
 	box.newTerminal(false, cruxBinary, "attach", "far").awaitScreen("hello from box")
 	box.newTerminal(false, cruxBinary, "attach").awaitScreen("far (dev) ready")
 
 	// far's pane has the same id on its node as lead's has here.
 	tiles := hub.newTerminal(false, cruxBinary, "attach", "--tile")
 	tiles.awaitScreen(">")
-	tiles.command("C-b", "d")
+	tiles.pressPrefixed("C-b", "d")
 	tiles.awaitScreen("[detached") // the note of the dead pane may follow, and push the top line off the screen
 	contains(hub, tiles.run("capture-pane", "-p", "-S", "-"), "not shown: far on box, lost on lab")
 

@@ -96,8 +96,8 @@ func TestMachineStaysAwakeWhileWorkIsPending(t *testing.T) {
 	}
 	tm.crux("up")
 	equal(t, tm.read("awake"), "")
-	tm.running("a", "hold gate")
+	tm.startTurn("a", "hold gate")
 	tm.eventually("the hold", func() bool { return tm.read("awake") == "held\n" })
-	tm.open("gate")
+	tm.openGate("gate")
 	tm.eventually("its release", func() bool { return tm.read("awake") == "held\nreleased\n" })
 }

@@ -16,7 +16,7 @@ import (
 	"crux/plugins/opencode"
 )
 
-var openCode = conforming(kind{
+var openCode = registerKind(agentKind{
 	plugin: "opencode", prepare: realagent.OpenCode, provider: "mock/",
 	interrupt: opencode.New().Traits().InterruptKeys, allow: []string{"Enter"},
 })
@@ -46,7 +46,7 @@ agents:
 	tm.ask("a", "/new", "--raw")
 	equal(t, tm.ask("a", "LONG:201"), mockapi.LongReply(201))
 	request := tm.request("LONG:201")
-	equal(t, remembers(request, "LONG:200"), false)
+	equal(t, historyContains(request, "LONG:200"), false)
 	contains(t, request.System, "Answer in Python.")
 	contains(t, request.System, "The user's own rule.")
 }
@@ -56,18 +56,18 @@ func TestOpenCodePaletteRetriesAndAUsersGuard(t *testing.T) {
 	tm.write(filepath.Join(tm.root, ".opencode", "plugin", "guard.js"), `export const Guard = async () => ({
 		"chat.message": async (_, {parts}) => { if (parts[0].text.includes("forbidden")) throw new Error("not that word") }})`)
 	tm.crux("up")
-	tm.keys("a", "C-p")
+	tm.sendKeys("a", "C-p")
 	tm.awaitState("a", types.StateBlocked)
 	slow := tm.crux("send", "a", "FAIL:429-slow")
 	tm.awaitDetail("a", "dialog")
-	tm.keys("a", "Escape")
+	tm.sendKeys("a", "Escape")
 
 	tm.awaitAgent("a", "to retry", func(a api.Agent) bool { return a.State == types.StateRateLimited && a.Message == slow })
 	equal(t, tm.message(slow).Status, types.StatusDelivered)
 	tm.crux("cancel", slow)
 	blocked := tm.crux("send", "a", "a forbidden word")
 	equal(t, tm.ask("a", "SAY:after"), "after")
-	tm.refused(1, "not that word", "wait", blocked)
+	tm.mustFail(1, "not that word", "wait", blocked)
 }
 
 // `opencode acp` talks to a server of its own, on loopback.

@@ -52,13 +52,13 @@ func (p manualPage) commands() []shownCommand {
 
 // newTutorialProject returns the repository that the tutorial has its reader create,
 // and a shell command for `crux init` that finds only the given agents.
-func newTutorialProject(t *testing.T, installed ...kind) (realTeam, string) {
+func newTutorialProject(t *testing.T, installed ...agentKind) (realTeam, string) {
 	tm, initCommand := newFirstTeam(t, installed...)
 	agents := strings.TrimPrefix(initCommand[0], "PATH=")
 	tm.env["PATH"] = filepath.Dir(cruxBinary) + ":" + agents + ":" + os.Getenv("PATH")
 	tm.write(filepath.Join(tm.home, ".gitconfig"), "[user]\nname = Pat\nemail = pat@example.com\n")
 	create := readManualPage(t, "../docs/tutorial.md").blocks("sh")[0]
-	tm.succeeded(tm.start("", "sh", "-ec", "cd ..\n"+create)(), create)
+	tm.mustSucceed(tm.start("", "sh", "-ec", "cd ..\n"+create)(), create)
 	return tm, strings.Join(initCommand, " ")
 }
 

@@ -27,6 +27,6 @@ func TestTwoPathsOfOneFolderAreOneTeam(t *testing.T) {
 	equal(t, tm.message("m1").Reply, "here")
 	contains(t, there(`"$0" down`).out, "has stopped")
 	for _, pid := range pids {
-		equal(t, tm.alive(pid), false)
+		equal(t, tm.isAlive(pid), false)
 	}
 }

@@ -23,7 +23,7 @@ func TestClaudeOutlivesTheMovesOfItsStateAndItsProject(t *testing.T) {
 	maps.Copy(tm.env, agent.Env)
 	tm.crux("up")
 	// Only the hook has this reply as it was written: the screen shows no asterisks.
-	id := tm.running("a", "HOLD:upgrade SAY:**hooked**")
+	id := tm.startTurn("a", "HOLD:upgrade SAY:**hooked**")
 	tm.request("HOLD:upgrade")
 	pid := tm.agent("a").PID
 	tm.leaveAsTheReleaseDid()
@@ -37,8 +37,8 @@ func TestClaudeOutlivesTheMovesOfItsStateAndItsProject(t *testing.T) {
 	tm.crux("up")
 	_, err = os.Stat(filepath.Join(tm.root, ".crux", "state"))
 	equal(t, os.IsNotExist(err), true)
-	id = tm.running("a", "HOLD:move SAY:meanwhile")
-	equal(t, remembers(tm.request("HOLD:move"), "HOLD:upgrade"), true)
+	id = tm.startTurn("a", "HOLD:move SAY:meanwhile")
+	equal(t, historyContains(tm.request("HOLD:move"), "HOLD:upgrade"), true)
 	before := tm.processes()
 	tm.killSupervisor()
 	tm.move("store")
@@ -46,7 +46,7 @@ func TestClaudeOutlivesTheMovesOfItsStateAndItsProject(t *testing.T) {
 	tm.model.Release("move")
 	contains(t, tm.crux("wait", id), "meanwhile")
 	equal(t, tm.ask("a", "SAY:**again**"), "**again**")
-	equal(t, tm.sent("HOLD:move"), 1)
+	equal(t, tm.countRequests("HOLD:move"), 1)
 	equal(t, tm.agent("a").State, types.StateReady)
-	tm.downEnds(append(before, tm.processes()...)...)
+	tm.expectDownKills(append(before, tm.processes()...)...)
 }

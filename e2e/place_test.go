@@ -37,10 +37,10 @@ func TestGitCleanUnderARunningTeam(t *testing.T) {
 	t.Parallel()
 	tm := inRepository(newMembers(t, lineAndConnector))
 	tm.crux("up")
-	line, connector := tm.running("a", "hold clean"), tm.running("b", "hold clean")
+	line, connector := tm.startTurn("a", "hold clean"), tm.startTurn("b", "hold clean")
 	equal(t, tm.git("clean", "-ffdx"), "")
 	equal(t, tm.git("stash", "--all"), "No local changes to save")
-	tm.open("clean")
+	tm.openGate("clean")
 	equal(t, tm.crux("wait", line), "released clean")
 	equal(t, tm.crux("wait", connector), "did hold clean")
 	equal(t, tm.ask("b", "more"), "did more")
@@ -54,23 +54,23 @@ func TestGitCleanUnderARunningTeam(t *testing.T) {
 func TestStateMovesAtTheFirstStartWithNothingRunning(t *testing.T) {
 	tm := startMembers(t, lineAndConnector)
 	conversation, _, _ := strings.Cut(tm.ask("b", "session"), " ")
-	line, connector := tm.running("a", "hold upgrade"), tm.running("b", "hold upgrade")
+	line, connector := tm.startTurn("a", "hold upgrade"), tm.startTurn("b", "hold upgrade")
 	before := tm.processes()
 	tm.leaveAsTheReleaseDid()
 	tm.crux("up")
-	tm.open("upgrade")
+	tm.openGate("upgrade")
 	equal(t, tm.crux("wait", line), "released upgrade")
 	equal(t, tm.crux("wait", connector), "did hold upgrade")
 	equal(t, fmt.Sprint(tm.processes()), fmt.Sprint(before))
 	equal(t, tm.has(".git/crux-state"), false)
 
-	tm.downEnds(before...)
+	tm.expectDownKills(before...)
 	tm.crux("up")
 	equal(t, tm.has(".crux/state"), false)
 	equal(t, tm.has(".git/crux-state"), true)
 	equal(t, tm.message(connector).Reply, "did hold upgrade")
 	contains(t, tm.ask("b", "session"), conversation)
-	tm.took("a", "hold upgrade")
+	tm.expectPrompts("a", "hold upgrade")
 }
 
 func TestProjectMovedAfterACrash(t *testing.T) {
@@ -78,23 +78,23 @@ func TestProjectMovedAfterACrash(t *testing.T) {
 	tm := inRepository(newMembers(t, "agents: {a: {plugin: fake}, b: {plugin: scripted}, dev: {plugin: worker, worktree: true}}\ngates: [check]"))
 	tm.crux("up")
 	conversation, _, _ := strings.Cut(tm.ask("b", "session"), " ")
-	line, connector := tm.running("a", "hold move"), tm.running("b", "hold move")
+	line, connector := tm.startTurn("a", "hold move"), tm.startTurn("b", "hold move")
 	tm.addTask("one", "put one first; hold work; put two second; git add one; git commit -qm One")
 	tm.awaitHeld("work")
 	before := tm.processes()
 	tm.killSupervisor()
 	old := tm.root
 	tm.move("store")
-	tm.open("move")
+	tm.openGate("move")
 	tm.crux("up")
 	equal(t, tm.crux("wait", line), "released move")
 	equal(t, tm.crux("wait", connector), "did hold move")
-	tm.open("work")
+	tm.openGate("work")
 	tm.awaitTask("one", types.TaskMerged)
 	equal(t, tm.shell("cat one two"), "first\nsecond")
 	equal(t, len(tm.prompts("one")), 1)
 	contains(t, tm.ask("b", "session"), conversation)
-	tm.took("b", "session", "hold move", "session")
+	tm.expectPrompts("b", "session", "hold move", "session")
 
 	// The agent that still runs has the old path, and is known by its token all the same.
 	equal(t, tm.agent("a").PID, before[1])
@@ -110,30 +110,30 @@ func TestProjectMovedAfterACrash(t *testing.T) {
 	equal(t, len(other.messages()), 0)
 	other.crux("down")
 	equal(t, tm.ask("a", "say still here"), "still here")
-	tm.downEnds(append(before, tm.processes()...)...)
+	tm.expectDownKills(append(before, tm.processes()...)...)
 }
 
 func TestProjectMovedOrItsStateDeletedUnderItsSupervisor(t *testing.T) {
 	tm := startMembers(t, lineAndConnector)
-	id := tm.running("b", "hold move")
+	id := tm.startTurn("b", "hold move")
 	before := append(tm.processes(), tm.status().Supervisor.PID)
 	tm.move("store")
-	tm.refused(1, "crux up", "send", "a", "say lost")
+	tm.mustFail(1, "crux up", "send", "a", "say lost")
 	tm.crux("up")
-	tm.open("move")
+	tm.openGate("move")
 	equal(t, tm.crux("wait", id), "did hold move")
-	tm.downEnds(before...)
+	tm.expectDownKills(before...)
 
 	// Without git, nothing keeps a clean-up from the state.
 	tm.crux("up")
 	before = append(tm.processes(), tm.status().Supervisor.PID)
 	must(t, os.RemoveAll(project.Project(tm.root).State()))
-	tm.refused(1, "crux up", "send", "a", "say lost")
+	tm.mustFail(1, "crux up", "send", "a", "say lost")
 	tm.crux("up")
 	equal(t, tm.ask("a", "say anew"), "anew")
 	equal(t, tm.ask("b", "anew"), "did anew")
-	tm.took("a", "say anew")
-	tm.downEnds(append(before, tm.processes()...)...)
+	tm.expectPrompts("a", "say anew")
+	tm.expectDownKills(append(before, tm.processes()...)...)
 }
 
 func TestACopyOfARunningProjectIsAnotherTeam(t *testing.T) {
@@ -144,7 +144,7 @@ func TestACopyOfARunningProjectIsAnotherTeam(t *testing.T) {
 	clone := *tm.team
 	clone.root = tm.root + "-copy"
 	tm.run("cp", "-a", tm.root, clone.root)
-	clone.refused(1, "crux up", "send", "a", "say astray")
+	clone.mustFail(1, "crux up", "send", "a", "say astray")
 	clone.crux("up")
 	equal(t, clone.ask("a", "say copy"), "copy")
 	clone.crux("down")
@@ -159,7 +159,7 @@ func TestOpenWorkRunsUnaskedOnlyInItsOwnFolder(t *testing.T) {
 	tm := inRepository(newMembers(t, config))
 	tm.crux("up")
 	conversation, _, _ := strings.Cut(tm.ask("b", "session"), " ")
-	tm.running("b", "hold never")
+	tm.startTurn("b", "hold never")
 	queued := tm.crux("send", "b", "session")
 	tm.crux("down")
 
@@ -167,7 +167,7 @@ func TestOpenWorkRunsUnaskedOnlyInItsOwnFolder(t *testing.T) {
 	clone.root = tm.root + "-copy"
 	tm.run("cp", "-a", tm.root, clone.root)
 	contains(t, clone.crux("up"), "meant for another folder, at "+tm.root)
-	clone.refused(4, "paused", "wait", queued, "--no-input")
+	clone.mustFail(4, "paused", "wait", queued, "--no-input")
 	clone.crux("resume", "b")
 	equal(t, strings.Contains(clone.crux("wait", queued), conversation), false)
 	clone.crux("down")
@@ -203,7 +203,7 @@ func TestADeletedProjectLeavesNoAgent(t *testing.T) {
 	tm.eventually("the folder to go", func() bool { return os.RemoveAll(tm.root) == nil }) // a journal may be written meanwhile
 	must(t, os.Mkdir(tm.root, 0o700))                                                      // in which the test's own commands run
 	for _, pid := range before {
-		tm.eventually(fmt.Sprint("the end of process ", pid), func() bool { return !tm.alive(pid) })
+		tm.eventually(fmt.Sprint("the end of process ", pid), func() bool { return !tm.isAlive(pid) })
 	}
 	tm.configure(oneFake)
 }
@@ -218,11 +218,11 @@ func TestReset(t *testing.T) {
 	branch := tm.awaitTask("one", types.TaskPassed).Branch
 	tm.crux("pause", "b")
 	tm.crux("send", "b", "queued")
-	signIn := filepath.Join(project.Project(tm.root).Home("b"), "cookies")
+	signIn := filepath.Join(project.Project(tm.root).ConnectorHome("b"), "cookies")
 	tm.write(signIn, "kept")
-	tm.refused(1, "crux down", "reset")
+	tm.mustFail(1, "crux down", "reset")
 	tm.killSupervisor()
-	tm.refused(1, "crux down", "reset")
+	tm.mustFail(1, "crux down", "reset")
 	tm.crux("down")
 
 	listed := tm.crux("reset", "--dry-run")
@@ -238,7 +238,7 @@ func TestReset(t *testing.T) {
 	equal(t, len(tm.messages()), 0)
 	equal(t, strings.Contains(tm.ask("b", "session"), conversation), false)
 	equal(t, tm.message("m1").Status, types.StatusDone)
-	tm.took("b", "session", "session")
+	tm.expectPrompts("b", "session", "session")
 	equal(t, tm.git("show", branch+":one"), "work")
 	equal(t, tm.readFile(signIn), "kept")
 	tm.addTask("one", "put two more")
@@ -246,7 +246,7 @@ func TestReset(t *testing.T) {
 
 	tm.crux("down")
 	tm.write(project.Project(tm.root).State(store.File), "no database, but more than a page's header")
-	tm.refused(1, "crux reset", "up")
+	tm.mustFail(1, "crux reset", "up")
 	contains(t, tm.crux("reset"), "cannot be read")
 	tm.crux("up")
 }

@@ -27,10 +27,10 @@ const planTeam = "agents: {dev: {plugin: fake, args: [-plain], worktree: true}}\
 func TestAPlanOfThousands(t *testing.T) {
 	tm := startTasks(t, planTeam)
 	tm.writeChain(10_000, "text: x, after: t9998")
-	tm.refused(2, "plan.yaml:10001: these tasks wait for each other in a cycle: t9998 after t9999 after t9998", "run", "plan.yaml")
+	tm.mustFail(2, "plan.yaml:10001: these tasks wait for each other in a cycle: t9998 after t9999 after t9998", "run", "plan.yaml")
 
 	tm.writeChain(4000, "text: 'run echo why?'")
-	tm.refused(4, "a person is needed", "run", "plan.yaml")
+	tm.mustFail(4, "a person is needed", "run", "plan.yaml")
 	tm.crux("task", "cancel", "t3999")
 	equal(t, decode[types.Task](tm.team, "task", "show", "t0").Stranded, true)
 }
@@ -49,10 +49,10 @@ func BenchmarkPlan(b *testing.B) {
 				b.ReportMetric(time.Since(start).Seconds()*1000/float64(times), unit)
 			}
 			tm.writeChain(n, "text: x, after: t0")
-			timed("cycle-ms", 1, func() { tm.refused(2, "cycle", "run", "plan.yaml") })
+			timed("cycle-ms", 1, func() { tm.mustFail(2, "cycle", "run", "plan.yaml") })
 			tm.writeChain(n, "text: 'run echo why?'")
 			timed("check-ms", 1, func() { tm.crux("run", "plan.yaml", "--dry-run") })
-			timed("start-ms", 1, func() { tm.refused(4, "a person is needed", "run", "plan.yaml") })
+			timed("start-ms", 1, func() { tm.mustFail(4, "a person is needed", "run", "plan.yaml") })
 			timed("message-ms", 20, func() {
 				for range 20 {
 					tm.ask("dev", "run true")

@@ -22,15 +22,15 @@ func TestNothingNeedsAParentDeathSignal(t *testing.T) {
 	tm.env["PATH"] = bin + ":" + tm.env["PATH"]
 	tm.configure("agents: {loud: {plugin: fake}, a: {plugin: fake}}")
 	tm.crux("up")
-	quiet, client := tm.agent("a").Pane, tm.number(tm.tmux("list-clients", "-F", "#{client_pid}"))
-	tm.running("loud", "flood")
+	quiet, client := tm.agent("a").Pane, tm.atoi(tm.tmux("list-clients", "-F", "#{client_pid}"))
+	tm.startTurn("loud", "flood")
 	supervisor := tm.status().Supervisor.PID
 	// With output that it has not read, tmux never lets its client go.
-	tm.succeeded(tm.start("", "sh", "-c", fmt.Sprint("kill -STOP ", supervisor))(), "kill")
+	tm.mustSucceed(tm.start("", "sh", "-c", fmt.Sprint("kill -STOP ", supervisor))(), "kill")
 	screen := func() string { return tm.tmux("capture-pane", "-p", "-t", quiet) }
 	tm.tmux("send-keys", "-t", quiet, "lines 20000", "Enter")
 	tm.kill(supervisor)
-	tm.eventually("the client to end", func() bool { return !tm.alive(client) })
+	tm.eventually("the client to end", func() bool { return !tm.isAlive(client) })
 	// An Enter that comes before the prompt reaches the agent as a line feed, and sends nothing.
 	tm.eventually("the quiet pane to finish", func() bool { return strings.Contains(screen(), "\nline 20000\n>") })
 	tm.tmux("send-keys", "-t", quiet, "say not-frozen", "Enter")
@@ -43,12 +43,12 @@ func TestOrphansWithNoEnvironmentAreEnded(t *testing.T) {
 	tm := newTeam(t, oneFake)
 	tm.write(filepath.Join(tm.home, "orphan"), `env -i setsid bash -c 'sleep 600 >/dev/null 2>&1 & echo $!'`)
 	tm.crux("up")
-	first := tm.number(tm.ask("a", "run sh ~/orphan"))
+	first := tm.atoi(tm.ask("a", "run sh ~/orphan"))
 	tm.crux("restart", "a")
-	equal(t, tm.alive(first), false)
-	second := tm.number(tm.ask("a", "run sh ~/orphan"))
+	equal(t, tm.isAlive(first), false)
+	second := tm.atoi(tm.ask("a", "run sh ~/orphan"))
 	tm.killSupervisor()
-	tm.downEnds(second)
+	tm.expectDownKills(second)
 }
 
 func TestAVariableThatIsNullIsNotInTmux(t *testing.T) {

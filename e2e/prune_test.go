@@ -26,7 +26,7 @@ func TestPruning(t *testing.T) {
 	must(t, err)
 	defer recorded.Close()
 	for i, days := range []int{9, 3} {
-		id, at := store.ID(int64(i+1)), time.Now().AddDate(0, 0, -days)
+		id, at := store.MessageID(int64(i+1)), time.Now().AddDate(0, 0, -days)
 		m := types.Message{From: types.User, To: "a", Thread: id, Type: types.TypeTask, Status: types.StatusDone, Text: "say old", Created: at, Updated: at}
 		must(t, stored.Commit(&store.Batch{
 			Added:  []*store.Message{{Message: m, Seq: int64(i + 1), Key: "key-" + id}},
@@ -54,10 +54,10 @@ func TestPruning(t *testing.T) {
 
 	tm.killSupervisor()
 	tm.crux("up")
-	tm.refused(1, "was used for m2, which has been pruned", "send", "a", "say old", "--key", "key-m2")
+	tm.mustFail(1, "was used for m2, which has been pruned", "send", "a", "say old", "--key", "key-m2")
 	equal(t, tm.crux("send", "a", "say new"), "m3")
 	equal(t, tm.crux("wait", "m3"), "new")
-	tm.took("a", "say new")
+	tm.expectPrompts("a", "say new")
 }
 
 // awaitNoCopyOf waits until no agent's state folder has a text, which only the store should keep.

@@ -29,7 +29,7 @@ func TestReloadRestartsOnlyWhatChanged(t *testing.T) {
 	equal(t, tm.ask("added", "say hello"), "hello")
 	equal(t, tm.crux("wait", orphaned), "inherited")
 	equal(t, tm.agent("same").PID, same.PID)
-	equal(t, tm.alive(gone.PID), false)
+	equal(t, tm.isAlive(gone.PID), false)
 	equal(t, len(tm.status().Pending), 0)
 }
 
@@ -42,8 +42,8 @@ func TestBrokenFileDisturbsNothing(t *testing.T) {
 	tm.awaitTeam("the problem", func(status api.Team) bool {
 		return strings.Contains(strings.Join(status.Problems, ""), "config.yaml:1")
 	})
-	tm.refused(2, "config.yaml:1", "reload")
-	tm.refused(2, "config.yaml:1", "up")
+	tm.mustFail(2, "config.yaml:1", "reload")
+	tm.mustFail(2, "config.yaml:1", "up")
 	equal(t, tm.ask("a", "say fine"), "fine")
 
 	tm.configure("agents: {a: {plugin: fake}, b: {plugin: fake}}")
@@ -61,7 +61,7 @@ func TestTeamChangedWhileNoSupervisorRan(t *testing.T) {
 	equal(t, tm.agent("gone").PID, gone.PID)
 	tm.crux("reload")
 	equal(t, tm.ask("changed", "env X"), "new")
-	equal(t, tm.alive(gone.PID), false)
+	equal(t, tm.isAlive(gone.PID), false)
 }
 
 func TestEmptyTeamGrowsAndShrinks(t *testing.T) {
@@ -79,19 +79,19 @@ func TestEmptyTeamGrowsAndShrinks(t *testing.T) {
 func TestAddAndRemove(t *testing.T) {
 	tm := startTeam(t, "agents: {a: {plugin: fake, role: worker, env: {X: inherited}}}")
 	tm.crux("add", "extra", "--like", "a")
-	tm.refused(2, "already has", "add", "extra", "--like", "a")
+	tm.mustFail(2, "already has", "add", "extra", "--like", "a")
 	equal(t, tm.ask("extra", "env X"), "inherited")
 	pid := tm.agent("extra").PID
 	tm.killSupervisor()
 	tm.crux("up")
 	equal(t, tm.agent("extra").PID, pid)
 
-	running, queued := tm.running("extra", "hold gate"), tm.crux("send", "extra", "say passed back")
+	running, queued := tm.startTurn("extra", "hold gate"), tm.crux("send", "extra", "say passed back")
 	tm.crux("remove", "extra")
-	equal(t, tm.alive(pid), false)
+	equal(t, tm.isAlive(pid), false)
 	equal(t, tm.crux("wait", queued), "passed back")
 	equal(t, tm.message(running).Status, types.StatusFailed)
-	tm.took("a", "say passed back")
+	tm.expectPrompts("a", "say passed back")
 }
 
 // applied is what the next supervisor would go on with.
@@ -140,12 +140,12 @@ func TestAReloadThatFailsChangesNothing(t *testing.T) {
 	tm.awaitTeam("the save to be refused", func(status api.Team) bool {
 		return strings.Contains(strings.Join(status.Problems, ""), "store the applied team file")
 	})
-	tm.refused(1, "store the applied team file", "reload")
+	tm.mustFail(1, "store the applied team file", "reload")
 	tm.configure("agents: [")
 	tm.shell(`rmdir "$1"; mv "$1.away" "$1"`, stored)
 	equal(t, snapshot(), before)
 
-	tm.refused(1, "by a newer crux", "add", "newer", "--like", "gone")
+	tm.mustFail(1, "by a newer crux", "add", "newer", "--like", "gone")
 	tm.killSupervisor()
 	tm.crux("up")
 	equal(t, snapshot(), before)
@@ -175,10 +175,10 @@ exec %q "$@"`, git))
 	later := reload("dev2")
 	equal(t, tm.ask("a", "say meanwhile"), "meanwhile")
 	equal(t, agentNames(tm.status()), "a")
-	tm.open("dev1")
-	tm.open("dev2")
-	contains(t, tm.succeeded(earlier(), "reload"), "agent dev1 added")
-	contains(t, tm.succeeded(later(), "reload"), "agent dev1 removed; agent dev2 added")
+	tm.openGate("dev1")
+	tm.openGate("dev2")
+	contains(t, tm.mustSucceed(earlier(), "reload"), "agent dev1 added")
+	contains(t, tm.mustSucceed(later(), "reload"), "agent dev1 removed; agent dev2 added")
 	equal(t, agentNames(tm.status()), "a dev2")
 
 	// Neither a kill nor `crux down` leaves a part of one.
@@ -192,7 +192,7 @@ exec %q "$@"`, git))
 	held := tm.awaitHeld("dev4")
 	tm.crux("down")
 	equal(t, stopped().status, 1)
-	equal(t, tm.alive(held), false)
+	equal(t, tm.isAlive(held), false)
 	_, err := os.Stat(project.Project(tm.root).State("applied.json"))
 	equal(t, os.IsNotExist(err), true)
 }

@@ -47,7 +47,7 @@ func (tm *team) stillHeld(id, why string) {
 	tm.awaitAgent("a", "to wait for "+why, func(a api.Agent) bool {
 		return strings.Contains(a.Detail, why) || tm.message(id).Status == types.StatusDone
 	})
-	tm.refused(4, why, "wait", id, "--no-input")
+	tm.mustFail(4, why, "wait", id, "--no-input")
 }
 
 func (tm *team) awaitDraft() {
@@ -64,7 +64,7 @@ func TestADraftThatEndsLikeThePromptHoldsMessages(t *testing.T) {
 	}{
 		{"plain", "", "touch x # ", func() {}},
 		{"wrapped", "", "touch " + strings.Repeat("x", 220) + " # ", func() {}},
-		{"Ctrl-L", "", "touch x # ", func() { tm.keys("a", "C-l") }},
+		{"Ctrl-L", "", "touch x # ", func() { tm.sendKeys("a", "C-l") }},
 		{"a resize", "", "touch x # ", func() { tm.tmux("resize-window", "-t", pane, "-x", "70") }},
 		{"a crash", "", "touch x # ", func() { tm.killSupervisor(); tm.crux("up") }},
 		{"a changing prompt", `PS1='\t \W \$ '; mkdir 'a b'; cd 'a b'`, "touch x # ", func() {}},
@@ -73,12 +73,12 @@ func TestADraftThatEndsLikeThePromptHoldsMessages(t *testing.T) {
 		if c.before != "" {
 			tm.ask("a", c.before)
 		}
-		tm.keys("a", c.draft)
+		tm.sendKeys("a", c.draft)
 		tm.awaitDraft()
 		id := tm.held("echo mine", "draft")
 		c.meanwhile()
 		tm.stillHeld(id, "draft")
-		tm.keys("a", "C-u")
+		tm.sendKeys("a", "C-u")
 		equal(t, tm.crux("wait", id), "mine")
 	}
 	// Nobody sees the empty prompt that this draft follows.
@@ -86,7 +86,7 @@ func TestADraftThatEndsLikeThePromptHoldsMessages(t *testing.T) {
 	tm.tmux("send-keys", "-t", pane, "cd ..", "Enter", "touch x # ")
 	tm.crux("up")
 	id := tm.held("ls", "draft")
-	tm.keys("a", "Enter")
+	tm.sendKeys("a", "Enter")
 	contains(t, tm.crux("wait", id), "x")
 	for _, message := range tm.messages() {
 		if strings.Contains(message.Text, "touch") && message.Text != "touch x #" {
@@ -110,12 +110,12 @@ func TestBackgroundOutputHidesNoDraftAndStopsNothing(t *testing.T) {
 			equal(t, tm.ask("a", "echo one"), "one")
 
 			printLater("second")
-			tm.keys("a", "touch x # ")
+			tm.sendKeys("a", "touch x # ")
 			tm.awaitDraft()
 			tm.write(gate, "")
 			tm.awaitText("# second noise")
 			id := tm.held("ls; echo two", "draft")
-			tm.keys("a", "C-u")
+			tm.sendKeys("a", "C-u")
 			equal(t, tm.crux("wait", id), "two")
 			equal(t, len(tm.messages()), 4)
 		})
@@ -144,7 +144,7 @@ func TestOpenStatements(t *testing.T) {
 			tm := startREPL(t, plugin)
 			tm.ask("a", c.setUp)
 			for i, ending := range [][]string{{c.closing, "Enter"}, c.clearing} {
-				tm.keys("a", c.opening, "Enter")
+				tm.sendKeys("a", c.opening, "Enter")
 				tm.awaitText(c.opening + "\n")
 				tm.awaitDraft()
 				id := tm.held(c.probe, "unfinished statement")
@@ -153,12 +153,12 @@ func TestOpenStatements(t *testing.T) {
 					tm.crux("up")
 					tm.stillHeld(id, "unfinished statement")
 				}
-				tm.keys("a", ending...)
+				tm.sendKeys("a", ending...)
 				equal(t, tm.crux("wait", id), c.want)
 			}
 			for _, text := range c.open {
 				open, next := tm.crux("send", "a", text), tm.crux("send", "a", c.probe)
-				tm.refused(1, "left a statement open", "wait", open)
+				tm.mustFail(1, "left a statement open", "wait", open)
 				equal(t, tm.crux("wait", next), c.want)
 			}
 			if plugin == "python" {
@@ -171,13 +171,13 @@ func TestOpenStatements(t *testing.T) {
 
 func TestKeysTypedAheadOfAShellAreNotSentWithTheNextMessage(t *testing.T) {
 	tm := startREPL(t, "sh")
-	first := tm.running("a", "until test -e gate; do sleep 0.05; done; echo")
-	tm.keys("a", "echo theirs")
+	first := tm.startTurn("a", "until test -e gate; do sleep 0.05; done; echo")
+	tm.sendKeys("a", "echo theirs")
 	tm.awaitText("echo theirs")
 	tm.write(filepath.Join(tm.root, "gate"), "")
 	tm.crux("wait", first)
 	id := tm.held("echo mine", "draft")
-	tm.keys("a", "Enter")
+	tm.sendKeys("a", "Enter")
 	equal(t, tm.crux("wait", id), "mine")
 	tm.awaitText("\ntheirs")
 }
@@ -212,7 +212,7 @@ func TestKeysThatMeetAPasteAreNeitherSentNorLost(t *testing.T) {
 				_, input, _ := strings.Cut(screen[strings.LastIndexByte(screen, '\n')+1:], " ")
 				return input == "my keys"
 			})
-			tm.keys("a", "C-u")
+			tm.sendKeys("a", "C-u")
 			equal(t, tm.crux("wait", id), c.want)
 		})
 	}
@@ -222,7 +222,7 @@ func TestOnlyTheKeyInterrupts(t *testing.T) {
 	tm := startREPL(t, "bash")
 	tm.write(filepath.Join(tm.root, "log"), "^C\n^CTraceback\n$ sleep 9^C\n")
 	equal(t, tm.ask("a", "cat log"), "^C\n^CTraceback\n$ sleep 9^C")
-	id := tm.running("a", "cat log; echo '^C' started; sleep 600")
+	id := tm.startTurn("a", "cat log; echo '^C' started; sleep 600")
 	tm.awaitText("^C started")
 	tm.killSupervisor()
 	tm.tmux("send-keys", "-t", "a", "C-c")
@@ -276,7 +276,7 @@ func TestLateOutputIsNotTheNextReply(t *testing.T) {
 		script := `while printf '> '; read -r line; do echo "one $line"; if [ "$line" = A ]; then printf '> '; until test -e gate; do sleep 0.05; done; sleep 1; echo late; fi; done`
 		tm := startTeam(t, fmt.Sprintf("agents: {a: {plugin: tool}}\ngeneric_plugins: {tool: {binary: sh, args: [-c, %q], ready_pattern: '^> $', settle: 25ms}}", script))
 		equal(t, tm.ask("a", "A"), "one A")
-		second := tm.running("a", "B")
+		second := tm.startTurn("a", "B")
 		tm.write(filepath.Join(tm.root, "gate"), "")
 		equal(t, tm.crux("wait", second), "one B")
 	})

@@ -38,7 +38,7 @@ func TestRealREPLs(t *testing.T) {
 			_, err := exec.LookPath(binary)
 			must(t, err)
 			tm := startTeam(t, "agents: {a: {plugin: repl, env: {PYTHON_BASIC_REPL: 1}}}\ngeneric_plugins: {repl: {binary: "+binary+", "+repl.settings+"}}")
-			tm.refused(1, repl.failing[1], "send", "a", repl.failing[0], "--wait")
+			tm.mustFail(1, repl.failing[1], "send", "a", repl.failing[0], "--wait")
 			for _, turn := range repl.turns {
 				equal(t, tm.ask("a", turn[0]), turn[1])
 			}

@@ -10,9 +10,9 @@ import (
 )
 
 // forClaudeOrAll plays a scene with Claude Code, and under -thorough with every agent.
-func forClaudeOrAll(t *testing.T, scene func(*testing.T, kind)) {
+func forClaudeOrAll(t *testing.T, scene func(*testing.T, agentKind)) {
 	t.Parallel()
-	for _, k := range kinds {
+	for _, k := range agentKinds {
 		if k.plugin == "claude" || *thorough {
 			t.Run(k.plugin, func(t *testing.T) { scene(t, k) })
 		}
@@ -20,7 +20,7 @@ func forClaudeOrAll(t *testing.T, scene func(*testing.T, kind)) {
 }
 
 func TestHooksAndToolsOutliveTheInstalledProgram(t *testing.T) {
-	forClaudeOrAll(t, func(t *testing.T, k kind) {
+	forClaudeOrAll(t, func(t *testing.T, k agentKind) {
 		tm := newRealTeam(t, fmt.Sprintf("agents: {a: {plugin: %s, allow: [touch]}, b: {plugin: fake}}", k.plugin), k)
 		tm.daemon = tm.installCrux("1.0")
 		tm.crux("up")
@@ -38,6 +38,6 @@ func TestHooksAndToolsOutliveTheInstalledProgram(t *testing.T) {
 		useAll("removed")
 		tm.crux("restart", "a")
 		useAll("restarted")
-		tm.downEnds(tm.processes()...)
+		tm.expectDownKills(tm.processes()...)
 	})
 }

@@ -16,7 +16,7 @@ func (tm *team) installCrux(version string) string {
 	tm.Helper()
 	path := filepath.Join(tm.home, "versions", version, "crux")
 	must(tm, os.MkdirAll(filepath.Dir(path), 0o700))
-	tm.succeeded(tm.start("", "cp", cruxBinary, path)(), "cp")
+	tm.mustSucceed(tm.start("", "cp", cruxBinary, path)(), "cp")
 	return path
 }
 
@@ -36,7 +36,7 @@ func TestTheProgramIsReplacedAndRemoved(t *testing.T) {
 	// A crash of the ACP agent makes its host start a new worker, which starts crux's MCP server.
 	useAll := func(text string) {
 		t.Helper()
-		tm.refused(1, "failed", "send", "a", "exit 3", "--wait")
+		tm.mustFail(1, "failed", "send", "a", "exit 3", "--wait")
 		contains(t, tm.ask("a", `call send {"to": "mate", "text": "say `+text+`", "wait": true}`), text)
 	}
 
@@ -50,10 +50,10 @@ func TestTheProgramIsReplacedAndRemoved(t *testing.T) {
 	tm.daemon = tm.installCrux("2.0")
 	tm.crux("up")
 	useAll("adopted")
-	tm.took("mate", "say replaced", "say adopted")
+	tm.expectPrompts("mate", "say replaced", "say adopted")
 	equal(t, fmt.Sprint(tm.processes()[:3]), fmt.Sprint(before[:3]))
 
-	tm.downEnds(tm.processes()...)
+	tm.expectDownKills(tm.processes()...)
 	copies, err := filepath.Glob(project.Project(tm.root).State("running", "*", "crux"))
 	must(t, err)
 	equal(t, len(copies), 0)

@@ -96,7 +96,7 @@ func TestShapes(t *testing.T) {
 			written := unmarshal[struct {
 				Setup string
 				Gates []string
-			}](tm.team, tm.succeeded(tm.start("", "env", command...)(), command))
+			}](tm.team, tm.mustSucceed(tm.start("", "env", command...)(), command))
 			equal(t, written.Setup+"|"+strings.Join(written.Gates, ","), shape.proposed)
 
 			// The worker commits nothing, so only crux can have run the hooks.
@@ -118,7 +118,7 @@ func TestShapes(t *testing.T) {
 					}
 				}
 				task = checkout.task("hi")
-				return task.Status.Ended() || task.NeedsPerson
+				return task.Status.HasEnded() || task.NeedsPerson
 			})
 			if task.Status != "merged" || task.Retries != 0 {
 				t.Fatalf("%s", tm.crux("task", "show", "hi"))

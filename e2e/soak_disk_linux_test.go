@@ -58,7 +58,7 @@ func (s *soak) fillDisk(supervisor int) (mend func()) {
 	}
 	// SQLite has room in its own files. Decisions use that up, and go to no agent.
 	for size := 256 << 10; size > 0; {
-		if _, err := api.Decide.Do(s.Context(), s.client, types.SendRequest{Text: strings.Repeat(".", size)}); notStored(err) {
+		if _, err := api.RecordDecision.Do(s.Context(), s.client, types.SendRequest{Text: strings.Repeat(".", size)}); notStored(err) {
 			size /= 16
 		} else {
 			must(s, err)

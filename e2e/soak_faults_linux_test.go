@@ -174,8 +174,8 @@ type processes struct {
 
 func (s *soak) processes() processes {
 	status := s.status()
-	found := processes{supervisor: status.Supervisor.PID, tmux: s.number(s.tmux("display", "-p", "#{pid}")), agents: map[string][]int{}}
-	eldest := func(parent int) int { return s.number(s.start("", "pgrep", "-oP", fmt.Sprint(parent))().out) }
+	found := processes{supervisor: status.Supervisor.PID, tmux: s.atoi(s.tmux("display", "-p", "#{pid}")), agents: map[string][]int{}}
+	eldest := func(parent int) int { return s.atoi(s.start("", "pgrep", "-oP", fmt.Sprint(parent))().out) }
 	for _, agent := range status.Agents {
 		line := []int{agent.PID}
 		if s.readFile(fmt.Sprintf("/proc/%d/comm", agent.PID)) == "sh\n" { // as under tmux 3.2

@@ -52,7 +52,7 @@ func (s *soak) footprints() footprints {
 		f.residentKB = s.numberAfter("RssAnon:", s.readFile(fmt.Sprintf("/proc/%d/status", pid)))
 		if name == "tmux" {
 			for size := range strings.FieldsSeq(s.tmux("list-panes", "-a", "-F", "#{history_bytes}")) {
-				f.scrollbackKB += s.number(size) >> 10
+				f.scrollbackKB += s.atoi(size) >> 10
 			}
 		}
 		if name == "supervisor" {
@@ -80,7 +80,7 @@ func (s *soak) numberAfter(label, text string) int {
 	if match == nil {
 		s.Fatalf("no %s in %.200q", label, text)
 	}
-	return s.number(match[1])
+	return s.atoi(match[1])
 }
 
 func (s *soak) profile(name string) string {
@@ -108,7 +108,7 @@ func (f footprint) within(first footprint) bool {
 
 // endsFlat waits for each process to come back to its first footprint.
 func (s *soak) endsFlat(first footprints) {
-	names, deadline := slices.Sorted(maps.Keys(first)), time.Now().Add(patience)
+	names, deadline := slices.Sorted(maps.Keys(first)), time.Now().Add(hangTimeout)
 	last := s.footprints()
 	for _, name := range names {
 		for ; !last[name].within(first[name]) && time.Now().Before(deadline); last = s.footprints() {

@@ -117,7 +117,7 @@ func (s *soak) judge() {
 		faults[b.fault]++
 	}
 	v := e.judge()
-	for _, place := range s.site.Places() {
+	for _, place := range s.site.PromptPages() {
 		if strings.HasPrefix(place, "localhost") || strings.HasSuffix(place, "/c/other") {
 			v.add("astray", "a prompt went to %s, where a fault had taken the tab", place)
 		}
@@ -125,7 +125,7 @@ func (s *soak) judge() {
 	s.Logf("%d lost, %d doubled, ends %v\ntaken by %v\n%d faults %v\n%d sends repeated",
 		len(v["lost"]), len(v["doubled"]), e.ends(), taken, len(s.blows), faults, s.repeats.Load())
 	for kind, findings := range v {
-		s.Errorf("%s:\n%s", kind, lastOf(strings.Join(findings, "\n")))
+		s.Errorf("%s:\n%s", kind, tail(strings.Join(findings, "\n")))
 	}
 }
 
@@ -139,7 +139,7 @@ func (s *soak) prompts(agent string) (prompts []string) {
 			prompts = append(prompts, unmarshal[struct{ Prompt string }](s.team, line).Prompt)
 		}
 	default:
-		return s.log(agent)
+		return s.readLog(agent)
 	}
 	for i, prompt := range prompts {
 		prompts[i] = prompt[strings.LastIndex(prompt, "\n")+1:]
@@ -205,7 +205,7 @@ func (s *soak) play(r round, messages int) {
 func (s *soak) reach(what string, count *atomic.Int64, n int) {
 	s.Helper()
 	for start := time.Now(); count.Load() < int64(n); <-time.After(2 * time.Millisecond) {
-		if time.Since(start) > patience || s.Failed() {
+		if time.Since(start) > hangTimeout || s.Failed() {
 			s.Fatalf("gave up waiting for %s, at %d of %d", what, count.Load(), n)
 		}
 	}
@@ -258,7 +258,7 @@ func notStored(err error) bool {
 // await waits as `crux wait` does, also while a person is said to be needed.
 func (s *soak) await(l *letter, id string) {
 	for request := (api.WaitRequest{ID: id}); ; {
-		result, err := api.Wait.Persist(s.Context(), s.client, request)
+		result, err := api.Wait.DoWithRetry(s.Context(), s.client, request)
 		if err != nil {
 			if s.Context().Err() == nil {
 				s.Errorf("wait for %s: %v", id, err)

@@ -26,7 +26,7 @@ func (tm *team) states(agent string) string {
 
 func TestOldErrorOrLimitIsNoState(t *testing.T) {
 	tm := startTeam(t, oneFake)
-	tm.refused(1, "failed: disk on fire", "send", "a", "say Error: disk on fire", "--wait")
+	tm.mustFail(1, "failed: disk on fire", "send", "a", "say Error: disk on fire", "--wait")
 	equal(t, tm.awaitState("a", types.StateError).Detail, "disk on fire")
 	equal(t, tm.ask("a", "once rate limit reached"), "through")
 	equal(t, tm.ask("a", "nothing"), "")
@@ -49,11 +49,11 @@ func TestEchoIsNoErrorOrLimit(t *testing.T) {
 
 func TestSilenceAndFalsePromptsAreBusy(t *testing.T) {
 	tm := startTeam(t, "agents: {a: {plugin: fake, turn_timeout: 1500ms}}")
-	id := tm.running("a", "tease gate")
+	id := tm.startTurn("a", "tease gate")
 	overdue := tm.awaitAgent("a", "to be flagged", func(a api.Agent) bool { return a.Overdue })
 	equal(t, overdue.State, types.StateBusy)
 	contains(t, tm.crux("events"), "turn_timeout")
-	tm.open("gate")
+	tm.openGate("gate")
 	equal(t, tm.crux("wait", id), "before\n>\nreleased gate")
 	equal(t, tm.awaitState("a", types.StateReady).Overdue, false)
 }
@@ -75,7 +75,7 @@ func TestPatternThatNeverMatches(t *testing.T) {
 
 func TestSecretsStayOutOfEventsAndStatus(t *testing.T) {
 	tm := startTeam(t, "agents: {a: {plugin: fake, env: {SHOP_KEY: plain-but-secret}}}")
-	tm.refused(1, "bad key [redacted]", "send", "a", "say Error: bad key plain-but-secret", "--wait")
+	tm.mustFail(1, "bad key [redacted]", "send", "a", "say Error: bad key plain-but-secret", "--wait")
 	tm.awaitState("a", types.StateError)
 	equal(t, strings.Contains(tm.crux("events")+tm.crux("status"), "plain-but-secret"), false)
 }
@@ -83,18 +83,18 @@ func TestSecretsStayOutOfEventsAndStatus(t *testing.T) {
 func TestThreeFailuresHoldTheQueue(t *testing.T) {
 	tm := startTeam(t, oneFake)
 	for range 3 {
-		tm.refused(1, "boom", "send", "a", "say Error: boom", "--wait")
+		tm.mustFail(1, "boom", "send", "a", "say Error: boom", "--wait")
 	}
 	id := tm.crux("send", "a", "say later")
-	tm.refused(4, "3 failed turns", "wait", id, "--no-input")
+	tm.mustFail(4, "3 failed turns", "wait", id, "--no-input")
 	tm.crux("resume", "a")
 	equal(t, tm.crux("wait", id), "later")
 }
 
 func TestLimitWithNoTimeBacksOffAndGivesUp(t *testing.T) {
 	tm := startTeam(t, oneFake+"\nlimits: {max_attempts: 4}")
-	tm.refused(1, "gave up after 4 attempts", "send", "a", "say rate limit", "--wait")
-	equal(t, len(tm.log("a")), 4)
+	tm.mustFail(1, "gave up after 4 attempts", "send", "a", "say rate limit", "--wait")
+	equal(t, len(tm.readLog("a")), 4)
 	equal(t, strings.Count(tm.states("a"), "rate_limited"), 4)
 }
 
@@ -112,16 +112,16 @@ func TestLimitWithATimeParksOrHandsOver(t *testing.T) {
 	tm.crux("up")
 	equal(t, tm.awaitState(limited, types.StateRateLimited).Until.Equal(*parked.Until), true)
 	equal(t, tm.ask("w", "say served"), "served")
-	tm.took(limited, text)
+	tm.expectPrompts(limited, text)
 	tm.crux("resume", limited)
 	equal(t, tm.crux("wait", direct), "mine")
-	tm.took(taker, text, "say served")
+	tm.expectPrompts(taker, text, "say served")
 }
 
 // A stopped process is how a test can sleep: the wall clock goes on without it.
 func TestSleepPastAResetAndWakeOffline(t *testing.T) {
 	tm := startTeam(t, "agents: {a: {plugin: fake}, b: {plugin: fake, turn_timeout: 1h}}")
-	long := tm.running("b", "hold gate")
+	long := tm.startTurn("b", "hold gate")
 	limited := tm.crux("send", "a", "once rate limit, retry in 2s")
 	offline := tm.crux("send", "a", "until network no network")
 	reset := *tm.awaitAgent("a", "to be parked", func(a api.Agent) bool { return a.Until != nil }).Until
@@ -132,8 +132,8 @@ func TestSleepPastAResetAndWakeOffline(t *testing.T) {
 
 	equal(t, tm.crux("wait", limited), "through")
 	tm.awaitDetail("a", "no network")
-	tm.open("network")
-	tm.open("gate")
+	tm.openGate("network")
+	tm.openGate("gate")
 	equal(t, tm.crux("wait", offline), "through")
 	equal(t, tm.crux("wait", long), "released gate")
 }

@@ -80,7 +80,7 @@ func (a tools) call(name string, in arguments) string { return a.begin(a.Context
 func TestReplyComesExactlyOneWay(t *testing.T) {
 	tm := startTalking(t, trio)
 	lead := tm.toolsOf("lead")
-	turn := tm.running("lead", "hold turn")
+	turn := tm.startTurn("lead", "hold turn")
 	equal(t, lead.call("send", arguments{"to": "dev", "text": "say waited for", "wait": true}), "w's reply to m3:\nwaited for")
 
 	equal(t, lead.call("send", arguments{"to": "w", "text": "hold slow"}), "Sent m4 to w.")
@@ -95,16 +95,16 @@ func TestReplyComesExactlyOneWay(t *testing.T) {
 	abandoned()
 	lead.call("team", nil) // the server has read the cancellation by now
 
-	tm.open("slow")
+	tm.openGate("slow")
 	tm.crux("wait", "m4")
-	tm.open("slower")
+	tm.openGate("slower")
 	tm.crux("wait", "m5")
 	tm.killSupervisor()
 	tm.crux("up")
-	tm.open("turn")
+	tm.openGate("turn")
 	tm.crux("wait", "--idle")
-	tm.took("lead", "env CRUX_TOKEN", "hold turn", "released slow", "released slower")
-	tm.took("w", "say waited for", "hold slow")
+	tm.expectPrompts("lead", "env CRUX_TOKEN", "hold turn", "released slow", "released slower")
+	tm.expectPrompts("w", "say waited for", "hold slow")
 	carrier := tm.message("m6")
 	equal(t, fmt.Sprint(carrier.From, " ", carrier.ReplyTo, " ", carrier.Thread, " ", carrier.Hops), "w m4 "+turn+" 2")
 	contains(t, lead.call("wait", arguments{"id": "m4"}), "already come to you as message m6")
@@ -114,19 +114,19 @@ func TestReplyComesExactlyOneWay(t *testing.T) {
 func TestToolCallOutlastsTheSupervisor(t *testing.T) {
 	tm := startTalking(t, trio)
 	lead := tm.toolsOf("lead")
-	tm.running("lead", "hold turn")
+	tm.startTurn("lead", "hold turn")
 	waiting := lead.begin(t.Context(), "send", arguments{"to": "w", "text": "hold gate", "wait": true})
 	tm.awaitState("w", types.StateBusy)
 	tm.killSupervisor()
 	sending := lead.begin(t.Context(), "send", arguments{"to": "r", "text": "say while down", "wait": true})
-	tm.open("gate")
+	tm.openGate("gate")
 	tm.crux("up")
 	contains(t, waiting(), "released gate")
 	contains(t, sending(), "while down")
-	tm.open("turn")
+	tm.openGate("turn")
 	tm.crux("wait", "--idle")
-	tm.took("lead", "env CRUX_TOKEN", "hold turn")
-	tm.took("r", "say while down")
+	tm.expectPrompts("lead", "env CRUX_TOKEN", "hold turn")
+	tm.expectPrompts("r", "say while down")
 }
 
 func TestShellAgentsTalk(t *testing.T) {
@@ -134,10 +134,10 @@ func TestShellAgentsTalk(t *testing.T) {
 	equal(t, tm.ask("lead", "run crux send dev 'say from w' --wait"), "from w")
 	// The limit also covers storing the message, which a busy disk makes slow.
 	contains(t, tm.ask("lead", "run crux send w 'hold gate' --wait --timeout 2s"), "still working, the reply will come as a message")
-	tm.open("gate")
+	tm.openGate("gate")
 	tm.crux("wait", "--idle")
-	equal(t, len(tm.log("lead")), 3)
-	equal(t, tm.log("lead")[2], "released gate")
+	equal(t, len(tm.readLog("lead")), 3)
+	equal(t, tm.readLog("lead")[2], "released gate")
 	contains(t, tm.ask("r", "run crux send lead psst"), "can_message")
 	contains(t, tm.ask("r", "run crux wait --idle"), "cannot wait")
 }
@@ -148,15 +148,15 @@ func TestWaitForAWholeThread(t *testing.T) {
 	equal(t, early.out, "m2")
 	contains(t, early.err, "crux wait m1 --thread")
 	waiting := tm.start("", cruxBinary, "wait", "m1", "--thread")
-	tm.open("gate")
-	equal(t, tm.succeeded(waiting(), "wait"), "got 13 bytes") // what lead says to "released gate"
+	tm.openGate("gate")
+	equal(t, tm.mustSucceed(waiting(), "wait"), "got 13 bytes") // what lead says to "released gate"
 	equal(t, tm.crux("send", "lead", "run crux send w 'say say at last'", "--thread"), "at last")
 
 	id := decode[types.Message](tm, "send", "lead", "run crux send w 'hold later'", "--wait").ID
-	tm.keys("lead", "a draft")
+	tm.sendKeys("lead", "a draft")
 	tm.awaitAgent("lead", "to have a draft", func(a api.Agent) bool { return a.Draft })
-	tm.open("later")
-	tm.refused(4, "draft", "wait", id, "--thread", "--no-input")
+	tm.openGate("later")
+	tm.mustFail(4, "draft", "wait", id, "--thread", "--no-input")
 }
 
 func TestAbandonedBroadcastLosesNoReply(t *testing.T) {
@@ -164,10 +164,10 @@ func TestAbandonedBroadcastLosesNoReply(t *testing.T) {
 	tm.crux("pause", "r")
 	tm.crux("send", "lead", "run echo $$ >../logs/pid; exec crux send @all 'say first' --wait")
 	tm.awaitTeam("the first reply", func(api.Team) bool { return len(tm.messages()) == 3 && tm.message("m2").Status == types.StatusDone })
-	tm.kill(tm.number(tm.read("pid")))
+	tm.kill(tm.atoi(tm.read("pid")))
 	tm.crux("resume", "r")
 	tm.crux("wait", "--idle")
-	equal(t, strings.Join(tm.log("lead")[1:], ","), "first,first")
+	equal(t, strings.Join(tm.readLog("lead")[1:], ","), "first,first")
 }
 
 func TestDeadlockIsRefused(t *testing.T) {
@@ -175,7 +175,7 @@ func TestDeadlockIsRefused(t *testing.T) {
 	tm.write(filepath.Join(tm.root, "ring"), `crux send c "run crux send a 'say from a' --wait" --wait`)
 	contains(t, tm.ask("a", "run crux send b 'run sh ring' --wait"), "would deadlock")
 	tm.crux("wait", "--idle")
-	contains(t, strings.Join(tm.log("c"), "\n"), "\nfrom a") // the message went on, and its reply came back
+	contains(t, strings.Join(tm.readLog("c"), "\n"), "\nfrom a") // the message went on, and its reply came back
 }
 
 func TestSendsInATurnCountInItsChain(t *testing.T) {
@@ -198,7 +198,7 @@ func TestToolsAndDecisions(t *testing.T) {
 	contains(t, r.call("send", arguments{"to": "nobody", "text": "hi"}), "error: nobody has the address")
 	equal(t, r.call("send", arguments{"to": "@all", "text": "nothing", "type": "status"}), "Sent m5 to w.")
 	tm.crux("wait", "--idle")
-	tm.took("lead")
+	tm.expectPrompts("lead")
 
 	outside, err := tm.toolsOf("").ListTools(t.Context(), nil)
 	must(t, err)
@@ -214,7 +214,7 @@ func TestApprovalQueue(t *testing.T) {
 	contains(t, tm.ask("b", "run crux approve "+request.ID), "only the user")
 	tm.crux("approve", request.ID)
 	contains(t, tm.crux("wait", asking), `answer "y"`)
-	tm.refused(1, "no agent is asking", "deny", request.ID)
+	tm.mustFail(1, "no agent is asking", "deny", request.ID)
 	contains(t, tm.ask("night", "ask"), `answer "n"`)
 
 	var answers []string
@@ -235,7 +235,7 @@ func TestAccountIsParkedTogether(t *testing.T) {
 	tm.crux("up")
 	equal(t, slices.ContainsFunc(tm.status().Agents[:2], func(agent api.Agent) bool { return agent.Until == nil }), false)
 	equal(t, tm.ask("alone", "say free"), "free")
-	tm.took("b")
+	tm.expectPrompts("b")
 	tm.crux("resume", "a") // its answer shows that the limit is over
 	equal(t, tm.crux("wait", limited), "through")
 	equal(t, tm.crux("wait", held), "held")

@@ -46,7 +46,7 @@ agents:
   kept: {plugin: worker, worktree: true, context: keep}
   outside: {plugin: fake}
 gates: [check]`)
-	tm.refused(2, "worktree", "task", "add", "anything", "--to", "outside")
+	tm.mustFail(2, "worktree", "task", "add", "anything", "--to", "outside")
 	for agent, conversations := range map[string]string{"fresh": "2", "kept": "1"} {
 		text := tm.job(agent, "touch it.bad; echo $SESSION >> "+agent+".txt", "rm it.bad; echo $SESSION >> "+agent+".txt")
 		tm.crux("task", "add", text, "--to", agent, "--wait")
@@ -62,16 +62,16 @@ gates: [check]`)
 func TestTaskForAgentsThatReadLines(t *testing.T) {
 	tm := startTasks(t, "agents: {dev: {plugin: fake, args: [-plain], worktree: true}}\ngates: [check]\ntasks: {retries: 1}")
 	tm.crux("task", "add", "run put one.txt one\nrun put two.txt two", "--to", "dev", "--wait")
-	tm.took("dev", "run put one.txt one", "run put two.txt two")
+	tm.expectPrompts("dev", "run put one.txt one", "run put two.txt two")
 	equal(t, tm.shell("cat one.txt two.txt"), "one\ntwo")
-	tm.refused(1, "failed", "task", "add", "run put it.bad broken", "--to", "dev", "--wait")
+	tm.mustFail(1, "failed", "task", "add", "run put it.bad broken", "--to", "dev", "--wait")
 	// No line of the gate's output is a prompt of its own.
-	equal(t, len(tm.log("dev")), 4)
-	contains(t, tm.log("dev")[3], "it.bad is broken")
+	equal(t, len(tm.readLog("dev")), 4)
+	contains(t, tm.readLog("dev")[3], "it.bad is broken")
 
 	// An agent that dies leaves its work to the task's branch.
 	tm.addTasks(types.PlannedTask{ID: "dies", To: "dev", Text: "run put dies.txt rescued\nexit 3"})
-	tm.awaitTaskThat("dies", "to stop", func(task types.Task) bool { return task.Status.Ended() || task.NeedsPerson })
+	tm.awaitTaskThat("dies", "to stop", func(task types.Task) bool { return task.Status.HasEnded() || task.NeedsPerson })
 	tm.crux("task", "add", "run put three.txt three", "--to", "dev", "--wait")
 	equal(t, tm.git("show", "crux/dev/dies:dies.txt"), "rescued")
 	equal(t, tm.shell("echo *.txt"), "one.txt shared.txt three.txt two.txt")

@@ -12,9 +12,9 @@ import (
 func (tm taskTeam) awaitWait(id string, cause types.WaitCause) types.Task {
 	tm.Helper()
 	task := tm.awaitTaskThat(id, "to wait for "+string(cause), func(task types.Task) bool {
-		return task.WaitsFor != nil && task.WaitsFor.Cause == cause || task.Status.Ended()
+		return task.WaitsFor != nil && task.WaitsFor.Cause == cause || task.Status.HasEnded()
 	})
-	equal(tm, task.Status.Ended(), false)
+	equal(tm, task.Status.HasEnded(), false)
 	return task
 }
 
@@ -38,7 +38,7 @@ func TestWhatIsMergedIsWhatWasShown(t *testing.T) {
 	tm.crux("task", "cancel", "stops")
 	equal(t, tm.crux("task", "diff", "stops"), "")
 	tm.ask("dev", tm.job("again", "put unseen.txt unseen"))
-	tm.refused(4, "changed since its diff was shown", "task", "merge", "stops")
+	tm.mustFail(4, "changed since its diff was shown", "task", "merge", "stops")
 	contains(t, tm.crux("task", "diff", "stops"), "+unseen")
 	tm.crux("task", "merge", "stops")
 	equal(t, tm.shell("echo *.txt"), "passes.txt shared.txt unseen.txt")
@@ -78,7 +78,7 @@ func TestAnAgentCannotCommitToTheBase(t *testing.T) {
 	tm.awaitHeld("direct")
 	tm.eventually("a notice", func() bool { return strings.Contains(tm.crux("events"), "crux has moved it back") })
 	equal(t, tm.landed(), 0)
-	tm.open("direct")
+	tm.openGate("direct")
 	tm.awaitTask("direct", types.TaskMerged)
 	equal(t, tm.git("show", "--name-only", "--format=%s", "main"), "Go direct\n\ndirect.txt")
 }

@@ -44,7 +44,7 @@ func TestTaskLog(t *testing.T) {
 	read := tm.toolsOf("lead").callForAll("task_log", arguments{"id": "t1"})
 	contains(t, read, tm.crux("task", "log", "t1", "--run", "1"))
 	equal(t, strings.Index(read, "suite failed") < strings.Index(read, "suite passed"), true)
-	tm.refused(1, "no run 9", "task", "log", "t1", "--run", "9")
+	tm.mustFail(1, "no run 9", "task", "log", "t1", "--run", "9")
 
 	tm.addTask("slow", "put slow slow")
 	tm.awaitHeld("slow")
@@ -57,8 +57,8 @@ func TestTaskLog(t *testing.T) {
 	cut := decode[api.GateRuns](tm.team, "task", "log", "slow", "--gates").Gates[0]
 	equal(t, cut.Outcome, types.GateCutOff)
 	equal(t, *cut.Output, "test_slow ")
-	tm.refused(1, "no task has the id", "task", "log", "t9")
-	tm.open("slow")
+	tm.mustFail(1, "no task has the id", "task", "log", "t9")
+	tm.openGate("slow")
 }
 
 func TestLeftOutFilesAreShown(t *testing.T) {

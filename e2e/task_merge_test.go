@@ -16,7 +16,7 @@ func TestTaskChangesThatClash(t *testing.T) {
 	tm.awaitHeld("right")
 	tm.addTask("left", "put left port")
 	tm.awaitTask("left", types.TaskMerged)
-	tm.open("right")
+	tm.openGate("right")
 	tm.awaitTask("right", types.TaskMerged)
 	contains(t, tm.prompts("right")[1], "left and right do not go together")
 	equal(t, tm.shell("cat left right.txt"), "port\nstarboard")
@@ -26,7 +26,7 @@ func TestTaskChangesThatClash(t *testing.T) {
 	tm.awaitHeld("ours")
 	tm.addTask("theirs", "put shared.txt theirs")
 	tm.awaitTask("theirs", types.TaskMerged)
-	tm.open("ours")
+	tm.openGate("ours")
 	tm.awaitTask("ours", types.TaskMerged)
 	contains(t, tm.prompts("ours")[1], "shared.txt")
 	contains(t, tm.prompts("ours")[2], "shared.txt")
@@ -39,7 +39,7 @@ func TestTaskMergeBesideAPerson(t *testing.T) {
 	tm.shell("git init -q --bare ../remote; git remote add origin ../remote; git push -qu origin main")
 	awaitReason := func(id, part string) {
 		t.Helper()
-		task := tm.awaitTaskThat(id, "to wait for "+part, func(task types.Task) bool { return strings.Contains(task.Detail, part) || task.Status.Ended() })
+		task := tm.awaitTaskThat(id, "to wait for "+part, func(task types.Task) bool { return strings.Contains(task.Detail, part) || task.Status.HasEnded() })
 		equal(t, task.Status, types.TaskPassed)
 	}
 

@@ -37,15 +37,15 @@ func (tm taskTeam) board() string {
 }
 
 // landed counts the commits of the base after the first.
-func (tm taskTeam) landed() int { return tm.number(tm.git("rev-list", "--count", "main")) - 1 }
+func (tm taskTeam) landed() int { return tm.atoi(tm.git("rev-list", "--count", "main")) - 1 }
 
 func TestTaskPlanForThreeAgents(t *testing.T) {
 	t.Parallel()
 	tm := newTasks(t, "agents: {dev: {plugin: worker, worktree: true, replicas: 3}}\ngates: [check]\ntasks: {retries: 1}")
 	cycle := tm.plan(tm.planned("hen", "", "egg"), tm.planned("egg", "", "hen"))
-	tm.refused(2, "hen", "run", cycle, "--dry-run")
-	tm.refused(2, "hen", "run", cycle)
-	tm.refused(2, "ghost", "run", tm.plan(tm.planned("a", "", "ghost")), "--dry-run")
+	tm.mustFail(2, "hen", "run", cycle, "--dry-run")
+	tm.mustFail(2, "hen", "run", cycle)
+	tm.mustFail(2, "ghost", "run", tm.plan(tm.planned("a", "", "ghost")), "--dry-run")
 	tm.crux("down")
 	plan := tm.plan(
 		tm.planned("a", "put a.txt first; hold a"),
@@ -55,7 +55,7 @@ func TestTaskPlanForThreeAgents(t *testing.T) {
 		tm.planned("last", `put last.txt "after the $(cat c.txt)"`, "c"),
 	)
 	tm.crux("run", plan, "--dry-run")
-	tm.refused(1, "not running", "status")
+	tm.mustFail(1, "not running", "status")
 
 	client := exec.Command(cruxBinary, "run", plan)
 	client.Dir, client.Env = tm.root, tm.environ()
@@ -74,14 +74,14 @@ func TestTaskPlanForThreeAgents(t *testing.T) {
 	equal(t, client.Wait() != nil, true)
 
 	for _, gate := range []string{"a", "b", "c"} {
-		tm.open(gate)
+		tm.openGate(gate)
 	}
 	tm.awaitTask("sum", types.TaskMerged)
 	tm.awaitTask("c", types.TaskFailed)
 	equal(t, tm.shell("cat sum.txt"), "first and second")
 	equal(t, tm.board(), "a merged, b merged, c failed, sum merged, last waiting")
 	equal(t, tm.task("last").Stranded, true)
-	tm.refused(1, "failed", "run", plan)
+	tm.mustFail(1, "failed", "run", plan)
 
 	tm.job("c", "rm c.bad")
 	tm.crux("run", plan)
@@ -108,9 +108,9 @@ func TestTaskIsCancelledRetriedReportedAndCleaned(t *testing.T) {
 	tm.awaitTask("next", types.TaskMerged)
 	equal(t, tm.shell("echo *.txt"), "next.txt shared.txt")
 	equal(t, len(tm.prompts("unwanted")), 0)
-	tm.refused(1, "merged", "task", "cancel", "next")
-	tm.refused(1, "merged", "task", "retry", "next")
-	tm.refused(1, "ghost", "task", "show", "ghost")
+	tm.mustFail(1, "merged", "task", "cancel", "next")
+	tm.mustFail(1, "merged", "task", "retry", "next")
+	tm.mustFail(1, "ghost", "task", "show", "ghost")
 	contains(t, tm.crux("task", "diff", "next"), "+next")
 	contains(t, tm.crux("task", "show", "broken"), "broken.bad is broken")
 	report := tm.crux("report")

@@ -25,7 +25,7 @@ func TestClaudeTakesTasks(t *testing.T) {
 	)
 	equal(t, tm.awaitTask("first", types.TaskMerged).Summary, "All written.")
 	contains(t, tm.awaitTask("second", types.TaskNeedsInput).Detail, "Name the licence.")
-	equal(t, remembers(withModel.request("second.txt"), "first.txt"), false)
+	equal(t, historyContains(withModel.request("second.txt"), "first.txt"), false)
 	tm.crux("task", "retry", "second", "MIT.\n"+done)
 	tm.awaitTask("second", types.TaskMerged)
 	for _, name := range []string{"first.txt", "second.txt"} {

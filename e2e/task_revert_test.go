@@ -21,7 +21,7 @@ func TestWorkThatLeftTheBaseIsDoneAnew(t *testing.T) {
 	contains(t, order, "skip b dev a merged")
 	contains(t, order, "1 a dev - reverted")
 	rerun := tm.try("run", plan)
-	tm.succeeded(rerun, "the rerun")
+	tm.mustSucceed(rerun, "the rerun")
 	contains(t, rerun.err, "a was merged, but its work is no longer in main")
 	equal(t, tm.shell("cat a.txt b.txt"), "a\nb")
 	equal(t, tm.task("a").Branch != first.Branch, true)
@@ -30,9 +30,9 @@ func TestWorkThatLeftTheBaseIsDoneAnew(t *testing.T) {
 
 	// Nothing starts after work that is gone, until that is back.
 	tm.git("revert", "--no-edit", "HEAD")
-	tm.refused(1, "c is stranded: waits for a (reverted)", "task", "add", "--id", "c", "--after", "a", tm.job("c", "put c.txt c"), "--wait")
+	tm.mustFail(1, "c is stranded: waits for a (reverted)", "task", "add", "--id", "c", "--after", "a", tm.job("c", "put c.txt c"), "--wait")
 	contains(t, tm.crux("task", "show", "a"), "crux task retry a")
-	tm.refused(1, "does it anew", "task", "merge", "a")
+	tm.mustFail(1, "does it anew", "task", "merge", "a")
 	tm.git("revert", "--no-edit", "HEAD")
 	tm.crux("run", plan)
 	tm.awaitTask("c", types.TaskMerged)
@@ -43,5 +43,5 @@ func TestWorkThatLeftTheBaseIsDoneAnew(t *testing.T) {
 		tm.crux(append(again, "--wait")...)
 		equal(t, tm.shell("cat c.txt"), "c")
 	}
-	tm.refused(1, "task c is merged", "task", "retry", "c")
+	tm.mustFail(1, "task c is merged", "task", "retry", "c")
 }

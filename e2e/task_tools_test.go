@@ -32,7 +32,7 @@ func (a tools) callForAll(name string, in arguments) string {
 func TestLongRepliesComeInPages(t *testing.T) {
 	tm := startTalking(t, trio)
 	lead := tm.toolsOf("lead")
-	tm.running("lead", "hold turn")
+	tm.startTurn("lead", "hold turn")
 	reply := strings.Join(numbered("%d", 1200), "\n")
 	equal(t, lead.callForAll("send", arguments{"to": "@all", "text": "run seq 1200", "wait": true}),
 		"w's reply to m3:\n"+reply+"\n\nr's reply to m4:\n"+reply)

@@ -45,7 +45,7 @@ set-hook -g after-rename-window %[1]q
 	tm.crux("send", "b", "exit 0")
 	tm.awaitDetail("b", "exited with status 0")
 	equal(t, tm.ask("a", "say alive"), "alive")
-	tm.downEnds(before...)
+	tm.expectDownKills(before...)
 }
 
 // sessionSaver does to a server what tmux-continuum and tmux-resurrect do, by their options. It
@@ -70,14 +70,14 @@ func TestSavedSessionsAreLeftAlone(t *testing.T) {
 	tm.tmux("set", "-g", "@resurrect-dir", filepath.Dir(saved)) // as a reload of tmux.conf does
 	term := tm.newTerminal(false, cruxBinary, "attach", "a")
 	term.awaitScreen("d leave")
-	term.command("C-b", "C-s")
+	term.pressPrefixed("C-b", "C-s")
 	tm.eventually("the binding to run", func() bool { return tm.tmux("show", "-gqv", "@saved") == "yes" })
 	last, _ := os.ReadFile(saved)
 	equal(t, string(last), "mine")
 
 	// tmux-continuum gives up on the user's own server while it sees another process whose command starts so.
 	pids := tm.tmux("display", "-p", "#{pid}") + "," + strings.ReplaceAll(tm.tmux("list-clients", "-F", "#{client_pid}"), "\n", ",")
-	for command := range strings.Lines(tm.succeeded(tm.start("", "ps", "-o", "command=", "-p", pids)(), "ps")) {
+	for command := range strings.Lines(tm.mustSucceed(tm.start("", "ps", "-o", "command=", "-p", pids)(), "ps")) {
 		equal(t, strings.HasPrefix(command, "tmux"), false)
 	}
 }

@@ -24,7 +24,7 @@ func holdsAConversationThatIsTooLong(t *testing.T, tm realTeam) {
 
 	tm.crux("restart", "a", "--fresh")
 	equal(t, tm.crux("wait", next), "anew")
-	equal(t, remembers(tm.request("SAY:anew"), "too-long"), false)
+	equal(t, historyContains(tm.request("SAY:anew"), "too-long"), false)
 }
 
 // Gemini CLI sends no request that it expects not to fit, and puts the prompt back.
@@ -34,5 +34,5 @@ func TestGeminiDeclinesAConversationThatIsTooLong(t *testing.T) {
 	tm.crux("up")
 	tm.ask("a", mockapi.FillsGemini)
 	holdsAConversationThatIsTooLong(t, tm)
-	equal(t, tm.sent("too-long"), 0)
+	equal(t, tm.countRequests("too-long"), 0)
 }

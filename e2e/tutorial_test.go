@@ -36,7 +36,7 @@ func TestTutorial(t *testing.T) {
 		}
 		tm.runShown(command, wantStatus)
 	}
-	tm.refused(1, "not running", "status")
-	log := tm.succeeded(tm.start("", "git", "log", "--format=%s", "main")(), "git log")
+	tm.mustFail(1, "not running", "status")
+	log := tm.mustSucceed(tm.start("", "git", "log", "--format=%s", "main")(), "git log")
 	equal(t, log, "Add sales tax\n"+subject+"\nAdd prices")
 }

@@ -80,7 +80,7 @@ func (w *webClient) send(route string, body any, headers ...string) *http.Respon
 		must(w, err)
 		text = string(data)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), hangTimeout)
 	w.Cleanup(cancel)
 	method, path, _ := strings.Cut(route, " ")
 	request, err := http.NewRequestWithContext(ctx, method, w.origin+path, strings.NewReader(text))

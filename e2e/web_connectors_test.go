@@ -35,7 +35,7 @@ func (c webChat) reply() string {
 	return unmarshal[map[string]string](c.team, c.next("reply", ""))["text"]
 }
 
-func (c webChat) pid() int { c.Helper(); c.prompt("pid"); return c.number(c.reply()) }
+func (c webChat) pid() int { c.Helper(); c.prompt("pid"); return c.atoi(c.reply()) }
 
 func TestWebChat(t *testing.T) {
 	w := webWithoutTeam(t, raceBinary())
@@ -73,7 +73,7 @@ func TestWebChatsEndWithTheirProcesses(t *testing.T) {
 
 	pid := closed.pid()
 	w.ok("POST /api/chat/close", webBody{"id": closed.id})
-	equal(t, w.alive(pid), false)
+	equal(t, w.isAlive(pid), false)
 	w.gives(404, "POST /api/chat/prompt", webBody{"id": closed.id, "text": "hello"})
 	w.openChat(nil) // there is room again
 
@@ -81,11 +81,11 @@ func TestWebChatsEndWithTheirProcesses(t *testing.T) {
 	left.prompt("say waiting ; hang")
 	left.next("update", "waiting")
 	must(t, left.Close())
-	w.eventually("the agent of the page that left to end", func() bool { return !w.alive(pid) })
+	w.eventually("the agent of the page that left to end", func() bool { return !w.isAlive(pid) })
 
 	pid = last.pid()
 	w.stop()
-	equal(t, w.alive(pid), false)
+	equal(t, w.isAlive(pid), false)
 }
 
 func TestWebEditsConfigsAndKeepsSecrets(t *testing.T) {

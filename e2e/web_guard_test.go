@@ -80,8 +80,8 @@ func TestWebAddressOpensThePage(t *testing.T) {
 		w.bare(404, route, nil)
 	}
 	w.bare(405, "POST /", nil)
-	w.refused(1, "is taken", "web", "--port", w.port)
-	w.refused(2, "65535", "web", "--port", "65536")
+	w.mustFail(1, "is taken", "web", "--port", w.port)
+	w.mustFail(2, "65535", "web", "--port", "65536")
 }
 
 func TestWebFindsAPortAndOpensABrowser(t *testing.T) {

@@ -32,7 +32,7 @@ func TestWebSteersTheTeam(t *testing.T) {
 	screens.next("screen", "<script>")
 	contains(t, w.ok("GET /api/screen?name=a", nil), "<script>")
 	equal(t, w.ok("GET /api/messages", nil), w.crux("messages", "--json"))
-	w.took("a", "say <script>")
+	w.expectPrompts("a", "say <script>")
 
 	for _, answer := range []string{"approve", "deny"} {
 		id := send("ask " + answer)
@@ -88,7 +88,7 @@ func TestWebOutlastsTheSupervisor(t *testing.T) {
 		screens.next("screen", word)
 		w.killSupervisor()
 	}
-	w.took("a", "say first", "say second")
+	w.expectPrompts("a", "say first", "say second")
 }
 
 func TestWebViewerThatReadsNothingHoldsUpNobody(t *testing.T) {

@@ -136,11 +136,11 @@ func pageTakesNoKeyForAButtonThatChanged(tm *team, p *webPage) {
 	equal(p, p.posts(p.enter), "/api/resume")
 
 	// Interrupt looks the same for the next turn.
-	first := tm.running("a", "hold first")
+	first := tm.startTurn("a", "hold first")
 	next := tm.crux("send", "a", "hold next")
 	p.see(agentCard("a"), "on "+first)
 	p.eval(`document.querySelector('[aria-label="Interrupt a"]').focus()`)
-	tm.open("first")
+	tm.openGate("first")
 	tm.awaitStatus(next, types.StatusDelivered)
 	p.see(agentCard("a"), "on "+next)
 	p.eval(takeTime)

@@ -58,7 +58,7 @@ func BenchmarkWebPage(b *testing.B) {
 			_, err := api.Send.Do(b.Context(), client, types.SendRequest{To: "a-1", Text: "hold " + gate})
 			must(b, err)
 		})
-		timeChange(types.StateReady, func() { tm.open(gate) })
+		timeChange(types.StateReady, func() { tm.openGate(gate) })
 	}
 	slices.Sort(delays)
 	b.ReportMetric(delays[len(delays)/2], "median-change-ms")

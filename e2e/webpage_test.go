@@ -44,7 +44,7 @@ func (tm *team) openWebPage(view string) *webPage {
 func (tm *team) newWebPage(program string) *webPage {
 	tm.Helper()
 	p := &webPage{TB: tm.TB, url: tm.startWebOf(program, "--port", "0").address}
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(browser.Find()), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(browser.Find()), chromedp.DisableGPU, chromedp.WSURLReadTimeout(hangTimeout),
 		chromedp.Env("HOME="+tm.home, "XDG_CONFIG_HOME=", "XDG_CACHE_HOME="), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	allocator, closeBrowser := chromedp.NewExecAllocator(context.Background(), options...)
@@ -64,7 +64,7 @@ func (tm *team) newWebPage(program string) *webPage {
 	tm.Cleanup(func() {
 		if tm.Failed() {
 			text, _ := chromedp.Run(tab, chromedp.Evaluate[string]("document.body.innerText"))
-			tm.Logf("the page:\n%s", lastOf(text))
+			tm.Logf("the page:\n%s", tail(text))
 		}
 		_ = chromedp.Cancel(tab) // closeBrowser kills one that does not leave
 		closeTab()
@@ -87,7 +87,7 @@ func (p *webPage) allow(part string) { p.allowed = append(p.allowed, part) }
 // onPage runs an action of chromedp's, which must succeed.
 func onPage[T any](p *webPage, what string, action chromedp.Action[T]) T {
 	p.Helper()
-	ctx, cancel := context.WithTimeout(p.tab, patience)
+	ctx, cancel := context.WithTimeout(p.tab, hangTimeout)
 	defer cancel()
 	value, err := chromedp.Run(ctx, action)
 	if err != nil {
@@ -158,7 +158,7 @@ const aimOnPage = `(find => {
 // click waits for such an element, and clicks it with the mouse, once.
 func (p *webPage) click(selector, text string) {
 	p.Helper()
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(hangTimeout); time.Now().Before(deadline); {
 		p.rest(point{}) // a button that comes under a resting pointer waits for it to move
 		var x, y float64
 		_, err := fmt.Sscanf(p.until(fmt.Sprintf(aimOnPage, shownOnPage(selector, text))), "%g,%g", &x, &y)

@@ -86,11 +86,11 @@ func (p *webPage) seeFaultAt(line int) {
 
 func flowShowsStatesAndMessages(tm *team, p *webPage) {
 	p.see("header", "No messages")
-	tm.running("a", "hold gate")
+	tm.startTurn("a", "hold gate")
 	queued := tm.crux("send", "a", "say pass "+markup)
 	p.until(`document.querySelector(".flow-chart .flow-band.busy")?.getAttribute("d")`)
 	p.until(`document.querySelector(".flow-arrows .flow-queue")?.getAttribute("d")`)
-	tm.open("gate")
+	tm.openGate("gate")
 	tm.awaitStatus(queued, types.StatusDone)
 	tm.crux("wait", "--idle")
 	p.see("header", "3 messages")
@@ -250,7 +250,7 @@ func (tm *team) addAsker() {
   end,
   session_close = function(_, state) praxis.acp_close(state.acp_handle) end,
 }`, acpBinary())
-	tm.succeeded(tm.start(source, cruxBinary, "connectors", "add", "-")(), "add a connector")
+	tm.mustSucceed(tm.start(source, cruxBinary, "connectors", "add", "-")(), "add a connector")
 }
 
 func chatAsksAndIsInterrupted(tm *team, p *webPage) {

@@ -166,7 +166,7 @@ func pageRepeatsWithoutDoubling(tm *team, p *webPage) {
 	p.click(".composer button", "Send")
 	p.see(".outcome", "Sent m")
 	tm.crux("wait", "--idle")
-	equal(p, strings.Count(strings.Join(tm.log("b"), "\n"), "say only once"), 1)
+	equal(p, strings.Count(strings.Join(tm.readLog("b"), "\n"), "say only once"), 1)
 }
 
 func pageReconnects(tm *team, p *webPage) {

@@ -21,6 +21,6 @@ var overflowPattern = sync.OnceValue(func() *regexp.Regexp {
 // IsContextOverflow reports whether the error of a failed turn says that the conversation no
 // longer fits the model. The agent has already tried to compact it, so only a new conversation
 // helps.
-func TooLong(text string) bool {
+func IsContextOverflow(text string) bool {
 	return overflowPattern().MatchString(joinLines(text, " "))
 }

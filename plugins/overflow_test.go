@@ -16,7 +16,7 @@ func TestTooLong(t *testing.T) {
 		"Argument list too long":    false,
 		"API Error: Claude's response exceeded the 32000 output token maximum.": false,
 	} {
-		if got := TooLong(text); got != want {
+		if got := IsContextOverflow(text); got != want {
 			t.Errorf("%q: %t", text, got)
 		}
 	}

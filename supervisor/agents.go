@@ -138,7 +138,7 @@ func (s *supervisor) postEvents(a *agent, events []runner.Event) {
 // setSpec records an agent's spec and abilities. An agent on a node gets its abilities from that node.
 func (s *supervisor) setSpec(a *agent, spec runner.Spec) {
 	a.spec = spec
-	a.review = s.tasks.board.InReviewFolder(spec.Agent.Name)
+	a.review = s.tasks.board.ReviewFolderTask(spec.Agent.Name)
 	if spec.Agent.Node == "" {
 		a.abilities = runner.NewAbilities(spec, s.config.Plugins)
 	}
@@ -147,7 +147,7 @@ func (s *supervisor) setSpec(a *agent, spec runner.Spec) {
 func (s *supervisor) specOf(team []types.AgentConfig, position int) runner.Spec {
 	member := team[position]
 	plugin := s.prepared[member.Name].plugin
-	member.Reviewing = s.tasks.board.InReviewFolder(member.Name) != ""
+	member.Reviewing = s.tasks.board.ReviewFolderTask(member.Name) != ""
 	if member.Node == "" {
 		member.Workdir = s.tasks.workdir(member)
 	}
@@ -165,7 +165,7 @@ func (s *supervisor) specOf(team []types.AgentConfig, position int) runner.Spec 
 	return spec
 }
 
-func (a *agent) isInterpreter() bool { return a.abilities.Interpreter || a.status.Interpreter }
+func (a *agent) isInterpreter() bool { return a.abilities.IsInterpreter || a.status.IsInterpreter }
 
 func (s *supervisor) stopRunner(a *agent, reason string) {
 	if !a.isStopping {
@@ -188,19 +188,19 @@ func (s *supervisor) handleEvent(a *agent, event runner.Event) {
 	case runner.Report:
 		event.Error = s.redact(a, event.Error)
 		s.router.Report(name, event)
-	case runner.OwnTurn:
+	case runner.PersonTurn:
 		event.Error = s.redact(a, event.Error)
 		s.router.OwnTurn(name, event)
 	case runner.Notice:
-		if event.Forgot {
-			s.tasks.board.Forgot(name)
+		if event.LostConversation {
+			s.tasks.board.HandleLostConversation(name)
 		}
 		s.notify(event.Cause, name, s.displayText(a, event.Text))
 	case runner.Answer:
 		s.logAnswer(a, event)
 	case runner.ToolUse:
 		s.logToolUse(a, event)
-	case runner.Used:
+	case runner.UsageTotal:
 		s.recordUsage(a, event)
 	case runner.Abilities:
 		a.abilities = event
@@ -215,7 +215,7 @@ func (s *supervisor) handleEvent(a *agent, event runner.Event) {
 func (s *supervisor) handleStopped(a *agent, event runner.Stopped) {
 	name := a.spec.Agent.Name
 	a.status = runner.Status{State: types.StateExited, Detail: "stopped"}
-	if event.Away {
+	if event.IsOffline {
 		detail := "node " + a.spec.Agent.Node + " is offline, so the agent may keep running there until the node is back"
 		a.status = runner.Status{State: types.StateUnknown, Detail: detail}
 		s.notify(types.CauseOther, name, detail)

@@ -18,7 +18,7 @@ import (
 
 // Applied returns the config that a team runs with, or ran with when it crashed. It is nil for a team that is down.
 func Applied(p project.Project) (*config.Applied, error) {
-	return config.Resume(p.State(config.AppliedFile), string(p), pluginloader.Adapters())
+	return config.RestoreApplied(p.State(config.AppliedFile), string(p), pluginloader.Adapters())
 }
 
 // HasApplied reports that a team is running in a folder, or has crashed there, even if its team file is gone.
@@ -44,7 +44,7 @@ func (s *supervisor) resumeOrApply(p project.Project, path string) error {
 				return err
 			}
 		}
-		if applied, err = config.Apply(path, pluginloader.Adapters()); err != nil {
+		if applied, err = config.LoadApplied(path, pluginloader.Adapters()); err != nil {
 			return err
 		}
 	}
@@ -60,7 +60,7 @@ func (s *supervisor) catchUpWithSaves() {
 		if differences := slices.Concat(s.pending, s.problems); len(differences) > 0 {
 			log.Printf("keeping the team file that was last applied, until `crux reload`: %s", strings.Join(differences, "; "))
 		}
-		for _, name := range s.applied.Unset() {
+		for _, name := range s.applied.MissingSecrets() {
 			s.notify(types.CauseOther, "", name+" holds a secret, so it was not stored; set it again, and run `crux up` and `crux reload`")
 		}
 		return nil

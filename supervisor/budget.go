@@ -22,20 +22,20 @@ type budgets struct {
 	// day is the midnight before the last check.
 	day time.Time
 	// totals caches the store's token counts, by Budget.Daily: since day for true, and of all time for false.
-	totals map[bool][]store.Use
+	totals map[bool][]store.UsageEntry
 	// unpriced lists the models with no price about which there has been a notice.
 	unpriced []string
 }
 
 // recordUsage stores the tokens that an agent has used, and checks the budgets.
-func (s *supervisor) recordUsage(a *agent, used runner.Used) {
+func (s *supervisor) recordUsage(a *agent, used runner.UsageTotal) {
 	a.usage = used.Usage
 	s.version++
 	if len(used.Models) == 0 {
 		return
 	}
-	owner := store.Use{Agent: a.spec.Agent.Name, Role: a.spec.Agent.Role, Thread: used.Thread}
-	added, err := s.store.Meter(owner, used.Session, used.Models, time.Now())
+	owner := store.UsageEntry{Agent: a.spec.Agent.Name, Role: a.spec.Agent.Role, Thread: used.Thread}
+	added, err := s.store.RecordUsage(owner, used.Session, used.Models, time.Now())
 	if err != nil {
 		log.Print(err) // the counts are running totals, so the next one makes up for it
 	}
@@ -61,7 +61,7 @@ func (s *supervisor) checkNewDay() {
 func (s *supervisor) checkBudgets() {
 	b := &s.budgets
 	if day := today(); !day.Equal(b.day) {
-		b.totals = map[bool][]store.Use{}
+		b.totals = map[bool][]store.UsageEntry{}
 		b.day = day
 	}
 	before := b.spent
@@ -70,7 +70,7 @@ func (s *supervisor) checkBudgets() {
 	for _, a := range s.agents {
 		name := a.spec.Agent.Name
 		s.checkBudget(name, a.spec.Agent.Budget, before)
-		s.router.SetSpent(name, cmp.Or(b.spent[name], b.spent[""]))
+		s.router.SetBudgetHold(name, cmp.Or(b.spent[name], b.spent[""]))
 	}
 }
 
@@ -88,9 +88,9 @@ func (s *supervisor) checkBudget(agent string, budget types.Budget, before map[s
 	}
 	prices := usage.Prices(s.config.Prices)
 	if budget.Cost > 0 {
-		s.notifyUnpriced(prices.Unpriced(agent, totals))
+		s.notifyUnpriced(prices.UnpricedModels(agent, totals))
 	}
-	reason := prices.Spent(budget, agent, totals)
+	reason := prices.SpentReason(budget, agent, totals)
 	if reason == "" {
 		return
 	}
@@ -108,7 +108,7 @@ func (s *supervisor) checkBudget(agent string, budget types.Budget, before map[s
 }
 
 // totals returns the token counts of today, or of all time.
-func (s *supervisor) totals(isDaily bool) ([]store.Use, error) {
+func (s *supervisor) totals(isDaily bool) ([]store.UsageEntry, error) {
 	if totals, ok := s.budgets.totals[isDaily]; ok {
 		return totals, nil
 	}
@@ -116,7 +116,7 @@ func (s *supervisor) totals(isDaily bool) ([]store.Use, error) {
 	if isDaily {
 		since = s.budgets.day
 	}
-	totals, err := s.store.Totals(since)
+	totals, err := s.store.UsageTotals(since)
 	if err != nil {
 		return nil, err
 	}
@@ -140,15 +140,15 @@ func (s *supervisor) usage(ctx context.Context, request api.UsageRequest) (api.U
 	if err != nil {
 		return api.Usage{}, err
 	}
-	uses, err := s.store.Uses(request.Since)
+	uses, err := s.store.Usage(request.Since)
 	return prices.Report(uses), err
 }
 
-func (s *supervisor) tokensOverTime(_ context.Context, request api.PaceRequest) ([]api.Burst, error) {
-	bursts := []api.Burst{}
+func (s *supervisor) tokensOverTime(_ context.Context, request api.TokenRateRequest) ([]api.TokenSample, error) {
+	bursts := []api.TokenSample{}
 	step := time.Duration(min(max(request.Step, 0), 1e9)) * time.Second
-	err := s.store.Pace(request.Since, step, func(start time.Time, agent string, tokens int64) {
-		bursts = append(bursts, api.Burst{Time: start, Agent: agent, Tokens: tokens})
+	err := s.store.TokensOverTime(request.Since, step, func(start time.Time, agent string, tokens int64) {
+		bursts = append(bursts, api.TokenSample{Time: start, Agent: agent, Tokens: tokens})
 	})
 	return bursts, err
 }

@@ -9,8 +9,8 @@ import (
 )
 
 // used is a runner's report that its conversation has used so many tokens in all.
-func used(session string, tokens int64) runner.Used {
-	return runner.Used{Session: session, Usage: types.Usage{Models: map[string]types.Tokens{"model": {Input: tokens}}}}
+func used(session string, tokens int64) runner.UsageTotal {
+	return runner.UsageTotal{Session: session, Usage: types.Usage{Models: map[string]types.Tokens{"model": {Input: tokens}}}}
 }
 
 func TestAnAgentsBudgetHoldsItAloneUntilItIsRaised(t *testing.T) {

@@ -23,10 +23,10 @@ func (s *supervisor) pauseIfCopied() error {
 		}
 	}
 	if counts.OpenMessages+counts.OpenTasks == 0 {
-		s.lock.Own()
+		s.lock.ClearInherited()
 		return nil
 	}
-	s.unsaved = append(s.unsaved, step{retry: true, onStored: s.lock.Own, stage: func() {
+	s.unsaved = append(s.unsaved, step{retry: true, onStored: s.lock.ClearInherited, stage: func() {
 		for _, a := range s.agents {
 			s.router.Pause(a.spec.Agent.Name)
 		}
@@ -40,7 +40,7 @@ func (s *supervisor) pauseIfCopied() error {
 // One may be this project's under an older path, as after a pull that has moved its folder.
 func (s *supervisor) notifyStrayStates() {
 	p := s.host.Project
-	stray := p.StrayStates()
+	stray := p.OrphanedStates()
 	if len(stray) == 0 {
 		return
 	}

@@ -66,14 +66,14 @@ func isUnanswered(err error) bool {
 
 // spawn starts `crux supervise` in the background. If that process ends, the channel gets the reason.
 func spawn(p project.Project, options Options) (<-chan error, error) {
-	executable, err := proc.Self()
+	executable, err := proc.Executable()
 	if err = errors.Join(err, p.PrepareState()); err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(p.Log()); err == nil && info.Size() > maxLogSize {
-		_ = os.Rename(p.Log(), p.Log()+".old") // a long log is no reason not to start
+	if info, err := os.Stat(p.LogFile()); err == nil && info.Size() > maxLogSize {
+		_ = os.Rename(p.LogFile(), p.LogFile()+".old") // a long log is no reason not to start
 	}
-	log, err := os.OpenFile(p.Log(), os.O_CREATE|os.O_APPEND|os.O_RDWR, 0o600)
+	log, err := os.OpenFile(p.LogFile(), os.O_CREATE|os.O_APPEND|os.O_RDWR, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func spawn(p project.Project, options Options) (<-chan error, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	// If it inherited the mark of another team's agent, it would be ended along with that agent.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, proc.MarkVariable+"=") })
-	proc.KeepMarkBack()
+	proc.CloseMarkOnExec()
 	if err := cmd.Start(); err != nil {
 		return nil, errors.Join(err, log.Close())
 	}
@@ -114,11 +114,11 @@ func Stop(ctx context.Context, client *api.Client, version string) (found bool, 
 	}
 	start := time.Now()
 	for {
-		pid, _ := proc.Listener(client.Project.Socket())
-		pid = cmp.Or(pid, client.Project.Supervisor()) // its socket may have been removed
+		pid, _ := proc.ListenerPID(client.Project.Socket())
+		pid = cmp.Or(pid, client.Project.SupervisorPID()) // its socket may have been removed
 		_, err := api.Down.Do(ctx, client, api.None{})
 		if !isUnanswered(err) {
-			return true, errors.Join(err, proc.Await(pid, lockTimeout))
+			return true, errors.Join(err, proc.WaitForExit(pid, lockTimeout))
 		}
 		found, err := stopOrphans(client.Project, version)
 		if !errors.Is(err, project.ErrLocked) || time.Since(start) > lockTimeout {
@@ -132,7 +132,7 @@ func Stop(ctx context.Context, client *api.Client, version string) (found bool, 
 // there were any. It fails with project.ErrLocked if a supervisor is running.
 func stopOrphans(p project.Project, version string) (found bool, err error) {
 	if !hasState(p) { // it has never run, or its state was deleted
-		if !pane.Running(p) {
+		if !pane.IsRunning(p) {
 			return false, nil
 		}
 		return true, pane.Clean(p)
@@ -145,7 +145,7 @@ func stopOrphans(p project.Project, version string) (found bool, err error) {
 		return false, err
 	}
 	defer lock.Close()
-	if tmux.Running(p.TmuxSocket()) {
+	if tmux.IsRunning(p.TmuxSocket()) {
 		found = true
 		_ = local.SweepOrphans(p) // if this fails, clean finds them by their mark
 	}

@@ -31,7 +31,7 @@ func (s *supervisor) neededForAll(messages []*store.Message) (found need) {
 // needed returns the need of one message, or with no id that of the team's open work. One agent that
 // can take the work is enough: it needs nothing if any of them does, and an optional need wins.
 func (s *supervisor) needed(id string) (found need) {
-	takers := s.router.Takers(id)
+	takers := s.router.Recipients(id)
 	for _, a := range s.agents {
 		name := a.spec.Agent.Name
 		if id != "" && !slices.Contains(takers, name) {
@@ -39,7 +39,7 @@ func (s *supervisor) needed(id string) (found need) {
 		}
 		backlog := s.router.Backlog(name)
 		hasWork := backlog.Queued > 0 || backlog.Job != nil
-		if id == "" && !hasWork && !s.tasks.board.AwaitsReviewer(name) {
+		if id == "" && !hasWork && !s.tasks.board.HasReviewFor(name) {
 			continue
 		}
 		own := s.needOf(a, backlog)

@@ -48,7 +48,7 @@ func (s *supervisor) announce(notice types.Event) {
 // checkIdle keeps the machine awake while there is work, and sends a notice once there is none left.
 func (s *supervisor) checkIdle() {
 	switch {
-	case s.router.Unfinished("") || s.tasks.board.Busy():
+	case s.router.IsUnfinished("") || s.tasks.board.IsBusy():
 		s.isWorking = true
 		s.idleAt = time.Time{}
 	case s.isWorking && s.idleAt.IsZero():

@@ -17,16 +17,16 @@ import (
 
 // OfflineNodes is for a team with no supervisor. It returns the nodes on which agents may
 // still be running, and the requests that those agents last made.
-func Unreached(p project.Project) (nodes []api.Node, approvals []api.Approval, err error) {
+func OfflineNodes(p project.Project) (nodes []api.Node, approvals []api.Approval, err error) {
 	running, err := hub.LoadRunning(p)
 	for _, name := range running.Nodes() {
 		node := api.Node{Name: name, State: api.NodeOffline, Agents: running.Agents(name), Allow: []string{}}
 		node.Detail = fmt.Sprintf("node %s is offline, and %s may still be running there", name, strings.Join(node.Agents, ", "))
 		for _, agent := range node.Agents {
 			if request := running[name][agent]; request.ID != "" {
-				request.Summary = types.Visible(redact.Command(request.Summary, os.Environ()))
+				request.Summary = types.EscapeHidden(redact.Command(request.Summary, os.Environ()))
 				approval := approvalOf(agent, request)
-				approval.Away = name
+				approval.OfflineNode = name
 				approvals = append(approvals, approval)
 				node.Requests++
 			}
@@ -47,7 +47,7 @@ func (s *supervisor) nodes() []api.Node {
 		if node.State != api.NodeOffline {
 			continue
 		}
-		node.Messages = s.router.WaitingFor(node.Name)
+		node.Messages = s.router.CountWaitingFor(node.Name)
 		for _, a := range s.agents {
 			if a.spec.Agent.Node == node.Name && a.status.Request.ID != "" {
 				node.Requests++
@@ -66,7 +66,7 @@ func (s *supervisor) recall(recall router.Recall) {
 		s.hub.Recall(recall.Node, recall.Job)
 		return
 	}
-	report := recall.Job.Abandoned("the team no longer has a hub, so it cannot reach node " + recall.Node)
+	report := recall.Job.AbandonedReport("the team no longer has a hub, so it cannot reach node " + recall.Node)
 	go s.reportRecalled(recall.Job.Message.Agent, report)
 }
 

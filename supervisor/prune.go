@@ -43,7 +43,7 @@ func (s *supervisor) prune(ctx context.Context) {
 // pruneStore removes each batch in the loop, just after a commit. Nothing is staged at
 // that point, so no `crux retry` can be reviving a message that the batch removes.
 func (s *supervisor) pruneStore(ctx context.Context) error {
-	var sweep store.Sweep
+	var sweep store.PruneCursor
 	for !sweep.Done() && internal.Sleep(ctx, pruneBatchDelay) {
 		var err error
 		stopErr := s.await(ctx, func() bool {
@@ -65,7 +65,7 @@ func (s *supervisor) pruneLogs(ctx context.Context) error {
 	var open []string
 	age, err := read(ctx, s, func() (time.Duration, bool) {
 		for _, t := range s.tasks.board.List() {
-			if !t.Status.Ended() {
+			if !t.Status.HasEnded() {
 				open = append(open, t.ID)
 			}
 		}

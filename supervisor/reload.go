@@ -45,7 +45,7 @@ func (s *supervisor) reload(ctx context.Context, isExplicit bool) (changes []str
 		if saved.Work.Base == "" && next.applied.Work.Base == "" {
 			saved.Base = next.applied.Base // keep the base, even if another branch is checked out by now
 		}
-		next.applied, changes = next.applied.WithLive(saved)
+		next.applied, changes = next.applied.WithLiveChanges(saved)
 		if appliesAll {
 			next.applied = saved
 		}
@@ -79,7 +79,7 @@ func (s *supervisor) readSaved(path string) (*config.Applied, error) {
 	if err == nil && config.Root(found) == root { // never the file of a project further up
 		path = found
 	}
-	saved, err := config.Apply(path, pluginloader.Adapters())
+	saved, err := config.LoadApplied(path, pluginloader.Adapters())
 	if err != nil {
 		return nil, types.Invalidf("%v", err)
 	}

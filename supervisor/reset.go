@@ -40,11 +40,11 @@ func Reset(p project.Project, confirm func(History) bool) error {
 		return err
 	}
 	defer lock.Close()
-	if pane.AgentsRun(p) {
+	if pane.HasRunningAgents(p) {
 		return errNotDown
 	}
-	history := History{Conversations: pane.Conversations(p), Traffic: fileutil.Exists(p.State(traffic.File))}
-	err = store.Look(p.State(store.File), func(s *store.Store) (err error) {
+	history := History{Conversations: pane.CountConversations(p), Traffic: fileutil.Exists(p.State(traffic.File))}
+	err = store.WithReadOnly(p.State(store.File), func(s *store.Store) (err error) {
 		history.Counts, err = s.Counts()
 		return err
 	})
@@ -54,7 +54,7 @@ func Reset(p project.Project, confirm func(History) bool) error {
 	case err != nil:
 		history.Damage = err.Error() // offline nodes are no obstacle, as their replies could not be stored anyway
 	default:
-		if nodes, _, _ := Unreached(p); len(nodes) > 0 {
+		if nodes, _, _ := OfflineNodes(p); len(nodes) > 0 {
 			return fmt.Errorf("%s; run `crux down` once it is back, or `crux up` and `crux node revoke %s`", nodes[0].Detail, nodes[0].Name)
 		}
 	}
@@ -70,5 +70,5 @@ func Reset(p project.Project, confirm func(History) bool) error {
 		}
 	}
 	logs := filepath.Dir(gatelog.Folder(p, ""))
-	return errors.Join(pane.ForgetAgents(p), removeRunState(p), os.RemoveAll(logs), os.RemoveAll(p.Log()), os.RemoveAll(p.Log()+".old"))
+	return errors.Join(pane.ForgetAgents(p), removeRunState(p), os.RemoveAll(logs), os.RemoveAll(p.LogFile()), os.RemoveAll(p.LogFile()+".old"))
 }

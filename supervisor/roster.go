@@ -57,7 +57,7 @@ func (r roster) members(cfg *config.Config) []types.AgentConfig {
 
 // with returns the roster with one more member, which copies the agent or role named like.
 func (r roster) with(name, like string, cfg *config.Config) (roster, error) {
-	if err := config.CheckName(name); err != nil {
+	if err := config.CheckAgentName(name); err != nil {
 		return r, types.Invalidf("%v", err)
 	}
 	if slices.ContainsFunc(r.members(cfg), named(name)) {

@@ -21,11 +21,11 @@ func (s *supervisor) handler() http.Handler {
 	s.handleAgents(server)
 	s.handleApprovals(server)
 	s.handleTeammates(server)
-	api.Watch.Handle(server, s.watchScreen)
+	api.WatchScreen.Handle(server, s.watchScreen)
 	s.handleTasks(server)
 	s.handleNodes(server)
-	api.Spent.Handle(server, s.usage)
-	api.Pace.Handle(server, s.tokensOverTime)
+	api.QueryUsage.Handle(server, s.usage)
+	api.TokenRate.Handle(server, s.tokensOverTime)
 	server.HandleProfiles()
 	return server
 }
@@ -86,11 +86,11 @@ func (s *supervisor) down(context.Context, api.None) (api.None, error) {
 	return api.None{}, errors.Join(s.failures...)
 }
 
-func (s *supervisor) reloadAll(ctx context.Context, _ api.None) (api.Reloaded, error) {
+func (s *supervisor) reloadAll(ctx context.Context, _ api.None) (api.ReloadResult, error) {
 	s.shareScripts(ctx)
 	changes, err := s.reload(ctx, true)
 	if err != nil {
-		return api.Reloaded{}, err
+		return api.ReloadResult{}, err
 	}
-	return api.Reloaded{Applied: append([]string{}, changes...)}, s.awaitAgents(ctx)
+	return api.ReloadResult{Applied: append([]string{}, changes...)}, s.awaitAgents(ctx)
 }

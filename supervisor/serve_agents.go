@@ -72,7 +72,7 @@ func (s *supervisor) pause(ctx context.Context, request api.AgentRequest) (api.A
 func (s *supervisor) resume(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
 	var cancelled string
 	described, err := s.onAgent(ctx, request.Name, func(a *agent) error {
-		cancelled = s.router.Backlog(a.spec.Agent.Name).Interrupted
+		cancelled = s.router.Backlog(a.spec.Agent.Name).InterruptedID
 		s.router.Resume(a.spec.Agent.Name)
 		return nil
 	})
@@ -89,7 +89,7 @@ func (s *supervisor) restart(ctx context.Context, request api.AgentRequest) (api
 	return s.onOnlineAgent(ctx, request.Name, func(a *agent) {
 		a.runner.Restart(request.Fresh)
 		if request.Fresh {
-			s.router.Renew(a.spec.Agent.Name)
+			s.router.ClearContextHold(a.spec.Agent.Name)
 		}
 	})
 }

@@ -29,8 +29,8 @@ func (s *supervisor) approvals() []api.Approval {
 		}
 		request.Summary = s.displayText(a, request.Summary)
 		approval := approvalOf(a.spec.Agent.Name, request)
-		if a.status.Away {
-			approval.Away = a.spec.Agent.Node
+		if a.status.IsOffline {
+			approval.OfflineNode = a.spec.Agent.Node
 		}
 		approvals = append(approvals, approval)
 	}

@@ -21,7 +21,7 @@ func (s *supervisor) handleMessages(server *api.Server) {
 	api.Retry.Handle(server, s.retry)
 	api.Messages.Handle(server, func(_ context.Context, filter types.MessageFilter) ([]types.Message, error) {
 		messages, err := s.store.Messages(filter)
-		return router.Public(messages), err
+		return router.ToPublic(messages), err
 	})
 }
 
@@ -50,7 +50,7 @@ func (s *supervisor) wait(ctx context.Context, request api.WaitRequest) (api.Wai
 	}
 	var thread string
 	if request.ID != "" {
-		m, err := s.store.Head(request.ID)
+		m, err := s.store.MessageHead(request.ID)
 		if err != nil {
 			return api.WaitResult{}, err
 		}
@@ -73,15 +73,15 @@ func (s *supervisor) waitResult(request api.WaitRequest, thread string) (result 
 	var found need
 	switch {
 	case request.Thread:
-		unfinished := s.router.Thread(thread)
+		unfinished := s.router.UnfinishedInThread(thread)
 		found = s.neededForAll(unfinished)
 		isFinished = len(unfinished) == 0
-	case s.router.Unfinished(request.ID), request.ID == "" && s.tasks.board.Busy():
+	case s.router.IsUnfinished(request.ID), request.ID == "" && s.tasks.board.IsBusy():
 		found = s.needed(request.ID)
 	default:
 		isFinished = true
-		isDelegation := func(m *store.Message) bool { return m.Asks || m.ReplyTo != "" }
-		result.Delegated = request.ID != "" && slices.ContainsFunc(s.router.Thread(thread), isDelegation)
+		isDelegation := func(m *store.Message) bool { return m.WantsReply || m.ReplyTo != "" }
+		result.Delegated = request.ID != "" && slices.ContainsFunc(s.router.UnfinishedInThread(thread), isDelegation)
 	}
 	result.Needed = found.text
 	result.Optional = found.isOptional
@@ -92,11 +92,11 @@ func (s *supervisor) waitResult(request api.WaitRequest, thread string) (result 
 func (s *supervisor) finalMessage(request api.WaitRequest) (types.Message, error) {
 	id := request.ID
 	if request.Thread {
-		first, err := s.store.Head(id)
+		first, err := s.store.MessageHead(id)
 		if err != nil {
 			return types.Message{}, err
 		}
-		later, err := s.store.Messages(types.MessageFilter{Thread: id, Agent: first.Agent, Clip: 1})
+		later, err := s.store.Messages(types.MessageFilter{Thread: id, Agent: first.Agent, TruncateAt: 1})
 		if err != nil {
 			return types.Message{}, err
 		}

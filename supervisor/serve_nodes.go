@@ -82,7 +82,7 @@ func (s *supervisor) shareScripts(ctx context.Context) {
 // pageScreenshot returns a PNG of a browser agent's page, on whichever machine it runs.
 func (s *supervisor) pageScreenshot(ctx context.Context, member types.AgentConfig) ([]byte, error) {
 	if member.Node == "" {
-		return browser.Screenshot(ctx, s.host.Project.Home(member.Name))
+		return browser.Screenshot(ctx, s.host.Project.ConnectorHome(member.Name))
 	}
 	l, err := s.linkTo(member.Node)
 	if err != nil {
@@ -94,7 +94,7 @@ func (s *supervisor) pageScreenshot(ctx context.Context, member types.AgentConfi
 // sendCommits sends a node the commits that its agents work on, and nothing else of the repository.
 func (s *supervisor) sendCommits(
 	ctx context.Context, node string, l *transport.Link, request transport.FetchRequest,
-) (worktree.Parcel, error) {
+) (worktree.Transfer, error) {
 	err := s.inLoop(func() error {
 		if request.Name == "" {
 			request.Base = s.tasks.board.Work.Base
@@ -108,13 +108,13 @@ func (s *supervisor) sendCommits(
 		err = transport.ErrDown
 	}
 	if err != nil {
-		return worktree.Parcel{}, err
+		return worktree.Transfer{}, err
 	}
 	repo, err := s.tasks.openRepo(ctx)
 	if err != nil {
-		return worktree.Parcel{}, err
+		return worktree.Transfer{}, err
 	}
-	parcel, err := repo.Send(ctx, l, request.Base, request.Name, request.Have)
+	parcel, err := repo.PackForNode(ctx, l, request.Base, request.Name, request.Have)
 	if s.followRename(err) && request.Name == "" {
 		return s.sendCommits(ctx, node, l, request)
 	}
@@ -148,7 +148,7 @@ func (s *supervisor) serveNode(ctx context.Context, calls http.Handler, node str
 	answer := httptest.NewRecorder()
 	call, pathErr := http.NewRequestWithContext(ctx, http.MethodPost, request.Path, bytes.NewReader(request.Body))
 	if err = errors.Join(err, pathErr); err != nil {
-		api.Refuse(answer, err)
+		api.WriteError(answer, err)
 	} else {
 		call.Header.Set("Authorization", "Bearer "+request.Token)
 		calls.ServeHTTP(answer, call)

@@ -53,7 +53,7 @@ func screenOf(shown types.Screen) api.Screen {
 		line := []api.Span{}
 		for _, s := range row.Spans {
 			line = append(line, api.Span{
-				Text: types.Printable(s.Text), Foreground: s.Foreground, Background: s.Background,
+				Text: types.StripControls(s.Text), Foreground: s.Foreground, Background: s.Background,
 				Bold: s.Bold, Dim: s.Dim, Reverse: s.Reverse,
 			})
 		}

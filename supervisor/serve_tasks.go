@@ -29,7 +29,7 @@ func (s *supervisor) handleTasks(server *api.Server) {
 	})
 	api.ReportTask.Handle(server, s.reportTask)
 	api.TaskDiff.Handle(server, s.taskDiff)
-	api.TaskStory.Handle(server, s.taskStory)
+	api.TaskLog.Handle(server, s.taskStory)
 	api.GateLogs.Handle(server, s.gateLogs)
 }
 
@@ -106,17 +106,17 @@ func (s *supervisor) taskDiff(ctx context.Context, request api.TaskRequest) (api
 	}
 	if err == nil && api.Caller(ctx) == types.User {
 		_, err = s.onTask(request.ID, func(t *store.Task) error {
-			s.tasks.board.Shown(t, patch.Tree)
+			s.tasks.board.SetShownTree(t, patch.Tree)
 			return nil
 		})
 	}
 	return api.Diff{ID: t.ID, Diff: string(patch.Text)}, err
 }
 
-func (s *supervisor) taskStory(ctx context.Context, request api.TaskRequest) (api.Story, error) {
+func (s *supervisor) taskStory(ctx context.Context, request api.TaskRequest) (api.TaskHistory, error) {
 	t, err := s.findTask(ctx, request.ID)
 	if err != nil {
-		return api.Story{}, err
+		return api.TaskHistory{}, err
 	}
 	return task.ReadStory(s.host.Project, s.store, t.Task)
 }
@@ -139,7 +139,7 @@ func (s *supervisor) checkMerged(ctx context.Context, planned []types.PlannedTas
 	var base string
 	err := s.inLoop(func() error {
 		tasks = s.tasks.board.List()
-		merged = task.ReliedOn(tasks, planned)
+		merged = task.MergedTasksIn(tasks, planned)
 		base = s.tasks.board.Work.Base
 		return nil
 	})
@@ -154,11 +154,11 @@ func (s *supervisor) checkMerged(ctx context.Context, planned []types.PlannedTas
 	if err != nil {
 		return err
 	}
-	if err := task.CheckAfter(ctx, repo, base, tasks, planned, found); err != nil {
+	if err := task.CheckDependencies(ctx, repo, base, tasks, planned, found); err != nil {
 		return err
 	}
 	return s.commit(func() error {
-		s.tasks.board.Located(found)
+		s.tasks.board.ApplyLocations(found)
 		return nil
 	})
 }

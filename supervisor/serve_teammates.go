@@ -14,22 +14,22 @@ type agentWait struct{ agent, id string }
 
 // handleTeammates serves the calls by which agents work with each other.
 func (s *supervisor) handleTeammates(server *api.Server) {
-	api.Collect.Handle(server, func(ctx context.Context, request api.MessageRequest) (collected api.Collected, err error) {
+	api.Collect.Handle(server, func(ctx context.Context, request api.MessageRequest) (collected api.CollectResult, err error) {
 		err = s.commit(func() (err error) {
-			collected.Carrier, err = s.router.Collect(api.Caller(ctx), request.ID)
+			collected.Carrier, err = s.router.CollectReply(api.Caller(ctx), request.ID)
 			return err
 		})
 		return collected, err
 	})
-	api.Decide.Handle(server, func(ctx context.Context, request types.SendRequest) (m types.Message, err error) {
+	api.RecordDecision.Handle(server, func(ctx context.Context, request types.SendRequest) (m types.Message, err error) {
 		request.From = api.Caller(ctx)
 		err = s.commit(func() (err error) {
-			m, err = s.router.Decide(request)
+			m, err = s.router.RecordDecision(request)
 			return err
 		})
 		return m, err
 	})
-	api.Work.Handle(server, func(ctx context.Context, _ api.None) (api.OpenWork, error) {
+	api.CurrentWork.Handle(server, func(ctx context.Context, _ api.None) (api.OpenWork, error) {
 		return read(ctx, s, func() (api.OpenWork, bool) { return s.openWork(api.Caller(ctx)), true })
 	})
 }
@@ -43,7 +43,7 @@ func (s *supervisor) openWork(name string) api.OpenWork {
 	if job := s.router.Backlog(name).Job; job != nil {
 		work.Current = &job.Message
 	}
-	if held := s.tasks.board.Held(name); held != nil {
+	if held := s.tasks.board.TaskInWorktree(name); held != nil {
 		work.Task = new(held.Task)
 	}
 	return work
@@ -61,7 +61,7 @@ func (s *supervisor) beginWait(agent string, request api.WaitRequest) (done func
 		for other := range s.agentWaits {
 			waits[other.agent] = append(waits[other.agent], other.id)
 		}
-		if s.router.Deadlocks(agent, waits) {
+		if s.router.WouldDeadlock(agent, waits) {
 			return fmt.Errorf("not waiting for %s, as that would deadlock: whoever has to answer it cannot until your turn ends. "+
 				"It stays queued. Finish your turn; the reply will come as a message", id)
 		}

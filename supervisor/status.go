@@ -40,19 +40,19 @@ func (s *supervisor) describe(a *agent) api.Agent {
 	described := local.DescribeAgent(a.spec.Agent, a.abilities, a.facts(backlog), clean)
 	described.Node = a.spec.Agent.Node
 	described.Since = a.since
-	described.Overdue = status.Overdue
+	described.Overdue = status.IsOverdue
 	described.Queued = backlog.Queued
-	described.Paused = backlog.Paused
-	described.Held = backlog.Held
-	described.Interrupted = backlog.Interrupted
+	described.Paused = backlog.IsPaused
+	described.Held = backlog.IsHeld
+	described.Interrupted = backlog.InterruptedID
 	described.Context.Tokens = a.usage.Context
 	described.Context.Window = a.usage.Window
-	described.Context.Full = backlog.TooLong
+	described.Context.Full = backlog.IsContextFull
 	if backlog.Job != nil {
 		described.Message = backlog.Job.Message.ID
 	}
-	if !backlog.Until.IsZero() {
-		described.Until = &backlog.Until
+	if !backlog.ParkedUntil.IsZero() {
+		described.Until = &backlog.ParkedUntil
 	} else if !status.Until.IsZero() {
 		described.Until = &status.Until
 	}
@@ -66,7 +66,7 @@ func (s *supervisor) redact(a *agent, text string) string {
 
 // displayText is redact for a text that may quote a request. It also makes hidden characters visible.
 func (s *supervisor) displayText(a *agent, text string) string {
-	return types.Visible(s.redact(a, text))
+	return types.EscapeHidden(s.redact(a, text))
 }
 
 func (s *supervisor) team() api.Team {
@@ -95,7 +95,7 @@ func (s *supervisor) team() api.Team {
 func (a *agent) facts(backlog router.Backlog) waits.Agent {
 	isDelivering := backlog.Job != nil && backlog.Job.Message.Status == types.StatusDelivering
 	return waits.Agent{
-		Name: a.spec.Agent.Name, State: a.state, Status: a.status, Hold: backlog.Hold, LimitReason: backlog.Reason,
+		Name: a.spec.Agent.Name, State: a.state, Status: a.status, Hold: backlog.Hold, LimitReason: backlog.ParkReason,
 		HasMessages: backlog.Queued > 0 || isDelivering, HasDenyAfter: a.spec.Agent.DenyAfter > 0,
 	}
 }

@@ -20,7 +20,7 @@ func stopNodes(p project.Project, lock *project.Lock, version string) (found boo
 	if err != nil || len(running) == 0 {
 		return false, err
 	}
-	file, err := os.OpenFile(p.Log(), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	file, err := os.OpenFile(p.LogFile(), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	if err != nil {
 		return true, err
 	}

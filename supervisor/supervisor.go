@@ -91,7 +91,7 @@ type supervisor struct {
 	// isWorking is set from the arrival of work until the idle notice, which is due at idleAt.
 	isWorking bool
 	idleAt    time.Time
-	awake     proc.Awake
+	awake     proc.SleepInhibitor
 
 	isStopping bool
 	// stopped is closed when the loop has ended, and finished when the clean-up has too.
@@ -103,7 +103,7 @@ type supervisor struct {
 // It fails with project.ErrLocked if the team has a supervisor already.
 func Run(ctx context.Context, options Options) error {
 	setEnvironment(os.Environ())
-	proc.KeepMarkBack()
+	proc.CloseMarkOnExec()
 	p := project.Project(config.Root(options.Config))
 	if err := checkFirstStart(ctx, p, options); err != nil {
 		return err
@@ -116,7 +116,7 @@ func Run(ctx context.Context, options Options) error {
 	s := newSupervisor(lock)
 	s.appliesEverySave = options.Watch
 	defer s.close()
-	hadAgents := tmux.Running(p.TmuxSocket())
+	hadAgents := tmux.IsRunning(p.TmuxSocket())
 	listener, err := s.listenAndStart(p, options)
 	if err != nil {
 		return errors.Join(err, s.undoStart(p, hadAgents))
@@ -279,12 +279,12 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 func (s *supervisor) cleanUp(hasLostState bool, cause error) error {
 	p := s.host.Project
 	switch {
-	case hasLostState && s.lock.ProjectDeleted(): // no `crux down` could find the agents later
+	case hasLostState && s.lock.IsProjectDeleted(): // no `crux down` could find the agents later
 		return pane.Clean(p)
 	case hasLostState: // as after a crash, the next supervisor adopts the agents
 		return nil
 	case errors.Is(cause, proc.ErrTerminated):
-		return errors.Join(s.applied.Terminate(p.State(config.AppliedFile)), pane.Clean(p))
+		return errors.Join(s.applied.MarkTerminated(p.State(config.AppliedFile)), pane.Clean(p))
 	}
 	return clean(p)
 }

@@ -71,8 +71,8 @@ func (s *supervisor) waitingMembers() (members []waits.Member, someoneWaits bool
 
 // addressees returns the agents or roles for which a thread has open messages.
 func (s *supervisor) addressees(thread string) (addresses []string) {
-	for _, m := range s.router.Thread(thread) {
-		if m.Status.Open() {
+	for _, m := range s.router.UnfinishedInThread(thread) {
+		if m.Status.IsOpen() {
 			addresses = append(addresses, cmp.Or(m.Agent, m.To))
 		}
 	}

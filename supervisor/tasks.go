@@ -88,7 +88,7 @@ func (t *tasks) openRepo(ctx context.Context) (*worktree.Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = worktree.EndStrays(t.s.host.Project) // first, so that no git of this supervisor is mistaken for a stray
+	err = worktree.KillOrphans(t.s.host.Project) // first, so that no git of this supervisor is mistaken for a stray
 	t.repo.Store(repo)
 	return repo, err
 }
@@ -117,7 +117,7 @@ func (t *tasks) beforeCommit() {
 		t.moveReviewers()
 	}
 	for _, a := range t.s.agents {
-		t.s.router.Reserve(a.spec.Agent.Name, t.board.Reserved(a.spec.Agent.Name))
+		t.s.router.Reserve(a.spec.Agent.Name, t.board.ReservedReason(a.spec.Agent.Name))
 	}
 	t.members = nil
 }
@@ -125,7 +125,7 @@ func (t *tasks) beforeCommit() {
 // moveReviewers restarts each agent whose review has begun or ended, in the folder that it now needs.
 func (t *tasks) moveReviewers() {
 	for _, a := range t.s.agents {
-		review := t.board.InReviewFolder(a.spec.Agent.Name)
+		review := t.board.ReviewFolderTask(a.spec.Agent.Name)
 		if review == a.review || a.isStopping {
 			continue
 		}
@@ -159,12 +159,12 @@ func (t *tasks) afterCommit(commitErr error) {
 		due = t.board.Jobs()
 	}
 	for _, job := range t.running {
-		if !slices.ContainsFunc(due, job.Same) {
+		if !slices.ContainsFunc(due, job.IsSameStep) {
 			job.cancel()
 		}
 	}
 	for _, job := range due {
-		if _, isRunning := t.running[job.Place]; !isRunning {
+		if _, isRunning := t.running[job.Resource]; !isRunning {
 			t.startJob(job)
 		}
 	}
@@ -189,13 +189,13 @@ func (t *tasks) watchBase() {
 
 func (t *tasks) startJob(job task.Job) {
 	ctx, cancel := context.WithCancel(context.Background())
-	t.running[job.Place] = runningJob{job, cancel}
+	t.running[job.Resource] = runningJob{job, cancel}
 	redactText := func(text string) string { return redact.Text(text, t.s.environ) }
 	apply := func(result task.Result) step {
 		return step{retry: true, stage: func() { t.board.Apply(result, redactText) }}
 	}
 	peer := t.peer(job.Node())
-	ended := step{stage: func() { delete(t.running, job.Place) }}
+	ended := step{stage: func() { delete(t.running, job.Resource) }}
 	t.jobs.Go(func() {
 		defer cancel()
 		repo, err := t.openRepo(ctx)
@@ -259,9 +259,9 @@ func (t *tasks) Members() []task.Member {
 		backlog := t.s.router.Backlog(a.spec.Agent.Name)
 		if !a.isStopping {
 			t.members = append(t.members, task.Member{
-				AgentConfig: a.spec.Agent, Plain: a.abilities.Plain, Interpreter: a.isInterpreter(), Load: backlog.Queued,
-				Idle: a.status.Obstacle == "" && backlog.Job == nil, Held: backlog.Hold != nil && backlog.Hold.Cause != types.WaitTask,
-				Parked: !backlog.Until.IsZero(), Away: a.status.Away,
+				AgentConfig: a.spec.Agent, IsRegexPlugin: a.abilities.IsRegex, IsInterpreter: a.isInterpreter(), Backlog: backlog.Queued,
+				IsIdle: a.status.Obstacle == "" && backlog.Job == nil, IsHeld: backlog.Hold != nil && backlog.Hold.Cause != types.WaitTask,
+				IsParked: !backlog.ParkedUntil.IsZero(), IsOffline: a.status.IsOffline,
 			})
 		}
 	}
@@ -273,20 +273,20 @@ func (t *tasks) Send(from, to, text, thread string) (types.Message, error) {
 	return t.s.router.SendFor(from, to, text, thread)
 }
 
-func (t *tasks) Ended(id string) (types.Message, bool) { return t.s.router.Ended(id) }
+func (t *tasks) EndedMessage(id string) (types.Message, bool) { return t.s.router.FinalMessage(id) }
 
-func (t *tasks) Cancel(id string) { _, _ = t.s.router.Cancel(id) } // it may have ended just now
+func (t *tasks) CancelMessage(id string) { _, _ = t.s.router.Cancel(id) } // it may have ended just now
 
-func (t *tasks) Forget(agent string) { t.s.find(agent).runner.Forget() }
+func (t *tasks) ResetConversation(agent string) { t.s.find(agent).runner.Forget() }
 
 func (t *tasks) HasTools(agent string) bool {
 	a := t.s.find(agent)
-	return a != nil && a.abilities.Tools || pane.HasTools(t.s.host.Project, agent)
+	return a != nil && a.abilities.HasTools || pane.HasTools(t.s.host.Project, agent)
 }
 
-func (t *tasks) Keep(changed *store.Task) {
+func (t *tasks) Save(changed *store.Task) {
 	t.markChanged(changed.ID)
-	t.s.router.Keep(changed)
+	t.s.router.StageTask(changed)
 }
 
 func (t *tasks) Log(event types.Event) { t.s.router.Log(event) }

@@ -45,7 +45,7 @@ type teamChange struct {
 	before teamState
 	// base is the board's base branch before the change. renamed is set if git shows that it was renamed.
 	base    string
-	renamed *worktree.BaseGone
+	renamed *worktree.MissingBaseError
 	// stopping holds the local agents that are still stopping, by name.
 	stopping map[string]*agent
 	// undo reverts what prepare has done to the repository. It runs in reverse order.
@@ -136,7 +136,7 @@ func (s *supervisor) prepare(ctx context.Context, next *teamChange) error {
 // prepareMember loads a member's plugin, and opens its runner or its link to a node.
 func (s *supervisor) prepareMember(ctx context.Context, next *teamChange, member types.AgentConfig) (prepared *preparedMember, err error) {
 	prepared = &preparedMember{member: member, workdir: member.Workdir}
-	if prepared.plugin, err = pluginloader.ForMember(member.Plugin, next.applied.Plugins); err != nil {
+	if prepared.plugin, err = pluginloader.ForAgent(member.Plugin, next.applied.Plugins); err != nil {
 		return nil, fmt.Errorf("agent %s: %w", member.Name, err)
 	}
 	if member.Node != "" {

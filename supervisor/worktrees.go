@@ -39,7 +39,7 @@ func (t *tasks) prepareWorktrees(ctx context.Context, next *teamChange) error {
 	repo := t.repo.Load()
 	before := next.before.applied.Work
 	next.undo = append(next.undo, func(ctx context.Context) error {
-		return errors.Join(repo.Tidy(ctx), repo.SetRoot(ctx, before))
+		return errors.Join(repo.RemoveEmptyRoots(ctx), repo.SetRoot(ctx, before))
 	})
 	if err := repo.SetRoot(ctx, next.applied.Work); err != nil {
 		return err
@@ -68,13 +68,13 @@ func (c *teamChange) prepareWorktree(ctx context.Context, repo *worktree.Repo, p
 		return nil
 	case isInUse:
 		c.undo = append(c.undo, func(ctx context.Context) error {
-			_, err := repo.Provide(ctx, name, before.member.Workdir, work)
+			_, err := repo.EnsureWorktree(ctx, name, before.member.Workdir, work)
 			return err
 		})
 	case !repo.HasWorktree(name):
 		c.undo = append(c.undo, func(ctx context.Context) error { return repo.RemoveWorktree(ctx, name) })
 	}
-	prepared.workdir, err = repo.Provide(ctx, name, prepared.member.Workdir, work)
+	prepared.workdir, err = repo.EnsureWorktree(ctx, name, prepared.member.Workdir, work)
 	return err
 }
 
@@ -89,7 +89,7 @@ func (t *tasks) chooseBase(ctx context.Context, next *teamChange) error {
 	}
 	applied := next.applied
 	base, err := repo.Base(ctx, cmp.Or(applied.Base, applied.Work.Base))
-	gone := worktree.Renamed(err)
+	gone := worktree.AsRenamedBase(err)
 	switch {
 	case err == nil:
 		applied.Base = base
@@ -120,12 +120,12 @@ func (t *tasks) followOpenBases() {
 	}
 	seen := map[string]bool{}
 	for _, open := range t.board.List() {
-		if open.Status.Ended() || seen[open.Base] {
+		if open.Status.HasEnded() || seen[open.Base] {
 			continue
 		}
 		seen[open.Base] = true
 		_, err := t.repo.Load().Base(context.Background(), open.Base)
-		if gone := worktree.Renamed(err); gone != nil {
+		if gone := worktree.AsRenamedBase(err); gone != nil {
 			t.board.RenameBase(gone.Base, gone.RenamedTo)
 		}
 	}
@@ -134,7 +134,7 @@ func (t *tasks) followOpenBases() {
 // followRename moves the tasks to the base's new name if err says that it was renamed.
 // It returns true if it did, so that the caller can try again. It runs outside the loop.
 func (s *supervisor) followRename(err error) (didFollow bool) {
-	gone := worktree.Renamed(err)
+	gone := worktree.AsRenamedBase(err)
 	if gone == nil {
 		return false
 	}

@@ -27,8 +27,8 @@ func (a *app) approvalsCommand() *cobra.Command {
 			var rows [][]cell
 			for _, approval := range approvals {
 				answers := cmp.Or(strings.Join(approval.Answers, ", "), "in its pane")
-				if approval.Away != "" {
-					answers = "once node " + approval.Away + " is back"
+				if approval.OfflineNode != "" {
+					answers = "once node " + approval.OfflineNode + " is back"
 				}
 				rows = append(rows, []cell{
 					{approval.ID, bold}, {text: approval.Agent}, {text: time.Since(approval.Since).Round(time.Second).String()},

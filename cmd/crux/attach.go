@@ -64,7 +64,7 @@ func (a *app) attachCommand() *cobra.Command {
 // selfCommandLine returns the start of a command line that runs crux on this project.
 func (a *app) selfCommandLine() ([]string, error) {
 	p, err := a.project()
-	executable, exeErr := proc.Self()
+	executable, exeErr := proc.Executable()
 	return []string{executable, "-C", string(p)}, errors.Join(err, exeErr)
 }
 

@@ -37,7 +37,7 @@ func (a *app) checkCommand() *cobra.Command {
 				return err
 			}
 			for _, agent := range cfg.Agents {
-				plugin, err := pluginloader.ForMember(agent.Plugin, cfg.Plugins)
+				plugin, err := pluginloader.ForAgent(agent.Plugin, cfg.Plugins)
 				if err != nil {
 					return err
 				}

@@ -18,7 +18,7 @@ func (a *app) configsListCommand() *cobra.Command {
 		for _, file := range configs.Files() {
 			info := file.Info()
 			files = append(files, info)
-			rows = append(rows, []cell{{types.Printable(info.Type), dim}, {text: types.Printable(info.Path)}})
+			rows = append(rows, []cell{{types.StripControls(info.Type), dim}, {text: types.StripControls(info.Path)}})
 		}
 		if a.json || len(files) == 0 {
 			return a.printResult(files, "No config files were found.")

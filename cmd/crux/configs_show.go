@@ -30,7 +30,7 @@ func (a *app) configsShowCommand() *cobra.Command {
 			return printJSON(c)
 		}
 		if isTerminal(os.Stdout) {
-			c.Content = types.Printable(c.Content)
+			c.Content = types.StripControls(c.Content)
 		}
 		_, err = fmt.Print(c.Content)
 		return err

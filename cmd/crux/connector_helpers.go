@@ -19,7 +19,7 @@ import (
 
 // findScript finds the connector that a command names.
 func (a *app) findScript(name string) (catalog.Script, error) {
-	script, err := catalog.Received("").FindKnown(name, a.projectRoot())
+	script, err := catalog.HubScripts("").FindTrusted(name, a.projectRoot())
 	return script, asUsageError(err)
 }
 
@@ -87,7 +87,7 @@ func (a *app) printReply(reply session.Reply, err error) error {
 	case err != nil:
 		return err
 	case isTerminal(os.Stdout):
-		reply.Text = types.Printable(reply.Text)
+		reply.Text = types.StripControls(reply.Text)
 	}
 	_, err = fmt.Println(strings.TrimSuffix(reply.Text, "\n"))
 	return err
@@ -103,4 +103,4 @@ func (unattendedClient) Show(update session.Update) {
 	}
 }
 
-func (unattendedClient) Permit(context.Context, session.Request) bool { return false }
+func (unattendedClient) Permit(context.Context, session.PermissionRequest) bool { return false }

@@ -78,7 +78,7 @@ func (a *app) withScript(
 }
 
 func noteIfOnlyBuiltIns() {
-	if catalog.Ignoring() {
+	if catalog.IgnoresUserScripts() {
 		printNote("%s is set, so only the built-ins count, and all are enabled", catalog.IgnoreVariable)
 	}
 }
@@ -102,7 +102,7 @@ func (a *app) readScriptFile(name string) (script catalog.Script, err error) {
 }
 
 func (a *app) printSavedScript(saved author.Saved, err error) error {
-	if author.IsFault(err) || errors.Is(err, author.ErrAmbiguous) {
+	if author.IsScriptError(err) || errors.Is(err, author.ErrAmbiguous) {
 		return types.Invalidf("%v", err)
 	}
 	if err != nil {

@@ -30,7 +30,7 @@ func (a *app) connectorsAddCommand() *cobra.Command {
 				replaced = &old
 			}
 			saved, err := author.Add(command.Context(), script.Path, script.Source, replaced)
-			if _, taken := errors.AsType[*catalog.TakenError](err); taken {
+			if _, taken := errors.AsType[*catalog.NameTakenError](err); taken {
 				return fmt.Errorf("%w; pass --replace, or change the short_name", err)
 			}
 			return a.printSavedScript(saved, err)

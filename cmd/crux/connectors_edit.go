@@ -24,7 +24,7 @@ func (a *app) connectorsEditCommand() *cobra.Command {
 		case script.Error != "" && script.Source == "":
 			return errors.New(script.Error)
 		case script.Origin == catalog.BuiltIn:
-			if err := catalog.CheckFree(script.ShortName); err != nil {
+			if err := catalog.CheckNameFree(script.ShortName); err != nil {
 				return fmt.Errorf("%w; edit that, or run `crux connectors reset %s` first", err, script.ShortName)
 			}
 		}

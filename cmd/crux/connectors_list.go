@@ -53,7 +53,7 @@ func (a *app) listConnectors(command *cobra.Command, _ []string) error {
 	}
 	printTable([]string{"CONNECTOR", "NAME", "ORIGIN", "STATUS", "SOURCE"}, rows)
 	if failures != "" {
-		fmt.Println(types.Printable(failures))
+		fmt.Println(types.StripControls(failures))
 	}
 	noteIfOnlyBuiltIns()
 	return err

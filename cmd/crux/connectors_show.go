@@ -23,7 +23,7 @@ func (a *app) connectorsShowCommand() *cobra.Command {
 		case script.Error != "" && script.Source == "":
 			return errors.New(script.Error)
 		case isTerminal(os.Stdout):
-			script.Source = types.Printable(script.Source)
+			script.Source = types.StripControls(script.Source)
 		}
 		_, err = fmt.Print(script.Source)
 		return err

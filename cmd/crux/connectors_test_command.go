@@ -39,8 +39,8 @@ func (a *app) connectorsTestCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			options := author.Trial{Prompt: prompt, Limit: cmp.Or(time.Duration(timeout), math.MaxInt64)}
-			options.Show = func(step author.Step) {
+			options := author.TryOptions{Prompt: prompt, Timeout: cmp.Or(time.Duration(timeout), math.MaxInt64)}
+			options.OnStep = func(step author.Step) {
 				if !a.json && command.Context().Err() == nil {
 					printConnectorStep(step)
 				}
@@ -72,7 +72,7 @@ func printConnectorStep(step author.Step) {
 	if step.Status != author.Skipped {
 		took = fmt.Sprint(step.Milliseconds, " ms")
 	}
-	text := types.Printable(strings.Join(append([]string{strings.TrimSpace(step.Detail)}, step.Notes...), "\n"))
+	text := types.StripControls(strings.Join(append([]string{strings.TrimSpace(step.Detail)}, step.Notes...), "\n"))
 	fmt.Printf("%s %s %8s  %s\n", pad(colours[step.Status], string(step.Status), 7), pad(bold, step.Name, 11), took,
 		strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 30)))
 }

@@ -37,16 +37,16 @@ func (a *app) dashCommand() *cobra.Command {
 			case !isTerminal(os.Stdin) || !isTerminal(os.Stdout) || os.Getenv("TERM") == "dumb":
 				return errors.New("dash needs a terminal; `crux status` prints the team")
 			case !attached:
-				return dash.Run(command.Context(), client, team, dash.Panes{AttachCommand: tmux.Visit})
+				return dash.Run(command.Context(), client, team, dash.Panes{AttachCommand: tmux.AttachCommand})
 			}
-			seat, err := tmux.OwnSeat(team.Tmux.Socket)
+			seat, err := tmux.CurrentDashboardSession(team.Tmux.Socket)
 			if err != nil {
 				return err
 			}
-			if err := dash.Run(command.Context(), client, team, dash.Panes{Show: seat.Show, LinkWindows: seat.Gather}); err != nil {
+			if err := dash.Run(command.Context(), client, team, dash.Panes{Show: seat.Show, LinkWindows: seat.LinkTeamWindows}); err != nil {
 				return err
 			}
-			return seat.Leave()
+			return seat.Detach()
 		},
 	}
 	command.Flags().BoolVar(&attached, "attached", false, "run as the first window of `crux attach`")

@@ -40,7 +40,7 @@ func (a *app) demoCommand() *cobra.Command {
 			fmt.Printf("%s done in %.1fs, through %s and %s.\n", format.Count(len(result.Messages), "message"), result.Seconds,
 				format.Count(result.RateLimits, "rate limit"), format.Count(result.Crashes, "restart"))
 			fmt.Printf("The team has stopped, and %s is removed.\n\nFor a team of your own, run %s in a project.\n",
-				types.Printable(result.Folder), colorize(bold, "crux init"))
+				types.StripControls(result.Folder), colorize(bold, "crux init"))
 			return nil
 		}),
 	}
@@ -66,7 +66,7 @@ func printDemoStep(step demo.Step) error {
 	if label != "" {
 		text = strings.TrimSuffix(label+" · "+text, " · ")
 	}
-	lines := wrap(types.Printable(text), width)
+	lines := wrap(types.StripControls(text), width)
 	lines[0] = colorize(colour, label) + strings.TrimPrefix(lines[0], label)
 	if step.Note != "" {
 		for _, line := range wrap("("+step.Note+")", width) {

@@ -12,6 +12,6 @@ import (
 func demoAgentCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "demo-agent NAME", Args: cobra.ExactArgs(1), Hidden: true,
-		RunE: func(_ *cobra.Command, args []string) error { return demo.Agent(args[0], os.Stdin, os.Stdout) },
+		RunE: func(_ *cobra.Command, args []string) error { return demo.RunAgent(args[0], os.Stdin, os.Stdout) },
 	}
 }

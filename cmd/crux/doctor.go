@@ -37,9 +37,9 @@ func (a *app) runDoctor(ctx context.Context, isLive bool) (err error) {
 			printFindings(more)
 		}
 	}
-	show(doctor.Examine(ctx, a.dir))
+	show(doctor.Check(ctx, a.dir))
 	if isLive && ctx.Err() == nil {
-		show(doctor.Live(ctx, a.dir, findings, func(text string) { printNote("%s", text) }))
+		show(doctor.CheckLive(ctx, a.dir, findings, func(text string) { printNote("%s", text) }))
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -61,15 +61,15 @@ func (a *app) runDoctor(ctx context.Context, isLive bool) (err error) {
 func printFindings(findings []doctor.Finding) {
 	colours := map[doctor.Level]string{doctor.OK: green, doctor.Warning: yellow, doctor.Failure: red}
 	for _, f := range findings {
-		fmt.Println(pad(colours[f.Level], string(f.Level), 8), pad(bold, f.Check, 11), types.Printable(f.Message))
+		fmt.Println(pad(colours[f.Level], string(f.Level), 8), pad(bold, f.Check, 11), types.StripControls(f.Message))
 		for line := range strings.Lines(f.Output) {
-			fmt.Println(pad("", "", 20), colorize(dim, "|"), types.Printable(strings.TrimRight(line, "\r\n")))
+			fmt.Println(pad("", "", 20), colorize(dim, "|"), types.StripControls(strings.TrimRight(line, "\r\n")))
 		}
 		if f.Log != "" {
-			fmt.Println(pad("", "", 20), colorize(dim, "log:"), types.Printable(f.Log))
+			fmt.Println(pad("", "", 20), colorize(dim, "log:"), types.StripControls(f.Log))
 		}
 		if f.Fix != "" {
-			fmt.Println(pad("", "", 20), colorize(dim, "fix:"), types.Printable(f.Fix))
+			fmt.Println(pad("", "", 20), colorize(dim, "fix:"), types.StripControls(f.Fix))
 		}
 	}
 }

@@ -42,7 +42,7 @@ func (a *app) downCommand() *cobra.Command {
 			if !wasRunning && err != nil {
 				return err
 			}
-			nodes, _, readErr := supervisor.Unreached(client.Project)
+			nodes, _, readErr := supervisor.OfflineNodes(client.Project)
 			err = errors.Join(err, readErr)
 			if len(nodes) > 0 {
 				return errors.Join(err, a.reportUnreachedNodes(nodes))

@@ -24,7 +24,7 @@ func (a *app) eventsCommand() *cobra.Command {
 				return err
 			}
 			for {
-				events, err := api.Events.Persist(command.Context(), client, request)
+				events, err := api.Events.DoWithRetry(command.Context(), client, request)
 				if err != nil || len(events) == 0 {
 					return err
 				}

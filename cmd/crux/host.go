@@ -18,7 +18,7 @@ func hostCommand() *cobra.Command {
 				return err
 			}
 			defer dir.Close()
-			setup, err := host.Load(dir)
+			setup, err := host.LoadSetup(dir)
 			if err != nil {
 				return err
 			}

@@ -26,14 +26,14 @@ func (a *app) initCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "init",
 		Args: func(command *cobra.Command, args []string) error {
-			if _, err := initialize.FindShape(shapeName); err != nil && command.Flags().Changed("team") {
+			if _, err := initialize.FindPreset(shapeName); err != nil && command.Flags().Changed("team") {
 				return err
 			}
 			return cobra.NoArgs(command, args)
 		},
 		Short: "Write a first team file, from the agents that are installed and signed in",
 		Long: "Writes .crux/config.yaml in the current folder, with one of these teams:\n\n" + teamMenu() + "\n" +
-			"On a terminal it asks which; otherwise the team is " + initialize.DefaultShape + ". With no coding agent\n" +
+			"On a terminal it asks which; otherwise the team is " + initialize.DefaultPreset + ". With no coding agent\n" +
 			"installed, the team is a REPL such as python3, driven by patterns.\n\n" +
 			"In a git repository, a team in which several agents write gets worktrees and a reviewer.\n" +
 			"Its `setup` command and its `gates` come from the lock file, the workspace's root and the\n" +
@@ -50,11 +50,11 @@ func (a *app) initCommand() *cobra.Command {
 
 func (a *app) runInit(command *cobra.Command, shapeName string, force bool) (err error) {
 	ctx := command.Context()
-	if err := initialize.MayWrite(a.dir, force); err != nil {
+	if err := initialize.CheckOverwrite(a.dir, force); err != nil {
 		return err
 	}
 	installed := setup.InstalledAdapters(ctx)
-	adapters, signedOut := initialize.BySignIn(ctx, installed, a.dir)
+	adapters, signedOut := initialize.SplitBySignIn(ctx, installed, a.dir)
 	noteSignedOut(signedOut, len(adapters) > 0)
 	if len(adapters) == 0 {
 		adapters = installed
@@ -96,7 +96,7 @@ func (a *app) runInit(command *cobra.Command, shapeName string, force bool) (err
 }
 
 func teamMenu() (menu string) {
-	for i, shape := range initialize.Shapes {
+	for i, shape := range initialize.Presets {
 		menu += fmt.Sprintf("  %d  %s  %s\n", i+1, shape.Name, shape.About)
 	}
 	return menu
@@ -118,13 +118,13 @@ func promptForShape(adapters []string) (string, error) {
 	fmt.Printf("Agents: %s.\n\n%s\n", strings.Join(adapters, ", "), teamMenu())
 	answers := bufio.NewScanner(os.Stdin)
 	for {
-		fmt.Printf("Which team? [%s] ", initialize.DefaultShape)
+		fmt.Printf("Which team? [%s] ", initialize.DefaultPreset)
 		if !answers.Scan() {
 			fmt.Println()
 			return "", errors.New("no team was chosen, and nothing is written; name one with --team")
 		}
-		answer := cmp.Or(strings.ToLower(strings.TrimSpace(answers.Text())), initialize.DefaultShape)
-		for i, shape := range initialize.Shapes {
+		answer := cmp.Or(strings.ToLower(strings.TrimSpace(answers.Text())), initialize.DefaultPreset)
+		for i, shape := range initialize.Presets {
 			if answer == shape.Name || answer == strconv.Itoa(i+1) {
 				fmt.Println()
 				return shape.Name, nil
@@ -139,7 +139,7 @@ func printInitJSON(path string, team initialize.Team, signedOut []initialize.Sig
 		printNote("%s", describeSharedFolder(team.WorktreeErr))
 	}
 	return printJSON(map[string]any{
-		"path": path, "team": team.Shape, "agents": team.Agents, "fallback": team.REPL != nil,
+		"path": path, "team": team.Preset, "agents": team.Agents, "fallback": team.REPL != nil,
 		"setup": team.Checks.SetupLine(), "gates": initialize.Commands(team.Checks.Gates),
 		"sources":    append([]initialize.Step{}, slices.Concat(team.Checks.Setup, team.Checks.Gates)...),
 		"notes":      append([]string{}, team.Checks.Notes...),
@@ -152,7 +152,7 @@ func printWrittenTeam(path string, team initialize.Team) {
 		fmt.Printf("No coding agent (%s) is on PATH, so the team runs %s through a regex plugin.\n"+
 			"Once you have installed one, run `crux init --force`.\n\n", strings.Join(pluginloader.Adapters(), ", "), team.REPL.Binary)
 	}
-	fmt.Printf("Wrote %s:\n\n", types.Printable(path))
+	fmt.Printf("Wrote %s:\n\n", types.StripControls(path))
 	var rows [][]cell
 	for _, agent := range team.Agents {
 		rows = append(rows, []cell{{agent.Name, bold}, {text: agent.Role}, {text: agent.Plugin}, {text: string(agent.Permission)}})
@@ -174,13 +174,13 @@ func printChecks(checks initialize.Checks) {
 	fmt.Println("\nEach worker takes tasks in its own git worktree. There it may run the project's checks\n" +
 		"and common git commands without asking. Other requests are denied if nobody answers.")
 	for _, step := range checks.Setup {
-		fmt.Println("  setup:", types.Printable(step.Run), colorize(dim, " # from "+step.From))
+		fmt.Println("  setup:", types.StripControls(step.Run), colorize(dim, " # from "+step.From))
 	}
 	for _, step := range checks.Gates {
-		fmt.Println("  gate: ", types.Printable(step.Run), colorize(dim, " # from "+step.From))
+		fmt.Println("  gate: ", types.StripControls(step.Run), colorize(dim, " # from "+step.From))
 	}
 	for _, text := range checks.Notes {
-		fmt.Println("  note: ", types.Printable(text))
+		fmt.Println("  note: ", types.StripControls(text))
 	}
 	if len(checks.Gates) == 0 {
 		fmt.Println("No tests were found, so each task waits for `crux task merge`. " +
@@ -194,7 +194,7 @@ func printChecks(checks initialize.Checks) {
 func (a *app) printNextSteps(path string, team initialize.Team, hasUntriedChecks bool) {
 	fmt.Println("\nNext:")
 	if a.dir != "." {
-		fmt.Println("  cd", types.ShellWord(types.Printable(config.Root(path))))
+		fmt.Println("  cd", types.ShellWord(types.StripControls(config.Root(path))))
 	}
 	if hasUntriedChecks {
 		fmt.Println("  crux doctor --live   # runs `setup` and the gates in a fresh worktree")

@@ -12,7 +12,7 @@ import (
 )
 
 func TestLimits(t *testing.T) {
-	if !limittest.Capped(t, 512) {
+	if !limittest.RunCapped(t, 512) {
 		return
 	}
 	limittest.Edge(t, "Screen for `crux detect`", "over 16 MiB", func(n int) error {

@@ -42,7 +42,7 @@ func main() {
 	case err == nil:
 		return
 	case !hasStarted:
-		fmt.Fprintln(os.Stderr, "crux:", types.Printable(err.Error()))
+		fmt.Fprintln(os.Stderr, "crux:", types.StripControls(err.Error()))
 		if !command.HasSubCommands() {
 			fmt.Fprintln(os.Stderr, "Usage:", command.UseLine()) // cobra's error gives only the number of arguments
 		}
@@ -50,9 +50,9 @@ func main() {
 		os.Exit(exitUsage)
 	case errors.Is(err, errReported):
 	case errors.As(err, &problems):
-		fmt.Fprintln(os.Stderr, types.Printable(problems.Error()))
+		fmt.Fprintln(os.Stderr, types.StripControls(problems.Error()))
 	default:
-		fmt.Fprintln(os.Stderr, "crux:", types.Printable(err.Error()))
+		fmt.Fprintln(os.Stderr, "crux:", types.StripControls(err.Error()))
 	}
 	os.Exit(exitStatus(err))
 }

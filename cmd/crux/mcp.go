@@ -28,7 +28,7 @@ func (a *app) mcpCommand() *cobra.Command {
 			client := agentClient()
 			return mcp.Serve(command.Context(), client, version(), string(instructions), func() {
 				if client != nil {
-					pane.ToolsListed(client.Project, os.Getenv(project.AgentVariable))
+					pane.RecordToolsListed(client.Project, os.Getenv(project.AgentVariable))
 				}
 			})
 		},

@@ -19,7 +19,7 @@ func (a *app) messagesCommand() *cobra.Command {
 		Example: "  crux messages --last 20\n  crux messages --search \"parser test\" --json",
 		RunE: func(command *cobra.Command, _ []string) error {
 			if !a.json {
-				filter.Clip = 4096 // far more than a cell shows, in case a text starts with white space
+				filter.TruncateAt = 4096 // far more than a cell shows, in case a text starts with white space
 			}
 			messages, err := call(command.Context(), a, api.Messages, filter)
 			if err != nil {

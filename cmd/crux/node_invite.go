@@ -22,7 +22,7 @@ func (a *app) nodeInviteCommand() *cobra.Command {
 			"expired, whoever has it can become this node, so pass it on as you would a password.",
 		Example: "  crux node invite build-box\n  crux node invite build-box --expires 2h --json",
 		RunE: func(command *cobra.Command, args []string) error {
-			if err := config.CheckNode(args[0]); err != nil {
+			if err := config.CheckNodeName(args[0]); err != nil {
 				return types.Invalidf("%v", err)
 			}
 			if expires == 0 {

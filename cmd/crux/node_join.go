@@ -62,7 +62,7 @@ func (a *app) nodeJoinCommand() *cobra.Command {
 		if options.Project, err = node.FindProject(a.dir); err != nil {
 			return err
 		}
-		ctx, stop := proc.UntilSignal(command.Context(), os.Interrupt, syscall.SIGHUP)
+		ctx, stop := proc.NotifyContext(command.Context(), os.Interrupt, syscall.SIGHUP)
 		defer stop()
 		return node.Run(ctx, options)
 	}

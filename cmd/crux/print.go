@@ -60,7 +60,7 @@ func statusColour(status types.Status) string {
 	switch {
 	case status == types.StatusDone:
 		return green
-	case status.Open():
+	case status.IsOpen():
 		return yellow
 	}
 	return red
@@ -77,13 +77,13 @@ func (a *app) printResult(value any, template string, args ...any) error {
 	if a.json {
 		return printJSON(value)
 	}
-	_, err := fmt.Println(types.Printable(fmt.Sprintf(template, args...)))
+	_, err := fmt.Println(types.StripControls(fmt.Sprintf(template, args...)))
 	return err
 }
 
 // printNote writes a line to standard error, for what is not the result of the command.
 func printNote(template string, args ...any) {
-	fmt.Fprintln(os.Stderr, "crux:", types.Printable(fmt.Sprintf(template, args...)))
+	fmt.Fprintln(os.Stderr, "crux:", types.StripControls(fmt.Sprintf(template, args...)))
 }
 
 // cell is one value of a table.
@@ -113,12 +113,12 @@ func printTable(header []string, rows [][]cell) {
 
 // printLine prints a line without its control characters, with which an agent could act on the terminal.
 func printLine(template string, args ...any) {
-	fmt.Println(types.Printable(fmt.Sprintf(template, args...)))
+	fmt.Println(types.StripControls(fmt.Sprintf(template, args...)))
 }
 
 // printField prints "name: value", unless the value is empty.
 func printField(name, value string) {
 	if value != "" {
-		fmt.Println(colorize(dim, fmt.Sprintf("%-8s", name+":")), types.Printable(value))
+		fmt.Println(colorize(dim, fmt.Sprintf("%-8s", name+":")), types.StripControls(value))
 	}
 }

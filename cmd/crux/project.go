@@ -44,7 +44,7 @@ func (a *app) nearestProject() (project.Project, error) {
 	dir, _ = filepath.EvalSymlinks(dir)
 	dir = cmp.Or(string(project.OfWorktree(dir)), dir)
 	for ; len(dir) > 1; dir = filepath.Dir(dir) {
-		if hasFile && fileutil.Same(dir, config.Root(path)) {
+		if hasFile && fileutil.SameFile(dir, config.Root(path)) {
 			break
 		}
 		if supervisor.HasApplied(project.Project(dir)) || !hasFile && hasRuntimeDir(dir) {

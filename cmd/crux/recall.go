@@ -22,7 +22,7 @@ func (a *app) recallCommand() *cobra.Command {
 			}
 			ctx, cancel := context.WithTimeout(command.Context(), 3*time.Second)
 			defer cancel()
-			work, err := api.Work.Do(ctx, client, api.None{})
+			work, err := api.CurrentWork.Do(ctx, client, api.None{})
 			if err != nil {
 				return
 			}

@@ -48,8 +48,8 @@ func (a *app) reconCommand() *cobra.Command {
 
 func (a *app) runRecon(ctx context.Context, request api.NodeRequest) (recon.Result, error) {
 	if request.Node != "" {
-		sent, err := callNode[recon.Sent](ctx, a, api.Recon, request)
-		return sent.Receive(), err
+		sent, err := callNode[recon.WireResult](ctx, a, api.Recon, request)
+		return sent.ToResult(), err
 	}
 	script, err := a.findScript(request.Connector)
 	if err != nil {

@@ -58,7 +58,7 @@ func (a *app) readReportInput(ctx context.Context, since time.Time) (in report.I
 		if err != nil {
 			return in, err
 		}
-		in.Nodes, in.Approvals, err = supervisor.Unreached(p)
+		in.Nodes, in.Approvals, err = supervisor.OfflineNodes(p)
 		return in, err
 	}
 	team, err := call(ctx, a, api.Status, api.StatusRequest{})
@@ -72,14 +72,14 @@ func (a *app) readReportInput(ctx context.Context, since time.Time) (in report.I
 }
 
 func (a *app) readUsage(ctx context.Context, since time.Time) (api.Usage, error) {
-	return callOrRead(ctx, a, api.Spent, api.UsageRequest{Since: since}, func(p project.Project) (api.Usage, error) {
+	return callOrRead(ctx, a, api.QueryUsage, api.UsageRequest{Since: since}, func(p project.Project) (api.Usage, error) {
 		var prices usage.Prices
 		if cfg, err := a.appliedConfig(); err == nil { // the tokens are worth showing even without prices
 			prices = cfg.Prices
 		}
-		var entries []store.Use
-		err := store.Look(p.State(store.File), func(s *store.Store) (err error) {
-			entries, err = s.Uses(since)
+		var entries []store.UsageEntry
+		err := store.WithReadOnly(p.State(store.File), func(s *store.Store) (err error) {
+			entries, err = s.Usage(since)
 			return err
 		})
 		return prices.Report(entries), err
@@ -131,7 +131,7 @@ func printReportTask(task report.Task) {
 	switch {
 	case task.Status == types.TaskMerged:
 		facts = append(facts, fmt.Sprintf("%.10s", task.Commit))
-	case !task.Status.Ended():
+	case !task.Status.HasEnded():
 		facts = append(facts, format.TaskStatus(task.Task))
 	}
 	if task.Agent != "" {
@@ -142,10 +142,10 @@ func printReportTask(task report.Task) {
 	}
 	summary := format.OneLine(task.Text, 60)
 	if len(facts) > 0 {
-		summary += "  " + colorize(dim, types.Printable("("+strings.Join(facts, ", ")+")"))
+		summary += "  " + colorize(dim, types.StripControls("("+strings.Join(facts, ", ")+")"))
 	}
 	if len(task.LeftOut) > 0 {
-		summary += "\n      left out: " + types.Printable(describeLeftOut(task.Task))
+		summary += "\n      left out: " + types.StripControls(describeLeftOut(task.Task))
 	}
 	printReportEntry(task.ID, summary, format.TaskDetail(task.Task), task.Command)
 }
@@ -157,20 +157,20 @@ func printReportApproval(approval api.Approval) {
 	}
 	command := cmp.Or(strings.Join(commands, "  or  "), "crux attach "+types.ShellWord(approval.Agent))
 	detail := ""
-	if approval.Away != "" {
-		detail = "it can be answered once node " + approval.Away + " is back"
+	if approval.OfflineNode != "" {
+		detail = "it can be answered once node " + approval.OfflineNode + " is back"
 	}
 	printReportEntry(approval.Agent, "asks: "+format.OneLine(approval.Summary, len(approval.Summary)), detail, command)
 }
 
 func printReportEntry(name, summary, detail, command string) {
-	fmt.Println(" ", colorize(bold, types.Printable(name))+"  "+summary)
+	fmt.Println(" ", colorize(bold, types.StripControls(name))+"  "+summary)
 	detail = format.OneLine(detail, 300)
 	if detail != "" {
 		fmt.Println("     ", detail)
 	}
 	if command != "" {
-		fmt.Println("     ", colorize(cyan, "$ "+types.Printable(command)))
+		fmt.Println("     ", colorize(cyan, "$ "+types.StripControls(command)))
 	}
 }
 

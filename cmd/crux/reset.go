@@ -66,7 +66,7 @@ func printResetList(history supervisor.History) {
 			lines = append(lines, fmt.Sprintf(template, args...))
 		}
 	}
-	add(history.Damage != "", "a store that cannot be read (%s)", types.Printable(history.Damage))
+	add(history.Damage != "", "a store that cannot be read (%s)", types.StripControls(history.Damage))
 	add(history.Messages > 0, "%s, %d still open", format.Count(history.Messages, "message"), history.OpenMessages)
 	add(history.Tasks > 0, "%s, %d still open, and the gates' logs", format.Count(history.Tasks, "task"), history.OpenTasks)
 	add(history.Events > 0, "%s, any pause or other hold on an agent, and the token usage that counts against budgets", format.Count(history.Events, "event"))

@@ -129,7 +129,7 @@ func (a *app) submitPlan(ctx context.Context, cfg *config.Config, planned []type
 	for _, problem := range team.Problems {
 		printNote("problem: %s", problem)
 	}
-	_, err = api.AddTasks.Persist(ctx, client, types.Plan{Tasks: planned, Key: rand.Text()})
+	_, err = api.AddTasks.DoWithRetry(ctx, client, types.Plan{Tasks: planned, Key: rand.Text()})
 	return client, err
 }
 
@@ -172,7 +172,7 @@ func (p planProgress) update(result plan.Result) {
 	p.clear()
 	for _, task := range result.Tasks {
 		line := task.ID + " " + format.TaskStatus(task)
-		if task.Agent != "" && !task.Status.Ended() {
+		if task.Agent != "" && !task.Status.HasEnded() {
 			line += " (" + task.Agent + ")"
 		}
 		if result.Needs[task.ID] != "" {
@@ -182,7 +182,7 @@ func (p planProgress) update(result plan.Result) {
 		}
 		if line != p.lastLines[task.ID] {
 			p.lastLines[task.ID] = line
-			fmt.Fprintln(os.Stderr, types.Printable(line))
+			fmt.Fprintln(os.Stderr, types.StripControls(line))
 		}
 	}
 	if p.isLive {

@@ -40,9 +40,9 @@ func (a *app) scanCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) scanAgents(ctx context.Context, request api.NodeRequest) ([]connector.Sighting, error) {
+func (a *app) scanAgents(ctx context.Context, request api.NodeRequest) ([]connector.ScanResult, error) {
 	if request.Node != "" {
-		return callNode[[]connector.Sighting](ctx, a, api.Scan, request)
+		return callNode[[]connector.ScanResult](ctx, a, api.Scan, request)
 	}
 	scripts, err := catalog.Active("")
 	if err != nil {
@@ -52,7 +52,7 @@ func (a *app) scanAgents(ctx context.Context, request api.NodeRequest) ([]connec
 	return results, ctx.Err()
 }
 
-func printScanResults(results []connector.Sighting) {
+func printScanResults(results []connector.ScanResult) {
 	var rows [][]cell
 	var failures string
 	for _, s := range results {
@@ -70,6 +70,6 @@ func printScanResults(results []connector.Sighting) {
 	}
 	printTable([]string{"CONNECTOR", "NAME", "STATUS", "VERSION", "PATH"}, rows)
 	if failures != "" {
-		fmt.Println(types.Printable(failures))
+		fmt.Println(types.StripControls(failures))
 	}
 }

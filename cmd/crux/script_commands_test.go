@@ -148,10 +148,10 @@ func commandLines(ts *testscript.TestScript) (lines []string) {
 
 // `crash-supervisor` kills the supervisor of the project in the current folder.
 func crashSupervisor(ts *testscript.TestScript, _ []string) {
-	pid, err := proc.Listener(project.Project(ts.MkAbs(".")).Socket())
+	pid, err := proc.ListenerPID(project.Project(ts.MkAbs(".")).Socket())
 	ts.Check(err)
 	ts.Check(syscall.Kill(pid, syscall.SIGKILL))
-	ts.Check(proc.Await(pid, time.Minute))
+	ts.Check(proc.WaitForExit(pid, time.Minute))
 }
 
 // `kill-process FILE` kills the process whose id is in a file. `kill -0` cannot
@@ -160,7 +160,7 @@ func killProcess(ts *testscript.TestScript, args []string) {
 	pid, err := strconv.Atoi(strings.TrimSpace(ts.ReadFile(args[0])))
 	ts.Check(err)
 	ts.Check(syscall.Kill(pid, syscall.SIGKILL))
-	ts.Check(proc.Await(pid, time.Minute))
+	ts.Check(proc.WaitForExit(pid, time.Minute))
 }
 
 // `newer-store` marks the current project's store as one from a later crux.

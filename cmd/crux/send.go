@@ -44,7 +44,7 @@ func (a *app) sendCommand() *cobra.Command {
 			timeout.limitForAgent(client)
 			ctx, cancel := timeout.context(command)
 			defer cancel()
-			sent, err := api.Send.Persist(ctx, client, request)
+			sent, err := api.Send.DoWithRetry(ctx, client, request)
 			if err != nil {
 				return timeout.describeTimeout(err, "the message may or may not be queued; send it again with --key %s", request.Key)
 			}
@@ -91,7 +91,7 @@ func (a *app) printSent(sent []types.Message, isBroadcast, hasWaited bool) error
 			fmt.Println(colorize(bold, m.Agent+":"))
 		}
 		if m.Reply != "" && isTerminal(os.Stdout) {
-			fmt.Println(types.Printable(m.Reply))
+			fmt.Println(types.StripControls(m.Reply))
 		} else if m.Reply != "" {
 			fmt.Println(m.Reply)
 		}

@@ -79,10 +79,10 @@ func (a *app) printTeam(team api.Team) error {
 		fmt.Println(colorize(yellow, "notice:"), notice.Time.Local().Format(time.TimeOnly), text)
 	}
 	for _, change := range team.Pending {
-		fmt.Println(colorize(yellow, pendingChangeLabel), types.Printable(change))
+		fmt.Println(colorize(yellow, pendingChangeLabel), types.StripControls(change))
 	}
 	for _, problem := range team.Problems {
-		fmt.Println(colorize(red, "problem:"), types.Printable(problem))
+		fmt.Println(colorize(red, "problem:"), types.StripControls(problem))
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ func (a *app) superviseCommand() *cobra.Command {
 			// often. The memory limit keeps a very long reply from growing the heap to four times its size.
 			debug.SetGCPercent(300)
 			debug.SetMemoryLimit(200 << 20)
-			ctx, stop := proc.UntilSignal(command.Context(), os.Interrupt)
+			ctx, stop := proc.NotifyContext(command.Context(), os.Interrupt)
 			err := supervisor.Run(ctx, supervisor.Options{Config: args[0], Watch: watch, Version: version()})
 			stop()
 			if errors.Is(err, project.ErrLocked) {

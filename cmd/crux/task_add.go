@@ -41,7 +41,7 @@ func (a *app) taskAddCommand() *cobra.Command {
 			}
 			return a.changeTask(command, wait, func(ctx context.Context, client *api.Client) (types.Task, error) {
 				a.noteRevertedFor(ctx, planned)
-				added, err := api.AddTasks.Persist(ctx, client, types.Plan{Tasks: []types.PlannedTask{planned}, Key: rand.Text()})
+				added, err := api.AddTasks.DoWithRetry(ctx, client, types.Plan{Tasks: []types.PlannedTask{planned}, Key: rand.Text()})
 				if err != nil {
 					return types.Task{}, err
 				}

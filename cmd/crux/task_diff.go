@@ -39,7 +39,7 @@ func (a *app) taskDiffCommand() *cobra.Command {
 
 func printColouredDiff(diff string) {
 	colours := map[byte]string{'+': green, '-': red, '@': cyan, 'd': bold}
-	for line := range strings.Lines(types.Visible(strings.ReplaceAll(diff, "\r\n", "\n"))) {
+	for line := range strings.Lines(types.EscapeHidden(strings.ReplaceAll(diff, "\r\n", "\n"))) {
 		fmt.Println(colorize(colours[line[0]], strings.TrimSuffix(line, "\n")))
 	}
 }

@@ -122,7 +122,7 @@ func (a *app) readTasks(ctx context.Context) (tasks []types.Task, isRunning bool
 
 // noteIfTeamIsDown says that open tasks will not move while the team is down.
 func noteIfTeamIsDown(isRunning bool, tasks ...types.Task) {
-	if !isRunning && slices.ContainsFunc(tasks, func(task types.Task) bool { return !task.Status.Ended() }) {
+	if !isRunning && slices.ContainsFunc(tasks, func(task types.Task) bool { return !task.Status.HasEnded() }) {
 		printNote("the team is not running; open tasks go on after `crux up`")
 	}
 }

@@ -49,8 +49,8 @@ func (a *app) taskLogCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) readStory(ctx context.Context, id string) (api.Story, error) {
-	return callOrRead(ctx, a, api.TaskStory, api.TaskRequest{ID: id}, func(p project.Project) (api.Story, error) {
+func (a *app) readStory(ctx context.Context, id string) (api.TaskHistory, error) {
+	return callOrRead(ctx, a, api.TaskLog, api.TaskRequest{ID: id}, func(p project.Project) (api.TaskHistory, error) {
 		return task.ReadStoredStory(p, id)
 	})
 }
@@ -85,7 +85,7 @@ func (a *app) printGateLogs(ctx context.Context, id string, number int) error {
 		printNote("%s has no logs: no gate has run for it, or they are older than keep.events", id)
 	}
 	for _, run := range runs {
-		heading, rest, _ := strings.Cut(types.Printable(run.Text()), "\n")
+		heading, rest, _ := strings.Cut(types.StripControls(run.Text()), "\n")
 		fmt.Print(colorize(runColour(run), heading), "\n", rest)
 	}
 	return nil
@@ -107,7 +107,7 @@ type storyLine struct {
 	kind, colour, text string
 }
 
-func storyLines(story api.Story) []storyLine {
+func storyLines(story api.TaskHistory) []storyLine {
 	const width = 160
 	task := story.Task
 	added := "by " + task.From + " for " + task.To + ": " + format.OneLine(task.Text, width)
@@ -118,7 +118,7 @@ func storyLines(story api.Story) []storyLine {
 	for _, m := range story.Messages {
 		agent := cmp.Or(m.Agent, m.To)
 		lines = append(lines, storyLine{m.Created, "message", dim, m.ID + " to " + agent + ": " + format.OneLine(m.Text, width)})
-		if !m.Status.Open() {
+		if !m.Status.IsOpen() {
 			text := fmt.Sprintf("%s from %s, %s: %s", m.ID, agent, m.Status, format.OneLine(cmp.Or(m.Error, m.Reply), width))
 			lines = append(lines, storyLine{m.Updated, "reply", dim, strings.TrimSuffix(text, ": ")})
 		}
@@ -131,10 +131,10 @@ func storyLines(story api.Story) []storyLine {
 	return lines
 }
 
-func printStory(story api.Story) {
+func printStory(story api.TaskHistory) {
 	for _, line := range storyLines(story) {
 		timestamp := colorize(dim, line.time.Local().Format(time.DateTime))
-		text := timestamp + "  " + pad(line.colour, line.kind, 13) + types.Printable(line.text)
+		text := timestamp + "  " + pad(line.colour, line.kind, 13) + types.StripControls(line.text)
 		fmt.Println(strings.TrimRight(text, " "))
 	}
 	task := story.Task

@@ -32,8 +32,8 @@ func (a *app) taskReportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			report := types.TaskReport{Word: args[0], Note: text, CommitMessage: message}
-			task, err := api.ReportTask.Persist(command.Context(), client, report)
+			report := types.TaskReport{Status: args[0], Note: text, CommitMessage: message}
+			task, err := api.ReportTask.DoWithRetry(command.Context(), client, report)
 			if err != nil {
 				return err
 			}

@@ -38,7 +38,7 @@ func (a *app) taskShowCommand() *cobra.Command {
 
 func printTask(task types.Task) {
 	field := func(name, text string) {
-		text = strings.TrimSpace(types.Printable(text))
+		text = strings.TrimSpace(types.StripControls(text))
 		if text != "" {
 			fmt.Println(pad(dim, name, 10) + strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 10)))
 		}

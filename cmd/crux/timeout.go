@@ -47,7 +47,7 @@ func (t *timeoutFlag) ago() time.Time {
 // limitForAgent sets a default for an agent, so that its wait ends before its shell tool gives up.
 func (t *timeoutFlag) limitForAgent(client *api.Client) {
 	if *t == 0 && isAgent(client) {
-		*t = timeoutFlag(api.AgentPatience)
+		*t = timeoutFlag(api.AgentWaitTimeout)
 	}
 }
 

@@ -107,19 +107,19 @@ func printPassage(colour, title, text string) {
 		return
 	}
 	fmt.Println("\n" + colorize(colour, format.OneLine(title, 200)+":"))
-	fmt.Println("  " + strings.ReplaceAll(strings.TrimRight(types.Printable(text), "\n"), "\n", "\n  "))
+	fmt.Println("  " + strings.ReplaceAll(strings.TrimRight(types.StripControls(text), "\n"), "\n", "\n  "))
 }
 
 func printPayload(title string, payload traffic.Payload) {
 	fmt.Println("\n" + colorize(bold, "--- "+title))
 	for _, name := range slices.Sorted(maps.Keys(payload.Header)) {
 		for _, value := range payload.Header[name] {
-			fmt.Println(types.Printable(name + ": " + value))
+			fmt.Println(types.StripControls(name + ": " + value))
 		}
 	}
 	if payload.Encoding != "" {
 		fmt.Printf("\n(%s that are not text; --json has them in %s)\n", format.Count(payload.Size, "byte"), payload.Encoding)
 	} else if payload.Body != "" {
-		fmt.Println("\n" + strings.TrimRight(types.Printable(payload.Body), "\n"))
+		fmt.Println("\n" + strings.TrimRight(types.StripControls(payload.Body), "\n"))
 	}
 }

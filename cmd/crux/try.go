@@ -42,7 +42,7 @@ func (a *app) tryCommand() *cobra.Command {
 			options.Timeout = time.Duration(timeout)
 			options.Show = printObservation
 			if a.json {
-				options.Show = func(try.Look) error { return nil }
+				options.Show = func(try.Observation) error { return nil }
 			} else {
 				printLine("Trying %s in %s, with %s.", options.Agent.Plugin, options.Agent.Workdir, settings)
 			}
@@ -77,7 +77,7 @@ func (a *app) tryOptions(plugin string) (options try.Options, settings string, e
 	return options, "the default settings", err
 }
 
-func printObservation(observation try.Look) error {
+func printObservation(observation try.Observation) error {
 	titles := map[string]string{try.StagePrompt: "At the prompt", try.StageWorking: "During the turn", try.StageEnd: "At the end"}
 	state := colorize(stateColour(observation.State), string(observation.State))
 	text := fmt.Sprintf("\n%s %s (%s)\n", colorize(bold, titles[observation.Stage]+":"), state, observation.Rule)
@@ -117,14 +117,14 @@ func (a *app) printTryResult(result try.Result, hasSentText bool) (err error) {
 	case a.json:
 		return printJSON(result)
 	case result.Reply != "":
-		_, err = fmt.Printf("\n%s\n%s\n", colorize(bold, "Reply:"), types.Printable(result.Reply))
+		_, err = fmt.Printf("\n%s\n%s\n", colorize(bold, "Reply:"), types.StripControls(result.Reply))
 	case result.OK && hasSentText:
 		_, err = fmt.Println("\nThe reply is empty.")
 	case result.OK:
 		_, err = fmt.Printf("\nThe prompt is found. To run a turn: crux try %s TEXT\n",
-			types.ShellWord(types.Printable(result.Plugin)))
+			types.ShellWord(types.StripControls(result.Plugin)))
 	}
-	if !result.OK && len(result.Looks) > 0 {
+	if !result.OK && len(result.Observations) > 0 {
 		fmt.Println()
 	}
 	return err

@@ -43,7 +43,7 @@ func (a *app) upCommand() *cobra.Command {
 			}
 			options := supervisor.Options{Config: cfg.Path, Watch: watch, Version: version()}
 			if foreground {
-				ctx, stop := proc.UntilSignal(command.Context(), os.Interrupt)
+				ctx, stop := proc.NotifyContext(command.Context(), os.Interrupt)
 				defer stop()
 				printNote("running in the foreground; Ctrl-C stops the team")
 				return supervisor.Run(ctx, options)
@@ -73,7 +73,7 @@ func (a *app) configToStart() (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.Supervisor() != 0 {
+	if p.SupervisorPID() != 0 {
 		return a.loadConfig()
 	}
 	return appliedConfigOf(p)

@@ -23,7 +23,7 @@ func (a *app) usageCommand() *cobra.Command {
 		Long:    "Counts come from the agents' own records, and costs from `prices` in the team file.",
 		Example: "  crux usage\n  crux usage --since 8h --json",
 		RunE: func(command *cobra.Command, _ []string) error {
-			usage, err := call(command.Context(), a, api.Spent, api.UsageRequest{Since: period.ago()})
+			usage, err := call(command.Context(), a, api.QueryUsage, api.UsageRequest{Since: period.ago()})
 			if err != nil {
 				return err
 			}

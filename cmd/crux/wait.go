@@ -56,7 +56,7 @@ func (a *app) awaitMessage(
 ) (types.Message, error) {
 	request := api.WaitRequest{ID: m.ID, Thread: thread}
 	for {
-		result, err := api.Wait.Persist(ctx, client, request)
+		result, err := api.Wait.DoWithRetry(ctx, client, request)
 		switch {
 		case err != nil && m.ID == "":
 			return m, timeout.describeTimeout(err, "`crux status` shows what is still open")
@@ -76,7 +76,7 @@ func (a *app) awaitMessage(
 			request.Known = result.Needed
 		case m.ID == "":
 			return m, nil
-		case !result.Message.Status.Open(): // if it is open, it was retried just as it ended, so wait again
+		case !result.Message.Status.IsOpen(): // if it is open, it was retried just as it ended, so wait again
 			if result.Delegated && !isAgent(client) {
 				printNote("%s has handed on work that is still open; `crux wait %s --thread` prints its final reply",
 					result.Message.Agent, m.ID)
@@ -90,10 +90,10 @@ func (a *app) awaitMessage(
 // any reply that the agent gets as a message instead.
 func claimReplies(ctx context.Context, client *api.Client, messages []types.Message) (failures error) {
 	for i, m := range messages {
-		if m.Status.Open() {
+		if m.Status.IsOpen() {
 			continue
 		}
-		if err := client.Take(ctx, m); err != nil {
+		if err := client.CollectReply(ctx, m); err != nil {
 			messages[i].Reply = ""
 			failures = errors.Join(failures, err)
 		}

@@ -282,7 +282,7 @@ func claudeRetries(p *pane) {
 }
 
 func claudeLimit(p *pane) {
-	p.agent.Subscribe()
+	p.agent.UseSubscription()
 	p.openClaude("--settings", `{"autoContinueAtUsageLimit": false}`)
 	reset := "limit · resets " + strings.Replace(p.mock.LimitReset().UTC().Format("3:04pm"), ":00", "", 1) + " (UTC)"
 	// Some versions do not always open the menu at the first limit.
@@ -303,7 +303,7 @@ func claudeLimit(p *pane) {
 }
 
 func claudeAutoResume(p *pane) {
-	p.agent.Subscribe()
+	p.agent.UseSubscription()
 	p.openClaude()
 	p.send("FAIL:limit")
 	p.record("armed", limited.withDetail("limit · resets"), claudeIdle, shows("Continuing automatically"))

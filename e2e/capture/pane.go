@@ -120,7 +120,7 @@ func (p *pane) stop() {
 	if p.pid == 0 {
 		return
 	}
-	before := cmp.Or(p.err, proc.End(proc.Family{Root: p.pid, Mark: p.socket}))
+	before := cmp.Or(p.err, proc.Terminate(proc.Family{Root: p.pid, Mark: p.socket}))
 	p.err = nil
 	p.tmux("", "kill-server") // which may have gone with its only pane
 	p.pid = 0

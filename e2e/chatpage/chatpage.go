@@ -148,7 +148,7 @@ func (s *Site) gate(name string) chan struct{} {
 }
 
 // OpenGate lets the pages that wait at a gate continue, now and in future.
-func (s *Site) Open(gate string) { close(s.gate(gate)) }
+func (s *Site) OpenGate(gate string) { close(s.gate(gate)) }
 
 // Prompts returns all that the pages have been sent.
 func (s *Site) Prompts() []string {
@@ -158,7 +158,7 @@ func (s *Site) Prompts() []string {
 }
 
 // PromptPages returns, for each of the Prompts, the host and the path of the page that sent it.
-func (s *Site) Places() []string {
+func (s *Site) PromptPages() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.pages)

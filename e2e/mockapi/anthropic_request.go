@@ -46,7 +46,7 @@ func (b blocks) text() string {
 var agentNote = regexp.MustCompile(`^\s*(?:<system-reminder>|\[Request interrupted by user|\[Image: source)`)
 
 func (a anthropicRequest) toRequest() Request {
-	request := Request{Model: a.Model, System: a.System.text(), Side: len(a.Tools) == 0}
+	request := Request{Model: a.Model, System: a.System.text(), IsSide: len(a.Tools) == 0}
 	for _, tool := range a.Tools {
 		request.Tools = append(request.Tools, tool.Name)
 	}

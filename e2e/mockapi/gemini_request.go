@@ -26,7 +26,7 @@ type geminiContent struct {
 var geminiNote = regexp.MustCompile(`^\s*<(?:session|hook)_context>`)
 
 func (g geminiRequest) toRequest(model string, side bool) Request {
-	request := Request{Model: model, Side: side}
+	request := Request{Model: model, IsSide: side}
 	for _, part := range g.SystemInstruction.Parts {
 		request.System += part.Text
 	}

@@ -75,7 +75,7 @@ func TestSideRequestsAreNotScripted(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer response.Body.Close()
-	if requests := mock.Requests(); response.StatusCode != http.StatusOK || len(requests) != 1 || !requests[0].Side {
+	if requests := mock.Requests(); response.StatusCode != http.StatusOK || len(requests) != 1 || !requests[0].IsSide {
 		t.Errorf("status %d, requests %+v", response.StatusCode, requests)
 	}
 }

@@ -76,7 +76,7 @@ func (r responsesRequest) offeredTools() toolSet {
 
 func (r responsesRequest) toRequest() (request Request, next followUp) {
 	request = Request{Model: r.Model, System: r.Instructions, Tools: r.offeredTools().names()}
-	request.Side = len(request.Tools) == 0 || r.Text.Format != nil
+	request.IsSide = len(request.Tools) == 0 || r.Text.Format != nil
 	var sandboxed bool
 	for _, item := range r.Input {
 		entry := Entry{Role: item.Role, Text: string(item.Content)}

@@ -81,7 +81,7 @@ func scriptOf(request Request) string {
 // decide follows the script in a request. refusals is how many times its text has been failed before.
 func decide(request Request, refusals int) answer {
 	next := answer{text: DefaultReply}
-	if request.Side {
+	if request.IsSide {
 		return next
 	}
 	var calls []call

@@ -54,7 +54,7 @@ type Request struct {
 	Results []string
 	// IsSide marks a request that is not part of a turn, such as one for a title.
 	// Keywords do not apply to it.
-	Side bool
+	IsSide bool
 }
 
 // Entry is one piece of a conversation. Its role is "user", "assistant", "tool"
@@ -142,7 +142,7 @@ func (s *Server) Wait(ctx context.Context, match func(Request) bool) (Request, e
 
 // Containing matches the requests of a turn whose text holds the given part.
 func Containing(part string) func(Request) bool {
-	return func(r Request) bool { return !r.Side && strings.Contains(r.Text, part) }
+	return func(r Request) bool { return !r.IsSide && strings.Contains(r.Text, part) }
 }
 
 // Release lets every turn with a HOLD or STALL of this name continue, now and in future.

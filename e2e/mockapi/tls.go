@@ -15,6 +15,6 @@ func newTLSServer(handler http.Handler) *httptest.Server {
 }
 
 // CertificatePEM returns the certificate that a client must trust to reach a server from StartTLS.
-func (s *Server) Authority() string {
+func (s *Server) CertificatePEM() string {
 	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.http.Certificate().Raw}))
 }

@@ -58,7 +58,7 @@ func seedClaude(home string, projects []string) error {
 
 // UseSubscription replaces Claude Code's API key with a dummy subscription token.
 // Only then does it show the reset time of a usage limit.
-func (a Agent) Subscribe() {
+func (a Agent) UseSubscription() {
 	delete(a.Env, "ANTHROPIC_API_KEY")
 	a.Env["CLAUDE_CODE_OAUTH_TOKEN"] = dummyKey
 }

@@ -48,11 +48,13 @@ func (a Agent) Environ() []string {
 }
 
 // AgentsDirVariable names an environment variable that picks another folder of agents under .tools, such as "newest".
-const SetVariable = "CRUX_TEST_AGENTS"
+const AgentsDirVariable = "CRUX_TEST_AGENTS"
 
 // find looks for a pinned agent in the .tools of the working directory and its parents, then of this file's.
 // It never falls back on PATH, where the user's own agent is.
-func find(name string) (string, error) { return findIn(cmp.Or(os.Getenv(SetVariable), "agents"), name) }
+func find(name string) (string, error) {
+	return findIn(cmp.Or(os.Getenv(AgentsDirVariable), "agents"), name)
+}
 
 // Tool returns a pinned program that the tests' projects use, such as pnpm.
 func Tool(name string) (string, error) { return findIn("projects", name) }

@@ -124,7 +124,7 @@ func TestErrorsKeepTheirKindAndText(t *testing.T) {
 }
 
 func TestPersistNeedsASupervisorAtFirst(t *testing.T) {
-	if _, err := Status.Persist(t.Context(), NewClient(project.Project(t.TempDir())), StatusRequest{}); !errors.Is(err, ErrNoSupervisor) {
+	if _, err := Status.DoWithRetry(t.Context(), NewClient(project.Project(t.TempDir())), StatusRequest{}); !errors.Is(err, ErrNoSupervisor) {
 		t.Errorf("with no supervisor: %v", err)
 	}
 }
@@ -146,7 +146,7 @@ func TestPersistOutlastsACrashAndAStop(t *testing.T) {
 	}
 	lost := 0
 	client.OnLost = func() { lost++ }
-	if team, err := Status.Persist(t.Context(), client, StatusRequest{}); err != nil || team.Project != "shop" || lost != 1 {
+	if team, err := Status.DoWithRetry(t.Context(), client, StatusRequest{}); err != nil || team.Project != "shop" || lost != 1 {
 		t.Errorf("project %q, %v, lost %d times", team.Project, err, lost)
 	}
 }
@@ -161,7 +161,7 @@ func TestAClientThatLeavesEndsItsWait(t *testing.T) {
 		<-ctx.Done()
 		return WaitResult{}, ctx.Err()
 	})
-	if _, err := Wait.Persist(ctx, client, WaitRequest{}); !errors.Is(err, context.Canceled) {
+	if _, err := Wait.DoWithRetry(ctx, client, WaitRequest{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("wait: %v", err)
 	}
 	<-ended

@@ -8,15 +8,15 @@ import (
 
 // The calls about one agent.
 var (
-	Inspect   = Call[AgentRequest, Inspection]{name: "inspect", forAgents: true}
-	Watch     = Call[ScreenRequest, Screen]{name: "screen", forAgents: true}
-	Work      = Call[None, OpenWork]{name: "work", forAgents: true}
-	Interrupt = Call[AgentRequest, Agent]{name: "interrupt"}
-	Pause     = Call[AgentRequest, Agent]{name: "pause"}
-	Resume    = Call[AgentRequest, Agent]{name: "resume"}
-	Restart   = Call[AgentRequest, Agent]{name: "restart"}
-	Add       = Call[AgentRequest, Agent]{name: "add"}
-	Remove    = Call[AgentRequest, Agent]{name: "remove"}
+	Inspect     = Call[AgentRequest, Inspection]{name: "inspect", forAgents: true}
+	WatchScreen = Call[ScreenRequest, Screen]{name: "screen", forAgents: true}
+	CurrentWork = Call[None, OpenWork]{name: "work", forAgents: true}
+	Interrupt   = Call[AgentRequest, Agent]{name: "interrupt"}
+	Pause       = Call[AgentRequest, Agent]{name: "pause"}
+	Resume      = Call[AgentRequest, Agent]{name: "resume"}
+	Restart     = Call[AgentRequest, Agent]{name: "restart"}
+	Add         = Call[AgentRequest, Agent]{name: "add"}
+	Remove      = Call[AgentRequest, Agent]{name: "remove"}
 	// Screenshot returns a browser agent's page as a PNG.
 	Screenshot = Call[AgentRequest, []byte]{name: "screenshot"}
 )

@@ -19,5 +19,5 @@ type Approval struct {
 	Answers []string  `json:"answers"`
 	Since   time.Time `json:"since"`
 	// OfflineNode names the agent's node while that is offline. The request cannot be answered until it is back.
-	Away string `json:"away"`
+	OfflineNode string `json:"away"`
 }

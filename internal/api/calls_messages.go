@@ -8,10 +8,10 @@ var (
 	Wait     = Call[WaitRequest, WaitResult]{name: "wait", forAgents: true}
 	Messages = Call[types.MessageFilter, []types.Message]{name: "messages", forAgents: true}
 	// Collect is the call behind Client.CollectReply.
-	Collect = Call[MessageRequest, Collected]{name: "collect", forAgents: true}
-	Decide  = Call[types.SendRequest, types.Message]{name: "decide", forAgents: true}
-	Cancel  = Call[MessageRequest, types.Message]{name: "cancel"}
-	Retry   = Call[MessageRequest, types.Message]{name: "retry"}
+	Collect        = Call[MessageRequest, CollectResult]{name: "collect", forAgents: true}
+	RecordDecision = Call[types.SendRequest, types.Message]{name: "decide", forAgents: true}
+	Cancel         = Call[MessageRequest, types.Message]{name: "cancel"}
+	Retry          = Call[MessageRequest, types.Message]{name: "retry"}
 )
 
 // MessageRequest names a message or an Approval.
@@ -41,7 +41,7 @@ type WaitResult struct {
 }
 
 // CollectResult is the response to Collect.
-type Collected struct {
+type CollectResult struct {
 	// Carrier is the id of the message that has already brought the reply, if one has.
 	Carrier string `json:"carrier"`
 }

@@ -12,7 +12,7 @@ var (
 	// ReportTask is how an agent reports on the task that it works on or reviews.
 	ReportTask = Call[types.TaskReport, types.Task]{name: "task-report", forAgents: true}
 	MergeTask  = Call[TaskRequest, types.Task]{name: "task-merge"}
-	TaskStory  = Call[TaskRequest, Story]{name: "task-story", forAgents: true}
+	TaskLog    = Call[TaskRequest, TaskHistory]{name: "task-story", forAgents: true}
 	GateLogs   = Call[GateLogsRequest, GateRuns]{name: "task-gates", forAgents: true}
 )
 
@@ -65,7 +65,7 @@ type Diff struct {
 }
 
 // TaskHistory is everything that is stored about a task. Each list has the oldest entry first.
-type Story struct {
+type TaskHistory struct {
 	Task types.Task `json:"task"`
 	// Events are the changes of its status.
 	Events   []types.Event   `json:"events"`

@@ -8,7 +8,7 @@ var (
 	Events = Call[EventsRequest, []types.Event]{name: "events", forAgents: true}
 	Up     = Call[UpRequest, Team]{name: "up"}
 	Down   = Call[None, None]{name: "down"}
-	Reload = Call[None, Reloaded]{name: "reload"}
+	Reload = Call[None, ReloadResult]{name: "reload"}
 )
 
 // StatusRequest asks for the team's status. If After is set, the call blocks until Team.Version differs from it.
@@ -54,6 +54,6 @@ type UpRequest struct {
 }
 
 // ReloadResult lists what a reload changed.
-type Reloaded struct {
+type ReloadResult struct {
 	Applied []string `json:"applied"`
 }

@@ -8,8 +8,8 @@ import (
 
 // The calls about tokens and their cost.
 var (
-	Spent = Call[UsageRequest, Usage]{name: "usage", forAgents: true}
-	Pace  = Call[PaceRequest, []Burst]{name: "pace", forAgents: true}
+	QueryUsage = Call[UsageRequest, Usage]{name: "usage", forAgents: true}
+	TokenRate  = Call[TokenRateRequest, []TokenSample]{name: "pace", forAgents: true}
 )
 
 // UsageRequest asks for what has been used since a time.
@@ -38,13 +38,13 @@ type Spending struct {
 
 // TokenRateRequest asks for the tokens used since a time, in intervals of Step seconds.
 // With no Step, each agent has one sample, which holds its total.
-type PaceRequest struct {
+type TokenRateRequest struct {
 	Since time.Time `json:"since,omitzero"`
 	Step  int64     `json:"step,omitempty"`
 }
 
 // TokenSample is the tokens that an agent used in the interval that starts at Time.
-type Burst struct {
+type TokenSample struct {
 	Time   time.Time `json:"time"`
 	Agent  string    `json:"agent"`
 	Tokens int64     `json:"tokens"`

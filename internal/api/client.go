@@ -101,7 +101,7 @@ func (c Call[In, Out]) Do(ctx context.Context, client *Client, in In) (out Out, 
 
 // notRunningError returns ErrNoSupervisor. In a node's folder it gives other advice, since `crux up` would start a second team.
 func (c *Client) notRunningError() error {
-	if _, err := os.Stat(c.Project.Membership()); err == nil {
+	if _, err := os.Stat(c.Project.MembershipFile()); err == nil {
 		return callError{"this folder's node is not running; start it with `crux node join`", ErrNoSupervisor}
 	}
 	return ErrNoSupervisor
@@ -128,7 +128,7 @@ func (r callError) Unwrap() error { return r.kind }
 
 // DoWithRetry makes a call that is safe to repeat, and retries it across restarts of the supervisor.
 // If the client has never reached a supervisor, it fails at once when none is running.
-func (c Call[In, Out]) Persist(ctx context.Context, client *Client, in In) (Out, error) {
+func (c Call[In, Out]) DoWithRetry(ctx context.Context, client *Client, in In) (Out, error) {
 	lastSeen := time.Now()
 	for {
 		out, err := c.Do(ctx, client, in)

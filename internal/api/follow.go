@@ -11,7 +11,7 @@ import (
 func (c *Client) Follow(ctx context.Context, isDone func([]types.Task) bool) ([]types.Task, error) {
 	var list TaskList
 	for {
-		changed, err := Tasks.Persist(ctx, c, TasksRequest{After: list.Version, Since: list.Version})
+		changed, err := Tasks.DoWithRetry(ctx, c, TasksRequest{After: list.Version, Since: list.Version})
 		if err != nil {
 			return list.Tasks, err
 		}

@@ -112,7 +112,7 @@ func dial(ctx context.Context, p project.Project, socket func() string) (net.Con
 			return conn, nil
 		}
 		// A new socket refuses connections for an instant, until it listens.
-		if ctx.Err() != nil || time.Since(start) > dialTimeout || p.Supervisor() == 0 {
+		if ctx.Err() != nil || time.Since(start) > dialTimeout || p.SupervisorPID() == 0 {
 			return nil, ErrNoSupervisor
 		}
 	}

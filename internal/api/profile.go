@@ -10,7 +10,7 @@ func (s *Server) HandleProfiles() {
 	for name, handler := range map[string]http.HandlerFunc{"": pprof.Index, "profile": pprof.Profile, "trace": pprof.Trace} {
 		s.HandleFunc("GET /debug/pprof/"+name, func(w http.ResponseWriter, r *http.Request) {
 			if _, err := (Call[None, None]{name: "profiles"}).authorize(s, r); err != nil {
-				Refuse(w, err)
+				WriteError(w, err)
 				return
 			}
 			handler(w, r)

@@ -11,7 +11,7 @@ import (
 
 // AgentWaitTimeout is how long an agent may wait for a reply in one tool call.
 // The agents' own timeouts for a tool call are a minute or more.
-const AgentPatience = 50 * time.Second
+const AgentWaitTimeout = 50 * time.Second
 
 // StillWorking is the text that an agent gets when its wait times out.
 func StillWorking(id string) string {
@@ -21,7 +21,7 @@ func StillWorking(id string) string {
 // CollectReply tells the supervisor that the calling agent got the reply to its message from a wait, so that
 // the reply is not also sent as a message. Call it just before returning the reply to the agent.
 // If it fails, the reply has come or will come as a message, and the error says so.
-func (c *Client) Take(ctx context.Context, ended types.Message) error {
+func (c *Client) CollectReply(ctx context.Context, ended types.Message) error {
 	if c.Token == "" {
 		return nil
 	}
@@ -32,7 +32,7 @@ func (c *Client) Take(ctx context.Context, ended types.Message) error {
 	switch {
 	case errors.Is(err, ErrLost) || ctx.Err() != nil:
 		// The call may not have taken effect. If a retry cannot tell either, a duplicate reply is better than a lost one.
-		collected, _ = Collect.Persist(ctx, c, request)
+		collected, _ = Collect.DoWithRetry(ctx, c, request)
 	case err != nil:
 		return errors.New(StillWorking(ended.ID))
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // MaxRequestSize leaves room for the largest message with every byte escaped.
-const MaxRequest = 8 * types.MaxMessageSize
+const MaxRequestSize = 8 * types.MaxMessageSize
 
 // Server routes calls to their handlers.
 type Server struct {
@@ -44,17 +44,17 @@ func (c Call[In, Out]) Handle(server *Server, handler func(context.Context, In) 
 	server.HandleFunc("POST /api/"+c.name, func(w http.ResponseWriter, r *http.Request) {
 		caller, err := c.authorize(server, r)
 		if err != nil {
-			Refuse(w, err)
+			WriteError(w, err)
 			return
 		}
 		in, err := readRequest[In](w, r)
 		if err != nil {
-			Refuse(w, types.Invalidf("cannot read the request: %v", err))
+			WriteError(w, types.Invalidf("cannot read the request: %v", err))
 			return
 		}
 		out, err := handler(context.WithValue(r.Context(), callerKey{}, caller), in)
 		if err != nil {
-			Refuse(w, err)
+			WriteError(w, err)
 			return
 		}
 		respond(w, http.StatusOK, out)
@@ -64,9 +64,9 @@ func (c Call[In, Out]) Handle(server *Server, handler func(context.Context, In) 
 // readRequest decodes a request's body. It reads the body to its end, since
 // net/http notices that a client has disconnected only after that.
 func readRequest[In any](w http.ResponseWriter, r *http.Request) (in In, err error) {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxRequest))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxRequestSize))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return in, fmt.Errorf("it is over the limit of %d MiB; send it in parts", MaxRequest>>20)
+		return in, fmt.Errorf("it is over the limit of %d MiB; send it in parts", MaxRequestSize>>20)
 	}
 	if err != nil {
 		return in, err
@@ -86,7 +86,7 @@ var errorsByStatus = map[int]error{
 var errUnknownToken = errors.New("this token belongs to no agent of the team")
 
 // WriteError responds to a call with an error.
-func Refuse(w http.ResponseWriter, err error) {
+func WriteError(w http.ResponseWriter, err error) {
 	status := http.StatusConflict
 	for code, kind := range errorsByStatus {
 		if errors.Is(err, kind) {

@@ -96,7 +96,7 @@ func (a *agent) readNodeAndPlugin(d *decoder, v value) {
 	if a.Node == "" {
 		return
 	}
-	if err := CheckNode(a.Node); err != nil {
+	if err := CheckNodeName(a.Node); err != nil {
 		d.fail(v, "%v", err)
 	} else if d.cfg.Hub == (Hub{}) {
 		d.fail(v, "an agent on a node needs a hub; add hub: {listen: HOST:PORT}, with an address that %s can reach", a.Node)
@@ -194,7 +194,7 @@ func (d *decoder) readAllow(v value) (commands []string) {
 }
 
 // CheckAgentName returns an error if name cannot be an agent's name.
-func CheckName(name string) error {
+func CheckAgentName(name string) error {
 	if problem := nameProblem(name); problem != "" {
 		return fmt.Errorf("the name %q %s", name, problem)
 	}

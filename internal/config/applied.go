@@ -48,7 +48,7 @@ type source struct {
 }
 
 // LoadApplied is like Load, but keeps the file's text, for a team that is to run with it.
-func Apply(path string, adapters []string) (*Applied, error) {
+func LoadApplied(path string, adapters []string) (*Applied, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return nil, fmt.Errorf("read the team file: %w", err)
@@ -63,7 +63,7 @@ func Apply(path string, adapters []string) (*Applied, error) {
 }
 
 // EmptyApplied returns the Applied for a project that has no team file.
-func ApplyEmpty(root string) (*Applied, error) {
+func EmptyApplied(root string) (*Applied, error) {
 	return newDecoder(filepath.Join(root, ".crux", "config.yaml"), nil, os.Getenv).decodeApplied(nil)
 }
 
@@ -93,7 +93,7 @@ func isSecret(name, value string) bool {
 
 // WithLiveChanges returns a with those changes in saved that need no reload. pending describes
 // the other changes. Neither a nor saved is modified.
-func (a *Applied) WithLive(saved *Applied) (next *Applied, pending []string) {
+func (a *Applied) WithLiveChanges(saved *Applied) (next *Applied, pending []string) {
 	next = new(*a)
 	next.Config, pending = applyLiveChanges(a.Config, saved.Config)
 	if !reflect.DeepEqual(next.Config, a.Config) {
@@ -103,7 +103,7 @@ func (a *Applied) WithLive(saved *Applied) (next *Applied, pending []string) {
 }
 
 // MissingSecrets names the secret overrides, which were not stored, that the environment lacks now.
-func (a *Applied) Unset() []string {
+func (a *Applied) MissingSecrets() []string {
 	return slices.DeleteFunc(slices.Clone(a.Sources[0].Secrets), func(name string) bool { return os.Getenv(name) != "" })
 }
 
@@ -123,7 +123,7 @@ func (a *Applied) Save(file string) error {
 // MarkTerminated records that SIGTERM has stopped the team. The next start then reads the team
 // file again, as after `crux down`. But if the machine has rebooted by then, the signal
 // was only its shutdown, and the team goes on with what was applied.
-func (a *Applied) Terminate(file string) error {
+func (a *Applied) MarkTerminated(file string) error {
 	ended := *a
 	ended.TerminatedBoot = new(proc.BootID())
 	return ended.Save(file)
@@ -131,15 +131,15 @@ func (a *Applied) Terminate(file string) error {
 
 // RestoreApplied returns what Save stored for the project in root. It returns nil if nothing is
 // stored, or if the team was stopped on purpose.
-func Resume(file, root string, adapters []string) (*Applied, error) {
-	a, err := resume(file, root, adapters)
+func RestoreApplied(file, root string, adapters []string) (*Applied, error) {
+	a, err := restoreApplied(file, root, adapters)
 	if err != nil {
 		return nil, fmt.Errorf("restore the team file as it was last applied: %w; run `crux down` to discard that copy", err)
 	}
 	return a, nil
 }
 
-func resume(file, root string, adapters []string) (*Applied, error) {
+func restoreApplied(file, root string, adapters []string) (*Applied, error) {
 	data, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -159,7 +159,7 @@ func resume(file, root string, adapters []string) (*Applied, error) {
 		d.wasApplied = true
 		cfg, err := d.decodeConfig([]byte(s.Text))
 		if err != nil {
-			if missing := a.Unset(); len(missing) > 0 {
+			if missing := a.MissingSecrets(); len(missing) > 0 {
 				err = fmt.Errorf("%w; set %s again, as crux stores no secret", err, strings.Join(missing, " and "))
 			}
 			return nil, err

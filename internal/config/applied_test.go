@@ -14,7 +14,7 @@ func applyText(t *testing.T, root, text string) *Applied {
 	path := filepath.Join(root, ".crux", "config.yml")
 	check(t, os.MkdirAll(filepath.Dir(path), 0o700))
 	check(t, os.WriteFile(path, []byte(text), 0o600))
-	applied, err := Apply(path, []string{"claude"})
+	applied, err := LoadApplied(path, []string{"claude"})
 	check(t, err)
 	return applied
 }
@@ -34,7 +34,7 @@ func TestWhatWasAppliedComesBackWhole(t *testing.T) {
 	applied := applyText(t, root, "agents: {dev: {plugin: claude}, own: {plugin: own, workdir: src}}\ngates: [make test]")
 	applied.Base = "main"
 	for _, save := range []string{"limits: {max_hops: 3}", "limits: {max_hops: 9, max_rate: 5}", "limits: {max_hops: 9, max_rate: 5}\ngates: ['true']"} {
-		applied, _ = applied.WithLive(applyText(t, root, save))
+		applied, _ = applied.WithLiveChanges(applyText(t, root, save))
 	}
 	if applied.Limits.MaxHops != 3 || applied.Limits.MaxRate != 5 || len(applied.Sources) != 3 {
 		t.Fatalf("got %+v from %d texts", applied.Limits, len(applied.Sources))
@@ -44,23 +44,23 @@ func TestWhatWasAppliedComesBackWhole(t *testing.T) {
 	check(t, os.RemoveAll(filepath.Join(root, ".crux")))
 	t.Setenv("CRUX_AGENTS_DEV_PERMISSION", "autonomous")
 	t.Setenv("CRUX_MERGE", "manual")
-	resumed, err := Resume(file, root, []string{"claude"})
+	resumed, err := RestoreApplied(file, root, []string{"claude"})
 	check(t, err)
 	if !reflect.DeepEqual(resumed.Config, applied.Config) || resumed.Base != "main" {
 		t.Fatalf("got  %+v on %q\nwant %+v", resumed.Config, resumed.Base, applied.Config)
 	}
-	moved, err := Resume(file, "/moved", []string{"claude"})
+	moved, err := RestoreApplied(file, "/moved", []string{"claude"})
 	check(t, err)
 	if moved.Agents[1].Workdir != "/moved/src" {
 		t.Fatalf("the workdir of a project that has moved is %s", moved.Agents[1].Workdir)
 	}
 
-	check(t, applied.Terminate(file))
-	if ended, err := Resume(file, root, nil); ended != nil || err != nil {
+	check(t, applied.MarkTerminated(file))
+	if ended, err := RestoreApplied(file, root, nil); ended != nil || err != nil {
 		t.Fatalf("after SIGTERM got %v, %v", ended, err)
 	}
 	check(t, os.WriteFile(file, []byte("{"), 0o600))
-	if _, err := Resume(file, root, nil); err == nil || !strings.Contains(err.Error(), "crux down") {
+	if _, err := RestoreApplied(file, root, nil); err == nil || !strings.Contains(err.Error(), "crux down") {
 		t.Fatalf("a damaged file gave %v", err)
 	}
 }
@@ -80,13 +80,13 @@ func TestNoSecretOfTheEnvironmentIsStored(t *testing.T) {
 	}
 
 	t.Setenv("CRUX_NOTIFY_WEBHOOK", "")
-	resumed, err := Resume(file, root, []string{"claude"})
+	resumed, err := RestoreApplied(file, root, []string{"claude"})
 	check(t, err)
-	if resumed.Hub != applied.Hub || resumed.Work.Setup != applied.Work.Setup || !slices.Equal(resumed.Unset(), []string{"CRUX_NOTIFY_WEBHOOK"}) {
-		t.Fatalf("got %+v, without %q", resumed.Config, resumed.Unset())
+	if resumed.Hub != applied.Hub || resumed.Work.Setup != applied.Work.Setup || !slices.Equal(resumed.MissingSecrets(), []string{"CRUX_NOTIFY_WEBHOOK"}) {
+		t.Fatalf("got %+v, without %q", resumed.Config, resumed.MissingSecrets())
 	}
 	t.Setenv("CRUX_HUB_URL", "")
-	if _, err := Resume(file, root, []string{"claude"}); err == nil || !strings.Contains(err.Error(), "set CRUX_HUB_URL") {
+	if _, err := RestoreApplied(file, root, []string{"claude"}); err == nil || !strings.Contains(err.Error(), "set CRUX_HUB_URL") {
 		t.Fatalf("without the hub's address got %v", err)
 	}
 }

@@ -47,7 +47,7 @@ func (d *decoder) readServers(v value) string {
 }
 
 // CheckNodeName returns an error if name cannot be a node's name, which becomes part of NATS subjects.
-func CheckNode(name string) error {
+func CheckNodeName(name string) error {
 	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
 	if name == "" || len(name) > 63 || name[0] == '-' || strings.Trim(name, allowed) != "" {
 		return fmt.Errorf("%q cannot be a node's name; use up to 63 letters, digits, dots, - and _", name)

@@ -11,7 +11,7 @@ import (
 )
 
 func TestLimits(t *testing.T) {
-	if !limittest.Capped(t, 512) {
+	if !limittest.RunCapped(t, 512) {
 		return
 	}
 	try := func(text string) error {

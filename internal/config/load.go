@@ -16,7 +16,7 @@ const maxFileSize = 4 << 20
 // names the built-in plugins. All mistakes in the file or in a variable are returned
 // together, as Problems.
 func Load(path string, adapters []string) (*Config, error) {
-	applied, err := Apply(path, adapters)
+	applied, err := LoadApplied(path, adapters)
 	if err != nil {
 		return nil, err
 	}

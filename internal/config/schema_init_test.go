@@ -9,15 +9,15 @@ import (
 )
 
 func TestSchemaAcceptsWhatInitWrites(t *testing.T) {
-	fallback, err := initialize.Fallback()
+	fallback, err := initialize.FallbackTeam()
 	if err != nil {
 		t.Fatal(err)
 	}
 	teams := []initialize.Team{fallback}
-	for _, preset := range initialize.Shapes {
+	for _, preset := range initialize.Presets {
 		withTasks := preset.Team([]string{"claude", "codex"})
-		if withTasks.SeveralWriters() {
-			withTasks.GiveWorktrees()
+		if withTasks.HasSeveralWriters() {
+			withTasks.EnableWorktrees()
 		}
 		withTasks.Checks = initialize.Checks{Setup: []initialize.Step{{Run: "npm ci"}}, Gates: []initialize.Step{{Run: "npm test"}}}
 		teams = append(teams, preset.Team([]string{"claude"}), withTasks)

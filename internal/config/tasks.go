@@ -27,8 +27,8 @@ func (d *decoder) readWorktreeRoot(v value) string {
 	if v.isNull() || v.Value == "" {
 		return ""
 	}
-	top := fileutil.Resolve(cmp.Or(project.Checkout(d.cfg.Root), d.cfg.Root))
-	if fileutil.Holds(top, fileutil.Resolve(root)) {
+	top := fileutil.Resolve(cmp.Or(project.FindCheckout(d.cfg.Root), d.cfg.Root))
+	if fileutil.Contains(top, fileutil.Resolve(root)) {
 		beside, _ := filepath.Rel(fileutil.Resolve(d.cfg.Root), top+"-crux") // both are absolute
 		d.fail(v, "%s is inside the checkout, where your own tools would find the worktrees; "+
 			"name a folder outside it, such as %s, or remove %s", root, beside, v.key)

@@ -50,7 +50,7 @@ func TestABrowserKeepsItsCookiesAndLeavesNoProcess(t *testing.T) {
 	}{
 		{"abort", "abort=1", func(opened *connector.Session) {
 			for _, prompt := range []string{"throw", "fail", "own"} {
-				if _, err := opened.Prompt(t.Context(), prompt); err == nil || errors.As(err, new(session.Fault)) == (prompt == "own") {
+				if _, err := opened.Prompt(t.Context(), prompt); err == nil || errors.As(err, new(session.NoRetryError)) == (prompt == "own") {
 					t.Errorf("%s gave %#v", prompt, err)
 				}
 			}
@@ -58,10 +58,10 @@ func TestABrowserKeepsItsCookiesAndLeavesNoProcess(t *testing.T) {
 				t.Errorf("the abort gave %v", err)
 			}
 		}},
-		{"down", "abort=1; down=1", func(*connector.Session) { _ = proc.End(proc.Family{Mark: data}) }},
+		{"down", "abort=1; down=1", func(*connector.Session) { _ = proc.Terminate(proc.Family{Mark: data}) }},
 		{"kill", "abort=1; down=1; kill=1", func(*connector.Session) {
-			for _, pid := range (proc.Family{Mark: data, Alone: true}).Members() {
-				if proc.Named(pid, filepath.Base(os.Args[0])) {
+			for _, pid := range (proc.Family{Mark: data, RootOnly: true}).Members() {
+				if proc.HasName(pid, filepath.Base(os.Args[0])) {
 					_ = syscall.Kill(pid, syscall.SIGKILL)
 				}
 			}
@@ -75,7 +75,7 @@ func TestABrowserKeepsItsCookiesAndLeavesNoProcess(t *testing.T) {
 		wantReply(t, opened, step.name, step.cookies)
 		family := proc.Family{Mark: data}.Members()
 		step.end(opened)
-		if !opened.Gone() {
+		if !opened.HasEnded() {
 			t.Errorf("the session outlives the %s", step.name)
 		}
 		opened.Close()

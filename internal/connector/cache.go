@@ -38,7 +38,7 @@ type cacheEntry struct {
 // CachedFingerprint returns the script's fingerprint. It uses the cache if any crux process of this user has
 // found the agent in the last minute, with the same script and environment. Otherwise it runs the script, with
 // a longer timeout than FreshFingerprint.
-func Cached(ctx context.Context, script catalog.Script) (Fingerprint, error) {
+func CachedFingerprint(ctx context.Context, script catalog.Script) (Fingerprint, error) {
 	found, err := loadOrRefreshEntry(ctx, script, requiredFingerprintTimeout)
 	return found.Fingerprint, err
 }

@@ -71,7 +71,7 @@ func TestOpenSaysWhyItCannot(t *testing.T) {
 
 func TestCallPassesTheContext(t *testing.T) {
 	script := sourceScript(`return { recon = function(ctx) return ctx end }`)
-	got, err := connector.Call(t.Context(), script, "recon", connector.Context{ProcessPath: "/a", Semantic: true, Settings: session.Settings{
+	got, err := connector.Call(t.Context(), script, "recon", connector.CallOptions{ProcessPath: "/a", Semantic: true, Settings: session.Settings{
 		Home: "/h", Browser: types.Browser{SignIn: "#in", Port: 1},
 		Dir: "/", Permission: types.PermissionAutonomous, Args: []string{"-v"}, Resume: "old", Tools: []string{"crux", "mcp"}, Identity: []string{"ID"},
 	}}, nil)
@@ -81,7 +81,7 @@ func TestCallPassesTheContext(t *testing.T) {
 	if err != nil || string(got) != want {
 		t.Errorf("got %s, %v", got, err)
 	}
-	if got, err := connector.Call(t.Context(), script, "intercept_domains", connector.Context{}, nil); err != nil || string(got) != "null" {
+	if got, err := connector.Call(t.Context(), script, "intercept_domains", connector.CallOptions{}, nil); err != nil || string(got) != "null" {
 		t.Errorf("a missing function gave %s, %v", got, err)
 	}
 }
@@ -122,7 +122,7 @@ func TestAnACPSessionThroughTheWorker(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	withdrawn := make(chan struct{})
-	client := &recordingClient{permit: func(asking context.Context, request session.Request) bool {
+	client := &recordingClient{permit: func(asking context.Context, request session.PermissionRequest) bool {
 		if strings.Contains(request.Summary, "never") {
 			cancel()
 			<-asking.Done()
@@ -137,15 +137,15 @@ func TestAnACPSessionThroughTheWorker(t *testing.T) {
 	}
 	defer opened.Close()
 	wantReply(t, opened, "ask execute make deploy", "once")
-	if reply, err := opened.Prompt(ctx, "ask execute make never"); !errors.Is(err, context.Canceled) || reply.Conversation == "" || opened.Gone() {
+	if reply, err := opened.Prompt(ctx, "ask execute make never"); !errors.Is(err, context.Canceled) || reply.Conversation == "" || opened.HasEnded() {
 		t.Fatalf("got %+v, %v", reply, err)
 	}
 	<-withdrawn
 	reply, _ := opened.Prompt(t.Context(), "pid")
 	pid := processIDs(t, reply.Text)[0]
 	_ = syscall.Kill(pid, syscall.SIGKILL)
-	if _, err := opened.Prompt(t.Context(), "say hi"); err == nil || !opened.Gone() {
-		t.Errorf("after the agent's death: %v, gone %v", err, opened.Gone())
+	if _, err := opened.Prompt(t.Context(), "say hi"); err == nil || !opened.HasEnded() {
+		t.Errorf("after the agent's death: %v, gone %v", err, opened.HasEnded())
 	}
 }
 

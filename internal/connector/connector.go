@@ -36,7 +36,7 @@ type Fingerprint struct {
 }
 
 // CallOptions holds the values from which a Lua function's `ctx` argument is built.
-type Context struct {
+type CallOptions struct {
 	ProcessPath string
 	Semantic    bool
 	// SignInOnly tells a recon that the caller needs only the field `authenticated`.
@@ -67,7 +67,7 @@ func inspectionSettings(script catalog.Script) session.Settings {
 // Call runs one function of a script in a new VM and returns its result as JSON. The result is null if the
 // script lacks the function, and every empty table in it becomes null. client may be nil.
 func Call(
-	ctx context.Context, script catalog.Script, function string, options Context, client session.Client,
+	ctx context.Context, script catalog.Script, function string, options CallOptions, client session.Client,
 ) (json.RawMessage, error) {
 	ctx, cancel := withDefaultTimeout(ctx)
 	defer cancel()

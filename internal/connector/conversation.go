@@ -19,7 +19,7 @@ type Conversation struct {
 
 // Prompt runs one turn.
 func (c *Conversation) Prompt(ctx context.Context, text string) (session.Reply, error) {
-	if c.current != nil && c.current.Gone() {
+	if c.current != nil && c.current.HasEnded() {
 		c.Settings.Resume = c.current.Conversation()
 		c.Close()
 	}

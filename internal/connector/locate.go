@@ -16,7 +16,7 @@ func Locate(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	found, err := Cached(ctx, script)
+	found, err := CachedFingerprint(ctx, script)
 	if err != nil {
 		return "", err
 	}

@@ -49,12 +49,12 @@ func promptForIDs(t *testing.T, opened *connector.Session) []int {
 	return processIDs(t, reply.Text)
 }
 
-func isAlive(pid int) bool { return len(proc.Family{Root: pid, Alone: true}.Members()) > 0 }
+func isAlive(pid int) bool { return len(proc.Family{Root: pid, RootOnly: true}.Members()) > 0 }
 
 func awaitEnd(t *testing.T, pids ...int) {
 	t.Helper()
 	for _, pid := range pids {
-		if err := proc.Await(pid, time.Minute); err != nil {
+		if err := proc.WaitForExit(pid, time.Minute); err != nil {
 			t.Error(err)
 		}
 	}
@@ -77,7 +77,7 @@ func TestAllThatAScriptStartedEndsWithIt(t *testing.T) {
 			t.Error("the worker is in the group that gets Ctrl-C")
 		}
 		opened.Close()
-		if isAlive(pids[0]) || isAlive(pids[1]) || !opened.Gone() {
+		if isAlive(pids[0]) || isAlive(pids[1]) || !opened.HasEnded() {
 			t.Error("something is left")
 		}
 	})
@@ -86,15 +86,15 @@ func TestAllThatAScriptStartedEndsWithIt(t *testing.T) {
 		pids := promptForIDs(t, opened)
 		_ = syscall.Kill(pids[0], syscall.SIGKILL)
 		awaitEnd(t, pids...)
-		if _, err := opened.Prompt(t.Context(), ""); !strings.Contains(fmt.Sprint(err), "signal: killed") || !opened.Gone() {
-			t.Errorf("got %v, gone %v", err, opened.Gone())
+		if _, err := opened.Prompt(t.Context(), ""); !strings.Contains(fmt.Sprint(err), "signal: killed") || !opened.HasEnded() {
+			t.Errorf("got %v, gone %v", err, opened.HasEnded())
 		}
 	})
 	t.Run("by the mark of the parent", func(t *testing.T) {
 		mark := t.TempDir()
 		t.Setenv(proc.MarkVariable, mark)
 		promptForIDs(t, openTurns(t, body, nil))
-		if members := (proc.Family{Mark: mark, Alone: true}).Members(); len(members) != 2 {
+		if members := (proc.Family{Mark: mark, RootOnly: true}).Members(); len(members) != 2 {
 			t.Errorf("the mark finds %v", members)
 		}
 	})
@@ -128,8 +128,8 @@ func TestAnAbortEndsWhatTheStateNames(t *testing.T) {
 	if _, err := opened.Prompt(ctx, "wait"); !errors.Is(err, context.Canceled) {
 		t.Fatal(err)
 	}
-	if isAlive(pids[0]) || isAlive(pids[1]) || !isAlive(pids[2]) || !opened.Gone() {
-		t.Errorf("alive: handle %v, process_id %v, other %v; gone %v", isAlive(pids[0]), isAlive(pids[1]), isAlive(pids[2]), opened.Gone())
+	if isAlive(pids[0]) || isAlive(pids[1]) || !isAlive(pids[2]) || !opened.HasEnded() {
+		t.Errorf("alive: handle %v, process_id %v, other %v; gone %v", isAlive(pids[0]), isAlive(pids[1]), isAlive(pids[2]), opened.HasEnded())
 	}
 }
 

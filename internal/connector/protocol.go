@@ -57,7 +57,7 @@ type event struct {
 // permissionQuestion asks the client for a permission, or withdraws an earlier question.
 type permissionQuestion struct {
 	ID        int
-	Request   session.Request
+	Request   session.PermissionRequest
 	Withdrawn bool
 }
 

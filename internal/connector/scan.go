@@ -9,7 +9,7 @@ import (
 )
 
 // ScanResult is what a scan found out from one connector.
-type Sighting struct {
+type ScanResult struct {
 	ShortName   string `json:"short_name"`
 	Name        string `json:"name"`
 	Available   bool   `json:"available"`
@@ -21,16 +21,16 @@ type Sighting struct {
 
 // Scan runs the fingerprints of all scripts in parallel, and returns the results in the order of the scripts.
 // If fresh is true, it does not read the cache.
-func Scan(ctx context.Context, scripts []catalog.Script, fresh bool) []Sighting {
+func Scan(ctx context.Context, scripts []catalog.Script, fresh bool) []ScanResult {
 	getEntry := loadOrRefreshEntry
 	if fresh {
 		getEntry = refreshEntry
 	}
-	results := make([]Sighting, len(scripts))
+	results := make([]ScanResult, len(scripts))
 	var group sync.WaitGroup
 	for i, script := range scripts {
 		result := &results[i]
-		*result = Sighting{ShortName: script.ShortName, Name: script.ShortName, Error: script.Error}
+		*result = ScanResult{ShortName: script.ShortName, Name: script.ShortName, Error: script.Error}
 		if script.Error != "" {
 			continue
 		}

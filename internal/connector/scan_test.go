@@ -51,7 +51,7 @@ func TestWhatTheCacheRemembers(t *testing.T) {
 			t.Fatal(err)
 		}
 		step.change()
-		if found, err := connector.Cached(t.Context(), script); err != nil || found.Version != step.want || found.Available != (step.want != "") {
+		if found, err := connector.CachedFingerprint(t.Context(), script); err != nil || found.Version != step.want || found.Available != (step.want != "") {
 			t.Fatalf("%s: got %+v, %v; want the version %q", step.name, found, err, step.want)
 		}
 	}
@@ -72,7 +72,7 @@ end }`)}
 	if got[0].Available || !strings.Contains(got[0].Error, "alone.lua:4") || !strings.Contains(got[0].Error, "5s") {
 		t.Errorf("got %+v, want a time limit with its line", got[0])
 	}
-	if !got[1].Available || got[2] != (connector.Sighting{ShortName: "b", Name: "Agent b", Available: true}) {
+	if !got[1].Available || got[2] != (connector.ScanResult{ShortName: "b", Name: "Agent b", Available: true}) {
 		t.Errorf("got %+v, want both available", got[1:])
 	}
 }

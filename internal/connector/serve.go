@@ -59,7 +59,7 @@ func Serve() error {
 			if vm := s.vm.Load(); vm != nil {
 				vm.ClosePages()
 			}
-			return errors.Join(proc.End(proc.Family{Root: os.Getpid(), Mark: mark}), context.Cause(signalCtx))
+			return errors.Join(proc.Terminate(proc.Family{Root: os.Getpid(), Mark: mark}), context.Cause(signalCtx))
 		}
 		switch r.Op {
 		case opStop:
@@ -125,7 +125,7 @@ func (s *server) handle(ctx context.Context, r request) *result {
 	}
 	if err != nil {
 		out.Error = err.Error()
-		out.Fault = errors.As(err, new(session.Fault))
+		out.Fault = errors.As(err, new(session.NoRetryError))
 	}
 	out.Conversation, out.Gone = vm.Status()
 	out.Broken = vm.IsBroken()
@@ -134,7 +134,7 @@ func (s *server) handle(ctx context.Context, r request) *result {
 
 func (s *server) Show(update session.Update) { s.events.send(event{Update: &update}) }
 
-func (s *server) Permit(ctx context.Context, request session.Request) bool {
+func (s *server) Permit(ctx context.Context, request session.PermissionRequest) bool {
 	id := int(s.lastQuestionID.Add(1))
 	answer := make(chan bool, 1)
 	s.answers.Store(id, answer)

@@ -32,7 +32,7 @@ type Session struct {
 func Open(ctx context.Context, script catalog.Script, settings session.Settings, client session.Client) (*Session, error) {
 	ctx, client, cancel := withOpenTimeout(ctx, callTimeout, client)
 	defer cancel()
-	found, err := Cached(ctx, script)
+	found, err := CachedFingerprint(ctx, script)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (s *Session) Conversation() string {
 
 // HasEnded reports whether the worker, or the agent that it started, has ended. The caller should then Close
 // the session and open a new one.
-func (s *Session) Gone() bool {
+func (s *Session) HasEnded() bool {
 	if s.operationMutex.TryLock() { // otherwise the result of the running turn updates the status
 		defer s.operationMutex.Unlock()
 		ctx, cancel := withTimeout(s.lifetime, closeTimeout)

@@ -69,7 +69,7 @@ func startWorker(ctx context.Context, script catalog.Script, settings session.Se
 }
 
 func (w *worker) spawn(dir string, client session.Client) error {
-	self, err := proc.Self()
+	self, err := proc.Executable()
 	if err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (w *worker) spawn(dir string, client session.Client) error {
 	cmd.Dir = dir
 	cmd.Stderr = childStderr
 	cmd.ExtraFiles = []*os.File{childRequests, childEvents}
-	cmd.Env = append(proxy.SpareLoopback(cmd.Environ()), proc.MarkVariable+"="+mark, proc.KeeperVariable+"=1")
+	cmd.Env = append(proxy.ExemptLoopback(cmd.Environ()), proc.MarkVariable+"="+mark, proc.KeeperVariable+"=1")
 	// In its own session the worker has no terminal, so it cannot read from one or receive Ctrl-C.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	err = errors.Join(err1, err2, err3)
@@ -99,9 +99,9 @@ func (w *worker) spawn(dir string, client session.Client) error {
 	go func() { crash <- readCrashReport(stderr) }()
 	go w.readEvents(events, client)
 	go func() {
-		_ = cmd.Wait()                                               // ProcessState has the result
-		_ = proc.End(proc.Family{Root: cmd.Process.Pid, Mark: mark}) // nothing more can be done
-		_ = stderr.SetReadDeadline(time.Now().Add(time.Second))      // an escaped process may keep the pipe open
+		_ = cmd.Wait()                                                     // ProcessState has the result
+		_ = proc.Terminate(proc.Family{Root: cmd.Process.Pid, Mark: mark}) // nothing more can be done
+		_ = stderr.SetReadDeadline(time.Now().Add(time.Second))            // an escaped process may keep the pipe open
 		w.exitReason = cmd.ProcessState.String() + <-crash
 		closeAll(requests, stderr)
 		close(w.ended)
@@ -153,7 +153,7 @@ func (w *worker) readEvents(events *os.File, client session.Client) {
 			w.results <- *e.Result
 		case e.Update != nil && client != nil && !w.isMuted.Load():
 			if e.Update.Kind == session.Tool || e.Update.Kind == session.Warning { // these quote commands
-				e.Update.Text = types.Visible(e.Update.Text)
+				e.Update.Text = types.EscapeHidden(e.Update.Text)
 			}
 			client.Show(*e.Update)
 		case e.Question != nil && e.Question.Withdrawn:
@@ -163,7 +163,7 @@ func (w *worker) readEvents(events *os.File, client session.Client) {
 		case e.Question != nil:
 			ctx, withdraw := context.WithCancel(context.Background())
 			questions[e.Question.ID] = withdraw
-			e.Question.Request.Summary = types.Visible(e.Question.Request.Summary)
+			e.Question.Request.Summary = types.EscapeHidden(e.Question.Request.Summary)
 			go func() {
 				isAllowed := client != nil && client.Permit(ctx, e.Question.Request)
 				w.requests.send(request{Op: opAnswer, ID: e.Question.ID, Allowed: isAllowed})
@@ -198,13 +198,13 @@ func (w *worker) call(ctx context.Context, r request) (result, error) {
 	case !answered && ctx.Err() != nil:
 		return out, newStoppedError(ctx, w.path+": "+stopReason(ctx))
 	case !answered:
-		return out, session.Fault(fmt.Sprintf("%s: the process that ran the script has ended (%s)", w.path, w.exitReason))
+		return out, session.NoRetryError(fmt.Sprintf("%s: the process that ran the script has ended (%s)", w.path, w.exitReason))
 	case out.Error == "":
 		return out, nil
 	case ctx.Err() != nil:
 		return out, newStoppedError(ctx, out.Error)
 	case out.Fault:
-		return out, session.Fault(out.Error)
+		return out, session.NoRetryError(out.Error)
 	}
 	return out, errors.New(out.Error)
 }

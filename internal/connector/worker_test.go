@@ -31,7 +31,7 @@ type recordingClient struct {
 	mutex    sync.Mutex
 	updates  []session.Update
 	onUpdate func(session.Update)
-	permit   func(context.Context, session.Request) bool
+	permit   func(context.Context, session.PermissionRequest) bool
 }
 
 func (a *recordingClient) Show(update session.Update) {
@@ -43,7 +43,7 @@ func (a *recordingClient) Show(update session.Update) {
 	}
 }
 
-func (a *recordingClient) Permit(ctx context.Context, request session.Request) bool {
+func (a *recordingClient) Permit(ctx context.Context, request session.PermissionRequest) bool {
 	return a.permit(ctx, request)
 }
 
@@ -86,8 +86,8 @@ func TestStatePassesFromTurnToTurn(t *testing.T) {
 	for _, turn := range [][2]string{{"a", "a"}, {"nothing", ""}, {"\xff\x00", "a\xff\x00"}, {"replace", "1"}, {"b", "b"}} {
 		wantReply(t, opened, turn[0], turn[1])
 	}
-	if got := opened.Conversation(); got != "42" || opened.Gone() {
-		t.Errorf("conversation %q, gone %v", got, opened.Gone())
+	if got := opened.Conversation(); got != "42" || opened.HasEnded() {
+		t.Errorf("conversation %q, gone %v", got, opened.HasEnded())
 	}
 }
 
@@ -149,7 +149,7 @@ func TestAnErrorNamesTheScriptsLine(t *testing.T) {
 			t.Errorf("%s: got %.300q, want line %d and %q", c.body, got, i+2, c.want)
 		}
 	}
-	if !opened.Gone() {
+	if !opened.HasEnded() {
 		t.Error("a VM that filled its memory is still in use")
 	}
 }
@@ -172,7 +172,7 @@ func TestAnyTurnCanBeAborted(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		cancels <- cancel
 		reply, err := opened.Prompt(ctx, strconv.Itoa(i))
-		if !errors.Is(err, context.Canceled) || err.Error() != fmt.Sprintf("try.lua:%d: cancelled", i+2) || reply.Conversation != "kept" || opened.Gone() {
+		if !errors.Is(err, context.Canceled) || err.Error() != fmt.Sprintf("try.lua:%d: cancelled", i+2) || reply.Conversation != "kept" || opened.HasEnded() {
 			t.Fatalf("%s: got %+v, %v", body, reply, err)
 		}
 		wantReply(t, opened, "ping", "pong")
@@ -194,8 +194,8 @@ func TestALibraryCallThatHangsCostsOnlyItsWorker(t *testing.T) {
 			_, _ = writer.Write(make([]byte, 1<<20)) // and this once it reads
 		}
 	}()
-	if _, err := opened.Prompt(ctx, fifo); !errors.Is(err, context.Canceled) || err.Error() != "try.lua:3: cancelled" || !opened.Gone() {
-		t.Errorf("got %v, gone %v", err, opened.Gone())
+	if _, err := opened.Prompt(ctx, fifo); !errors.Is(err, context.Canceled) || err.Error() != "try.lua:3: cancelled" || !opened.HasEnded() {
+		t.Errorf("got %v, gone %v", err, opened.HasEnded())
 	}
 	wantReply(t, other, "", "pong")
 }
@@ -223,7 +223,7 @@ func TestAReplySaysThatItIsCut(t *testing.T) {
 		return prompt`, nil)
 	wantReply(t, opened, "half", "half\n\n[crux: this reply was cut, as a person stopped it]")
 	wantReply(t, opened, "whole", "whole")
-	if _, err := opened.Prompt(t.Context(), " "); !errors.Is(err, session.Fault("there is no reply, as a person stopped it")) {
+	if _, err := opened.Prompt(t.Context(), " "); !errors.Is(err, session.NoRetryError("there is no reply, as a person stopped it")) {
 		t.Errorf("an empty reply that is cut gave %#v", err)
 	}
 }

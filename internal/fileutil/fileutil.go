@@ -27,7 +27,7 @@ func Replace(path string, data []byte, mode fs.FileMode) error {
 }
 
 // SameFile reports whether two paths lead to the same existing file.
-func Same(a, b string) bool {
+func SameFile(a, b string) bool {
 	first, errFirst := os.Stat(a)
 	second, errSecond := os.Stat(b)
 	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
@@ -61,7 +61,7 @@ func Resolve(path string) string {
 
 // Contains reports whether path is dir or is inside it. It compares the names, and follows no
 // links.
-func Holds(dir, path string) bool {
+func Contains(dir, path string) bool {
 	relative, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(relative)
 }

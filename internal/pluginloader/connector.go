@@ -11,7 +11,7 @@ import (
 
 // ForAgent returns the plugin of an agent in a validated team file. Unlike Load, it takes an
 // unknown name for a Lua connector.
-func ForMember(name string, specs map[string]generic.Spec) (Plugin, error) {
+func ForAgent(name string, specs map[string]generic.Spec) (Plugin, error) {
 	if _, isRegex := specs[name]; isRegex || adapters[name] != nil {
 		return Load(name, specs)
 	}

@@ -28,7 +28,7 @@ type Plugin struct {
 	// Traits has every default filled in.
 	Traits plugins.Traits
 	// HasCustomSettle means that the plugin set Traits.Settle, which is thus not the default.
-	OwnSettle bool
+	HasCustomSettle bool
 	// Script is set if the agent is reached through the Lua connector of that name.
 	Script string
 }
@@ -53,7 +53,7 @@ func withDefaults(plugin plugins.AgentPlugin) Plugin {
 		Traits:      implementationOf[plugins.Describer](plugin).Traits(),
 	}
 	traits := &complete.Traits
-	complete.OwnSettle = traits.Settle != 0
+	complete.HasCustomSettle = traits.Settle != 0
 	traits.Settle = cmp.Or(traits.Settle, 25*time.Millisecond)
 	traits.Backoff = cmp.Or(traits.Backoff, 30*time.Second)
 	if traits.InterruptKeys == nil {

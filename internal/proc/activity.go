@@ -22,7 +22,7 @@ type Foreground struct {
 	Group    int
 	Activity Activity
 	// HasTimer means that the group's event loop has a timer, however far off.
-	Timer bool
+	HasTimer bool
 }
 
 // ReadForeground inspects the foreground group of the terminal at path. pid is a process
@@ -30,12 +30,12 @@ type Foreground struct {
 func ReadForeground(pid int, path string, terminal Terminal) Foreground {
 	foreground := Foreground{Group: foregroundGroup(pid), Activity: Unknown}
 	if foreground.Group > 0 {
-		foreground.Activity, foreground.Timer = activity(foreground.Group, path, terminal)
+		foreground.Activity, foreground.HasTimer = activity(foreground.Group, path, terminal)
 	}
-	if foreground.Activity == Unknown && terminal.Editing {
+	if foreground.Activity == Unknown && terminal.IsLineEditing {
 		foreground.Activity = Reading
 	}
-	if foreground.Activity == Reading && terminal.Unread {
+	if foreground.Activity == Reading && terminal.HasUnreadInput {
 		foreground.Activity = Working // it is about to wake
 	}
 	return foreground

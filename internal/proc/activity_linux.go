@@ -46,7 +46,7 @@ func activity(group int, tty string, terminal Terminal) (best Activity, timer bo
 			return Unknown, false
 		}
 		for _, task := range tasks {
-			t := thread{dir: "/proc/" + pids[0] + "/task/" + task.Name() + "/", tty: tty, isEditing: terminal.Editing}
+			t := thread{dir: "/proc/" + pids[0] + "/task/" + task.Name() + "/", tty: tty, isEditing: terminal.IsLineEditing}
 			raiseTo(t.activity())
 			timer = timer || t.hasTimer
 			inspected++

@@ -18,7 +18,7 @@ var pinnedPath atomic.Pointer[string]
 
 // Executable returns a path that runs this program: its pinned copy, or else its own file. If an
 // upgrade has removed that, it returns what the command that started this process resolves to now.
-func Self() (string, error) {
+func Executable() (string, error) {
 	if path := pinnedPath.Load(); path != nil && isExecutable(*path) {
 		return *path, nil
 	}
@@ -35,8 +35,8 @@ func Self() (string, error) {
 // PinExecutable links or copies this program into dir, where no upgrade replaces or removes it, and
 // returns the path. Each version gets its own path, which stays until dir is removed. If that fails,
 // as on a full disk or a noexec mount, it returns the path from Executable.
-func KeepSelf(dir string) (string, error) {
-	own, err := Self()
+func PinExecutable(dir string) (string, error) {
+	own, err := Executable()
 	if err != nil {
 		return "", err
 	}

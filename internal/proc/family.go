@@ -16,7 +16,7 @@ type Family struct {
 	// Mark selects every process whose mark starts with it.
 	Mark string
 	// RootOnly leaves out Root's descendants and session.
-	Alone bool
+	RootOnly bool
 }
 
 // Members lists a family's living processes, as far as they can be seen.
@@ -27,7 +27,7 @@ func (f Family) Members() []int {
 
 // CPUTime returns the processor time of a family's living processes, except its root, including that
 // of the children that they have waited for. Only the difference of two readings is meaningful.
-func (f Family) ProcessorTime() time.Duration {
+func (f Family) CPUTime() time.Duration {
 	var used time.Duration
 	for _, pid := range f.Members() {
 		if pid != f.Root {
@@ -39,7 +39,7 @@ func (f Family) ProcessorTime() time.Duration {
 
 // selects reports whether a process is in the family by itself, and not only as a descendant.
 func (f Family) selects(p process) bool {
-	if f.Root > 1 && (p.pid == f.Root || p.session == f.Root && !f.Alone) {
+	if f.Root > 1 && (p.pid == f.Root || p.session == f.Root && !f.RootOnly) {
 		return true
 	}
 	return f.Mark != "" && slices.ContainsFunc(p.marks(), func(mark string) bool { return strings.HasPrefix(mark, f.Mark) })
@@ -55,7 +55,7 @@ func (f Family) members(known map[int]int64) ([]int, error) {
 	children := map[int][]process{}
 	var queue []process
 	for _, p := range all {
-		if !f.Alone {
+		if !f.RootOnly {
 			children[p.parent] = append(children[p.parent], p)
 		}
 		started, seen := known[p.pid]

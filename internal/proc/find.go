@@ -11,7 +11,7 @@ import (
 )
 
 // HasName reports whether a process runs a program with this file name.
-func Named(pid int, name string) bool {
+func HasName(pid int, name string) bool {
 	return name != "" && shortName(pid) == name[:min(len(name), nameLimit)]
 }
 
@@ -38,7 +38,7 @@ func Daemons(arguments ...string) (pids []int) {
 }
 
 // ListenerPID returns the id of the process that listens on a Unix socket.
-func Listener(socket string) (pid int, err error) {
+func ListenerPID(socket string) (pid int, err error) {
 	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: socket})
 	if err != nil {
 		return 0, err

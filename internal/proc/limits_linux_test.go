@@ -16,7 +16,7 @@ import (
 
 // The kernel cuts a line exactly where crux says that it would.
 func TestLimits(t *testing.T) {
-	if !limittest.Capped(t, 128) {
+	if !limittest.RunCapped(t, 128) {
 		return
 	}
 	check := func(err error) {

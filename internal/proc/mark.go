@@ -38,10 +38,10 @@ func PassMark(cmd *exec.Cmd, file *os.File) {
 }
 
 // SetOwnMark gives a file from OpenMark to this process, and to whatever it starts or execs.
-func TakeMark(file *os.File) error { return unix.Dup2(int(file.Fd()), markDescriptor) }
+func SetOwnMark(file *os.File) error { return unix.Dup2(int(file.Fd()), markDescriptor) }
 
 // CloseMarkOnExec keeps this process's children from inheriting its mark file.
-func KeepMarkBack() { syscall.CloseOnExec(markDescriptor) }
+func CloseMarkOnExec() { syscall.CloseOnExec(markDescriptor) }
 
 func marksOf(pid int) []string {
 	marks := envValues(pid, MarkVariable)

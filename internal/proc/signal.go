@@ -12,7 +12,7 @@ import (
 var ErrTerminated = errors.New("terminated")
 
 // NotifyContext is like signal.NotifyContext, for SIGTERM and others. Only SIGTERM gives the cause ErrTerminated.
-func UntilSignal(parent context.Context, others ...os.Signal) (ctx context.Context, stop func()) {
+func NotifyContext(parent context.Context, others ...os.Signal) (ctx context.Context, stop func()) {
 	ctx, cancel := context.WithCancelCause(parent)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, append(others, syscall.SIGTERM)...)

@@ -7,14 +7,14 @@ import (
 )
 
 // SleepInhibitor keeps the machine from idle sleep, where the system has a program for that.
-type Awake struct {
+type SleepInhibitor struct {
 	isOn    bool
 	release io.Closer
 }
 
 // Set turns the inhibitor on or off. The system's program runs a cat that reads from this
 // process, so it also ends when this process does.
-func (a *Awake) Set(on bool) {
+func (a *SleepInhibitor) Set(on bool) {
 	if on == a.isOn {
 		return
 	}

@@ -8,14 +8,14 @@ type Terminal struct {
 	// It is 0 for a program that edits lines itself, and then has no such limit.
 	LineLimit int
 	// IsEchoOff means that nothing typed will show, as at a password prompt.
-	Silent bool
+	IsEchoOff bool
 	// HasUnreadInput means that there is input which the program has not read yet.
-	Unread bool
+	HasUnreadInput bool
 	// IsLineEditing is the mode that line editors such as readline keep only while they
 	// read: keys come one by one, and Ctrl-C is still a signal.
-	Editing bool
+	IsLineEditing bool
 	// CanReprint means that Ctrl-R makes the kernel print the line typed so far.
-	Reprints bool
+	CanReprint bool
 }
 
 // ReadTerminal inspects a terminal device without reading from it.
@@ -30,13 +30,13 @@ func ReadTerminal(path string) (Terminal, error) {
 		return Terminal{}, err
 	}
 	unread, err := unix.IoctlGetInt(fd, countUnread)
-	terminal := Terminal{Unread: unread > 0}
+	terminal := Terminal{HasUnreadInput: unread > 0}
 	if mode.Lflag&unix.ICANON != 0 {
 		terminal.LineLimit = canonicalLimit
-		terminal.Silent = mode.Lflag&unix.ECHO == 0
-		terminal.Reprints = !terminal.Silent && mode.Lflag&unix.IEXTEN != 0
+		terminal.IsEchoOff = mode.Lflag&unix.ECHO == 0
+		terminal.CanReprint = !terminal.IsEchoOff && mode.Lflag&unix.IEXTEN != 0
 	} else {
-		terminal.Editing = mode.Lflag&unix.ISIG != 0
+		terminal.IsLineEditing = mode.Lflag&unix.ISIG != 0
 	}
 	return terminal, err
 }

@@ -20,7 +20,7 @@ const maxKills = 80
 
 // Terminate signals a family to end, kills what is left after a grace period, and
 // returns once all of it is gone.
-func End(family Family) error {
+func Terminate(family Family) error {
 	known := map[int]int64{} // orphans lose their parent, but stay in the family
 	isSignalled := map[int]bool{}
 	var signalledAt time.Time
@@ -55,8 +55,8 @@ func End(family Family) error {
 }
 
 // WaitForExit returns once a process has ended by itself, or fails after timeout.
-func Await(pid int, timeout time.Duration) error {
-	family := Family{Root: pid, Alone: true}
+func WaitForExit(pid int, timeout time.Duration) error {
+	family := Family{Root: pid, RootOnly: true}
 	for start := time.Now(); time.Since(start) < timeout; time.Sleep(5 * time.Millisecond) {
 		members, err := family.members(map[int]int64{})
 		if err != nil || len(members) == 0 {

@@ -61,11 +61,11 @@ func TestEnd(t *testing.T) {
 			mark := rand.Text()
 			outsider, _ := start(t, "other-"+mark, "echo $$; read x")
 			root, other := start(t, mark+"-1", c.script)
-			family := Family{Root: root, Alone: c.alone}
+			family := Family{Root: root, RootOnly: c.alone}
 			if c.byMark {
 				family = Family{Mark: mark}
 			}
-			must(t, End(family))
+			must(t, Terminate(family))
 			if isAlive(t, root) || isAlive(t, other) != c.spared || !isAlive(t, outsider) {
 				t.Fatalf("alive: root %v, its child %v, an outsider %v", isAlive(t, root), isAlive(t, other), isAlive(t, outsider))
 			}
@@ -83,11 +83,11 @@ func TestListener(t *testing.T) {
 	socket := filepath.Join(t.TempDir(), "s")
 	listener, err := net.Listen("unix", socket)
 	must(t, err)
-	if pid, err := Listener(socket); err != nil || pid != os.Getpid() {
+	if pid, err := ListenerPID(socket); err != nil || pid != os.Getpid() {
 		t.Errorf("got %d, %v", pid, err)
 	}
 	must(t, listener.Close())
-	if pid, err := Listener(socket); err == nil {
+	if pid, err := ListenerPID(socket); err == nil {
 		t.Errorf("got %d for a closed socket", pid)
 	}
 }
@@ -98,7 +98,7 @@ func TestASharedListIsNeverOlderThanItsCaller(t *testing.T) {
 		mark := rand.Text()
 		root, _ := start(t, mark, "echo $$; read x")
 		callers.Go(func() {
-			if err := End(Family{Mark: mark}); err != nil || isAlive(t, root) {
+			if err := Terminate(Family{Mark: mark}); err != nil || isAlive(t, root) {
 				t.Errorf("process %d was missed: %v", root, err)
 			}
 		})

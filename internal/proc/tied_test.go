@@ -34,7 +34,7 @@ func TestATiedGroupEndsWithItsParent(t *testing.T) {
 		must(t, parent.Process.Kill())
 		_ = parent.Wait() // it was killed
 		for _, pid := range pids {
-			must(t, Await(pid, time.Minute))
+			must(t, WaitForExit(pid, time.Minute))
 		}
 	}
 }
@@ -52,7 +52,7 @@ func TestWhatATiedCommandLeavesIsReleasedWithIt(t *testing.T) {
 	if !isAlive(t, left) {
 		t.Error("a launcher's program was killed")
 	}
-	must(t, End(Family{Root: left}))
+	must(t, Terminate(Family{Root: left}))
 	if _, err := StartTied(exec.Command("/no/such/program")); err == nil {
 		t.Error("a missing program has started")
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // FindCheckout returns dir or the nearest folder above it that has a .git, or "".
-func Checkout(dir string) string {
+func FindCheckout(dir string) string {
 	for ; ; dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
 			return dir
@@ -23,7 +23,7 @@ func Checkout(dir string) string {
 // MainCheckout returns the main checkout, or the bare repository, of the linked worktree that
 // contains dir. It returns "" outside a linked worktree.
 func MainCheckout(dir string) string {
-	top := Checkout(dir)
+	top := FindCheckout(dir)
 	link, _ := fileutil.ReadSettings(filepath.Join(top, ".git"))
 	record, linked := strings.CutPrefix(strings.TrimSpace(string(link)), "gitdir: ")
 	if top == "" || !linked || filepath.Base(filepath.Dir(record)) != "worktrees" {

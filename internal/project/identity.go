@@ -50,7 +50,7 @@ func (i identity) save(state string) error {
 func At(dir string) Project {
 	p := Project(dir)
 	known := readIdentity(p.State()).Root
-	if known != p && fileutil.Same(string(known), dir) && fileutil.Resolve(string(known)) == string(known) {
+	if known != p && fileutil.SameFile(string(known), dir) && fileutil.Resolve(string(known)) == string(known) {
 		return known
 	}
 	return p
@@ -91,5 +91,5 @@ func (p Project) isIDTakenBy(id string, other Project) bool {
 		return false
 	}
 	theirs := other.State()
-	return readIdentity(theirs).ID == id && !fileutil.Same(theirs, p.State())
+	return readIdentity(theirs).ID == id && !fileutil.SameFile(theirs, p.State())
 }

@@ -76,7 +76,7 @@ func (p Project) AreaIn(root string) (Area, bool) {
 }
 
 // LegacyWorktreeDir returns the folder in which earlier releases kept the worktrees.
-func (p Project) InnerWorktrees() string { return filepath.Join(string(p), ".crux", "worktrees") }
+func (p Project) LegacyWorktreeDir() string { return filepath.Join(string(p), ".crux", "worktrees") }
 
 // Owner returns the project that a root's OwnerFile names, or "" if the folder is not a root.
 func Owner(root string) Project {
@@ -126,8 +126,8 @@ func (o Origin) Dir() string { return filepath.Join(o.Top, o.Inside) }
 
 // LegacyWorktree returns the path that the worktree had in releases that kept it inside the
 // project.
-func (o Origin) Earlier() string {
-	return filepath.Join(o.Project.InnerWorktrees(), strings.TrimSuffix(filepath.Base(o.Worktree), "_"))
+func (o Origin) LegacyWorktree() string {
+	return filepath.Join(o.Project.LegacyWorktreeDir(), strings.TrimSuffix(filepath.Base(o.Worktree), "_"))
 }
 
 // OriginOf returns the Origin of a folder, or false if it is not in a worktree under a root.

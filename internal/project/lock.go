@@ -94,13 +94,13 @@ func (l *Lock) Start(isIdle func() bool) error {
 func (l *Lock) InheritedFrom() Project { return l.identity.From }
 
 // ClearInherited records that an inherited state now belongs to this project.
-func (l *Lock) Own() {
+func (l *Lock) ClearInherited() {
 	l.identity.From = ""
 	_ = l.identity.save(l.state) // on failure, the next start treats the state as inherited again
 }
 
 // IsProjectDeleted reports whether both the state and the project's .crux folder have been deleted.
-func (l *Lock) ProjectDeleted() bool {
+func (l *Lock) IsProjectDeleted() bool {
 	var stat syscall.Stat_t
 	isLockDeleted := syscall.Fstat(int(l.file.Fd()), &stat) == nil && stat.Nlink == 0
 	return isLockDeleted && !fileutil.Exists(filepath.Join(string(l.project), ".crux"))
@@ -172,7 +172,7 @@ func (l *Lock) Close() error {
 }
 
 // SupervisorPID returns the id of the other process that holds the project's lock, or 0.
-func (p Project) Supervisor() (pid int) {
+func (p Project) SupervisorPID() (pid int) {
 	file, err := os.Open(p.State(lockFile))
 	if err != nil {
 		return 0

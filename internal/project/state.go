@@ -23,13 +23,13 @@ func (p Project) State(parts ...string) string {
 }
 
 // ConnectorHome returns the folder of an agent's connector, which holds its browser profile.
-func (p Project) Home(agent string) string { return p.State("agents", Key(agent), "home") }
+func (p Project) ConnectorHome(agent string) string { return p.State("agents", Key(agent), "home") }
 
 // MembershipFile returns the path of the file whose presence makes the project a node.
-func (p Project) Membership() string { return p.State("node.json") }
+func (p Project) MembershipFile() string { return p.State("node.json") }
 
 // LogFile returns the path of the supervisor's log.
-func (p Project) Log() string { return p.State("supervisor.log") }
+func (p Project) LogFile() string { return p.State("supervisor.log") }
 
 // PrepareState creates the state folder, but not the runtime folder, whose presence shows that a
 // team was started.
@@ -115,7 +115,7 @@ func (p Project) stateUnderOldName(gitDir string) string {
 
 // OrphanedStates returns the state folders in the project's checkout whose projects no longer
 // exist, by each project's last path.
-func (p Project) StrayStates() map[Project]string {
+func (p Project) OrphanedStates() map[Project]string {
 	orphaned := map[Project]string{}
 	places := p.statesInGit()
 	if len(places) == 0 {
@@ -139,6 +139,6 @@ func (p Project) StrayStates() map[Project]string {
 }
 
 // IsStateExposed reports whether `git clean` would delete the state, although a safer place exists.
-func (p Project) StateIsExposed() bool {
+func (p Project) IsStateExposed() bool {
 	return p.State() == p.stateInProject() && p.preferredState() != p.stateInProject()
 }

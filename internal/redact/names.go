@@ -30,7 +30,7 @@ func snakeCase(name string) string {
 }
 
 // IsSecretName reports whether a header, a parameter, a flag or a key with this name may hold a secret.
-func NamesSecret(name string) bool {
+func IsSecretName(name string) bool {
 	words := snakeCase(name)
 	last := words[strings.LastIndex(words, "_")+1:]
 	return secretWords().MatchString(words) && !slices.Contains(metadataSuffixes, last)

@@ -41,7 +41,7 @@ var (
 // says that it is a secret.
 func (s *Strict) Learn(name, value string) {
 	isPath := strings.HasPrefix(value, "/") || strings.HasPrefix(value, "~")
-	if !isPath && NamesSecret(name) {
+	if !isPath && IsSecretName(name) {
 		s.remember(value)
 	}
 }
@@ -103,11 +103,11 @@ func maskSuspects(text string) string {
 // since one's value may be the next one's name, as in `--token Bearer X`.
 func maskValues(text string) string {
 	spans := slices.Concat(
-		valueSpans(flagPattern(), text, func(name, _ string) bool { return NamesSecret(name) }),
+		valueSpans(flagPattern(), text, func(name, _ string) bool { return IsSecretName(name) }),
 		valueSpans(envFlagPattern(), text, func(_, _ string) bool { return true }),
 		valueSpans(pairPattern(), text, func(name, separator string) bool {
 			isVariable := separator == "=" && name[0] != '-' && name == strings.ToUpper(name)
-			return isVariable || NamesSecret(name)
+			return isVariable || IsSecretName(name)
 		}))
 	return maskSpans(text, mergeSpans(spans))
 }
@@ -145,7 +145,7 @@ func (s *Strict) Args(args []string) []string {
 	flag := ""
 	for i, arg := range args {
 		name, rest, joined := strings.Cut(arg, "=")
-		if joined && isFlag(name) && !NamesSecret(flag) {
+		if joined && isFlag(name) && !IsSecretName(flag) {
 			masked[i] = name + "=" + s.maskArgument(name, rest)
 			flag = ""
 			continue
@@ -169,7 +169,7 @@ func isFlag(arg string) bool { return strings.HasPrefix(arg, "-") && !strings.Co
 
 // maskArgument masks the value of a flag, or a positional argument if flag is "".
 func (s *Strict) maskArgument(flag, arg string) string {
-	if NamesSecret(flag) && !strings.HasPrefix(arg, "--") {
+	if IsSecretName(flag) && !strings.HasPrefix(arg, "--") {
 		return mask
 	}
 	at := strings.IndexAny(arg, "=:")
@@ -178,7 +178,7 @@ func (s *Strict) maskArgument(flag, arg string) string {
 	}
 	name := arg[:at]
 	takesPair := slices.Contains(headerFlags, flag) || slices.Contains([]string{"-e", "--env", "-u", "--user"}, flag)
-	isSecret := NamesSecret(name) && !strings.Contains(name, "/")
+	isSecret := IsSecretName(name) && !strings.Contains(name, "/")
 	isVariable := arg[at] == '=' && name == strings.ToUpper(name)
 	if takesPair || isSecret || isVariable {
 		return s.Line(name) + arg[at:at+1] + mask

@@ -56,7 +56,7 @@ func (s *Strict) learn(key string, tree any, suspect bool) {
 func (s *Strict) Tree(tree any) any { return s.maskTree("", tree, false) }
 
 func (s *Strict) maskTree(key string, tree any, hidden bool) any {
-	hidden = hidden || holdsSecretValues(key) || NamesSecret(key) || key == "content" || key == "contents"
+	hidden = hidden || holdsSecretValues(key) || IsSecretName(key) || key == "content" || key == "contents"
 	switch tree := tree.(type) {
 	case map[string]any:
 		masked := make(map[string]any, len(tree))

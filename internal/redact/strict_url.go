@@ -25,7 +25,7 @@ func maskURL(url string) string {
 	}
 	segments := strings.Split(rest, "/")
 	for i := len(segments) - 1; i > 0; i-- {
-		if isTokenSegment(segments[i]) || i > 1 && NamesSecret(segments[i-1]) && segments[i] != "" {
+		if isTokenSegment(segments[i]) || i > 1 && IsSecretName(segments[i-1]) && segments[i] != "" {
 			segments[i] = mask
 		}
 	}

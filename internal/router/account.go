@@ -26,11 +26,11 @@ func (b *board) accountMembers(m *member) []*member {
 // parkAccount parks every member of an account for as long as the one that hit its usage limit.
 func (b *board) parkAccount(parked *member) {
 	for _, m := range b.accountMembers(parked) {
-		m.Doubtful = parked.Account != ""
-		m.Limits = parked.Limits
-		if m.Until.Before(parked.Until) {
-			m.Until = parked.Until
-			m.Reason = parked.Reason
+		m.MayBeLimited = parked.Account != ""
+		m.ConsecutiveLimits = parked.ConsecutiveLimits
+		if m.ParkedUntil.Before(parked.ParkedUntil) {
+			m.ParkedUntil = parked.ParkedUntil
+			m.ParkReason = parked.ParkReason
 		}
 		b.stageMember(m)
 	}
@@ -39,7 +39,7 @@ func (b *board) parkAccount(parked *member) {
 // inheritParking parks a new member if its account is parked.
 func (b *board) inheritParking(joined *member, now time.Time) {
 	for _, m := range b.accountMembers(joined) {
-		if m.Doubtful && m.Until.After(now) {
+		if m.MayBeLimited && m.ParkedUntil.After(now) {
 			b.parkAccount(m)
 		}
 	}
@@ -48,10 +48,10 @@ func (b *board) inheritParking(joined *member, now time.Time) {
 // unparkAccount ends the parking of a member that has just got an answer, and of those parked for sharing its account.
 func (b *board) unparkAccount(by *member) {
 	for _, m := range b.accountMembers(by) {
-		if m == by || m.Doubtful {
-			before := m.Standing
+		if m == by || m.MayBeLimited {
+			before := m.QueueState
 			m.clearLimit()
-			if m.Standing != before {
+			if m.QueueState != before {
 				b.stageMember(m)
 			}
 		}
@@ -59,23 +59,23 @@ func (b *board) unparkAccount(by *member) {
 }
 
 func (m *member) clearLimit() {
-	m.Limits = 0
-	m.Until = time.Time{}
-	m.Reason = ""
-	m.Doubtful = false
+	m.ConsecutiveLimits = 0
+	m.ParkedUntil = time.Time{}
+	m.ParkReason = ""
+	m.MayBeLimited = false
 }
 
 // accountProber returns the member for which m has to wait after a usage limit, or nil. When a limit is due to
 // end, one member of the account goes first. The others follow once its turn has run for limitTrialPeriod.
 func (b *board) accountProber(m *member, now time.Time) *member {
-	if !m.Doubtful || m.current != nil {
+	if !m.MayBeLimited || m.current != nil {
 		return nil
 	}
 	var first *member
 	for _, other := range b.accountMembers(m) {
 		turn := other.current
 		switch {
-		case turn == nil || turn.Updated.Before(m.Until) || other.Interrupted:
+		case turn == nil || turn.Updated.Before(m.ParkedUntil) || other.Interrupted:
 		case now.Sub(turn.Updated) < limitTrialPeriod:
 			first = other
 		case turn.Status == types.StatusDelivered:

@@ -65,7 +65,7 @@ type board struct {
 // member is the router's state of one agent. Only the embedded struct is stored.
 type member struct {
 	name, node string
-	store.Standing
+	store.QueueState
 	canMessage []string
 	// isInterpreter is true if the agent executes its input, as a shell does.
 	isInterpreter bool
@@ -93,12 +93,12 @@ func newBoard(snapshot store.Snapshot) *board {
 		lastSeq:        snapshot.LastSeq,
 		staged:         map[*store.Message]bool{},
 	}
-	for name, state := range snapshot.Standings {
-		b.members[name] = &member{name: name, Standing: state}
+	for name, state := range snapshot.QueueStates {
+		b.members[name] = &member{name: name, QueueState: state}
 	}
 	for _, m := range snapshot.Open {
 		b.track(m)
-		isRunning := m.Status != types.StatusQueued && !m.Corrected && !m.Recalled
+		isRunning := m.Status != types.StatusQueued && !m.IsCorrected && !m.IsRecalled
 		if holder := b.members[m.Agent]; holder != nil && isRunning {
 			holder.current = m
 		}
@@ -106,7 +106,7 @@ func newBoard(snapshot store.Snapshot) *board {
 	// A recalled message can be in two of these lists, as two copies. The copy in the later list
 	// wins, so that recalled and pendingReplies share one pointer.
 	for _, m := range slices.Concat(snapshot.Open, snapshot.Recalled, snapshot.Owed) {
-		if m.Recalled {
+		if m.IsRecalled {
 			b.recalled[m.ID] = m
 		}
 	}
@@ -138,7 +138,7 @@ func (b *board) untrack(m *store.Message) {
 // compareMessages orders a queue: urgent messages first, then by priority, then by arrival.
 func compareMessages(a, b *store.Message) int {
 	rank := func(m *store.Message) int {
-		if m.Now {
+		if m.IsUrgent {
 			return len(types.Priorities)
 		}
 		return slices.Index(types.Priorities, m.Priority)
@@ -150,7 +150,7 @@ func compareMessages(a, b *store.Message) int {
 func (b *board) add(m *store.Message, now time.Time) {
 	b.lastSeq++
 	m.Seq = b.lastSeq
-	m.ID = store.ID(b.lastSeq)
+	m.ID = store.MessageID(b.lastSeq)
 	m.Created = now
 	m.Thread = cmp.Or(m.Thread, m.ID)
 	b.batch.Added = append(b.batch.Added, m)
@@ -165,19 +165,19 @@ func (b *board) setStatus(m *store.Message, status types.Status, now time.Time) 
 	if holder := b.members[m.Agent]; holder != nil && !isRunning {
 		b.release(holder, m)
 	}
-	if m.Recalled && status == types.StatusDone { // its correction was answered
+	if m.IsRecalled && status == types.StatusDone { // its correction was answered
 		b.endRecall(m)
 	}
 	m.Status = status
 	m.Updated = now
 	if status == types.StatusQueued {
 		m.Agent = m.Queue.Name
-		m.Corrected = false
-		if m.Queue.Role {
+		m.IsCorrected = false
+		if m.Queue.IsRole {
 			m.Agent = ""
 		}
 	}
-	if status.Open() {
+	if status.IsOpen() {
 		b.track(m)
 	}
 	b.stageMessage(m)
@@ -209,7 +209,7 @@ func (b *board) requeue(m *store.Message, now time.Time) {
 }
 
 func (b *board) hasRecipient(queue store.Queue) bool {
-	if queue.Role {
+	if queue.IsRole {
 		return b.hasRole(queue.Name)
 	}
 	return b.members[queue.Name] != nil
@@ -227,11 +227,11 @@ func (b *board) hasRole(role string) bool {
 func (b *board) finish(m *store.Message, status types.Status, problem string, now time.Time) {
 	m.Error = problem
 	b.setStatus(m, status, now)
-	if m.Asks && b.members[m.From] != nil {
-		m.Owed = true
+	if m.WantsReply && b.members[m.From] != nil {
+		m.IsReplyOwed = true
 		b.pendingReplies = append(b.pendingReplies, m)
 	}
-	if corrected := b.open[m.Corrects]; corrected != nil && corrected.Corrected {
+	if corrected := b.open[m.CorrectsID]; corrected != nil && corrected.IsCorrected {
 		corrected.Reply = m.Reply
 		b.finish(corrected, status, problem, now)
 	}
@@ -246,14 +246,14 @@ func (b *board) stageMessage(m *store.Message) {
 }
 
 // stageMember adds a member's queue state to the next commit.
-func (b *board) stageMember(m *member) { b.stageQueueState(m.name, &m.Standing) }
+func (b *board) stageMember(m *member) { b.stageQueueState(m.name, &m.QueueState) }
 
 // stageQueueState is stageMember by name. A nil state deletes the stored one.
-func (b *board) stageQueueState(name string, state *store.Standing) {
-	if b.batch.Standings == nil {
-		b.batch.Standings = map[string]*store.Standing{}
+func (b *board) stageQueueState(name string, state *store.QueueState) {
+	if b.batch.QueueStates == nil {
+		b.batch.QueueStates = map[string]*store.QueueState{}
 	}
-	b.batch.Standings[name] = state
+	b.batch.QueueStates[name] = state
 }
 
 func (b *board) log(event types.Event, now time.Time) {

@@ -16,10 +16,10 @@ func (b *board) cancel(m *store.Message, now time.Time) error {
 	if m.Status == types.StatusCancelled {
 		return nil
 	}
-	if !m.Status.Open() {
+	if !m.Status.IsOpen() {
 		return fmt.Errorf("%s has already ended as %s", m.ID, m.Status)
 	}
-	if m.Status != types.StatusQueued && !m.Recalled {
+	if m.Status != types.StatusQueued && !m.IsRecalled {
 		b.withdraw(m, b.members[m.Agent])
 	}
 	b.finish(m, types.StatusCancelled, "", now)
@@ -28,10 +28,10 @@ func (b *board) cancel(m *store.Message, now time.Time) error {
 
 // retry requeues a message that ended without an answer.
 func (b *board) retry(m *store.Message, now time.Time) error {
-	if m.Status.Open() || m.Status == types.StatusDone {
+	if m.Status.IsOpen() || m.Status == types.StatusDone {
 		return fmt.Errorf("%s is %s; only a failed, cancelled or unconfirmed message can be retried", m.ID, m.Status)
 	}
-	if m.Recalled {
+	if m.IsRecalled {
 		return errRecalled(m)
 	}
 	queue := m.Queue
@@ -49,7 +49,7 @@ func (b *board) retry(m *store.Message, now time.Time) error {
 		return err
 	}
 	b.clearPendingReply(m) // the sender gets the new attempt's reply instead
-	m.Routing = store.Routing{Queue: queue, Attempt: m.Attempt, Asks: m.Asks}
+	m.Routing = store.Routing{Queue: queue, Attempt: m.Attempt, WantsReply: m.WantsReply}
 	m.Reply = ""
 	m.Error = ""
 	b.setStatus(m, types.StatusQueued, now)
@@ -72,14 +72,14 @@ func (b *board) resume(agent string, now time.Time) {
 	if open := m.interruptedMessage(); open != nil {
 		_ = b.cancel(open, now) // cannot fail for an open message
 	}
-	m.Standing = store.Standing{Role: m.Role, Account: m.Account}
+	m.QueueState = store.QueueState{Role: m.Role, Account: m.Account}
 	b.stageMember(m)
 }
 
 // clearContextHold lifts the hold on a member whose conversation was too long for its model.
 func (b *board) clearContextHold(agent string) {
-	if m := b.members[agent]; m != nil && m.TooLong {
-		m.TooLong = false
+	if m := b.members[agent]; m != nil && m.IsContextFull {
+		m.IsContextFull = false
 		b.stageMember(m)
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 // WouldDeadlock reports whether an agent's wait could never end. waits holds, by agent,
 // the ids of the messages whose replies that agent is waiting for.
-func (r *Router) Deadlocks(agent string, waits map[string][]string) bool {
+func (r *Router) WouldDeadlock(agent string, waits map[string][]string) bool {
 	b := r.board
 	// Assume that every waiting agent is stuck. Then repeatedly remove those whose messages all
 	// have a recipient that is not stuck. The agents that remain can only be waiting for each other.

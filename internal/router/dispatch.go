@@ -41,7 +41,7 @@ func (b *board) dispatch(now time.Time) {
 	}
 	// An agent that a usage limit stopped gets its message back before any other, since it has the context.
 	place := func(m *member) uint64 {
-		if b.nextMessage(m).Previous == m.name {
+		if b.nextMessage(m).PreviousAgent == m.name {
 			return 0
 		}
 		return m.freeOrder
@@ -64,11 +64,11 @@ func (b *board) dispatch(now time.Time) {
 }
 
 func jobOf(m *store.Message) *runner.Job {
-	return &runner.Job{Message: m.Message, Attempt: m.Attempt, Previous: m.Previous}
+	return &runner.Job{Message: m.Message, Attempt: m.Attempt, PreviousAgent: m.PreviousAgent}
 }
 
 func (b *board) queuesOf(m *member) (own, role []*store.Message) {
-	return b.queues[store.Queue{Name: m.name}], b.queues[store.Queue{Name: m.Role, Role: true}]
+	return b.queues[store.Queue{Name: m.name}], b.queues[store.Queue{Name: m.Role, IsRole: true}]
 }
 
 // nextMessage returns the message that comes first across a member's own queue and its role's queue.
@@ -102,18 +102,18 @@ func (m *member) interruptedMessage() *store.Message {
 // hold returns the reason why a member gets no new message, or nil. Package waits words each reason.
 func (b *board) hold(m *member, now time.Time) *types.WaitsFor {
 	switch {
-	case m.TooLong: // comes first: otherwise the user would resume, and one more message would fail
+	case m.IsContextFull: // comes first: otherwise the user would resume, and one more message would fail
 		return waits.ContextFull(m.name)
 	case m.Interrupted:
 		return waits.Interrupted(m.name, m.interruptedID(), m.Paused)
 	case m.Paused:
 		return waits.Paused(m.name)
-	case m.Failures >= maxFailures:
+	case m.ConsecutiveFailures >= maxFailures:
 		return waits.Failing(m.name, maxFailures)
 	case m.budgetHold != "":
 		return waits.BudgetSpent(m.budgetHold)
-	case m.Until.After(now):
-		return waits.Limited(m.Until)
+	case m.ParkedUntil.After(now):
+		return waits.Limited(m.ParkedUntil)
 	}
 	if first := b.accountProber(m, now); first != nil {
 		return waits.AccountTrial(first.name)

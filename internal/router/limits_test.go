@@ -30,7 +30,7 @@ func (b *board) sendMany(n int, from, text string) (err error) {
 }
 
 func TestLimits(t *testing.T) {
-	if !limittest.Capped(t, 256) {
+	if !limittest.RunCapped(t, 256) {
 		return
 	}
 	limittest.Edge(t, "Text of a message", "over the limit of 1 MiB", func(n int) error {

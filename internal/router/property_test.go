@@ -134,7 +134,7 @@ func (w *world) stage(s *sent) {
 }
 
 func (w *world) cancel(t *rapid.T) {
-	id := store.ID(rapid.Int64Range(1, 30).Draw(t, "id"))
+	id := store.MessageID(rapid.Int64Range(1, 30).Draw(t, "id"))
 	if _, err := w.router.Cancel(id); err == nil {
 		w.confirm = append(w.confirm, func() { w.cancelled[id] = true })
 	}
@@ -219,7 +219,7 @@ func (w *world) drain() {
 		for len(w.orders) > 0 {
 			w.passOrder()
 		}
-		if !w.router.Unfinished("") {
+		if !w.router.IsUnfinished("") {
 			return
 		}
 	}

@@ -26,12 +26,12 @@ func recallOf(m *store.Message) Recall { return Recall{Node: m.Node, Job: *jobOf
 func (b *board) withdraw(m *store.Message, holder *member) {
 	order := Order{Agent: m.Agent, Cancel: m.ID}
 	if m.Node != "" {
-		m.Recalled = true
+		m.IsRecalled = true
 		b.recalled[m.ID] = m
 		b.stageMessage(m)
 		order.Recall = new(recallOf(m))
 		if holder != nil {
-			m.Role = holder.Role
+			m.RecalledRole = holder.Role
 			b.release(holder, m)
 		}
 	}
@@ -39,19 +39,19 @@ func (b *board) withdraw(m *store.Message, holder *member) {
 }
 
 func (b *board) endRecall(m *store.Message) {
-	m.Recalled = false
-	m.Role = ""
+	m.IsRecalled = false
+	m.RecalledRole = ""
 	delete(b.recalled, m.ID)
 	b.stageMessage(m)
 }
 
 // handleRecallReport applies a node's final report on a recalled attempt.
 func (b *board) handleRecallReport(m *store.Message, report runner.Report, now time.Time) {
-	by := &member{name: m.Agent, Standing: store.Standing{Role: m.Role}}
+	by := &member{name: m.Agent, QueueState: store.QueueState{Role: m.RecalledRole}}
 	b.endRecall(m)
 	answered := report.Result == runner.Answered
 	switch {
-	case m.Status.Open() && (answered || !m.Corrected):
+	case m.Status.IsOpen() && (answered || !m.IsCorrected):
 		b.applyResult(m, by, report, now)
 	case answered: // the cancel came too late: keep the reply, but fire no routes
 		m.Reply = report.Reply
@@ -82,7 +82,7 @@ func (r *Router) RecalledFrom(id string) string {
 }
 
 // CountWaitingFor counts the messages that cannot make progress without a given node.
-func (r *Router) WaitingFor(node string) (count int) {
+func (r *Router) CountWaitingFor(node string) (count int) {
 	b := r.board
 	for _, m := range b.recalled {
 		if m.Node == node {
@@ -102,7 +102,7 @@ func (r *Router) WaitingFor(node string) (count int) {
 	}
 	for role, elsewhere := range hasAgentElsewhere {
 		if !elsewhere {
-			count += len(b.queues[store.Queue{Name: role, Role: true}])
+			count += len(b.queues[store.Queue{Name: role, IsRole: true}])
 		}
 	}
 	return count

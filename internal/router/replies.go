@@ -26,7 +26,7 @@ func (b *board) pendingRepliesFor(agent string) (pending []*store.Message) {
 func (b *board) awaited(agent string) []*store.Message {
 	awaited := b.pendingRepliesFor(agent)
 	for _, m := range b.open {
-		if m.Asks && m.From == agent {
+		if m.WantsReply && m.From == agent {
 			awaited = append(awaited, m)
 		}
 	}
@@ -36,8 +36,8 @@ func (b *board) awaited(agent string) []*store.Message {
 
 // clearPendingReply records that a message's reply no longer has to reach its sender.
 func (b *board) clearPendingReply(m *store.Message) {
-	if m.Owed {
-		m.Owed = false
+	if m.IsReplyOwed {
+		m.IsReplyOwed = false
 		b.pendingReplies = slices.DeleteFunc(b.pendingReplies, func(other *store.Message) bool { return other.ID == m.ID })
 		b.stageMessage(m)
 	}
@@ -64,7 +64,7 @@ func (b *board) sendPendingReplies(now time.Time) {
 			Routing: store.Routing{Queue: store.Queue{Name: asker.name}},
 		}
 		b.add(carrier, now)
-		m.Carrier = carrier.ID
+		m.ReplyCarrier = carrier.ID
 	}
 }
 
@@ -87,11 +87,11 @@ func (b *board) collectReply(agent string, m *store.Message, now time.Time) (car
 		return ""
 	}
 	b.clearPendingReply(m)
-	queued := b.open[m.Carrier]
-	if queued != nil && queued.Status == types.StatusQueued && queued.Previous == "" {
-		m.Carrier = ""
+	queued := b.open[m.ReplyCarrier]
+	if queued != nil && queued.Status == types.StatusQueued && queued.PreviousAgent == "" {
+		m.ReplyCarrier = ""
 		b.stageMessage(m)
 		b.finish(queued, types.StatusCancelled, "a wait collected this reply", now)
 	}
-	return m.Carrier
+	return m.ReplyCarrier
 }

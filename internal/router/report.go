@@ -33,7 +33,7 @@ var proofOfDelivery = []runner.Result{runner.Taken, runner.Interrupted, runner.A
 func (b *board) handleReport(agent string, report runner.Report, now time.Time) {
 	m := cmp.Or(b.open[report.ID], b.recalled[report.ID])
 	by := b.members[agent]
-	if m == nil || by == nil && !m.Recalled {
+	if m == nil || by == nil && !m.IsRecalled {
 		return
 	}
 	isCurrentAttempt := m.Agent == agent && m.Attempt == report.Attempt && m.Status != types.StatusQueued
@@ -44,16 +44,16 @@ func (b *board) handleReport(agent string, report runner.Report, now time.Time) 
 		m.Error = ""
 		b.setStatus(m, types.StatusDelivered, now)
 	}
-	interruptedByCrux := report.Result == runner.Interrupted && (m.Corrected || m.Recalled)
+	interruptedByCrux := report.Result == runner.Interrupted && (m.IsCorrected || m.IsRecalled)
 	if report.Result == runner.Taken || interruptedByCrux {
 		return
 	}
-	if m.Recalled {
+	if m.IsRecalled {
 		b.handleRecallReport(m, report, now)
 		return
 	}
 	// A node may repeat its report that it stopped the turn. Ignore that: the message ends with its correction.
-	if m.Corrected && m.Node != "" && report.Result != runner.Answered {
+	if m.IsCorrected && m.Node != "" && report.Result != runner.Answered {
 		return
 	}
 	b.updateQueueState(by, report, now)
@@ -85,10 +85,10 @@ func (b *board) applyResult(m *store.Message, by *member, report runner.Report, 
 
 // requeueOrGiveUp handles an attempt that hit a usage limit or a network error.
 func (b *board) requeueOrGiveUp(m *store.Message, report runner.Report, now time.Time) {
-	attempts := &m.Limited
+	attempts := &m.LimitedAttempts
 	limit := b.team.Limits.MaxAttempts
 	if report.Result == runner.Unreachable {
-		attempts = &m.Unreachable
+		attempts = &m.UnreachableAttempts
 		limit *= networkAttempts
 	}
 	*attempts++
@@ -96,7 +96,7 @@ func (b *board) requeueOrGiveUp(m *store.Message, report runner.Report, now time
 		b.finish(m, types.StatusFailed, fmt.Sprintf("gave up after %d attempts: %s", *attempts, report.Error), now)
 		return
 	}
-	m.Previous = m.Agent
+	m.PreviousAgent = m.Agent
 	m.Error = report.Error
 	m.Reply = ""
 	b.requeue(m, now)
@@ -104,44 +104,44 @@ func (b *board) requeueOrGiveUp(m *store.Message, report runner.Report, now time
 
 // updateQueueState holds, parks or releases a member's queue, according to how its turn ended.
 func (b *board) updateQueueState(by *member, report runner.Report, now time.Time) {
-	before := by.Standing
+	before := by.QueueState
 	by.Interrupted = report.Result == runner.Interrupted
 	if by.Interrupted && !before.Interrupted {
 		b.notice(types.CauseHeld, by.name, report.ID, waits.Interrupted(by.name, by.interruptedID(), false).String(), now)
 	}
 	switch report.Result {
 	case runner.Answered:
-		by.Outages = 0
+		by.ConsecutiveOutages = 0
 		// A turn that began before a teammate hit the limit does not show that the limit has ended.
-		if !by.Until.After(now) || report.ID == "" {
+		if !by.ParkedUntil.After(now) || report.ID == "" {
 			b.unparkAccount(by)
 		}
-		if by.Failures < maxFailures {
-			by.Failures = 0
+		if by.ConsecutiveFailures < maxFailures {
+			by.ConsecutiveFailures = 0
 		}
-		by.TooLong = false // a person has cleared or compacted the conversation
+		by.IsContextFull = false // a person has cleared or compacted the conversation
 	case runner.Failed:
-		by.Limits = 0
-		by.Outages = 0
+		by.ConsecutiveLimits = 0
+		by.ConsecutiveOutages = 0
 		switch {
-		case report.TooLong && !by.TooLong:
-			by.TooLong = true
+		case report.IsContextFull && !by.IsContextFull:
+			by.IsContextFull = true
 			b.notice(types.CauseHeld, by.name, report.ID, waits.ContextFull(by.name).String(), now)
-		case report.TooLong || report.ID == "": // already held, or a turn that a person typed
+		case report.IsContextFull || report.ID == "": // already held, or a turn that a person typed
 		default:
-			by.Failures++
-			if by.Failures == maxFailures {
+			by.ConsecutiveFailures++
+			if by.ConsecutiveFailures == maxFailures {
 				b.notice(types.CauseHeld, by.name, report.ID, waits.Failing(by.name, maxFailures).String(), now)
 			}
 		}
 	case runner.Limited:
-		by.Outages = 0
-		by.park(report, &by.Limits, cmp.Or(report.Backoff, firstLimitDelay), maxLimitDelay, now)
+		by.ConsecutiveOutages = 0
+		by.park(report, &by.ConsecutiveLimits, cmp.Or(report.Backoff, firstLimitDelay), maxLimitDelay, now)
 		b.parkAccount(by)
 	case runner.Unreachable:
-		by.park(report, &by.Outages, firstNetworkDelay, maxNetworkDelay, now)
+		by.park(report, &by.ConsecutiveOutages, firstNetworkDelay, maxNetworkDelay, now)
 	}
-	if by.Standing != before {
+	if by.QueueState != before {
 		b.stageMember(by)
 	}
 }
@@ -151,19 +151,19 @@ func (b *board) updateQueueState(by *member, report runner.Report, now time.Time
 func (m *member) park(report runner.Report, streak *int, first, longest time.Duration, now time.Time) {
 	until := report.Until
 	if !until.After(now) {
-		if m.Until.After(now) {
+		if m.ParkedUntil.After(now) {
 			return // already parked, by a turn that a person typed or by an earlier report on this turn
 		}
 		until = now.Add(min(first<<min(*streak, 16), max(longest, first)))
 		*streak++
 	}
 	// Round drops the monotonic reading, which stands still while the machine sleeps.
-	m.Until = until.Round(0)
-	m.Reason = report.Error
+	m.ParkedUntil = until.Round(0)
+	m.ParkReason = report.Error
 }
 
 // logOwnTurn stores a turn that a person typed in the pane as an ended message. It fires no route.
-func (b *board) logOwnTurn(agent string, turn runner.OwnTurn, now time.Time) {
+func (b *board) logOwnTurn(agent string, turn runner.PersonTurn, now time.Time) {
 	by := b.members[agent]
 	if by == nil {
 		return

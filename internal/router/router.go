@@ -73,7 +73,7 @@ func (r *Router) Commit() ([]Order, []types.Event, error) {
 	}
 	r.board.dispatch(r.now())
 	batch, orders := r.board.takeStaged()
-	if batch.Empty() {
+	if batch.IsEmpty() {
 		return orders, nil, nil
 	}
 	for i := range batch.Events {
@@ -102,7 +102,7 @@ func (r *Router) Send(request types.SendRequest) ([]types.Message, error) {
 	if len(sent) == 0 {
 		sent, err = r.board.send(outgoing{SendRequest: request}, r.board.currentMessage(request.From), r.now())
 	}
-	return Public(sent), err
+	return ToPublic(sent), err
 }
 
 // findByKey returns the messages, staged or stored, that the request's sender has sent with its key.
@@ -118,11 +118,11 @@ func (r *Router) findByKey(request types.SendRequest) (sent []*store.Message, er
 	if sent != nil {
 		return sent, nil
 	}
-	return r.store.Keyed(request.From, request.Key)
+	return r.store.MessagesByKey(request.From, request.Key)
 }
 
 // ToPublic strips messages of their routing state, for clients.
-func Public(messages []*store.Message) []types.Message {
+func ToPublic(messages []*store.Message) []types.Message {
 	public := make([]types.Message, len(messages))
 	for i, m := range messages {
 		public[i] = m.Message
@@ -160,7 +160,7 @@ func (r *Router) find(id string) (*store.Message, error) {
 
 // CollectReply records that an agent got the reply to its message by waiting for it, so that the reply
 // is not also sent as a message. If it has been sent already, CollectReply returns that message's id.
-func (r *Router) Collect(agent, id string) (carrier string, err error) {
+func (r *Router) CollectReply(agent, id string) (carrier string, err error) {
 	m, err := r.find(id)
 	if err != nil {
 		return "", err
@@ -169,7 +169,7 @@ func (r *Router) Collect(agent, id string) (carrier string, err error) {
 }
 
 // RecordDecision stages a decision, which is stored as a message but delivered to nobody.
-func (r *Router) Decide(request types.SendRequest) (types.Message, error) {
+func (r *Router) RecordDecision(request types.SendRequest) (types.Message, error) {
 	sent, err := r.findByKey(request)
 	if err != nil {
 		return types.Message{}, err
@@ -181,10 +181,10 @@ func (r *Router) Decide(request types.SendRequest) (types.Message, error) {
 }
 
 // Awaited returns the messages that an agent has sent and whose replies it has not received yet.
-func (r *Router) Awaited(agent string) []types.Message { return Public(r.board.awaited(agent)) }
+func (r *Router) Awaited(agent string) []types.Message { return ToPublic(r.board.awaited(agent)) }
 
 // SetBudgetHold holds an agent's queue because a budget is spent. An empty reason lifts the hold.
-func (r *Router) SetSpent(agent, reason string) {
+func (r *Router) SetBudgetHold(agent, reason string) {
 	if m := r.board.members[agent]; m != nil {
 		m.budgetHold = reason
 	}
@@ -209,7 +209,7 @@ func (r *Router) Report(agent string, report runner.Report) {
 }
 
 // OwnTurn stages a turn that a person typed.
-func (r *Router) OwnTurn(agent string, turn runner.OwnTurn) {
+func (r *Router) OwnTurn(agent string, turn runner.PersonTurn) {
 	stored, err := r.findByKey(types.SendRequest{From: types.User, Key: turn.Key})
 	// If the store cannot be read, logging the turn twice is better than losing it.
 	if len(stored) == 0 && !errors.Is(err, store.ErrPruned) {
@@ -227,4 +227,4 @@ func (r *Router) Pause(agent string) { r.board.pause(agent) }
 func (r *Router) Resume(agent string) { r.board.resume(agent, r.now()) }
 
 // ClearContextHold lifts the hold on an agent whose context was full. Call it when the agent starts a new conversation.
-func (r *Router) Renew(agent string) { r.board.clearContextHold(agent) }
+func (r *Router) ClearContextHold(agent string) { r.board.clearContextHold(agent) }

@@ -118,19 +118,19 @@ func TestNothingHappensWhileTheStoreCannotBeRead(t *testing.T) {
 func TestWhatAWaitingClientAsks(t *testing.T) {
 	s := newSession(t)
 	s.do("team a:dev b:dev c:qa & send dev one & send c two")
-	if got := s.router.Takers("m1"); !slices.Equal(got, []string{"a", "b"}) {
+	if got := s.router.Recipients("m1"); !slices.Equal(got, []string{"a", "b"}) {
 		t.Errorf("takers of a role's message = %v", got)
 	}
 	s.do("free b & cancel m2")
-	if got := s.router.Takers("m1"); !slices.Equal(got, []string{"b"}) {
+	if got := s.router.Recipients("m1"); !slices.Equal(got, []string{"b"}) {
 		t.Errorf("takers of a running message = %v", got)
 	}
-	if !s.router.Unfinished("m1") || s.router.Unfinished("m2") || !s.router.Unfinished("") {
+	if !s.router.IsUnfinished("m1") || s.router.IsUnfinished("m2") || !s.router.IsUnfinished("") {
 		t.Error("only m1 should be unfinished")
 	}
 	s.do("limited b slow for=1h & cancel m1")
-	if until := s.router.ParkedUntil("b"); until.Sub(start).Hours() != 1 || s.router.Unfinished("") {
-		t.Errorf("parked until %v, unfinished %v", until, s.router.Unfinished(""))
+	if until := s.router.ParkedUntil("b"); until.Sub(start).Hours() != 1 || s.router.IsUnfinished("") {
+		t.Errorf("parked until %v, unfinished %v", until, s.router.IsUnfinished(""))
 	}
 	s.do("wait 1h")
 	if !s.router.ParkedUntil("b").IsZero() {

@@ -45,7 +45,7 @@ func (b *board) send(request outgoing, cause *store.Message, now time.Time) ([]*
 	}
 	for _, m := range request.pendingReplies {
 		queues = slices.DeleteFunc(queues, func(queue store.Queue) bool {
-			return queue == store.Queue{Name: m.From} || queue == store.Queue{Name: b.members[m.From].Role, Role: true}
+			return queue == store.Queue{Name: m.From} || queue == store.Queue{Name: b.members[m.From].Role, IsRole: true}
 		})
 	}
 	if len(queues) == 0 {
@@ -72,9 +72,9 @@ func (b *board) send(request outgoing, cause *store.Message, now time.Time) ([]*
 	}
 	var sent []*store.Message
 	for _, queue := range queues {
-		m := &store.Message{Message: template, Key: request.Key, Routing: store.Routing{Queue: queue, Now: request.Now}}
+		m := &store.Message{Message: template, Key: request.Key, Routing: store.Routing{Queue: queue, IsUrgent: request.Now}}
 		if isFromAgent {
-			m.Asks = request.Type == types.TypeTask
+			m.WantsReply = request.Type == types.TypeTask
 			sender.recentSends = append(sender.recentSends, now)
 		}
 		b.add(m, now)
@@ -112,9 +112,9 @@ func (b *board) applyCorrection(holder *member) {
 	if running == nil || running.Status != types.StatusDelivered {
 		return
 	}
-	if next := b.nextMessage(holder); next != nil && next.Now {
-		running.Corrected = true
-		next.Corrects = running.ID
+	if next := b.nextMessage(holder); next != nil && next.IsUrgent {
+		running.IsCorrected = true
+		next.CorrectsID = running.ID
 		holder.current = nil
 		holder.Interrupted = false
 		b.stageMessage(running)
@@ -153,7 +153,7 @@ func (b *board) resolve(address, sender string, direct bool) ([]store.Queue, err
 	case direct:
 		return nil, types.Invalidf("the role %s has several members; name the agent to interrupt", role)
 	}
-	return []store.Queue{{Name: role, Role: true}}, nil
+	return []store.Queue{{Name: role, IsRole: true}}, nil
 }
 
 func (b *board) addressHint() string {
@@ -180,7 +180,7 @@ func (b *board) currentMessage(agent string) *store.Message {
 func (b *board) checkSender(sender *member, queues []store.Queue, now time.Time) ([]store.Queue, error) {
 	queues = slices.DeleteFunc(queues, func(queue store.Queue) bool {
 		role := queue.Name
-		if !queue.Role {
+		if !queue.IsRole {
 			role = b.members[queue.Name].Role
 		}
 		return sender.canMessage != nil && !slices.Contains(sender.canMessage, role)

@@ -22,7 +22,7 @@ func (r *Router) SendFor(from, to, text, thread string) (types.Message, error) {
 
 // FinalMessage returns a message and true once it has ended. A message that is done counts
 // as ended only when its agent has also received the replies to all that it asked in the same thread.
-func (r *Router) Ended(id string) (types.Message, bool) {
+func (r *Router) FinalMessage(id string) (types.Message, bool) {
 	if r.board.open[id] != nil {
 		return types.Message{}, false
 	}
@@ -33,8 +33,8 @@ func (r *Router) Ended(id string) (types.Message, bool) {
 	if m.Status != types.StatusDone {
 		return m.Message, true
 	}
-	awaitsReply := slices.ContainsFunc(r.Thread(m.Thread), func(other *store.Message) bool {
-		return other.Asks && other.From == m.Agent || other.ReplyTo != "" && other.Agent == m.Agent
+	awaitsReply := slices.ContainsFunc(r.UnfinishedInThread(m.Thread), func(other *store.Message) bool {
+		return other.WantsReply && other.From == m.Agent || other.ReplyTo != "" && other.Agent == m.Agent
 	})
 	return m.Message, !awaitsReply
 }
@@ -47,6 +47,6 @@ func (r *Router) Reserve(agent, reason string) {
 }
 
 // StageTask adds a task to the next commit, which stores it as it is by then.
-func (r *Router) Keep(task *store.Task) {
+func (r *Router) StageTask(task *store.Task) {
 	r.board.batch.Tasks = append(r.board.batch.Tasks, task)
 }

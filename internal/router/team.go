@@ -22,7 +22,7 @@ func (b *board) setTeam(team Team, now time.Time) {
 			m = &member{name: want.Name}
 			b.members[want.Name] = m
 		}
-		before := m.Standing
+		before := m.QueueState
 		m.Role = want.Role
 		m.node = want.Node
 		m.canMessage = want.CanMessage
@@ -31,7 +31,7 @@ func (b *board) setTeam(team Team, now time.Time) {
 			joined = append(joined, m)
 			m.clearLimit()
 		}
-		if !known || m.Standing != before {
+		if !known || m.QueueState != before {
 			b.stageMember(m)
 		}
 	}
@@ -52,8 +52,8 @@ func (b *board) reassign(m *store.Message, left *member, now time.Time) {
 	isQueued := m.Status == types.StatusQueued
 	holder := b.members[m.Agent]
 	switch {
-	case !m.Status.Open(): // it has just ended, together with its correction
-	case m.Recalled, m.Corrected && m.Node != "": // already withdrawn from its node
+	case !m.Status.IsOpen(): // it has just ended, together with its correction
+	case m.IsRecalled, m.IsCorrected && m.Node != "": // already withdrawn from its node
 	case left != nil && !isQueued && m.Node != "":
 		b.withdraw(m, left)
 	case left != nil && !isQueued:
@@ -61,17 +61,17 @@ func (b *board) reassign(m *store.Message, left *member, now time.Time) {
 	case !isQueued && holder != nil && holder.node != m.Node:
 		// The agent has moved. Its new runner has no journal of the message, and would report it as never typed.
 		b.withdraw(m, holder)
-		if !m.Recalled {
-			b.handleReport(m.Agent, jobOf(m).Abandoned(m.Agent+" was moved to another machine"), now)
+		if !m.IsRecalled {
+			b.handleReport(m.Agent, jobOf(m).AbandonedReport(m.Agent+" was moved to another machine"), now)
 		}
 	case left != nil && isBroadcastCopy(m):
 		b.finish(m, types.StatusFailed, "this was a copy for "+m.Agent+", who has left the team", now)
 	case left != nil:
 		b.untrack(m)
-		m.Queue = store.Queue{Name: left.Role, Role: true}
-		m.Now = false
+		m.Queue = store.Queue{Name: left.Role, IsRole: true}
+		m.IsUrgent = false
 		b.requeue(m, now)
-	case isQueued && m.Queue.Role && !b.hasRole(m.Queue.Name):
+	case isQueued && m.Queue.IsRole && !b.hasRole(m.Queue.Name):
 		b.failUndeliverable(m, now)
 	}
 }

@@ -127,7 +127,7 @@ func (s *session) do(steps string) []string {
 		}
 		s.jobs[order.Agent] = job
 		s.setFree(order.Agent, false)
-		s.printf("%s gets %s %q%s", order.Agent, job.Message.ID, job.Message.Text, labelled(", begun by ", job.Previous))
+		s.printf("%s gets %s %q%s", order.Agent, job.Message.ID, job.Message.Text, labelled(", begun by ", job.PreviousAgent))
 	}
 	return s.out
 }
@@ -142,7 +142,7 @@ func (s *session) printEvents(events []types.Event) {
 		}
 		statuses += " " + string(event.Status)
 		if i+1 == len(events) || events[i+1].ID != event.ID || events[i+1].Kind != event.Kind {
-			if event.Status.Open() {
+			if event.Status.IsOpen() {
 				event.Detail = ""
 			}
 			s.printf("%s%s%s", event.ID, statuses, labelled(": ", event.Detail))
@@ -213,7 +213,7 @@ func (s *session) stage(words []string, options map[string]string) (err error) {
 		}
 	case "collect": // AGENT ID
 		var carrier string
-		carrier, err = s.router.Collect(subject, text)
+		carrier, err = s.router.CollectReply(subject, text)
 		s.printf("collected%s", labelled(", but already brought by ", carrier))
 	case "waits": // AGENT:ID..., of which the last is the new one
 		waits, agent := map[string][]string{}, ""
@@ -222,7 +222,7 @@ func (s *session) stage(words []string, options map[string]string) (err error) {
 			agent, id, _ = strings.Cut(wait, ":")
 			waits[agent] = append(waits[agent], id)
 		}
-		s.printf("deadlock: %t", s.router.Deadlocks(agent, waits))
+		s.printf("deadlock: %t", s.router.WouldDeadlock(agent, waits))
 	case "cancel":
 		_, err = s.router.Cancel(subject)
 	case "retry":
@@ -232,13 +232,13 @@ func (s *session) stage(words []string, options map[string]string) (err error) {
 	case "resume":
 		s.router.Resume(subject)
 	case "renew":
-		s.router.Renew(subject)
+		s.router.ClearContextHold(subject)
 	case "wait":
 		s.now = s.now.Add(s.duration(subject))
 	case "disk": // full, or free
 		s.disk.setFull(subject == "full")
 	case "own": // AGENT PROMPT RESULT REPLY
-		s.router.OwnTurn(subject, runner.OwnTurn{Prompt: text, Report: s.report(words[3], words[4], options)})
+		s.router.OwnTurn(subject, runner.PersonTurn{Prompt: text, Report: s.report(words[3], words[4], options)})
 	case "status":
 		s.printBacklog(subject)
 	case "show":
@@ -264,7 +264,7 @@ func (s *session) report(result, text string, options map[string]string) runner.
 		report.Reply = text
 		report.Error = ""
 	}
-	report.TooLong = options["because"] == "too_long"
+	report.IsContextFull = options["because"] == "too_long"
 	if options["for"] != "" {
 		report.Until = s.now.Add(s.duration(options["for"]))
 	}
@@ -283,8 +283,8 @@ func (s *session) printBacklog(agent string) {
 	if backlog.Job != nil {
 		line += ", has " + backlog.Job.Message.ID
 	}
-	if !backlog.Until.IsZero() {
-		line += fmt.Sprintf(", parked for %s: %s", backlog.Until.Sub(s.now), backlog.Reason)
+	if !backlog.ParkedUntil.IsZero() {
+		line += fmt.Sprintf(", parked for %s: %s", backlog.ParkedUntil.Sub(s.now), backlog.ParkReason)
 	}
 	if backlog.Hold.NeedsPerson() {
 		line += ", " + backlog.Hold.String()

@@ -23,15 +23,15 @@ type Status struct {
 	NotReading bool `json:"NotReading,omitempty"`
 	// Exit says how an exited agent ended, with its last lines. Unlike Detail, it says nothing of restarts.
 	Exit string `json:"Exit,omitempty"`
-	// Away says that the obstacle is that the agent's node is offline.
-	Away bool `json:"Away"`
-	// Interpreter says that a shell or a REPL has shown its prompt, even if a wrapper started it.
-	Interpreter bool `json:"Interpreter"`
-	// Overdue says that the turn has run for longer than turn_timeout.
-	Overdue  bool   `json:"Overdue"`
-	Pane     string `json:"Pane"`
-	PID      int    `json:"PID"`
-	Restarts int    `json:"Restarts"`
+	// IsOffline says that the obstacle is that the agent's node is offline.
+	IsOffline bool `json:"Away"`
+	// IsInterpreter says that a shell or a REPL has shown its prompt, even if a wrapper started it.
+	IsInterpreter bool `json:"Interpreter"`
+	// IsOverdue says that the turn has run for longer than turn_timeout.
+	IsOverdue bool   `json:"Overdue"`
+	Pane      string `json:"Pane"`
+	PID       int    `json:"PID"`
+	Restarts  int    `json:"Restarts"`
 	// Until is when an exited agent will be restarted; zero if it will not.
 	Until time.Time `json:"Until"`
 	// Request is what a blocked agent asks; its ID is "" otherwise.
@@ -76,8 +76,8 @@ const (
 	ToolFailed  ToolStep = "failed"
 )
 
-// Used is the total token usage of a conversation so far, as of a turn in a thread.
-type Used struct {
+// UsageTotal is the total token usage of a conversation so far, as of a turn in a thread.
+type UsageTotal struct {
 	Session string `json:"Session"`
 	Thread  string `json:"Thread"`
 	types.Usage
@@ -93,12 +93,12 @@ type Report struct {
 	// Until is when a limit ends, if the agent said so. Otherwise Backoff is the first delay.
 	Until   time.Time     `json:"Until"`
 	Backoff time.Duration `json:"Backoff"`
-	// TooLong says that the turn failed because the conversation no longer fits the model.
-	TooLong bool `json:"TooLong,omitempty"`
+	// IsContextFull says that the turn failed because the conversation no longer fits the model.
+	IsContextFull bool `json:"TooLong,omitempty"`
 }
 
-// Final reports whether the job has ended.
-func (r Report) Final() bool { return r.Result != Taken && r.Result != Interrupted }
+// IsFinal reports whether the job has ended.
+func (r Report) IsFinal() bool { return r.Result != Taken && r.Result != Interrupted }
 
 // Result is what became of a job.
 type Result string
@@ -125,8 +125,8 @@ const (
 	Unconfirmed Result = "unconfirmed"
 )
 
-// OwnTurn is a turn that a person typed in the pane. Its Report has no ID.
-type OwnTurn struct {
+// PersonTurn is a turn that a person typed in the pane. Its Report has no ID.
+type PersonTurn struct {
 	Prompt string `json:"Prompt"`
 	// Key, if set, identifies the turn, so that a repeated event is recognized.
 	Key string `json:"Key"`
@@ -136,40 +136,40 @@ type OwnTurn struct {
 // Abilities is what an agent can do. A node sends it, since its plugins can differ from the hub's.
 type Abilities struct {
 	Capabilities []types.Capability `json:"Capabilities"`
-	// Plain says that the agent has a regex plugin, and HasTools that it has loaded crux's tools.
-	Plain bool `json:"Plain"`
-	Tools bool `json:"Tools"`
-	// Interpreter says that the agent runs what it is given, so it must get only commands.
-	Interpreter bool `json:"Interpreter"`
+	// IsRegex says that the agent has a regex plugin, and HasTools that it has loaded crux's tools.
+	IsRegex  bool `json:"Plain"`
+	HasTools bool `json:"Tools"`
+	// IsInterpreter says that the agent runs what it is given, so it must get only commands.
+	IsInterpreter bool `json:"Interpreter"`
 }
 
 // NewAbilities returns what an agent can do, on a machine that has these regex plugins.
 func NewAbilities(spec Spec, regex map[string]generic.Spec) Abilities {
 	regexSpec, isRegex := regex[spec.Agent.Plugin]
 	isInterpreter := isRegex && regexSpec.Interprets(spec.Agent.Args...)
-	return Abilities{Capabilities: spec.Plugin.Capabilities(), Plain: isRegex, Interpreter: isInterpreter}
+	return Abilities{Capabilities: spec.Plugin.Capabilities(), IsRegex: isRegex, IsInterpreter: isInterpreter}
 }
 
 // Notice is something that a person should be told.
 type Notice struct {
 	Cause types.NoticeCause `json:"Cause"`
 	Text  string            `json:"Text"`
-	// Forgot says that the agent has lost its conversation.
-	Forgot bool `json:"Forgot,omitempty"`
+	// LostConversation says that the agent has lost its conversation.
+	LostConversation bool `json:"Forgot,omitempty"`
 }
 
 // Stopped is a runner's last event.
 type Stopped struct {
 	Err error
-	// Away says that the agent may keep running until its node is online again. Its job has not ended.
-	Away bool
+	// IsOffline says that the agent may keep running until its node is online again. Its job has not ended.
+	IsOffline bool
 }
 
-func (Status) event()    {}
-func (Report) event()    {}
-func (Answer) event()    {}
-func (ToolUse) event()   {}
-func (Used) event()      {}
-func (Notice) event()    {}
-func (Stopped) event()   {}
-func (Abilities) event() {}
+func (Status) event()     {}
+func (Report) event()     {}
+func (Answer) event()     {}
+func (ToolUse) event()    {}
+func (UsageTotal) event() {}
+func (Notice) event()     {}
+func (Stopped) event()    {}
+func (Abilities) event()  {}

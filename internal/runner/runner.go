@@ -62,8 +62,8 @@ type Spec struct {
 	Env map[string]string
 	// TrafficLimit limits the team's recorded traffic, in bytes.
 	TrafficLimit int64
-	// Budgeted says that the agent's tokens count against a budget, its own or the team's.
-	Budgeted bool
+	// HasBudget says that the agent's tokens count against a budget, its own or the team's.
+	HasBudget bool
 }
 
 // NewSpec returns the part of a Spec that depends on the machine. regex is the plugin's spec, if it is a regex plugin.
@@ -84,12 +84,12 @@ func NewSpec(agent types.AgentConfig, plugin pluginloader.Plugin, regex generic.
 type Job struct {
 	Message types.Message `json:"Message"`
 	Attempt int           `json:"Attempt"`
-	// Previous is the agent that hit a limit on this message, if one did.
-	Previous string `json:"Previous"`
+	// PreviousAgent is the agent that hit a limit on this message, if one did.
+	PreviousAgent string `json:"Previous"`
 }
 
-// Abandoned returns the report for a job whose journal can never be read again, as when its agent moves to another machine.
-func (j Job) Abandoned(why string) Report {
+// AbandonedReport returns the report for a job whose journal can never be read again, as when its agent moves to another machine.
+func (j Job) AbandonedReport(why string) Report {
 	if j.Message.Status == types.StatusDelivered {
 		return Report{ID: j.Message.ID, Attempt: j.Attempt, Result: Died, Error: why + "; this message may be partly done"}
 	}

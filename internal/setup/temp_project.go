@@ -33,7 +33,7 @@ func NewTempProject(purpose string) (project.Project, error) {
 // RemoveTempProject stops whatever still runs in a temporary project, and deletes its folders.
 func RemoveTempProject(p project.Project) error {
 	return errors.Join(
-		proc.End(proc.Family{Mark: p.MarkPrefix()}), tmux.Kill(p.TmuxSocket()),
+		proc.Terminate(proc.Family{Mark: p.MarkPrefix()}), tmux.Kill(p.TmuxSocket()),
 		os.RemoveAll(p.Runtime()), os.RemoveAll(string(p)),
 	)
 }

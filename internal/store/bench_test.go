@@ -19,9 +19,9 @@ func BenchmarkTurns(b *testing.B) {
 		var turns []*Message
 		for range 10 {
 			seq++
-			m := message(seq, "Fix the parser, so that it handles case "+ID(seq))
-			m.Key, m.Thread, m.Agent, m.Type = rand.Text(), m.ID, "a"+ID(seq%50), types.TypeTask
-			_, err := s.Keyed(m.From, m.Key)
+			m := message(seq, "Fix the parser, so that it handles case "+MessageID(seq))
+			m.Key, m.Thread, m.Agent, m.Type = rand.Text(), m.ID, "a"+MessageID(seq%50), types.TypeTask
+			_, err := s.MessagesByKey(m.From, m.Key)
 			must(b, err)
 			turns = append(turns, m)
 		}

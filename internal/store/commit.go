@@ -13,15 +13,15 @@ type Batch struct {
 	// Added are new messages; Changed are ones that an earlier batch stored.
 	Added, Changed []*Message
 	// QueueStates maps an agent's name to its new state, or to nil to delete the state.
-	Standings map[string]*Standing
+	QueueStates map[string]*QueueState
 	// Tasks may hold the same task several times.
 	Tasks  []*Task
 	Events []types.Event
 }
 
 // IsEmpty reports whether there is nothing to store.
-func (b *Batch) Empty() bool {
-	return len(b.Added)+len(b.Changed)+len(b.Standings)+len(b.Tasks)+len(b.Events) == 0
+func (b *Batch) IsEmpty() bool {
+	return len(b.Added)+len(b.Changed)+len(b.QueueStates)+len(b.Tasks)+len(b.Events) == 0
 }
 
 // Commit stores a batch, numbers its events, and returns once it is on disk.
@@ -40,7 +40,7 @@ func (s *Store) Commit(batch *Batch) error {
 				m.Agent, m.Status, m.Updated.UnixMicro(), routing, m.Error, reply, m.Seq)
 			tx.writeReplyParts(m)
 		}
-		for name, standing := range batch.Standings {
+		for name, standing := range batch.QueueStates {
 			if standing == nil {
 				tx.exec(`DELETE FROM agents WHERE name = ?`, name)
 			} else {

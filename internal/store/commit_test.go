@@ -18,23 +18,23 @@ func TestEverythingComesBackAfterReopening(t *testing.T) {
 			ID: "m7", From: "lead", To: "dev", Thread: "m2", Hops: 3, Type: types.TypeDecision, Priority: types.PriorityHigh,
 			Status: types.StatusQueued, Text: "'\"\\ \x00 日本語 🙂\r\n" + strings.Repeat("x", 1<<20), Raw: true, Created: at, Updated: at,
 		},
-		Routing: Routing{Queue: Queue{Name: "dev", Role: true}},
+		Routing: Routing{Queue: Queue{Name: "dev", IsRole: true}},
 	}
 	ended := message(8, "ended")
 	ended.Status = types.StatusDone
-	standing := Standing{Role: "dev", Paused: true, Interrupted: true, Failures: 1, Limits: 2, Outages: 3, Until: at.UTC(), Reason: "slow"}
+	standing := QueueState{Role: "dev", Paused: true, Interrupted: true, ConsecutiveFailures: 1, ConsecutiveLimits: 2, ConsecutiveOutages: 3, ParkedUntil: at.UTC(), ParkReason: "slow"}
 	s := open(t, path)
-	must(t, s.Commit(&Batch{Added: []*Message{m, ended}, Standings: map[string]*Standing{"w1": {}, "gone": {}}}))
+	must(t, s.Commit(&Batch{Added: []*Message{m, ended}, QueueStates: map[string]*QueueState{"w1": {}, "gone": {}}}))
 
 	m.Agent, m.Status, m.Reply, m.Error, m.Updated = "w1", types.StatusDelivered, "007", "oops", at.Add(time.Second)
-	m.Routing = Routing{Queue: Queue{Name: "w1"}, Attempt: 4, Limited: 1, Unreachable: 2, Previous: "w2", Now: true, Corrects: "m6", Corrected: true}
-	must(t, s.Commit(&Batch{Changed: []*Message{m}, Standings: map[string]*Standing{"w1": &standing, "gone": nil}}))
+	m.Routing = Routing{Queue: Queue{Name: "w1"}, Attempt: 4, LimitedAttempts: 1, UnreachableAttempts: 2, PreviousAgent: "w2", IsUrgent: true, CorrectsID: "m6", IsCorrected: true}
+	must(t, s.Commit(&Batch{Changed: []*Message{m}, QueueStates: map[string]*QueueState{"w1": &standing, "gone": nil}}))
 	must(t, s.Close())
 
 	got, err := open(t, path).Snapshot()
 	must(t, err)
-	if want := (Snapshot{Open: []*Message{m}, Standings: map[string]Standing{"w1": standing}, LastSeq: 8}); !reflect.DeepEqual(got, want) {
-		t.Errorf("open %q, standings %+v and last %d, or a field of m7, differ from what was stored", ids(got.Open), got.Standings, got.LastSeq)
+	if want := (Snapshot{Open: []*Message{m}, QueueStates: map[string]QueueState{"w1": standing}, LastSeq: 8}); !reflect.DeepEqual(got, want) {
+		t.Errorf("open %q, standings %+v and last %d, or a field of m7, differ from what was stored", ids(got.Open), got.QueueStates, got.LastSeq)
 	}
 }
 
@@ -61,7 +61,7 @@ func TestABatchIsStoredWholeOrNotAtAll(t *testing.T) {
 	add(t, s, first)
 	first.Status, first.Reply = types.StatusDone, "answer"
 	batch := Batch{
-		Added: []*Message{message(2, "second")}, Changed: []*Message{first}, Standings: map[string]*Standing{"a": {}},
+		Added: []*Message{message(2, "second")}, Changed: []*Message{first}, QueueStates: map[string]*QueueState{"a": {}},
 		Events: []types.Event{{Kind: types.EventNotice}, {Detail: strings.Repeat("x", 1<<20)}},
 	}
 	// With no room for the last event, SQLite fails as it does on a full disk.
@@ -74,7 +74,7 @@ func TestABatchIsStoredWholeOrNotAtAll(t *testing.T) {
 	events, eventsErr := s.Events(0, 10)
 	found, searchErr := s.Messages(types.MessageFilter{Search: "answer"})
 	must(t, errors.Join(err, eventsErr, searchErr))
-	if ids(snapshot.Open) != "m1" || snapshot.LastSeq != 1 || len(snapshot.Standings)+len(events)+len(found) > 0 {
+	if ids(snapshot.Open) != "m1" || snapshot.LastSeq != 1 || len(snapshot.QueueStates)+len(events)+len(found) > 0 {
 		t.Errorf("part of the batch was stored: %+v, %d events, found %q", snapshot, len(events), ids(found))
 	}
 

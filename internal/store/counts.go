@@ -28,7 +28,7 @@ func (s *Store) Counts() (counts Counts, err error) {
 		var status types.TaskStatus
 		err := rows.Scan(&status)
 		counts.Tasks++
-		if !status.Ended() {
+		if !status.HasEnded() {
 			counts.OpenTasks++
 		}
 		return err

@@ -20,13 +20,13 @@ func (s *Store) Messages(filter types.MessageFilter) ([]*Message, error) {
 	slices.Reverse(messages)
 	for _, m := range messages {
 		// If the reply's first part is already too long to show, the rest is not needed.
-		if truncate(m.Reply, filter.Clip) == m.Reply {
+		if truncate(m.Reply, filter.TruncateAt) == m.Reply {
 			if err := s.readReplyParts(m); err != nil {
 				return nil, err
 			}
 		}
-		m.Text = truncate(m.Text, filter.Clip)
-		m.Reply = truncate(m.Reply, filter.Clip)
+		m.Text = truncate(m.Text, filter.TruncateAt)
+		m.Reply = truncate(m.Reply, filter.TruncateAt)
 	}
 	return messages, nil
 }

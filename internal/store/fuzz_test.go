@@ -20,7 +20,7 @@ func FuzzSearch(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		seq++
 		add(t, s, message(seq, text))
-		found, err := s.Messages(types.MessageFilter{Search: text, IDs: []string{ID(seq)}})
+		found, err := s.Messages(types.MessageFilter{Search: text, IDs: []string{MessageID(seq)}})
 		must(t, err)
 		if len(found) != 1 && utf8.ValidString(text) {
 			t.Errorf("%q does not find itself", text)

@@ -28,36 +28,36 @@ type Routing struct {
 	// Node is the node that got that attempt, and so has its journal.
 	Node string `json:"Node,omitempty"`
 	// IsRecalled means that the attempt was taken back, and its node has not yet reported how it ended.
-	Recalled bool `json:"Recalled,omitempty"`
+	IsRecalled bool `json:"Recalled,omitempty"`
 	// RecalledRole is the role that the agent of a recalled attempt had. The agent may have left the team since.
-	Role string `json:"Role,omitempty"`
+	RecalledRole string `json:"Role,omitempty"`
 	// LimitedAttempts and UnreachableAttempts count the attempts that ended at a usage limit or an outage.
-	Limited     int `json:"Limited,omitempty"`
-	Unreachable int `json:"Unreachable,omitempty"`
+	LimitedAttempts     int `json:"Limited,omitempty"`
+	UnreachableAttempts int `json:"Unreachable,omitempty"`
 	// PreviousAgent made the last of those attempts.
-	Previous string `json:"Previous,omitempty"`
+	PreviousAgent string `json:"Previous,omitempty"`
 	// IsUrgent puts the message ahead of all others.
-	Now bool `json:"Now,omitempty"`
+	IsUrgent bool `json:"Now,omitempty"`
 	// CorrectsID is the message whose turn this urgent one interrupted.
-	Corrects string `json:"Corrects,omitempty"`
+	CorrectsID string `json:"Corrects,omitempty"`
 	// IsCorrected means that an urgent message interrupted this one, which ends when and how that one does.
-	Corrected bool `json:"Corrected,omitempty"`
+	IsCorrected bool `json:"Corrected,omitempty"`
 	// WantsReply means that an agent sent the message and expects the reply.
-	Asks bool `json:"Asks,omitempty"`
+	WantsReply bool `json:"Asks,omitempty"`
 	// IsReplyOwed is set from the message's end until the sender has that reply: from a wait, or in ReplyCarrier.
-	Owed bool `json:"Owed,omitempty"`
+	IsReplyOwed bool `json:"Owed,omitempty"`
 	// ReplyCarrier is the id of the message that brings the reply to the sender.
-	Carrier string `json:"Carrier,omitempty"`
+	ReplyCarrier string `json:"Carrier,omitempty"`
 }
 
 // Queue names an agent's queue or a role's.
 type Queue struct {
-	Name string `json:"Name"`
-	Role bool   `json:"Role,omitempty"`
+	Name   string `json:"Name"`
+	IsRole bool   `json:"Role,omitempty"`
 }
 
 // MessageID returns the id of the message with a given Seq.
-func ID(seq int64) string { return "m" + strconv.FormatInt(seq, 10) }
+func MessageID(seq int64) string { return "m" + strconv.FormatInt(seq, 10) }
 
 func parseSeq(id string) int64 {
 	seq, _ := strconv.ParseInt(strings.TrimPrefix(id, "m"), 10, 64)

@@ -25,7 +25,7 @@ const (
 var generatedKey = regexp.MustCompile(`^[A-Z2-7]{26}$`)
 
 // PruneCursor is how far one pass over the history has come, oldest first. Its zero value is the start.
-type Sweep struct{ messages, events, usage cursor }
+type PruneCursor struct{ messages, events, usage cursor }
 
 // cursor is a position in one table.
 type cursor struct {
@@ -34,12 +34,12 @@ type cursor struct {
 }
 
 // Done reports whether the pass has reached the rows that are too recent to remove.
-func (c Sweep) Done() bool { return c.messages.isDone && c.events.isDone && c.usage.isDone }
+func (c PruneCursor) Done() bool { return c.messages.isDone && c.events.isDone && c.usage.isDone }
 
 // Prune removes one small batch of the messages and events that are older than their ages, and
 // returns the cursor for the next call. It must not run between the reading of a message and
 // the commit that changes that message.
-func (s *Store) Prune(from Sweep, now time.Time, messageAge, eventAge time.Duration) (Sweep, error) {
+func (s *Store) Prune(from PruneCursor, now time.Time, messageAge, eventAge time.Duration) (PruneCursor, error) {
 	next := from
 	err := s.transact(func(tx *transaction) {
 		if old := next.events.nextBatch(tx, eventRows, batchEvents, now, eventAge); old != nil {

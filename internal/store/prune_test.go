@@ -21,14 +21,14 @@ var (
 )
 
 func doneMessage(seq int64, thread string, at time.Time) *Message {
-	m := message(seq, "text "+ID(seq))
+	m := message(seq, "text "+MessageID(seq))
 	m.From, m.Thread, m.Type, m.Status, m.Created, m.Updated = "user", thread, types.TypeTask, types.StatusDone, at, at
 	return m
 }
 
 func pruneAll(t *testing.T, s *Store, now time.Time, messageAge, eventAge time.Duration) (batches int) {
 	t.Helper()
-	for w := (Sweep{}); !w.Done(); batches++ {
+	for w := (PruneCursor{}); !w.Done(); batches++ {
 		var err error
 		w, err = s.Prune(w, now, messageAge, eventAge)
 		must(t, err)
@@ -43,9 +43,9 @@ func listIDs(t *testing.T, s *Store, filter types.MessageFilter) string {
 	return ids(messages)
 }
 
-func recordUsage(t *testing.T, s *Store, thread, session string, total int64, at time.Time) []Use {
+func recordUsage(t *testing.T, s *Store, thread, session string, total int64, at time.Time) []UsageEntry {
 	t.Helper()
-	booked, err := s.Meter(Use{Agent: "a", Role: "dev", Thread: thread}, session, map[string]types.Tokens{"x": {Output: total}}, at)
+	booked, err := s.RecordUsage(UsageEntry{Agent: "a", Role: "dev", Thread: thread}, session, map[string]types.Tokens{"x": {Output: total}}, at)
 	must(t, err)
 	return booked
 }
@@ -57,7 +57,7 @@ func TestWhatKeepsAThread(t *testing.T) {
 	// Each case is a thread of two old messages, with a change to the second.
 	thread := func(kept int, change func(*Message)) {
 		seq := int64(len(batch.Added))
-		pair := []*Message{doneMessage(seq+1, ID(seq+1), longAgo), doneMessage(seq+2, ID(seq+1), longAgo)}
+		pair := []*Message{doneMessage(seq+1, MessageID(seq+1), longAgo), doneMessage(seq+2, MessageID(seq+1), longAgo)}
 		change(pair[1])
 		batch.Added, want = append(batch.Added, pair...), append(want, pair[2-kept:]...)
 	}
@@ -74,7 +74,7 @@ func TestWhatKeepsAThread(t *testing.T) {
 			batch.Tasks = append(batch.Tasks, &Task{Task: types.Task{Thread: m.Thread, Status: status}, Progress: Progress{Seq: m.Seq}})
 		})
 	}
-	thread(2, func(m *Message) { m.Owed = true })
+	thread(2, func(m *Message) { m.IsReplyOwed = true })
 	thread(1, func(m *Message) { m.Type = types.TypeDecision })
 	thread(2, func(m *Message) { m.Updated = cutoff })
 	thread(2, func(m *Message) { m.Created, m.Updated = today.Add(999*day), today.Add(999*day) })
@@ -114,11 +114,11 @@ func TestPruningFreesNoIDAndNoChosenKey(t *testing.T) {
 	if got := listIDs(t, s, types.MessageFilter{Thread: "m1"}); got != "m3" {
 		t.Errorf("the thread that goes on has %q", got)
 	}
-	if _, err := s.Keyed("user", "nightly"); !errors.Is(err, ErrPruned) || !strings.Contains(err.Error(), "m1") {
+	if _, err := s.MessagesByKey("user", "nightly"); !errors.Is(err, ErrPruned) || !strings.Contains(err.Error(), "m1") {
 		t.Errorf("the chosen key: %v", err)
 	}
 	for sender, key := range map[string]string{"lead": "nightly", "user": madeUp.Key} {
-		if sent, err := s.Keyed(sender, key); sent != nil || err != nil {
+		if sent, err := s.MessagesByKey(sender, key); sent != nil || err != nil {
 			t.Errorf("%s's key %s: %q, %v", sender, key, ids(sent), err)
 		}
 	}
@@ -147,7 +147,7 @@ func TestBatchesAreSmall(t *testing.T) {
 			all[seq].Reply = strings.Repeat(" ", size)
 		}
 		add(t, s, all...)
-		w, err := s.Prune(Sweep{}, today, day, day)
+		w, err := s.Prune(PruneCursor{}, today, day, day)
 		if left := listIDs(t, s, types.MessageFilter{}); err != nil || w.Done() || left != all[want].ID {
 			t.Errorf("one batch of replies of %d bytes left %q, %v", size, left, err)
 		}
@@ -175,17 +175,17 @@ func TestPruningKeepsEveryToken(t *testing.T) {
 		{}:       {prunedThread: 20, "m3": 10, "m4": 10, "": 10, "m9": 7},
 		lastWeek: {"m9": 7},
 	} {
-		uses, usesErr := s.Uses(since)
-		totals, totalsErr := s.Totals(since)
+		uses, usesErr := s.Usage(since)
+		totals, totalsErr := s.UsageTotals(since)
 		var sum, paced int64
-		must(t, errors.Join(usesErr, totalsErr, s.Pace(since, day, func(_ time.Time, _ string, tokens int64) { paced += tokens })))
+		must(t, errors.Join(usesErr, totalsErr, s.TokensOverTime(since, day, func(_ time.Time, _ string, tokens int64) { paced += tokens })))
 		for _, use := range uses {
 			sum += use.Output
 			if use.Output != want[use.Thread] || use.Role != "dev" {
 				t.Errorf("since %v: %+v", since, use)
 			}
 		}
-		if len(uses) != len(want) || paced != sum || !slices.Equal(totals, []Use{{Agent: "a", Model: "x", Tokens: types.Tokens{Output: sum}}}) {
+		if len(uses) != len(want) || paced != sum || !slices.Equal(totals, []UsageEntry{{Agent: "a", Model: "x", Tokens: types.Tokens{Output: sum}}}) {
 			t.Errorf("since %v: uses %+v, totals %+v, pace %d", since, uses, totals, paced)
 		}
 	}
@@ -202,7 +202,7 @@ func TestTheFileStopsGrowing(t *testing.T) {
 		now := today.Add(time.Duration(round) * 2 * day)
 		for range 25 {
 			seq++
-			m := doneMessage(seq, ID(seq), now)
+			m := doneMessage(seq, MessageID(seq), now)
 			m.Key, m.Reply = rand.Text(), strings.Repeat(rand.Text(), 30)
 			batch.Added, batch.Events = append(batch.Added, m), append(batch.Events, types.Event{Time: now, Detail: m.Reply})
 		}

@@ -28,7 +28,7 @@ func TestNoStatementScansTheHistory(t *testing.T) {
 	s, m := open(t, tempPath(t)), doneMessage(1, "m1", longAgo)
 	m.Key = "mine"
 	must(t, s.Commit(&Batch{
-		Added: []*Message{m}, Changed: []*Message{m}, Standings: map[string]*Standing{"a": {}, "b": nil},
+		Added: []*Message{m}, Changed: []*Message{m}, QueueStates: map[string]*QueueState{"a": {}, "b": nil},
 		Tasks: []*Task{{}}, Events: []types.Event{{Time: longAgo}},
 	}))
 	recordUsage(t, s, "m1", "s", 1, longAgo)
@@ -36,9 +36,9 @@ func TestNoStatementScansTheHistory(t *testing.T) {
 	ignore := func(time.Time, string, int64) {}
 	failure := func(_ any, err error) error { return err }
 	must(t, errors.Join(
-		failure(s.Snapshot()), failure(s.Tasks()), failure(s.Keyed("user", "new")), failure(s.queryMessages("seq = ?", 1)),
-		failure(s.LastEvent()), failure(s.Events(0, 1)), failure(s.Uses(today)), failure(s.Totals(today)), failure(s.Totals(time.Time{})),
-		s.Pace(today, time.Hour, ignore), s.Pace(time.Time{}, 0, ignore),
+		failure(s.Snapshot()), failure(s.Tasks()), failure(s.MessagesByKey("user", "new")), failure(s.queryMessages("seq = ?", 1)),
+		failure(s.LastEvent()), failure(s.Events(0, 1)), failure(s.Usage(today)), failure(s.UsageTotals(today)), failure(s.UsageTotals(time.Time{})),
+		s.TokensOverTime(today, time.Hour, ignore), s.TokensOverTime(time.Time{}, 0, ignore),
 	))
 
 	// These have a row for each agent or for each reply that is owed, or are no tables.

@@ -26,7 +26,7 @@ const (
 
 // Message returns one message.
 func (s *Store) Message(id string) (*Message, error) {
-	m, err := s.Head(id)
+	m, err := s.MessageHead(id)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func (s *Store) Message(id string) (*Message, error) {
 }
 
 // MessageHead is like Message, but reads only the first part of a very long reply.
-func (s *Store) Head(id string) (*Message, error) {
+func (s *Store) MessageHead(id string) (*Message, error) {
 	var messages []*Message
 	if err := s.forEachRow(selectMessages+"seq = ?", []any{parseSeq(id)}, scanMessages(&messages)); err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func (s *Store) Head(id string) (*Message, error) {
 }
 
 // MessagesByKey returns the messages that a sender has sent with an idempotency key: several, for a broadcast.
-func (s *Store) Keyed(sender, key string) ([]*Message, error) {
+func (s *Store) MessagesByKey(sender, key string) ([]*Message, error) {
 	// It reads through the writer, whose pages are still cached after a commit, and which no long search holds up.
 	s.writeMu.Lock()
 	defer s.writeMu.Unlock()
@@ -63,7 +63,7 @@ func (s *Store) Keyed(sender, key string) ([]*Message, error) {
 	err = s.writer.forEachRow(`SELECT seq FROM pruned_keys WHERE sender = ? AND key = ?`, []any{sender, key}, scanRow(&pruned))
 	if pruned > 0 {
 		return nil, fmt.Errorf("the key %q was used for %s, which %w; to send the message again, give it a new key",
-			key, ID(pruned), ErrPruned)
+			key, MessageID(pruned), ErrPruned)
 	}
 	return nil, s.readError(err)
 }
@@ -75,8 +75,8 @@ type Snapshot struct {
 	// Owed holds the ended messages whose senders have not got the reply yet.
 	Owed []*Message
 	// Recalled holds the ended messages on which a node has not reported yet.
-	Recalled  []*Message
-	Standings map[string]Standing
+	Recalled    []*Message
+	QueueStates map[string]QueueState
 	// LastSeq is the highest Seq that any message has had, even a pruned one.
 	LastSeq int64
 }
@@ -93,12 +93,12 @@ func (s *Store) Snapshot() (snapshot Snapshot, err error) {
 	if snapshot.Recalled, err = s.queryMessages(isEndedUndone + " AND " + isRecalled); err != nil {
 		return snapshot, err
 	}
-	snapshot.Standings = map[string]Standing{}
+	snapshot.QueueStates = map[string]QueueState{}
 	err = s.forEachRow(`SELECT name, standing FROM agents`, nil, func(rows *sql.Rows) error {
 		var name string
-		var standing Standing
+		var standing QueueState
 		err := rows.Scan(&name, sqlite.JSON(&standing))
-		snapshot.Standings[name] = standing
+		snapshot.QueueStates[name] = standing
 		return err
 	})
 	if err != nil {
@@ -150,7 +150,7 @@ func scanMessages(messages *[]*Message) func(*sql.Rows) error {
 		var routing routingColumn
 		err := rows.Scan(&m.Seq, &m.Key, &m.From, &m.To, &m.Agent, &m.Thread, &m.Hops, &m.Type, &m.Priority, &m.Status,
 			&m.Raw, &created, &updated, sqlite.JSON(&routing), &m.Error, &m.Text, &m.Reply, &m.ReplyTo)
-		m.ID = ID(m.Seq)
+		m.ID = MessageID(m.Seq)
 		m.Created = time.UnixMicro(created)
 		m.Updated = time.UnixMicro(updated)
 		m.Routing = routing.Routing

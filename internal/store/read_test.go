@@ -49,7 +49,7 @@ func TestFilters(t *testing.T) {
 			t.Errorf("%+v = %q, %v; want %q", filter, ids(got), err, want)
 		}
 	}
-	if got, err := s.Messages(types.MessageFilter{Last: 1, Clip: 2}); err != nil || got[0].Text != "te…" {
+	if got, err := s.Messages(types.MessageFilter{Last: 1, TruncateAt: 2}); err != nil || got[0].Text != "te…" {
 		t.Errorf("clipped: %+v, %v", got, err)
 	}
 }
@@ -61,7 +61,7 @@ func TestLookups(t *testing.T) {
 		m.From, m.Key = sender, "k"
 		add(t, s, m)
 	}
-	if got, err := s.Keyed("user", "k"); err != nil || ids(got) != "m1 m2" {
+	if got, err := s.MessagesByKey("user", "k"); err != nil || ids(got) != "m1 m2" {
 		t.Errorf("keyed = %q, %v", ids(got), err)
 	}
 	if m, err := s.Message("m3"); err != nil || m.From != "lead" {

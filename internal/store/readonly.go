@@ -15,7 +15,7 @@ const (
 // WithReadOnly calls read with a store that cannot be written. Commands use it to read tasks and
 // their history while no supervisor runs. It creates and migrates nothing: if there is no store,
 // or the store's format has no tasks, it does not call read.
-func Look(path string, read func(*Store) error) error {
+func WithReadOnly(path string, read func(*Store) error) error {
 	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
 		return nil
 	}

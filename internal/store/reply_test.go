@@ -32,13 +32,13 @@ func TestALongReplyIsWholeAndFound(t *testing.T) {
 		must(t, err)
 		found, err := s.Messages(types.MessageFilter{Search: "needle"})
 		must(t, err)
-		keyed, err := s.Keyed(m.From, m.Key)
+		keyed, err := s.MessagesByKey(m.From, m.Key)
 		must(t, err)
 		if len(found) != 1 || found[0].Reply != c.reply || one.Reply != c.reply || keyed[0].Reply != c.reply || parts() != c.parts {
 			t.Errorf("%.20q: %d found, %d of %d bytes, %d parts", c.reply, len(found), len(one.Reply), len(c.reply), parts())
 		}
 	}
-	if clipped, err := s.Messages(types.MessageFilter{Clip: 4}); err != nil || clipped[0].Reply != "ab a…" || listIDs(t, s, types.MessageFilter{Search: "thread"}) != "" {
+	if clipped, err := s.Messages(types.MessageFilter{TruncateAt: 4}); err != nil || clipped[0].Reply != "ab a…" || listIDs(t, s, types.MessageFilter{Search: "thread"}) != "" {
 		t.Errorf("clipped to %.20q, %v", clipped[0].Reply, err)
 	}
 	pruneAll(t, s, time.Now(), day, day)

@@ -30,7 +30,7 @@ func open(t *testing.T, path string) *Store {
 func tempPath(t *testing.T) string { return filepath.Join(t.TempDir(), "crux.db") }
 
 func message(seq int64, text string) *Message {
-	return &Message{Seq: seq, Message: types.Message{ID: ID(seq), Text: text, Status: types.StatusQueued}}
+	return &Message{Seq: seq, Message: types.Message{ID: MessageID(seq), Text: text, Status: types.StatusQueued}}
 }
 
 func add(t *testing.T, s *Store, messages ...*Message) {

@@ -23,74 +23,74 @@ type Progress struct {
 	// Step is what is being done now. It is stored before it is done, and is safe to do again.
 	Step string `json:"Step,omitempty"`
 	// StepCount counts the steps so far. It tells the current step's result from a stale one.
-	Steps int `json:"Steps,omitempty"`
+	StepCount int `json:"Steps,omitempty"`
 	// AgentRetries counts the retries that an agent, and not a person, has asked for.
-	Revivals int `json:"Revivals,omitempty"`
+	AgentRetries int `json:"Revivals,omitempty"`
 	// WaitUntil is when a step that had to wait is taken again.
-	Until time.Time `json:"Until,omitzero"`
+	WaitUntil time.Time `json:"Until,omitzero"`
 	// IsManualMerge means that the task was added under `merge: manual`. A reload does not change that.
-	Manual bool `json:"Manual,omitempty"`
+	IsManualMerge bool `json:"Manual,omitempty"`
 
 	// WorktreeSeq grows each time that a task takes an agent's worktree. Of an agent's tasks,
 	// the one with the highest had the worktree last.
-	Began int64 `json:"Began,omitempty"`
+	WorktreeSeq int64 `json:"Began,omitempty"`
 	// Node is the node that has that worktree, or "" for the hub.
 	Node string `json:"Node,omitempty"`
 	// NeedsBranch means that the task's branch has not been made yet.
-	Fresh bool `json:"Fresh,omitempty"`
+	NeedsBranch bool `json:"Fresh,omitempty"`
 	// IsWorkCollected means that the worktree which the task is leaving has no more of its work,
 	// except for the files in LeftBehind.
-	Collected bool            `json:"Collected,omitempty"`
-	Behind    []types.LeftOut `json:"Behind,omitempty"`
+	IsWorkCollected bool            `json:"Collected,omitempty"`
+	LeftBehind      []types.LeftOut `json:"Behind,omitempty"`
 	// NeedsBaseMerge means that the base is to be merged into the branch before the agent's next turn.
-	Update bool `json:"Update,omitempty"`
+	NeedsBaseMerge bool `json:"Update,omitempty"`
 	// ConflictFiles are the files of the task's last conflict with the base.
-	Contested []string `json:"Contested,omitempty"`
+	ConflictFiles []string `json:"Contested,omitempty"`
 
 	// NextPrompt is what to tell the agent next.
-	Next string `json:"Next,omitempty"`
+	NextPrompt string `json:"Next,omitempty"`
 	// AgentHasContext means that the agent's conversation already holds the task.
-	Knows bool `json:"Knows,omitempty"`
+	AgentHasContext bool `json:"Knows,omitempty"`
 	// NeedsTextResent has the task's text sent again, even if AgentHasContext.
-	Retell bool `json:"Retell,omitempty"`
+	NeedsTextResent bool `json:"Retell,omitempty"`
 	// LeftOutTurns counts the turns in which the agent was told of files that were left out of the commit.
-	Told int `json:"Told,omitempty"`
+	LeftOutTurns int `json:"Told,omitempty"`
 	// WasWorkDeleted means that the task's work was deleted, and the agent has not been told yet.
-	Anew bool `json:"Anew,omitempty"`
+	WasWorkDeleted bool `json:"Anew,omitempty"`
 
 	// AwaitedMessage is the id of the message whose end the task waits for.
-	Message string `json:"Message,omitempty"`
+	AwaitedMessage string `json:"Message,omitempty"`
 	// ReportedStatus, such as done or pass, and ReportedNote are what an agent has reported during that message.
-	Word string `json:"Word,omitempty"`
-	Note string `json:"Note,omitempty"`
+	ReportedStatus string `json:"Word,omitempty"`
+	ReportedNote   string `json:"Note,omitempty"`
 	// WasReminded means that the agent or the reviewer has been reminded once to report.
-	Reminded bool `json:"Reminded,omitempty"`
+	WasReminded bool `json:"Reminded,omitempty"`
 	// CommitMessage is the commit message that the agent has reported.
 	CommitMessage string `json:"CommitMessage,omitempty"`
 	// RejectedCommit is the last commit whose messages the repository's hook rejected.
-	Refused string `json:"Refused,omitempty"`
+	RejectedCommit string `json:"Refused,omitempty"`
 
 	// IsMergeRequested means that a person has asked for the merge.
-	Vouched bool `json:"Vouched,omitempty"`
+	IsMergeRequested bool `json:"Vouched,omitempty"`
 	// ShownTree is the git tree of the diff that a person saw last, before the task passed.
-	Shown string `json:"Shown,omitempty"`
+	ShownTree string `json:"Shown,omitempty"`
 	// ReviewNode is the node of the task's reviewer.
 	ReviewNode string `json:"ReviewNode,omitempty"`
 	// WasReviewerReset means that the reviewer was given a new conversation.
-	FreshReview bool `json:"FreshReview,omitempty"`
+	WasReviewerReset bool `json:"FreshReview,omitempty"`
 	// RequestedChanges is what the last review asked for.
-	Objections string `json:"Objections,omitempty"`
+	RequestedChanges string `json:"Objections,omitempty"`
 
 	// The task's change goes from StartCommit to HeadCommit, the one commit that passed the gates.
 	// HeadCommit is "" until one has.
-	Start string `json:"Start,omitempty"`
-	Head  string `json:"Head,omitempty"`
+	StartCommit string `json:"Start,omitempty"`
+	HeadCommit  string `json:"Head,omitempty"`
 	// SourceCommit is the commit of the branch from which HeadCommit was made.
-	Source string `json:"Source,omitempty"`
+	SourceCommit string `json:"Source,omitempty"`
 	// SettingsDigest is a hash of the settings, such as the gates, under which HeadCommit passed.
-	Checks string `json:"Checks,omitempty"`
+	SettingsDigest string `json:"Checks,omitempty"`
 	// MergeCommit is what HeadCommit becomes on the base.
-	Landing string `json:"Landing,omitempty"`
+	MergeCommit string `json:"Landing,omitempty"`
 }
 
 // Tasks returns every task, oldest first.

@@ -8,7 +8,7 @@ import (
 )
 
 // UsageEntry is the tokens that an agent has used of one model.
-type Use struct {
+type UsageEntry struct {
 	Agent, Role, Thread, Model string
 	types.Tokens
 }
@@ -27,7 +27,7 @@ const (
 // RecordUsage takes a conversation's running totals by model. It records for owner how much they
 // have grown since the last call, and returns those amounts. So the same totals given twice count
 // once, and the next call makes up for one that was lost.
-func (s *Store) Meter(owner Use, session string, totals map[string]types.Tokens, now time.Time) (recorded []Use, err error) {
+func (s *Store) RecordUsage(owner UsageEntry, session string, totals map[string]types.Tokens, now time.Time) (recorded []UsageEntry, err error) {
 	err = s.transact(func(tx *transaction) {
 		for model, total := range totals {
 			var previous types.Tokens
@@ -60,7 +60,7 @@ func (s *Store) Meter(owner Use, session string, totals map[string]types.Tokens,
 
 // TokensOverTime calls yield with the tokens that each agent has used in each step since a time,
 // oldest first. With a step of 0, it gives one sum for each agent.
-func (s *Store) Pace(since time.Time, step time.Duration, yield func(start time.Time, agent string, tokens int64)) error {
+func (s *Store) TokensOverTime(since time.Time, step time.Duration, yield func(start time.Time, agent string, tokens int64)) error {
 	const tokens = `sum(input + output + cache_read + cache_write)`
 	query := `SELECT coalesce(time / ?2 * ?2, 0) AS start, agent, ` + tokens + ` FROM (` + allUsage + `) GROUP BY start, agent`
 	args := []any{since.UnixMicro(), step.Microseconds()}
@@ -78,7 +78,7 @@ func (s *Store) Pace(since time.Time, step time.Duration, yield func(start time.
 }
 
 // UsageTotals returns the usage since a time, summed by agent and model only.
-func (s *Store) Totals(since time.Time) ([]Use, error) {
+func (s *Store) UsageTotals(since time.Time) ([]UsageEntry, error) {
 	if since.IsZero() {
 		return s.queryUsage(`SELECT agent, '', '', model, ` + tokenColumns + ` FROM agent_totals`)
 	}
@@ -86,7 +86,7 @@ func (s *Store) Totals(since time.Time) ([]Use, error) {
 }
 
 // Usage returns the usage since a time, by agent, role, thread and model, in the order of first use.
-func (s *Store) Uses(since time.Time) ([]Use, error) {
+func (s *Store) Usage(since time.Time) ([]UsageEntry, error) {
 	from := allUsage
 	if s.format < formatWithSums {
 		from = recentUsage
@@ -96,9 +96,9 @@ func (s *Store) Uses(since time.Time) ([]Use, error) {
 	return s.queryUsage(query, since.UnixMicro())
 }
 
-func (s *Store) queryUsage(query string, args ...any) (uses []Use, err error) {
+func (s *Store) queryUsage(query string, args ...any) (uses []UsageEntry, err error) {
 	err = s.forEachRow(query, args, func(rows *sql.Rows) error {
-		var use Use
+		var use UsageEntry
 		err := rows.Scan(&use.Agent, &use.Role, &use.Thread, &use.Model, &use.Input, &use.Output, &use.CacheRead, &use.CacheWrite)
 		uses = append(uses, use)
 		return err

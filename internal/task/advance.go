@@ -69,7 +69,9 @@ func (b *Board) assign(t *store.Task, unavailable map[string]*types.WaitsFor) {
 		b.move(t, stepCollecting, types.TaskWaiting, "its work is fetched from the worktree that "+t.Agent+" had")
 		return
 	}
-	isAvailable := func(m Member) bool { return m.isFree() && b.Held(m.Name) == nil && b.taskReviewedBy(m.Name) == nil }
+	isAvailable := func(m Member) bool {
+		return m.isFree() && b.TaskInWorktree(m.Name) == nil && b.taskReviewedBy(m.Name) == nil
+	}
 	if at := slices.IndexFunc(agents, isAvailable); at >= 0 {
 		b.startOn(t, agents[at])
 		return
@@ -78,7 +80,7 @@ func (b *Board) assign(t *store.Task, unavailable map[string]*types.WaitsFor) {
 	if len(agents) == 1 {
 		w.Text = "waits until " + agents[0].Name + " is free"
 	}
-	if !slices.ContainsFunc(agents, func(m Member) bool { return !m.Away }) {
+	if !slices.ContainsFunc(agents, func(m Member) bool { return !m.IsOffline }) {
 		w = offlineNodeWait(agents[0])
 	}
 	if isNew {
@@ -91,7 +93,7 @@ func (b *Board) assign(t *store.Task, unavailable map[string]*types.WaitsFor) {
 // have some of its work.
 func needsCollecting(t *store.Task, agent Member) bool {
 	p := t.Progress
-	return t.Branch != "" && !p.Fresh && !p.Collected && (agent.Name != t.Agent || agent.Node != p.Node)
+	return t.Branch != "" && !p.NeedsBranch && !p.IsWorkCollected && (agent.Name != t.Agent || agent.Node != p.Node)
 }
 
 // eligibleAgents returns the agents that may take a task, starting with the one that has gone longest without
@@ -104,7 +106,7 @@ func (b *Board) eligibleAgents(t *store.Task) []Member {
 	}
 	isIneligible := func(m Member) bool { return !canTakeTasksFor(m.AgentConfig, t.To) }
 	agents := slices.DeleteFunc(slices.Clone(b.team.Members()), isIneligible)
-	lastStart := func(m Member) int64 { return cmp.Or(b.lastInWorktree[m.Name], &store.Task{}).Progress.Began }
+	lastStart := func(m Member) int64 { return cmp.Or(b.lastInWorktree[m.Name], &store.Task{}).Progress.WorktreeSeq }
 	slices.SortStableFunc(agents, func(x, y Member) int { return cmp.Compare(lastStart(x), lastStart(y)) })
 	return agents
 }
@@ -116,10 +118,10 @@ func (b *Board) startOn(t *store.Task, agent Member) {
 		delete(b.lastInWorktree, t.Agent)
 	}
 	b.worktreeSeq++
-	p.Knows = p.Knows && b.lastInWorktree[agent.Name] == t && p.Node == agent.Node
-	p.Began = b.worktreeSeq
+	p.AgentHasContext = p.AgentHasContext && b.lastInWorktree[agent.Name] == t && p.Node == agent.Node
+	p.WorktreeSeq = b.worktreeSeq
 	p.Node = agent.Node
-	p.Collected = false
+	p.IsWorkCollected = false
 	t.Agent = agent.Name
 	b.lastInWorktree[agent.Name] = t
 	b.move(t, stepPreparing, types.TaskWorking, settingUpText)
@@ -136,19 +138,19 @@ func (b *Board) promptAgent(t *store.Task) {
 		b.move(t, stepQueued, types.TaskWaiting, "")
 		return
 	}
-	needsNewConversation := !p.Knows && !agent.KeepContext
-	if b.taskReviewedBy(t.Agent) != nil || needsNewConversation && !agent.Idle {
+	needsNewConversation := !p.AgentHasContext && !agent.KeepContext
+	if b.taskReviewedBy(t.Agent) != nil || needsNewConversation && !agent.IsIdle {
 		return
 	}
 	if needsNewConversation {
-		b.team.Forget(t.Agent)
+		b.team.ResetConversation(t.Agent)
 	}
 	if b.sendMessage(t, t.Agent, taskPrompt(t, agent)) {
-		p.Knows = true
-		p.Retell = false
-		p.Anew = false
-		p.Next = ""
-		p.Reminded = false
+		p.AgentHasContext = true
+		p.NeedsTextResent = false
+		p.WasWorkDeleted = false
+		p.NextPrompt = ""
+		p.WasReminded = false
 		b.move(t, stepInTurn, types.TaskWorking, "")
 	}
 }
@@ -161,10 +163,10 @@ func (b *Board) sendMessage(t *store.Task, to, text string) bool {
 		return false
 	}
 	t.Thread = m.Thread
-	t.Progress.Message = m.ID
-	t.Progress.Word = ""
-	t.Progress.Note = ""
-	b.team.Keep(t)
+	t.Progress.AwaitedMessage = m.ID
+	t.Progress.ReportedStatus = ""
+	t.Progress.ReportedNote = ""
+	b.team.Save(t)
 	return true
 }
 
@@ -174,11 +176,11 @@ func (b *Board) advanceTurn(t *store.Task) {
 	agent, isMember := b.findMember(t.Agent)
 	var m types.Message
 	var hasEnded bool
-	if p.Message != "" {
-		m, hasEnded = b.team.Ended(p.Message)
+	if p.AwaitedMessage != "" {
+		m, hasEnded = b.team.EndedMessage(p.AwaitedMessage)
 	} else { // a person typed the turn, so it has no message
 		m.Status = types.StatusDone
-		hasEnded = !isMember || agent.Idle
+		hasEnded = !isMember || agent.IsIdle
 	}
 	hasLeftNode := p.Node != "" && (!isMember || agent.Node != p.Node)
 	switch {
@@ -196,38 +198,38 @@ func (b *Board) advanceTurn(t *store.Task) {
 func (b *Board) handleTurnEnd(t *store.Task, m types.Message) {
 	p := &t.Progress
 	reply := strings.TrimSpace(m.Reply)
-	if !p.Reminded || p.Note != "" { // the reply to a reminder is no summary
-		t.Summary = types.Truncate(cmp.Or(p.Note, reply), maxNoteBytes)
+	if !p.WasReminded || p.ReportedNote != "" { // the reply to a reminder is no summary
+		t.Summary = types.Truncate(cmp.Or(p.ReportedNote, reply), maxNoteBytes)
 	}
 	switch {
 	case m.Status == types.StatusCancelled:
-		p.Retell = true
+		p.NeedsTextResent = true
 		b.askPerson(t, "its message "+m.ID+" was cancelled", mergeOrRetryAdvice(t), "")
 		return
 	case m.Status != types.StatusDone:
-		p.Retell = true // the message may not have arrived, or the conversation may have ended with it
+		p.NeedsTextResent = true // the message may not have arrived, or the conversation may have ended with it
 		b.fail(t, fmt.Sprintf("its message %s ended as %s: %s", m.ID, m.Status, m.Error))
 		return
-	case p.Word != "": // the agent has reported during the turn
+	case p.ReportedStatus != "": // the agent has reported during the turn
 	case isQuestion(m.Reply):
-		p.Word = reportNeedsInput
+		p.ReportedStatus = reportNeedsInput
 		t.Summary = types.Truncate(reply, maxNoteBytes)
 	case !b.team.HasTools(t.Agent):
-		p.Word = reportDone
-	case !p.Reminded:
-		p.Reminded = true
+		p.ReportedStatus = reportDone
+	case !p.WasReminded:
+		p.WasReminded = true
 		b.sendMessage(t, t.Agent, reportReminder)
 		return
 	default:
-		p.Word = reportNone
+		p.ReportedStatus = reportNone
 	}
 	b.move(t, stepChecking, types.TaskChecking, "")
 }
 
 // markPassed handles a task that has passed its gates and its review.
 func (b *Board) markPassed(t *store.Task) {
-	isAutomatic := b.Work.AutoMerge && !t.Progress.Manual
-	if isAutomatic || t.Progress.Vouched {
+	isAutomatic := b.Work.AutoMerge && !t.Progress.IsManualMerge
+	if isAutomatic || t.Progress.IsMergeRequested {
 		b.queueMerge(t)
 	} else {
 		b.stopForManualMerge(t)

@@ -23,14 +23,14 @@ const (
 // ends. current is the message of that turn, if it has one.
 func (b *Board) Report(agent string, current types.Message, report types.TaskReport) (*store.Task, error) {
 	var t *store.Task
-	switch report.Word {
+	switch report.Status {
 	case reportDone, reportNeedsInput:
 		t = b.lastInWorktree[agent]
 		// A person may have answered the task's question in the pane.
-		if t != nil && t.Status == types.TaskNeedsInput && report.Word == reportDone {
-			t.Progress.Message = current.ID
-			t.Progress.Head = ""
-			t.Progress.Vouched = false
+		if t != nil && t.Status == types.TaskNeedsInput && report.Status == reportDone {
+			t.Progress.AwaitedMessage = current.ID
+			t.Progress.HeadCommit = ""
+			t.Progress.IsMergeRequested = false
 			b.move(t, stepInTurn, types.TaskWorking, "")
 		}
 		if t == nil || t.Progress.Step != stepInTurn {
@@ -48,11 +48,11 @@ func (b *Board) Report(agent string, current types.Message, report types.TaskRep
 		t = b.open[at]
 	default:
 		return nil, types.Invalidf("%q is no report; use done or needs_input for your own task, and pass or changes for a review",
-			report.Word)
+			report.Status)
 	}
-	t.Progress.Word = report.Word
-	t.Progress.Note = types.Truncate(report.Note, maxNoteBytes)
-	b.team.Keep(t)
+	t.Progress.ReportedStatus = report.Status
+	t.Progress.ReportedNote = types.Truncate(report.Note, maxNoteBytes)
+	b.team.Save(t)
 	return t, nil
 }
 

@@ -40,9 +40,9 @@ func NewBoard(tasks []*store.Task, team Team, now func() time.Time) *Board {
 		}
 		upgrade(t)
 		last := b.lastInWorktree[t.Agent]
-		if t.Progress.Began > 0 && (last == nil || last.Progress.Began < t.Progress.Began) {
+		if t.Progress.WorktreeSeq > 0 && (last == nil || last.Progress.WorktreeSeq < t.Progress.WorktreeSeq) {
 			b.lastInWorktree[t.Agent] = t
-			b.worktreeSeq = max(b.worktreeSeq, t.Progress.Began)
+			b.worktreeSeq = max(b.worktreeSeq, t.Progress.WorktreeSeq)
 		}
 	}
 	return b
@@ -64,13 +64,13 @@ func (b *Board) All() iter.Seq[*store.Task] { return slices.Values(b.tasks) }
 func (b *Board) HasOpen() bool { return len(b.open) > 0 }
 
 // IsBusy reports whether any task that has left the queue can move without a person.
-func (b *Board) Busy() bool {
+func (b *Board) IsBusy() bool {
 	return slices.ContainsFunc(b.open, func(t *store.Task) bool { return t.Progress.Step != stepQueued && !t.NeedsPerson })
 }
 
 // TaskInWorktree returns the task that still needs an agent's worktree, or nil. A task that is being merged
 // counts unless it has to wait: such a merge is quick, and the next task then starts from the new base.
-func (b *Board) Held(agent string) *store.Task {
+func (b *Board) TaskInWorktree(agent string) *store.Task {
 	t := b.lastInWorktree[agent]
 	if t == nil || t.Merging && t.WaitsFor != nil {
 		return nil
@@ -84,9 +84,9 @@ func (b *Board) Held(agent string) *store.Task {
 
 // ReservedReason says what crux is doing in an agent's worktree, during which the agent must get no message.
 // It returns "" if crux is not using the worktree.
-func (b *Board) Reserved(agent string) string {
-	t := b.Held(agent)
-	if t == nil || !t.Progress.Until.IsZero() {
+func (b *Board) ReservedReason(agent string) string {
+	t := b.TaskInWorktree(agent)
+	if t == nil || !t.Progress.WaitUntil.IsZero() {
 		return ""
 	}
 	switch t.Progress.Step {
@@ -108,8 +108,8 @@ func (b *Board) move(t *store.Task, step string, status types.TaskStatus, detail
 	}
 	hasNewStatus := t.Status != status
 	t.Progress.Step = step
-	t.Progress.Steps++
-	t.Progress.Until = time.Time{}
+	t.Progress.StepCount++
+	t.Progress.WaitUntil = time.Time{}
 	t.Status = status
 	t.WaitsFor = nil
 	t.NeedsPerson = false
@@ -131,7 +131,7 @@ func (b *Board) move(t *store.Task, step string, status types.TaskStatus, detail
 func (b *Board) setDetail(t *store.Task, detail string) {
 	t.Detail = detail
 	b.changes++
-	b.team.Keep(t)
+	b.team.Save(t)
 }
 
 // announce logs a notice about a task, unless it was merged. If an agent added the task, it tells that agent.
@@ -147,7 +147,7 @@ func (b *Board) announce(t *store.Task) {
 	}
 	creator, isMember := b.findMember(t.From)
 	wasDelegated := t.Agent != "" && t.Agent != t.From
-	if isMember && !creator.Interpreter && wasDelegated {
+	if isMember && !creator.IsInterpreter && wasDelegated {
 		// If this fails, the agent can still look the task up.
 		_, _ = b.team.Send(t.Agent, t.From, "crux adds: this is news of your "+text, t.Thread)
 	}

@@ -69,7 +69,7 @@ func TestAnAgentWithToolsHasToReport(t *testing.T) {
 	h.wantStatuses("needs_input!")
 
 	for _, want := range []string{"working", "needs_input!"} {
-		if _, err := h.Report("a", types.Message{}, types.TaskReport{Word: reportDone}); err != nil {
+		if _, err := h.Report("a", types.Message{}, types.TaskReport{Status: reportDone}); err != nil {
 			t.Fatal(err)
 		}
 		h.advanceAndReload()
@@ -78,7 +78,7 @@ func TestAnAgentWithToolsHasToReport(t *testing.T) {
 		}
 		h.finishJob("x", stepChecking, passedCheck)
 		h.finishJob("x", stepCheckingOut, Result{diff: "+line"})
-		if _, err := h.Report("a", types.Message{}, types.TaskReport{Word: reportPass}); err == nil {
+		if _, err := h.Report("a", types.Message{}, types.TaskReport{Status: reportPass}); err == nil {
 			t.Fatal("the author passed its own work")
 		}
 		h.reply("x", "b", "+line", "rename it\n**changes**")

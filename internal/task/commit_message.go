@@ -17,11 +17,11 @@ func trailers(t store.Task) []string { return []string{taskTrailer + t.ID, "Crux
 // commitMessage returns the message that the agent has reported. Failing that, it returns agentMessage, which
 // comes from the agent's own commits, and failing that the task's text.
 func commitMessage(t store.Task, agentMessage string) string {
-	message := strings.TrimSpace(types.Printable(cmp.Or(t.Progress.CommitMessage, agentMessage)))
+	message := strings.TrimSpace(types.StripControls(cmp.Or(t.Progress.CommitMessage, agentMessage)))
 	if message != "" {
 		return message
 	}
-	text := types.Printable(strings.TrimSpace(t.Text))
+	text := types.StripControls(strings.TrimSpace(t.Text))
 	subject, body, _ := strings.Cut(text, "\n")
 	if short := types.Truncate(subject, 72); short != subject {
 		subject = short

@@ -74,7 +74,7 @@ func (b *Board) markStranded() {
 	isBlocking = func(id string) bool {
 		t := b.byID[id]
 		if t.Progress.Step != stepQueued {
-			return t.Status.Lost()
+			return t.Status.HasEndedUnmerged()
 		}
 		if seen[t.Progress.Seq] {
 			return t.Stranded

@@ -25,7 +25,7 @@ type countingTeam struct {
 	calls int
 }
 
-func (c *countingTeam) Keep(*store.Task) { c.calls++ }
+func (c *countingTeam) Save(*store.Task) { c.calls++ }
 
 func (c *countingTeam) Members() []Member {
 	c.calls++

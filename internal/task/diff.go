@@ -13,12 +13,12 @@ import (
 func Diff(ctx context.Context, repo *worktree.Repo, peer Peer, t store.Task) (worktree.Patch, error) {
 	if t.Commit != "" {
 		// If the base already had the change, the commit is not this task's, and the diff is empty.
-		diff, err := repo.Show(ctx, t.Commit, taskTrailer+t.ID)
+		diff, err := repo.ShowCommit(ctx, t.Commit, taskTrailer+t.ID)
 		if err != nil || diff != "" {
 			return worktree.Patch{Text: []byte(diff)}, err
 		}
 	}
-	if t.Branch == "" || t.Progress.Fresh {
+	if t.Branch == "" || t.Progress.NeedsBranch {
 		return worktree.Patch{}, nil
 	}
 	tip, err := repo.Tip(ctx, t.Branch)
@@ -26,17 +26,17 @@ func Diff(ctx context.Context, repo *worktree.Repo, peer Peer, t store.Task) (wo
 		return worktree.Patch{}, err
 	}
 	p := t.Progress
-	hasLaterCommits := tip != "" && tip != p.Source && t.Commit == ""
+	hasLaterCommits := tip != "" && tip != p.SourceCommit && t.Commit == ""
 	var change worktree.Change
 	switch {
-	case p.Head == "":
+	case p.HeadCommit == "":
 		if patch := diffOnNode(ctx, peer, t, tip); patch != nil {
 			return *patch, nil
 		}
 		change, err = repo.Preview(ctx, worktreeTask(t), t.Base)
-	case hasLaterCommits && (p.Step == stepNone || p.Vouched):
+	case hasLaterCommits && (p.Step == stepNone || p.IsMergeRequested):
 		// A person has committed on the branch since it passed, and their merge takes that too.
-		var described worktree.Described
+		var described worktree.ChangeInfo
 		described, err = repo.Describe(ctx, worktreeTask(t), tip, config.Work{Base: t.Base})
 		change = described.Change
 	default:
@@ -67,9 +67,9 @@ func diffOnNode(ctx context.Context, peer Peer, t store.Task, tip string) *workt
 
 // SetShownTree records the git tree that a person has seen in the diff of a task that has not passed yet.
 // Its agent can still change the files, and `crux task merge` must merge only what was shown.
-func (b *Board) Shown(t *store.Task, tree string) {
-	if t.Progress.Head == "" && t.Progress.Shown != tree {
-		t.Progress.Shown = tree
-		b.team.Keep(t)
+func (b *Board) SetShownTree(t *store.Task, tree string) {
+	if t.Progress.HeadCommit == "" && t.Progress.ShownTree != tree {
+		t.Progress.ShownTree = tree
+		b.team.Save(t)
 	}
 }

@@ -32,7 +32,7 @@ func newHarness(t *testing.T, work config.Work, plan ...types.PlannedTask) *harn
 	t.Helper()
 	h := &harness{T: t, clock: time.Unix(1_800_000_000, 0)}
 	for _, name := range []string{"a", "b"} {
-		h.members = append(h.members, Member{AgentConfig: types.AgentConfig{Name: name, Role: "dev", Worktree: true}, Idle: true})
+		h.members = append(h.members, Member{AgentConfig: types.AgentConfig{Name: name, Role: "dev", Worktree: true}, IsIdle: true})
 	}
 	h.Board = NewBoard(nil, h, func() time.Time { return h.clock })
 	h.Work = work
@@ -55,15 +55,15 @@ func planned(id string, after ...string) types.PlannedTask {
 }
 
 var (
-	failedCheck = Result{check: &checkResult{Checked: worktree.Checked{Failure: &worktree.Failure{Gate: "test", Output: "boom"}}}}
-	passedCheck = Result{check: &checkResult{Checked: worktree.Checked{Change: worktree.Change{Start: "start", Head: "head"}}, source: "source", hasPassed: true}}
+	failedCheck = Result{check: &checkResult{CheckResult: worktree.CheckResult{Failure: &worktree.Failure{Gate: "test", Output: "boom"}}}}
+	passedCheck = Result{check: &checkResult{CheckResult: worktree.CheckResult{Change: worktree.Change{Start: "start", Head: "head"}}, source: "source", hasPassed: true}}
 )
 
 func (h *harness) Members() []Member { return h.members }
 
-func (h *harness) Cancel(string) {}
+func (h *harness) CancelMessage(string) {}
 
-func (h *harness) Forget(agent string) { h.resetAgents = append(h.resetAgents, agent) }
+func (h *harness) ResetConversation(agent string) { h.resetAgents = append(h.resetAgents, agent) }
 
 func (h *harness) HasTools(string) bool { return h.hasTools }
 
@@ -73,7 +73,7 @@ func (h *harness) Log(event types.Event) {
 	}
 }
 
-func (h *harness) Keep(t *store.Task) {
+func (h *harness) Save(t *store.Task) {
 	if !slices.Contains(h.stored, t) {
 		h.stored = append(h.stored, t)
 	}
@@ -85,9 +85,9 @@ func (h *harness) Send(from, to, text, _ string) (types.Message, error) {
 	return *m, nil
 }
 
-func (h *harness) Ended(id string) (types.Message, bool) {
+func (h *harness) EndedMessage(id string) (types.Message, bool) {
 	m := h.messages[slices.IndexFunc(h.messages, func(m *types.Message) bool { return m.ID == id })]
-	return *m, !m.Status.Open()
+	return *m, !m.Status.IsOpen()
 }
 
 func (h *harness) advanceAndReload() {
@@ -123,8 +123,8 @@ func (h *harness) finishJob(id, step string, result Result) {
 // reply ends the message that a task waits for, which must be for agent and contain part.
 func (h *harness) reply(id, agent, part, reply string) {
 	h.Helper()
-	m := h.messages[slices.IndexFunc(h.messages, func(m *types.Message) bool { return m.ID == h.byID[id].Progress.Message })]
-	if m.Agent != agent || !strings.Contains(m.Text, part) || !m.Status.Open() {
+	m := h.messages[slices.IndexFunc(h.messages, func(m *types.Message) bool { return m.ID == h.byID[id].Progress.AwaitedMessage })]
+	if m.Agent != agent || !strings.Contains(m.Text, part) || !m.Status.IsOpen() {
 		h.Fatalf("want %q for %s, got %+v", part, agent, m)
 	}
 	m.Status = types.StatusDone
@@ -152,7 +152,7 @@ func (h *harness) passMergeGates(id, commit string) {
 
 func (h *harness) wantReviewFolder(agent, want string) {
 	h.Helper()
-	if got := h.InReviewFolder(agent); got != want {
+	if got := h.ReviewFolderTask(agent); got != want {
 		h.Fatalf("%s is in the folder of %q, want %q", agent, got, want)
 	}
 }

@@ -16,7 +16,7 @@ import (
 // Job is a step that needs git or a gate, and so runs outside the supervisor's loop.
 type Job struct {
 	// Resource names what the job needs for itself. Only one job for each resource runs at a time.
-	Place string
+	Resource string
 	// task is a copy, from the moment at which the job was handed out.
 	task store.Task
 	work config.Work
@@ -30,24 +30,24 @@ type Job struct {
 const maxLeftOutTurns = 2
 
 // pendingCommitPrompt returns what the agent must be told about its commit before the gates run, or "".
-func (j Job) pendingCommitPrompt(committed worktree.Sealed) string {
+func (j Job) pendingCommitPrompt(committed worktree.CommitResult) string {
 	p := j.task.Progress
-	if j.isInterpreter || p.Vouched || p.Told >= maxLeftOutTurns {
+	if j.isInterpreter || p.IsMergeRequested || p.LeftOutTurns >= maxLeftOutTurns {
 		return ""
 	}
-	leftOut := slices.Clone(p.Behind)
+	leftOut := slices.Clone(p.LeftBehind)
 	for _, left := range committed.LeftOut {
-		if left.Tell {
+		if left.ShouldTellAgent {
 			leftOut = append(leftOut, left.LeftOut)
 		}
 	}
-	wasTold := func(left types.LeftOut) bool { return p.Told > 0 && slices.Contains(j.task.LeftOut, left) }
+	wasTold := func(left types.LeftOut) bool { return p.LeftOutTurns > 0 && slices.Contains(j.task.LeftOut, left) }
 	return leftOutPrompt(slices.DeleteFunc(leftOut, wasTold), committed.Rejoined)
 }
 
 // IsSameStep reports whether two jobs are the same step of the same task.
-func (j Job) Same(other Job) bool {
-	return j.task.ID == other.task.ID && j.task.Progress.Steps == other.task.Progress.Steps
+func (j Job) IsSameStep(other Job) bool {
+	return j.task.ID == other.task.ID && j.task.Progress.StepCount == other.task.Progress.StepCount
 }
 
 // Result is what a Job returns. Which fields are set depends on the job's step.
@@ -62,10 +62,10 @@ type Result struct {
 
 	// branch is the name for a task that has no branch yet.
 	branch   string
-	prepared worktree.Begun
+	prepared worktree.BeginResult
 	// wasWorkDeleted is true if the task's branch was deleted, with the work of its earlier turns.
 	wasWorkDeleted bool
-	committed      worktree.Sealed
+	committed      worktree.CommitResult
 	// check is nil unless the job has checked the task's own change.
 	check *checkResult
 	// diff is the change to review. dir is where its commit is checked out, or "".
@@ -77,7 +77,7 @@ type Result struct {
 
 // checkResult is the result of checking a task's change.
 type checkResult struct {
-	worktree.Checked
+	worktree.CheckResult
 	// source is the commit of the task's branch that was checked.
 	source string
 	// conflicts has the files with conflict markers, and absoluteLinks the symlinks to absolute paths.
@@ -104,20 +104,20 @@ func (b *Board) Jobs() (jobs []Job) {
 		job.work.Base = t.Base
 		switch t.Progress.Step {
 		case stepPreparing, stepChecking:
-			job.Place = "agent " + t.Agent
+			job.Resource = "agent " + t.Agent
 			job.isInterpreter = b.isInterpreter(t.Agent)
 		case stepCheckingOut:
 			reviewer, _ := b.findMember(t.Reviewer)
-			job.Place = "review " + t.Reviewer
+			job.Resource = "review " + t.Reviewer
 			job.isDiffOnly = reviewer.Node != "" && !reviewer.Worktree
 		case stepTryingMerge:
 			if !isBaseMoving {
-				job.Place = "merge"
+				job.Resource = "merge"
 			}
 		case stepCollecting, stepSigning, stepLanding:
-			job.Place = "task " + t.ID
+			job.Resource = "task " + t.ID
 		}
-		if job.Place != "" && t.Progress.Until.IsZero() {
+		if job.Resource != "" && t.Progress.WaitUntil.IsZero() {
 			jobs = append(jobs, job)
 		}
 	}
@@ -144,10 +144,10 @@ func (j Job) runStep(ctx context.Context, repo *worktree.Repo, ws workspace, rep
 	p := t.Progress
 	switch p.Step {
 	case stepCollecting:
-		r.committed, err = ws.Seal(ctx, worktreeTask(t), true, j.work)
+		r.committed, err = ws.CommitWork(ctx, worktreeTask(t), true, j.work)
 	case stepPreparing:
 		if t.Branch == "" {
-			r.branch, err = repo.NewBranch(ctx, t.Agent, t.ID)
+			r.branch, err = repo.NewBranchName(ctx, t.Agent, t.ID)
 		} else {
 			err = j.prepareWorktree(ctx, repo, ws, r)
 		}
@@ -158,16 +158,16 @@ func (j Job) runStep(ctx context.Context, repo *worktree.Repo, ws workspace, rep
 	case stepTryingMerge:
 		err = j.tryMerge(ctx, repo, reportWait, r)
 	case stepSigning:
-		r.candidate.Commit, err = repo.Sign(ctx, t.Base, p.Landing)
+		r.candidate.Commit, err = repo.Sign(ctx, t.Base, p.MergeCommit)
 	case stepLanding:
 		// git must not be interrupted in the user's checkout.
-		err = repo.Land(context.WithoutCancel(ctx), t.Base, p.Landing, t.Branch, cmp.Or(p.Source, p.Head))
+		err = repo.Land(context.WithoutCancel(ctx), t.Base, p.MergeCommit, t.Branch, cmp.Or(p.SourceCommit, p.HeadCommit))
 	}
 	return err
 }
 
 func worktreeTask(t store.Task) worktree.Task {
-	return worktree.Task{ID: t.ID, Agent: t.Agent, Branch: t.Branch, Start: t.Progress.Start}
+	return worktree.Task{ID: t.ID, Agent: t.Agent, Branch: t.Branch, Start: t.Progress.StartCommit}
 }
 
 func (j Job) prepareWorktree(ctx context.Context, repo *worktree.Repo, ws workspace, r *Result) error {
@@ -178,26 +178,26 @@ func (j Job) prepareWorktree(ctx context.Context, repo *worktree.Repo, ws worksp
 	}
 	r.prepared, err = ws.Begin(ctx, worktreeTask(t), beginMode(t.Progress), j.work)
 	isEmpty := r.prepared.Before == "" || r.prepared.Before == r.prepared.Start
-	r.wasWorkDeleted = tip == "" && isEmpty && t.Progress.Message != ""
+	r.wasWorkDeleted = tip == "" && isEmpty && t.Progress.AwaitedMessage != ""
 	return err
 }
 
-func beginMode(p store.Progress) worktree.Opening {
+func beginMode(p store.Progress) worktree.BeginMode {
 	switch {
-	case p.Fresh:
-		return worktree.Fresh
-	case p.Update:
-		return worktree.Updated
+	case p.NeedsBranch:
+		return worktree.ResetBranch
+	case p.NeedsBaseMerge:
+		return worktree.UpdateBranch
 	}
-	return worktree.AsItIs
+	return worktree.KeepBranch
 }
 
 // commitAndCheck commits the agent's work and, if the agent has reported done, checks it. Unless the work
 // passes, the worktree stays on the task's branch.
 func (j Job) commitAndCheck(ctx context.Context, repo *worktree.Repo, ws workspace, r *Result) (err error) {
 	task := worktreeTask(j.task)
-	isDone := j.task.Progress.Word == reportDone
-	r.committed, err = ws.Seal(ctx, task, isDone, j.work)
+	isDone := j.task.Progress.ReportedStatus == reportDone
+	r.committed, err = ws.CommitWork(ctx, task, isDone, j.work)
 	if err != nil || !isDone {
 		return err
 	}
@@ -205,7 +205,7 @@ func (j Job) commitAndCheck(ctx context.Context, repo *worktree.Repo, ws workspa
 	if r.committed.Head == "" {
 		return fmt.Errorf("its branch %s has been deleted", task.Branch)
 	}
-	dropped, err := repo.Yielded(ctx, r.committed.Change, j.task.Progress.Contested)
+	dropped, err := repo.DroppedInConflicts(ctx, r.committed.Change, j.task.Progress.ConflictFiles)
 	r.committed.LeftOut = append(r.committed.LeftOut, dropped...)
 	if err == nil && blockingPaths(r.committed.LeftOut) == nil && j.pendingCommitPrompt(r.committed) == "" {
 		r.check, err = j.checkChange(ctx, repo, task, r.committed.Head)
@@ -213,7 +213,7 @@ func (j Job) commitAndCheck(ctx context.Context, repo *worktree.Repo, ws workspa
 	if err == nil && r.check != nil && r.check.hasPassed {
 		return nil
 	}
-	_, restoreErr := ws.Seal(ctx, task, false, j.work) // back onto the task's branch
+	_, restoreErr := ws.CommitWork(ctx, task, false, j.work) // back onto the task's branch
 	return cmp.Or(err, restoreErr)
 }
 
@@ -226,26 +226,26 @@ func (j Job) checkChange(ctx context.Context, repo *worktree.Repo, task worktree
 	p := j.task.Progress
 	c := &checkResult{source: source, conflicts: described.Conflicts, absoluteLinks: described.Links}
 	c.Change = described.Change
-	c.Empty = described.Empty
-	c.differsFromShown = p.Vouched && p.Shown != "" && p.Shown != described.Tree
-	if p.Head != "" && p.Source == "" { // it passed under an earlier release, which left no files out
-		c.unwanted, err = repo.Unwanted(ctx, described.Change)
+	c.IsEmpty = described.IsEmpty
+	c.differsFromShown = p.IsMergeRequested && p.ShownTree != "" && p.ShownTree != described.Tree
+	if p.HeadCommit != "" && p.SourceCommit == "" { // it passed under an earlier release, which left no files out
+		c.unwanted, err = repo.UnwantedFiles(ctx, described.Change)
 	}
 	hasBadFiles := len(c.conflicts)+len(c.absoluteLinks)+len(c.unwanted) > 0
-	if err != nil || c.Empty || c.differsFromShown || hasBadFiles {
+	if err != nil || c.IsEmpty || c.differsFromShown || hasBadFiles {
 		return c, err
 	}
 	var agentMessage string
-	if p.Head != "" && p.Source != "" { // it has passed before, so any later commits are a person's
-		agentMessage, err = repo.Message(ctx, p.Head)
+	if p.HeadCommit != "" && p.SourceCommit != "" { // it has passed before, so any later commits are a person's
+		agentMessage, err = repo.CommitMessage(ctx, p.HeadCommit)
 	} else {
-		agentMessage, err = repo.AgentsMessage(ctx, described.Change, j.work.Base, p.Refused)
+		agentMessage, err = repo.AgentCommitMessage(ctx, described.Change, j.work.Base, p.RejectedCommit)
 	}
 	if err != nil {
 		return nil, err
 	}
-	c.Checked, err = repo.Check(ctx, task, described.Change, commitMessage(j.task, agentMessage), trailers(j.task), j.work)
-	c.hasPassed = err == nil && c.Failure == nil && !c.Empty
+	c.CheckResult, err = repo.Check(ctx, task, described.Change, commitMessage(j.task, agentMessage), trailers(j.task), j.work)
+	c.hasPassed = err == nil && c.Failure == nil && !c.IsEmpty
 	return c, err
 }
 
@@ -274,10 +274,10 @@ func (j Job) checkOutForReview(ctx context.Context, repo *worktree.Repo, ws work
 // recordedChange returns the change that has passed. An earlier release stored no start for it, so such a
 // change starts where its head left the base.
 func recordedChange(ctx context.Context, repo *worktree.Repo, t store.Task) (worktree.Change, error) {
-	if t.Progress.Source != "" {
-		return worktree.Change{Start: t.Progress.Start, Head: t.Progress.Head}, nil
+	if t.Progress.SourceCommit != "" {
+		return worktree.Change{Start: t.Progress.StartCommit, Head: t.Progress.HeadCommit}, nil
 	}
-	described, err := repo.Describe(ctx, worktreeTask(t), t.Progress.Head, config.Work{Base: t.Base})
+	described, err := repo.Describe(ctx, worktreeTask(t), t.Progress.HeadCommit, config.Work{Base: t.Base})
 	return described.Change, err
 }
 
@@ -286,16 +286,16 @@ func recordedChange(ctx context.Context, repo *worktree.Repo, t store.Task) (wor
 func (j Job) tryMerge(ctx context.Context, repo *worktree.Repo, reportWait waitFunc, r *Result) (err error) {
 	t := j.task
 	p := t.Progress
-	change := worktree.Change{Start: p.Start, Head: p.Head}
-	source := cmp.Or(p.Source, p.Head)
-	if p.Vouched { // a person's merge takes the whole branch, with any commits of their own
+	change := worktree.Change{Start: p.StartCommit, Head: p.HeadCommit}
+	source := cmp.Or(p.SourceCommit, p.HeadCommit)
+	if p.IsMergeRequested { // a person's merge takes the whole branch, with any commits of their own
 		tip, err := repo.Tip(ctx, t.Branch)
 		if err != nil {
 			return err
 		}
 		source = cmp.Or(tip, source)
 	}
-	if source != p.Source || p.Checks != settingsDigest(j.work) {
+	if source != p.SourceCommit || p.SettingsDigest != settingsDigest(j.work) {
 		reportWait(mergeQueueWait())
 		r.check, err = j.checkChange(ctx, repo, worktreeTask(t), source)
 		if err != nil || !r.check.hasPassed {
@@ -303,11 +303,11 @@ func (j Job) tryMerge(ctx context.Context, repo *worktree.Repo, reportWait waitF
 		}
 		change = r.check.Change
 	}
-	r.candidate, err = repo.Propose(ctx, change, t.Base)
-	if err != nil || !r.candidate.Untried {
+	r.candidate, err = repo.MakeCandidate(ctx, change, t.Base)
+	if err != nil || !r.candidate.NeedsGates {
 		return err
 	}
 	reportWait(mergeQueueWait())
-	r.failure, err = repo.Gate(ctx, worktreeTask(t), r.candidate.Commit, j.work)
+	r.failure, err = repo.RunGates(ctx, worktreeTask(t), r.candidate.Commit, j.work)
 	return err
 }

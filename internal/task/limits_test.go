@@ -11,7 +11,7 @@ import (
 )
 
 func TestLimits(t *testing.T) {
-	if !limittest.Capped(t, 128) {
+	if !limittest.RunCapped(t, 128) {
 		return
 	}
 	check := func(id, text string) error {

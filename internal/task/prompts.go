@@ -30,12 +30,12 @@ const verdictReminder = "crux adds: you gave a pass, and your answer can also be
 func taskPrompt(t *store.Task, agent Member) string {
 	var parts []string
 	p := t.Progress
-	hasContext := p.Knows && !p.Retell && !p.Anew
-	next := p.Next
+	hasContext := p.AgentHasContext && !p.NeedsTextResent && !p.WasWorkDeleted
+	next := p.NextPrompt
 	problem, isFromCrux := strings.CutPrefix(next, "crux adds: ")
-	if isFromCrux && agent.Plain {
+	if isFromCrux && agent.IsRegexPlugin {
 		switch {
-		case p.Anew || agent.Interpreter:
+		case p.WasWorkDeleted || agent.IsInterpreter:
 			return t.Text
 		case !hasContext: // quote the task, since on a line of its own it would be done a second time
 			quoted := strconv.Quote(types.Truncate(t.Text, 150))
@@ -43,7 +43,7 @@ func taskPrompt(t *store.Task, agent Member) string {
 		}
 		return joinLines(next)
 	}
-	if !agent.Plain && !hasContext {
+	if !agent.IsRegexPlugin && !hasContext {
 		parts = append(parts, fmt.Sprintf("crux adds: this is task %s. "+
 			"Your working folder is a git worktree of your own, on the branch %s; stay in both. "+
 			"crux commits what you leave uncommitted, runs the project's checks, and merges. If you have crux's tool report_task, "+
@@ -54,8 +54,8 @@ func taskPrompt(t *store.Task, agent Member) string {
 		parts = append(parts, t.Text)
 	}
 	switch {
-	case hasContext || agent.Plain:
-	case p.Anew:
+	case hasContext || agent.IsRegexPlugin:
+	case p.WasWorkDeleted:
 		parts = append(parts, "crux adds: the earlier work on this was deleted, so do all of it anew.")
 	case next != "":
 		parts = append(parts, "crux adds: work on this has begun, and is in your folder. The latest on it:")
@@ -80,14 +80,14 @@ func joinLines(text string) string {
 func reviewPrompt(t *store.Task, reviewer Member, dir, diff string) string {
 	instructions := "Change nothing. End your answer with a line that holds only your verdict, the word pass or the word changes; " +
 		"above it, say what must change."
-	if !reviewer.Plain {
+	if !reviewer.IsRegexPlugin {
 		instructions += " If you have crux's tool report_task, give the verdict there too."
 	}
 	if dir != "" {
 		instructions += "\nIts commit is checked out in " + dir
 	}
-	if t.Progress.Objections != "" {
-		instructions += "\nThe last review asked for changes, which its author has since worked on:\n" + t.Progress.Objections
+	if t.Progress.RequestedChanges != "" {
+		instructions += "\nThe last review asked for changes, which its author has since worked on:\n" + t.Progress.RequestedChanges
 	}
 	if len(diff) > maxDiffBytes {
 		diff = types.Truncate(diff, maxDiffBytes) + "\n`" + taskCommand("diff", t) + "` shows all of it."
@@ -101,12 +101,12 @@ func resolveInstruction(conflicts []string) string {
 }
 
 // describeConflicts tells an agent about the conflicts from merging the base into its branch.
-func describeConflicts(prepared worktree.Begun) string {
+func describeConflicts(prepared worktree.BeginResult) string {
 	var sentences []string
-	if len(prepared.Marked) > 0 {
-		sentences = append(sentences, resolveInstruction(prepared.Marked)+" crux has committed them as they are.")
+	if len(prepared.WithMarkers) > 0 {
+		sentences = append(sentences, resolveInstruction(prepared.WithMarkers)+" crux has committed them as they are.")
 	}
-	hasMarkers := func(path string) bool { return slices.Contains(prepared.Marked, path) }
+	hasMarkers := func(path string) bool { return slices.Contains(prepared.WithMarkers, path) }
 	others := slices.DeleteFunc(slices.Clone(prepared.Conflicts), hasMarkers)
 	if len(others) > 0 {
 		sentences = append(sentences, fmt.Sprintf("The conflict in %s has no markers, so the base's side has stayed. "+

@@ -10,15 +10,15 @@ import (
 )
 
 func TestAProgramThatReadsLinesGetsAProblemAsOnePrompt(t *testing.T) {
-	task := &store.Task{Task: types.Task{Text: "Add a line\nto the list"}, Progress: store.Progress{Next: "crux adds: this cannot be merged yet, as\nit conflicts"}}
+	task := &store.Task{Task: types.Task{Text: "Add a line\nto the list"}, Progress: store.Progress{NextPrompt: "crux adds: this cannot be merged yet, as\nit conflicts"}}
 	const want = `crux adds: your folder has your work on the task "Add a line\nto the list"; this cannot be merged yet, as it conflicts`
-	if got := taskPrompt(task, Member{Plain: true}); got != want {
+	if got := taskPrompt(task, Member{IsRegexPlugin: true}); got != want {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestAConflictIsToldByItsKind(t *testing.T) {
-	text := describeConflicts(worktree.Begun{Before: "abc", Conflicts: []string{"a", "logo.png"}, Marked: []string{"a"}})
+	text := describeConflicts(worktree.BeginResult{Before: "abc", Conflicts: []string{"a", "logo.png"}, WithMarkers: []string{"a"}})
 	for _, part := range []string{"markers in a.", "conflict in logo.png has no markers", "commit abc"} {
 		if !strings.Contains(text, part) {
 			t.Errorf("%q lacks %q", text, part)

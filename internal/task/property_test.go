@@ -79,7 +79,7 @@ func newSimulation(t *testing.T, seed uint64) *simulation {
 	s.repo, err = worktree.Open(t.Context(), project.Project(s.top))
 	s.must(err)
 	for _, m := range s.members {
-		s.trees[m.Name], err = s.repo.Provide(t.Context(), m.Name, s.top, work)
+		s.trees[m.Name], err = s.repo.EnsureWorktree(t.Context(), m.Name, s.top, work)
 		s.must(err)
 	}
 	return s
@@ -181,7 +181,7 @@ func (s *simulation) takeTurn() {
 		"; git checkout -q -b mine-"+name+commit, "; git update-index --assume-unchanged $(git ls-files)",
 		"; echo key >.env; mkdir -p node_modules; touch node_modules/x"+commit,
 	)
-	m := s.messages[slices.IndexFunc(s.messages, func(m *types.Message) bool { return m.ID == t.Progress.Message })]
+	m := s.messages[slices.IndexFunc(s.messages, func(m *types.Message) bool { return m.ID == t.Progress.AwaitedMessage })]
 	m.Status = types.StatusDone
 	m.Reply = "done"
 	switch mistake := s.random.IntN(8); {

@@ -40,15 +40,15 @@ func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error
 			b.byID[t.ID] = t
 		}
 		t.Progress.Key = plan.Key
-		t.Progress.Manual = !b.Work.AutoMerge
-		if t.Status == "" || t.Status.Lost() {
-			t.Progress.Knows = t.Progress.Knows && t.Text == planned.Text
+		t.Progress.IsManualMerge = !b.Work.AutoMerge
+		if t.Status == "" || t.Status.HasEndedUnmerged() {
+			t.Progress.AgentHasContext = t.Progress.AgentHasContext && t.Text == planned.Text
 			t.Text = planned.Text
 			t.To = planned.To
 			t.After = append([]string{}, planned.After...)
 			b.requeue(t, from, "")
 		}
-		b.team.Keep(t)
+		b.team.Save(t)
 		added = append(added, t.Task)
 	}
 	return added, nil
@@ -82,7 +82,7 @@ func (b *Board) checkPlan(from string, planned []types.PlannedTask) error {
 		t := b.byID[p.ID]
 		switch {
 		case t == nil:
-		case t.Status.Lost():
+		case t.Status.HasEndedUnmerged():
 			if err := b.checkMayRetry(t, from); err != nil {
 				return err
 			}
@@ -146,7 +146,7 @@ func checkOwner(who string, t *store.Task) error {
 }
 
 func (b *Board) checkMayRetry(t *store.Task, who string) error {
-	if who != types.User && t.Progress.Revivals >= maxAgentRetries {
+	if who != types.User && t.Progress.AgentRetries >= maxAgentRetries {
 		return fmt.Errorf("%w: task %s has been tried again %d times", api.ErrUserOnly, t.ID, maxAgentRetries)
 	}
 	return checkOwner(who, t)
@@ -169,9 +169,9 @@ func (b *Board) Retry(t *store.Task, who, text string) error {
 			return fmt.Errorf("%w: task %s would lose some of its work", api.ErrUserOnly, t.ID)
 		}
 		reason := "what could not be fetched from the worktree that " + t.Agent + " had"
-		t.Progress.Behind = append(t.Progress.Behind, types.LeftOut{Path: "./", Reason: reason})
-		t.Progress.Collected = true
-		text = cmp.Or(text, t.Progress.Next)
+		t.Progress.LeftBehind = append(t.Progress.LeftBehind, types.LeftOut{Path: "./", Reason: reason})
+		t.Progress.IsWorkCollected = true
+		text = cmp.Or(text, t.Progress.NextPrompt)
 	}
 	b.requeue(t, who, text)
 	return nil
@@ -184,26 +184,26 @@ func (b *Board) requeue(t *store.Task, who, text string) {
 	}
 	p := &t.Progress
 	if who != types.User && t.Status != "" {
-		p.Revivals++
+		p.AgentRetries++
 	}
-	if text == "" && t.Status == types.TaskFailed && p.Message != "" {
+	if text == "" && t.Status == types.TaskFailed && p.AwaitedMessage != "" {
 		text = "crux adds: this task is tried again. It had failed: " + t.Detail
 	}
 	t.Retries = 0
 	t.Rounds = 0
-	p.Next = text
-	p.Vouched = false
-	p.Head = ""
-	p.Shown = ""
+	p.NextPrompt = text
+	p.IsMergeRequested = false
+	p.HeadCommit = ""
+	p.ShownTree = ""
 	b.move(t, stepQueued, types.TaskWaiting, "")
 }
 
 // HandleLostConversation has the task's text sent again with an agent's next prompt.
-func (b *Board) Forgot(agent string) {
+func (b *Board) HandleLostConversation(agent string) {
 	for _, t := range b.tasks {
-		if t.Agent == agent && t.Progress.Knows && t.Status != types.TaskMerged {
-			t.Progress.Retell = true
-			b.team.Keep(t)
+		if t.Agent == agent && t.Progress.AgentHasContext && t.Status != types.TaskMerged {
+			t.Progress.NeedsTextResent = true
+			b.team.Save(t)
 		}
 	}
 }
@@ -220,8 +220,8 @@ func (b *Board) Cancel(t *store.Task, who string) error {
 	case t.Status == types.TaskMerged || step == stepLanding && !t.NeedsPerson:
 		return fmt.Errorf("task %s is merged, or about to be; undo it with `git revert`", t.ID)
 	case step == stepInTurn || step == stepInReview:
-		t.Progress.Retell = true
-		b.team.Cancel(t.Progress.Message)
+		t.Progress.NeedsTextResent = true
+		b.team.CancelMessage(t.Progress.AwaitedMessage)
 	}
 	b.move(t, stepNone, types.TaskCancelled, "")
 	return nil
@@ -239,17 +239,17 @@ func (b *Board) Merge(t *store.Task) error {
 	case t.Merging: // it is in the merge queue already
 	case t.Progress.Step != stepNone:
 		return fmt.Errorf("task %s is %s; it can be merged once it has passed or stopped", t.ID, t.Status)
-	case t.Branch == "" || t.Progress.Fresh:
+	case t.Branch == "" || t.Progress.NeedsBranch:
 		return fmt.Errorf("task %s never started, so there is nothing to merge", t.ID)
-	case t.Progress.Head != "": // it has passed the gates
+	case t.Progress.HeadCommit != "": // it has passed the gates
 		t.Retries = 0
-		t.Progress.Vouched = true
+		t.Progress.IsMergeRequested = true
 		b.queueMerge(t)
 	default: // its work has yet to be committed and checked
 		t.Retries = 0
-		t.Progress.Vouched = true
-		t.Progress.Next = ""
-		t.Progress.Word = ""
+		t.Progress.IsMergeRequested = true
+		t.Progress.NextPrompt = ""
+		t.Progress.ReportedStatus = ""
 		b.move(t, stepQueued, types.TaskWaiting, "")
 	}
 	return nil

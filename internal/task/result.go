@@ -21,14 +21,14 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 	for _, notice := range r.notices {
 		b.logNotice(t, notice)
 	}
-	isStale := t.Progress.Steps != r.job.task.Progress.Steps
+	isStale := t.Progress.StepCount != r.job.task.Progress.StepCount
 	switch {
 	case r.isInterim:
 		if !isStale {
 			b.handleInterim(t, r.waitsFor)
 		}
 	case step == stepLanding && r.err == nil && t.Status != types.TaskMerged: // the base has moved, even if the task was cancelled meanwhile
-		t.Commit = r.job.task.Progress.Landing
+		t.Commit = r.job.task.Progress.MergeCommit
 		b.move(t, stepNone, types.TaskMerged, "")
 	case isStale || errors.Is(r.err, context.Canceled): // the result is dropped
 	case r.err != nil:
@@ -37,10 +37,10 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 		b.handleCollected(t, r.committed)
 	case step == stepPreparing && t.Branch == "":
 		t.Branch = r.branch
-		t.Progress.Fresh = true
+		t.Progress.NeedsBranch = true
 		b.move(t, stepPreparing, types.TaskWorking, settingUpText)
 	case step == stepPreparing:
-		t.Progress.Anew = t.Progress.Anew || r.wasWorkDeleted
+		t.Progress.WasWorkDeleted = t.Progress.WasWorkDeleted || r.wasWorkDeleted
 		b.handlePrepared(t, r.prepared)
 	case step == stepChecking:
 		b.handleChecked(t, r, mask)
@@ -49,7 +49,7 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 	case step == stepTryingMerge:
 		b.handleMergeTried(t, r, mask)
 	case step == stepSigning:
-		t.Progress.Landing = r.candidate.Commit
+		t.Progress.MergeCommit = r.candidate.Commit
 		b.move(t, stepLanding, types.TaskPassed, mergeQueueText)
 	}
 }
@@ -64,10 +64,10 @@ func (b *Board) handleInterim(t *store.Task, w *types.WaitsFor) {
 
 // handleJobError waits, retries or fails a task after its job's error. text is the error without secrets.
 func (b *Board) handleJobError(t *store.Task, err error, text string) {
-	_, isBlocked := errors.AsType[*worktree.InTheWay](err)
-	_, isNotSigned := errors.AsType[worktree.NotSigned](err)
-	_, isRefused := errors.AsType[worktree.Refused](err)
-	gone, isGone := errors.AsType[*worktree.BaseGone](err)
+	_, isBlocked := errors.AsType[*worktree.BlockedError](err)
+	_, isNotSigned := errors.AsType[worktree.SignError](err)
+	_, isRefused := errors.AsType[worktree.RefusedError](err)
+	gone, isGone := errors.AsType[*worktree.MissingBaseError](err)
 	switch {
 	case errors.Is(err, worktree.ErrMoved):
 		b.queueMerge(t)
@@ -114,47 +114,47 @@ func notCollectedWait(t *store.Task, cause types.WaitCause, reason string) types
 	return types.WaitsFor{Cause: cause, Text: text, Command: retry, Advice: "`" + retry + "` continues without that work"}
 }
 
-func (b *Board) handleCollected(t *store.Task, committed worktree.Sealed) {
+func (b *Board) handleCollected(t *store.Task, committed worktree.CommitResult) {
 	if paths := blockingPaths(committed.LeftOut); paths != nil {
 		reason := "it waits, as work inside " + strings.Join(paths, ", ") + " cannot be moved"
 		b.retryStepLater(t, notCollectedWait(t, types.WaitQuestion, reason), slowRetryDelay)
 		return
 	}
-	t.Progress.Start = cmp.Or(committed.Start, t.Progress.Start)
+	t.Progress.StartCommit = cmp.Or(committed.Start, t.Progress.StartCommit)
 	for _, left := range committed.LeftOut {
-		if left.Tell {
+		if left.ShouldTellAgent {
 			reason := left.Reason + ", in the worktree that " + t.Agent + " had"
-			t.Progress.Behind = append(t.Progress.Behind, types.LeftOut{Path: left.Path, Reason: reason})
+			t.Progress.LeftBehind = append(t.Progress.LeftBehind, types.LeftOut{Path: left.Path, Reason: reason})
 		}
 	}
-	t.Progress.Collected = true
+	t.Progress.IsWorkCollected = true
 	b.move(t, stepQueued, types.TaskWaiting, "")
 }
 
-func (b *Board) handlePrepared(t *store.Task, prepared worktree.Begun) {
+func (b *Board) handlePrepared(t *store.Task, prepared worktree.BeginResult) {
 	p := &t.Progress
-	p.Start = prepared.Start
-	for _, moved := range prepared.Aside {
+	p.StartCommit = prepared.Start
+	for _, moved := range prepared.MovedFiles {
 		b.reportMovedFiles(t, moved)
 	}
 	if len(prepared.Conflicts) > 0 {
-		p.Contested = prepared.Conflicts
-		p.Next = strings.TrimSpace(p.Next + "\n" + describeConflicts(prepared))
-	} else if p.Update && p.Next != "" && !b.isInterpreter(t.Agent) {
-		p.Next += "\ncrux has merged " + t.Base + " into your branch."
+		p.ConflictFiles = prepared.Conflicts
+		p.NextPrompt = strings.TrimSpace(p.NextPrompt + "\n" + describeConflicts(prepared))
+	} else if p.NeedsBaseMerge && p.NextPrompt != "" && !b.isInterpreter(t.Agent) {
+		p.NextPrompt += "\ncrux has merged " + t.Base + " into your branch."
 	}
-	if p.Update {
-		p.Shown = "" // its files now have the base's changes too
+	if p.NeedsBaseMerge {
+		p.ShownTree = "" // its files now have the base's changes too
 	}
-	p.Fresh = false
-	p.Update = false
+	p.NeedsBranch = false
+	p.NeedsBaseMerge = false
 	switch {
 	case len(prepared.Conflicts) > 0 && b.isInterpreter(t.Agent):
-		p.Next = ""
+		p.NextPrompt = ""
 		reason := "its branch conflicts with " + t.Base + ". " + strings.TrimSuffix(describeConflicts(prepared), ".")
 		b.askPerson(t, reason, mergeOrRetryAdvice(t), "")
-	case p.Vouched && p.Next == "": // a person asked for the merge, so the agent needs no turn
-		p.Word = reportDone
+	case p.IsMergeRequested && p.NextPrompt == "": // a person asked for the merge, so the agent needs no turn
+		p.ReportedStatus = reportDone
 		b.move(t, stepChecking, types.TaskChecking, "")
 	default:
 		b.move(t, stepPrompting, types.TaskWorking, "")
@@ -163,12 +163,12 @@ func (b *Board) handlePrepared(t *store.Task, prepared worktree.Begun) {
 
 // reportMovedFiles logs that files were moved out of t's worktree, and records them as left out of the task
 // that they belong to.
-func (b *Board) reportMovedFiles(t *store.Task, moved worktree.Aside) {
+func (b *Board) reportMovedFiles(t *store.Task, moved worktree.MovedFiles) {
 	b.logNotice(t, fmt.Sprintf("the files in %s's worktree are now in %s: %s", t.Agent, moved.Dir, moved.Cause))
 	for _, owner := range b.tasks {
 		if owner.Branch == moved.Branch && moved.Branch != "" {
 			left := types.LeftOut{Path: moved.Dir + "/", Reason: "files that git could not take"}
-			owner.Progress.Behind = append(owner.Progress.Behind, left)
+			owner.Progress.LeftBehind = append(owner.Progress.LeftBehind, left)
 			owner.LeftOut = append(slices.Clone(owner.LeftOut), left)
 			b.setDetail(owner, owner.Detail)
 		}
@@ -177,13 +177,13 @@ func (b *Board) reportMovedFiles(t *store.Task, moved worktree.Aside) {
 
 func (b *Board) handleChecked(t *store.Task, r Result, mask func(string) string) {
 	p := &t.Progress
-	p.Start = r.committed.Start
+	p.StartCommit = r.committed.Start
 	blocking := blockingPaths(r.committed.LeftOut)
 	prompt := r.job.pendingCommitPrompt(r.committed)
-	for _, moved := range r.committed.Aside {
+	for _, moved := range r.committed.MovedFiles {
 		b.reportMovedFiles(t, moved)
 	}
-	t.LeftOut = append([]types.LeftOut{}, p.Behind...)
+	t.LeftOut = append([]types.LeftOut{}, p.LeftBehind...)
 	for _, left := range r.committed.LeftOut {
 		t.LeftOut = append(t.LeftOut, left.LeftOut)
 	}
@@ -191,23 +191,23 @@ func (b *Board) handleChecked(t *store.Task, r Result, mask func(string) string)
 		b.logNotice(t, "task "+t.ID+": "+describeCommitsOnBase(t, r.committed.OnBase))
 	}
 	switch {
-	case p.Word == reportNeedsInput:
+	case p.ReportedStatus == reportNeedsInput:
 		b.askPerson(t, t.Agent+" asks: "+t.Summary, "`"+taskCommand("retry", t)+" ANSWER` sends it your answer", "")
-	case p.Word != reportDone:
+	case p.ReportedStatus != reportDone:
 		b.askPerson(t, t.Agent+" has stopped without reporting it done", mergeOrRetryAdvice(t), quote("It said", t.Summary))
 	case blocking != nil:
 		b.sendBack(t, stepPrompting, describeSubmoduleWork(blocking))
 	case prompt != "":
-		p.Told++
-		p.Next = prompt
+		p.LeftOutTurns++
+		p.NextPrompt = prompt
 		b.move(t, stepPrompting, types.TaskWorking, "its agent is told what its commit leaves out")
-	case r.check.Empty && len(r.committed.OnBase) > 0:
+	case r.check.IsEmpty && len(r.committed.OnBase) > 0:
 		b.askPerson(t, describeCommitsOnBase(t, r.committed.OnBase), "", "")
 	case !r.check.hasPassed:
 		b.handleFailedCheck(t, r.check, stepPrompting, mask)
 	default:
 		recordPassedCheck(t, r)
-		if b.Work.Review != "" && !p.Vouched {
+		if b.Work.Review != "" && !p.IsMergeRequested {
 			b.queueReview(t)
 		} else {
 			b.markPassed(t)
@@ -218,20 +218,20 @@ func (b *Board) handleChecked(t *store.Task, r Result, mask func(string) string)
 // recordPassedCheck stores the change that has passed the gates.
 func recordPassedCheck(t *store.Task, r Result) {
 	p := &t.Progress
-	p.Shown = ""
-	p.Start = r.check.Start
-	p.Head = r.check.Head
-	p.Source = r.check.source
-	p.Checks = settingsDigest(r.job.work)
+	p.ShownTree = ""
+	p.StartCommit = r.check.Start
+	p.HeadCommit = r.check.Head
+	p.SourceCommit = r.check.source
+	p.SettingsDigest = settingsDigest(r.job.work)
 }
 
 // handleFailedCheck asks a person, or sends the problem back to the agent by way of step.
 func (b *Board) handleFailedCheck(t *store.Task, c *checkResult, step string, mask func(string) string) {
 	p := &t.Progress
-	p.Shown = ""
+	p.ShownTree = ""
 	switch {
 	case c.differsFromShown:
-		p.Vouched = false
+		p.IsMergeRequested = false
 		advice := "see `" + taskCommand("diff", t) + "` again; " + mergeOrRetryAdvice(t)
 		b.askPerson(t, "it has changed since its diff was shown", advice, "")
 	case len(c.conflicts) > 0:
@@ -242,13 +242,13 @@ func (b *Board) handleFailedCheck(t *store.Task, c *checkResult, step string, ma
 	case len(c.unwanted) > 0:
 		files := strings.Join(c.unwanted, ", ")
 		b.sendBack(t, step, "its commit has "+files+", which crux will leave out. Check that the task does without")
-	case c.Empty:
-		p.Head = ""
+	case c.IsEmpty:
+		p.HeadCommit = ""
 		advice := "`" + taskCommand("retry", t) + " TEXT` sends it more instructions, or you can cancel the task"
 		b.askPerson(t, t.Agent+" has changed nothing"+exceptLeftOut(t.LeftOut), advice, quote("It said", t.Summary))
 	case c.Failure.Gate == worktree.CommitMsg:
 		p.CommitMessage = ""
-		p.Refused = c.source
+		p.RejectedCommit = c.source
 		b.sendBack(t, step, describeGateFailure(t, *c.Failure, mask)+commitMessageHint)
 	default:
 		b.sendBack(t, step, describeGateFailure(t, *c.Failure, mask))
@@ -269,7 +269,7 @@ func (b *Board) handleMergeTried(t *store.Task, r Result, mask func(string) stri
 	case r.failure != nil:
 		b.sendBack(t, stepQueued, "merged with "+t.Base+" as it is now, "+describeGateFailure(t, *r.failure, mask))
 	default:
-		t.Progress.Landing = r.candidate.Commit
+		t.Progress.MergeCommit = r.candidate.Commit
 		b.move(t, stepSigning, types.TaskPassed, mergeQueueText)
 	}
 }
@@ -278,22 +278,22 @@ func (b *Board) handleMergeTried(t *store.Task, r Result, mask func(string) stri
 // stepQueued for a problem that the merge found, since the base must first be merged into the worktree.
 func (b *Board) sendBack(t *store.Task, step, problem string) {
 	p := &t.Progress
-	p.Update = step == stepQueued
-	p.Vouched = false // a person's merge request was for the work as it was
-	p.Head = ""
+	p.NeedsBaseMerge = step == stepQueued
+	p.IsMergeRequested = false // a person's merge request was for the work as it was
+	p.HeadCommit = ""
 	if t.Retries >= b.Work.Retries || b.isInterpreter(t.Agent) {
 		b.fail(t, problem)
 		return
 	}
 	t.Retries++
-	p.Next = "crux adds: this cannot be merged yet, as " + problem
+	p.NextPrompt = "crux adds: this cannot be merged yet, as " + problem
 	b.move(t, step, types.TaskWorking, firstLine(problem))
 }
 
 // blockingPaths returns the left-out paths that keep a task from being merged.
 func blockingPaths(all []worktree.LeftOut) (paths []string) {
 	for _, left := range all {
-		if left.Blocks {
+		if left.BlocksMerge {
 			paths = append(paths, left.Path)
 		}
 	}

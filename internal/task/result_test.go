@@ -20,7 +20,7 @@ func TestATaskStoresWhyItWaitsAndUntilWhen(t *testing.T) {
 
 	// It spends no turn, frees its agent, and tells a person once.
 	for range 2 {
-		h.finishJob("x", stepSigning, Result{err: worktree.NotSigned{Cause: "no key"}})
+		h.finishJob("x", stepSigning, Result{err: worktree.SignError{Cause: "no key"}})
 		h.wantWait("x", types.WaitSigning, "crux task merge x")
 		h.wantStatuses("passed! working waiting")
 		h.wantJobCount(1)
@@ -30,13 +30,13 @@ func TestATaskStoresWhyItWaitsAndUntilWhen(t *testing.T) {
 		h.clock = h.NextWake()
 		h.advanceAndReload()
 	}
-	h.finishJob("x", stepSigning, Result{err: worktree.NotSigned{Cause: "no key"}})
+	h.finishJob("x", stepSigning, Result{err: worktree.SignError{Cause: "no key"}})
 	if err := h.Merge(h.byID["x"]); err != nil {
 		t.Fatal(err)
 	}
 	h.wantStatuses("passed working waiting")
 	h.finishJob("x", stepSigning, Result{})
-	h.finishJob("x", stepLanding, Result{err: &worktree.BaseGone{Base: "main"}})
+	h.finishJob("x", stepLanding, Result{err: &worktree.MissingBaseError{Base: "main"}})
 	h.wantWait("x", types.WaitBase, "")
 	h.clock = h.clock.Add(time.Hour)
 	h.advanceAndReload()
@@ -52,7 +52,7 @@ func TestATaskFreesItsAgentWhileTheMergesGatesRun(t *testing.T) {
 	h.finishJob("x", stepTryingMerge, Result{isInterim: true, waitsFor: mergeQueueWait()})
 	h.finishFirstTurn("y", passedCheck)
 	h.wantWait("y", types.WaitMerge, "")
-	if h.Held("a") != nil {
+	if h.TaskInWorktree("a") != nil {
 		t.Fatal("a task in the queue holds its agent")
 	}
 }
@@ -66,13 +66,13 @@ func TestATaskThatWasAddedForAPersonToMergeStaysSo(t *testing.T) {
 
 func TestAnAgentIsToldOnceOfWhatWasLeftOut(t *testing.T) {
 	h := newHarnessForOneAgent(t, config.Work{Retries: 1}, planned("x"))
-	key := worktree.LeftOut{LeftOut: types.LeftOut{Path: "id_rsa", Reason: "a secret"}, Tell: true}
-	sub := worktree.LeftOut{LeftOut: types.LeftOut{Path: "lib/"}, Blocks: true}
+	key := worktree.LeftOut{LeftOut: types.LeftOut{Path: "id_rsa", Reason: "a secret"}, ShouldTellAgent: true}
+	sub := worktree.LeftOut{LeftOut: types.LeftOut{Path: "lib/"}, BlocksMerge: true}
 	result := passedCheck
 	result.committed.LeftOut = []worktree.LeftOut{key}
 	h.finishFirstTurn("x", result)
 	h.reply("x", "a", "leaves out id_rsa (a secret)", "done")
-	h.finishJob("x", stepChecking, Result{committed: worktree.Sealed{LeftOut: []worktree.LeftOut{key, sub}}})
+	h.finishJob("x", stepChecking, Result{committed: worktree.CommitResult{LeftOut: []worktree.LeftOut{key, sub}}})
 	h.reply("x", "a", "inside the submodule lib/", "done")
 	rejoined := result
 	rejoined.committed.Rejoined = "c0ffee"
@@ -126,11 +126,11 @@ func TestATaskThatMovesTakesItsWorkAndItsText(t *testing.T) {
 func TestATaskSaysThatItsNodeIsOffline(t *testing.T) {
 	h := newHarnessForOneAgent(t, config.Work{}, planned("x"), planned("y"))
 	h.finishJob("x", stepPreparing, Result{})
-	h.members[0].Away = true
+	h.members[0].IsOffline = true
 	h.advanceAndReload()
 	h.wantWait("x", types.WaitNode, "")
 	h.wantWait("y", types.WaitNode, "")
-	h.members[0].Away = false
+	h.members[0].IsOffline = false
 	h.advanceAndReload()
 	h.wantWait("y", types.WaitAgent, "")
 	if x := h.byID["x"]; x.WaitsFor != nil || x.Detail != "" {

@@ -33,7 +33,7 @@ func (w WorkLocation) Status() types.TaskStatus {
 }
 
 // MergedTasksIn returns the tasks that a plan contains or depends on, and that were merged once.
-func ReliedOn(tasks []store.Task, planned []types.PlannedTask) (found []store.Task) {
+func MergedTasksIn(tasks []store.Task, planned []types.PlannedTask) (found []store.Task) {
 	named := map[string]bool{}
 	for _, p := range planned {
 		named[p.ID] = true
@@ -58,7 +58,7 @@ func Locate(ctx context.Context, repo *worktree.Repo, teamBase string, tasks []s
 	}
 	for taskBase, tasks := range byBase {
 		base, err := repo.CurrentBase(ctx, taskBase)
-		if _, isDeleted := errors.AsType[*worktree.BaseGone](err); isDeleted {
+		if _, isDeleted := errors.AsType[*worktree.MissingBaseError](err); isDeleted {
 			base, err = repo.CurrentBase(ctx, teamBase)
 		}
 		if err != nil {
@@ -79,11 +79,11 @@ func Locate(ctx context.Context, repo *worktree.Repo, teamBase string, tasks []s
 }
 
 func missingFrom(ctx context.Context, repo *worktree.Repo, base string, tasks []store.Task) ([]string, error) {
-	var landed []worktree.Landed
+	var landed []worktree.MergedTask
 	for _, t := range tasks {
-		landed = append(landed, worktree.Landed{ID: t.ID, Commit: t.Commit, Head: t.Progress.Head, Added: t.Created})
+		landed = append(landed, worktree.MergedTask{ID: t.ID, Commit: t.Commit, Head: t.Progress.HeadCommit, CreatedAt: t.Created})
 	}
-	missing, err := repo.Absent(ctx, base, landed)
+	missing, err := repo.MissingTasks(ctx, base, landed)
 	if err != nil {
 		return nil, fmt.Errorf("look for the merged tasks in %s: %w", base, err)
 	}
@@ -92,7 +92,7 @@ func missingFrom(ctx context.Context, repo *worktree.Repo, base string, tasks []
 
 // CheckDependencies refuses a new task whose dependency was merged into another branch, and is missing from
 // the team's base. found is what Locate has returned.
-func CheckAfter(
+func CheckDependencies(
 	ctx context.Context, repo *worktree.Repo, teamBase string, tasks []store.Task, planned []types.PlannedTask, found []WorkLocation,
 ) error {
 	base, err := repo.CurrentBase(ctx, teamBase)
@@ -113,7 +113,7 @@ func CheckAfter(
 		known[t.ID] = true
 	}
 	newTasks := slices.DeleteFunc(slices.Clone(planned), func(p types.PlannedTask) bool { return known[p.ID] })
-	needed := slices.DeleteFunc(ReliedOn(tasks, newTasks), func(t store.Task) bool { return otherBases[t.ID] == "" })
+	needed := slices.DeleteFunc(MergedTasksIn(tasks, newTasks), func(t store.Task) bool { return otherBases[t.ID] == "" })
 	missing, err := missingFrom(ctx, repo, base, needed)
 	if err != nil || len(missing) == 0 {
 		return err
@@ -124,7 +124,7 @@ func CheckAfter(
 
 // ApplyLocations marks tasks as reverted, or as merged again, from what Locate has found. It skips a task
 // that has changed since.
-func (b *Board) Located(found []WorkLocation) {
+func (b *Board) ApplyLocations(found []WorkLocation) {
 	for _, w := range found {
 		t := b.byID[w.ID]
 		switch {
@@ -142,8 +142,8 @@ func (b *Board) Located(found []WorkLocation) {
 func resetProgress(t *store.Task) {
 	p := t.Progress
 	t.Progress = store.Progress{
-		Seq: p.Seq, Key: p.Key, Steps: p.Steps, Revivals: p.Revivals,
-		Manual: p.Manual, Began: p.Began, Node: p.Node,
+		Seq: p.Seq, Key: p.Key, StepCount: p.StepCount, AgentRetries: p.AgentRetries,
+		IsManualMerge: p.IsManualMerge, WorktreeSeq: p.WorktreeSeq, Node: p.Node,
 	}
 	t.Branch = ""
 	t.Commit = ""

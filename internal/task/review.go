@@ -16,7 +16,7 @@ import (
 func (b *Board) reviewers(t *store.Task) []Member {
 	return slices.DeleteFunc(slices.Clone(b.team.Members()), func(m Member) bool {
 		isAddressed := m.Name == b.Work.Review || m.Role == b.Work.Review
-		return !isAddressed || m.Name == t.Agent || m.Interpreter
+		return !isAddressed || m.Name == t.Agent || m.IsInterpreter
 	})
 }
 
@@ -31,16 +31,16 @@ func (b *Board) taskReviewedBy(agent string) *store.Task {
 }
 
 // ReviewFolderTask returns the id of the task in whose review checkout an agent should run now, or "".
-func (b *Board) InReviewFolder(agent string) string {
+func (b *Board) ReviewFolderTask(agent string) string {
 	t := b.taskReviewedBy(agent)
-	if t != nil && t.Progress.Step == stepInReview && t.Progress.FreshReview {
+	if t != nil && t.Progress.Step == stepInReview && t.Progress.WasReviewerReset {
 		return t.ID
 	}
 	return ""
 }
 
 // HasReviewFor reports whether any task waits for a review that this agent could give.
-func (b *Board) AwaitsReviewer(agent string) bool {
+func (b *Board) HasReviewFor(agent string) bool {
 	return slices.ContainsFunc(b.open, func(t *store.Task) bool {
 		return t.Progress.Step == stepReviewQueued && b.canReview(agent, t)
 	})
@@ -52,7 +52,7 @@ func (b *Board) canReview(agent string, t *store.Task) bool {
 
 // isBetweenTurns reports whether an agent's conversation can be replaced now.
 func (b *Board) isBetweenTurns(m Member) bool {
-	own := b.Held(m.Name)
+	own := b.TaskInWorktree(m.Name)
 	return m.isFree() && (own == nil || own.Progress.Step != stepInTurn)
 }
 
@@ -90,7 +90,7 @@ func (b *Board) assignReview(t *store.Task) {
 // changed or become busy meanwhile, it queues the review again.
 func (b *Board) askReview(t *store.Task, dir, diff string) {
 	reviewer, isMember := b.findMember(t.Reviewer)
-	isUnchanged := isMember && !reviewer.Interpreter && reviewer.Node == t.Progress.ReviewNode
+	isUnchanged := isMember && !reviewer.IsInterpreter && reviewer.Node == t.Progress.ReviewNode
 	if !isUnchanged || !b.isBetweenTurns(reviewer) {
 		b.queueReview(t)
 		return
@@ -98,15 +98,15 @@ func (b *Board) askReview(t *store.Task, dir, diff string) {
 	if !b.sendMessage(t, reviewer.Name, reviewPrompt(t, reviewer, dir, diff)) {
 		return
 	}
-	t.Progress.FreshReview = !reviewer.KeepContext && !b.hasAddedOpenTasks(reviewer.Name)
-	if t.Progress.FreshReview {
-		b.team.Forget(reviewer.Name)
+	t.Progress.WasReviewerReset = !reviewer.KeepContext && !b.hasAddedOpenTasks(reviewer.Name)
+	if t.Progress.WasReviewerReset {
+		b.team.ResetConversation(reviewer.Name)
 		if own := b.lastInWorktree[reviewer.Name]; own != nil {
-			own.Progress.Knows = false
-			b.team.Keep(own)
+			own.Progress.AgentHasContext = false
+			b.team.Save(own)
 		}
 	}
-	t.Progress.Reminded = false
+	t.Progress.WasReminded = false
 	t.Rounds++
 	b.move(t, stepInReview, types.TaskReview, "")
 }
@@ -114,30 +114,30 @@ func (b *Board) askReview(t *store.Task, dir, diff string) {
 // hasAddedOpenTasks reports whether an agent has added tasks that have not ended. Its conversation then
 // holds the plan, and must be kept.
 func (b *Board) hasAddedOpenTasks(agent string) bool {
-	return slices.ContainsFunc(b.tasks, func(t *store.Task) bool { return t.From == agent && !t.Status.Ended() })
+	return slices.ContainsFunc(b.tasks, func(t *store.Task) bool { return t.From == agent && !t.Status.HasEnded() })
 }
 
 // advanceReview moves a task on once its reviewer's turn has ended.
 func (b *Board) advanceReview(t *store.Task) {
-	m, hasEnded := b.team.Ended(t.Progress.Message)
+	m, hasEnded := b.team.EndedMessage(t.Progress.AwaitedMessage)
 	if !hasEnded {
 		b.handOverReview(t)
 		return
 	}
 	reviewer, _ := b.findMember(m.Agent)
-	notes := types.Truncate(strings.TrimSpace(t.Progress.Note+"\n"+m.Reply), maxNoteBytes)
-	verdict := parseVerdict(t.Progress.Word, m.Reply)
-	isUnclearPass := verdict == "" && (t.Progress.Word == reportPass || claimsPass(m.Reply))
+	notes := types.Truncate(strings.TrimSpace(t.Progress.ReportedNote+"\n"+m.Reply), maxNoteBytes)
+	verdict := parseVerdict(t.Progress.ReportedStatus, m.Reply)
+	isUnclearPass := verdict == "" && (t.Progress.ReportedStatus == reportPass || claimsPass(m.Reply))
 	switch {
 	case m.Status != types.StatusDone:
 		b.askPerson(t, fmt.Sprintf("its review %s ended as %s", m.ID, m.Status), mergeOrRetryAdvice(t), quote("The cause", m.Error))
 	case verdict == reportPass:
-		t.Progress.Objections = ""
+		t.Progress.RequestedChanges = ""
 		b.markPassed(t)
-	case isUnclearPass && !t.Progress.Reminded && !reviewer.Plain:
+	case isUnclearPass && !t.Progress.WasReminded && !reviewer.IsRegexPlugin:
 		// What reads like an objection may describe the code before the change. Ask once more before
 		// waiting for a person, who may be asleep.
-		t.Progress.Reminded = true
+		t.Progress.WasReminded = true
 		b.sendMessage(t, m.Agent, verdictReminder)
 	case verdict == "":
 		b.askPerson(t, m.Agent+" gave no verdict", mergeOrRetryAdvice(t), quote("It said", notes))
@@ -147,9 +147,9 @@ func (b *Board) advanceReview(t *store.Task) {
 		reason := fmt.Sprintf("%s still asks for changes after %d reviews", m.Agent, t.Rounds)
 		b.askPerson(t, reason, mergeOrRetryAdvice(t), quote("It said", notes))
 	default:
-		t.Progress.Objections = notes
-		t.Progress.Next = fmt.Sprintf("crux adds: your teammate %q has reviewed this, and asks for changes:\n%s", m.Agent, notes)
-		t.Progress.Head = ""
+		t.Progress.RequestedChanges = notes
+		t.Progress.NextPrompt = fmt.Sprintf("crux adds: your teammate %q has reviewed this, and asks for changes:\n%s", m.Agent, notes)
+		t.Progress.HeadCommit = ""
 		b.move(t, stepQueued, types.TaskWorking, "") // the worktree must be put back on the task's branch
 	}
 }
@@ -157,11 +157,11 @@ func (b *Board) advanceReview(t *store.Task) {
 // handOverReview takes a review away from a reviewer at a usage limit, if another one is free.
 func (b *Board) handOverReview(t *store.Task) {
 	reviewer, _ := b.findMember(t.Reviewer)
-	if !reviewer.Parked || !reviewer.Idle {
+	if !reviewer.IsParked || !reviewer.IsIdle {
 		return
 	}
 	if _, isFree := b.freeReviewer(t); isFree {
-		b.team.Cancel(t.Progress.Message)
+		b.team.CancelMessage(t.Progress.AwaitedMessage)
 		t.Rounds--
 		b.queueReview(t)
 	}

@@ -12,7 +12,7 @@ import (
 func newHarnessInReview(t *testing.T, critics ...string) *harness {
 	h := newHarness(t, config.Work{Review: "critic", Rounds: 3}, planned("x"), planned("y"))
 	for _, name := range critics {
-		h.members = append(h.members, Member{AgentConfig: types.AgentConfig{Name: name, Role: "critic"}, Idle: true})
+		h.members = append(h.members, Member{AgentConfig: types.AgentConfig{Name: name, Role: "critic"}, IsIdle: true})
 	}
 	for i, id := range []string{"x", "y"} {
 		h.finishJob(id, stepPreparing, Result{})
@@ -25,13 +25,13 @@ func newHarnessInReview(t *testing.T, critics ...string) *harness {
 
 func TestAReviewerHasOneReviewAtATimeEachAfresh(t *testing.T) {
 	h := newHarnessInReview(t, "c")
-	if len(h.Jobs()) != 1 || !h.AwaitsReviewer("c") {
+	if len(h.Jobs()) != 1 || !h.HasReviewFor("c") {
 		t.Fatalf("one reviewer has the jobs %+v", h.Jobs())
 	}
-	h.members[2].Idle = false // a person has begun to type
+	h.members[2].IsIdle = false // a person has begun to type
 	h.finishJob("x", stepCheckingOut, Result{})
 	h.wantReviewFolder("c", "")
-	h.members[2].Idle = true
+	h.members[2].IsIdle = true
 	h.advanceAndReload()
 	h.finishJob("x", stepCheckingOut, Result{dir: "/review"})
 	h.wantReviewFolder("c", "x")
@@ -58,11 +58,11 @@ func TestAReviewerWhoContradictsItsPassIsAskedOnce(t *testing.T) {
 		reviewer := h.byID[id].Reviewer
 		first := "pass\nIt fixes the bug where tests fail."
 		if id == "y" {
-			h.byID[id].Progress.Word = reportPass
+			h.byID[id].Progress.ReportedStatus = reportPass
 			first = "Without this the parser is broken."
 		}
 		h.reply(id, reviewer, "do "+id, first)
-		h.byID[id].Progress.Word = reportPass
+		h.byID[id].Progress.ReportedStatus = reportPass
 		h.reply(id, reviewer, "only the word pass", second)
 	}
 	h.wantStatuses("passed! needs_input!")
@@ -72,7 +72,7 @@ func TestAReviewLeavesAParkedReviewer(t *testing.T) {
 	h := newHarnessInReview(t, "c", "d")
 	h.finishJob("x", stepCheckingOut, Result{})
 	h.finishJob("y", stepCheckingOut, Result{})
-	h.members[2].Held, h.members[2].Parked = true, true
+	h.members[2].IsHeld, h.members[2].IsParked = true, true
 	h.advanceAndReload()
 	h.wantReviewFolder("c", "x")
 	h.reply("y", "d", "do y", "pass")

@@ -12,7 +12,7 @@ import (
 
 // ReadStored returns a project's tasks from its store, for a command that finds no supervisor.
 func ReadStored(p project.Project) (tasks []store.Task, err error) {
-	err = store.Look(p.State(store.File), func(s *store.Store) error {
+	err = store.WithReadOnly(p.State(store.File), func(s *store.Store) error {
 		stored, err := s.Tasks()
 		for _, t := range stored {
 			upgrade(t)
@@ -27,7 +27,7 @@ func ReadStored(p project.Project) (tasks []store.Task, err error) {
 var ErrNoStore = errors.New("no tasks are stored here")
 
 // ReadStoredStory is ReadStory for a command that finds no supervisor.
-func ReadStoredStory(p project.Project, id string) (story api.Story, err error) {
+func ReadStoredStory(p project.Project, id string) (story api.TaskHistory, err error) {
 	err = withStoredTask(p, id, func(s *store.Store, t types.Task) (err error) {
 		story, err = ReadStory(p, s, t)
 		return err
@@ -46,7 +46,7 @@ func ReadStoredGateLogs(p project.Project, id string, number int) (runs api.Gate
 
 func withStoredTask(p project.Project, id string, read func(*store.Store, types.Task) error) error {
 	hasStore := false
-	err := store.Look(p.State(store.File), func(s *store.Store) error {
+	err := store.WithReadOnly(p.State(store.File), func(s *store.Store) error {
 		hasStore = true
 		tasks, err := s.Tasks()
 		if err != nil {
@@ -79,7 +79,7 @@ func upgrade(t *store.Task) {
 	}
 	// That release stored each commit as the head, whether or not it had passed.
 	hasPassed := t.Status == types.TaskPassed || t.Status == types.TaskReview || t.Commit != ""
-	if t.Progress.Source == "" && !hasPassed {
-		t.Progress.Head = ""
+	if t.Progress.SourceCommit == "" && !hasPassed {
+		t.Progress.HeadCommit = ""
 	}
 }

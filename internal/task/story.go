@@ -9,8 +9,8 @@ import (
 )
 
 // ReadStory returns a task's history: its events, its messages and the runs of its gates.
-func ReadStory(p project.Project, s *store.Store, t types.Task) (story api.Story, err error) {
-	story = api.Story{Task: t, Messages: []types.Message{}, Gates: gatelog.List(gatelog.Folder(p, t.ID), t.Created)}
+func ReadStory(p project.Project, s *store.Store, t types.Task) (story api.TaskHistory, err error) {
+	story = api.TaskHistory{Task: t, Messages: []types.Message{}, Gates: gatelog.List(gatelog.Folder(p, t.ID), t.Created)}
 	story.Events, err = s.TaskEvents(t.ID)
 	if err != nil || t.Thread == "" {
 		return story, err

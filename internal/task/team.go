@@ -14,15 +14,15 @@ type Team interface {
 	// Send queues a message in a thread, or in a new one if thread is "".
 	Send(from, to, text, thread string) (types.Message, error)
 	// EndedMessage returns a message once it has ended, and its agent awaits no reply to work that it delegated.
-	Ended(id string) (types.Message, bool)
+	EndedMessage(id string) (types.Message, bool)
 	// CancelMessage cancels a message, if it is still open.
-	Cancel(id string)
+	CancelMessage(id string)
 	// ResetConversation gives an agent a new conversation.
-	Forget(agent string)
+	ResetConversation(agent string)
 	// HasTools reports whether an agent has crux's MCP tools.
 	HasTools(agent string) bool
 	// Save stores a task.
-	Keep(task *store.Task)
+	Save(task *store.Task)
 	// Log adds an event to the team's log.
 	Log(event types.Event)
 }
@@ -31,24 +31,24 @@ type Team interface {
 type Member struct {
 	types.AgentConfig
 	// IsRegexPlugin is true if a regex plugin drives the agent, which then may be no model at all.
-	Plain bool
+	IsRegexPlugin bool
 	// IsInterpreter is true if the agent executes its input. It is sent nothing that crux or a reviewer wrote.
-	Interpreter bool
+	IsInterpreter bool
 	// IsIdle is true if the agent is in no turn.
-	Idle bool
+	IsIdle bool
 	// IsHeld is true if the agent would get no message now. IsParked is true if a usage limit is the reason.
-	Held, Parked bool
+	IsHeld, IsParked bool
 	// Backlog counts the messages that wait for the agent.
-	Load int
+	Backlog int
 	// IsOffline is true if the agent's node is offline.
-	Away bool
+	IsOffline bool
 }
 
-func (m Member) isFree() bool { return m.Idle && !m.Held && m.Load == 0 }
+func (m Member) isFree() bool { return m.IsIdle && !m.IsHeld && m.Backlog == 0 }
 
 func (b *Board) isInterpreter(agent string) bool {
 	m, _ := b.findMember(agent)
-	return m.Interpreter
+	return m.IsInterpreter
 }
 
 func (b *Board) findMember(name string) (Member, bool) {

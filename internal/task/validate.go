@@ -44,7 +44,7 @@ func problemOf(t types.PlannedTask, team []types.AgentConfig) string {
 	switch {
 	case !isValidID(t.ID):
 		return "has an id that cannot be typed; use one short word, such as parser-tests"
-	case strings.TrimSpace(types.Printable(t.Text)) == "":
+	case strings.TrimSpace(types.StripControls(t.Text)) == "":
 		return "has no text"
 	case len(t.Text) > maxTextBytes:
 		return "is over the limit of 512 KiB; put the text in a file and name its path"

@@ -40,7 +40,7 @@ func (b *Board) waitForPerson(t *store.Task, w types.WaitsFor) {
 
 // retryStepLater waits for a person, and takes the task's step again after a delay, in case they have acted.
 func (b *Board) retryStepLater(t *store.Task, w types.WaitsFor, delay time.Duration) {
-	t.Progress.Until = b.now().Add(delay)
+	t.Progress.WaitUntil = b.now().Add(delay)
 	b.waitForPerson(t, w)
 }
 
@@ -76,8 +76,8 @@ func (b *Board) askPerson(t *store.Task, reason, advice, quotation string) {
 // clearDueDelays lets the steps run again whose delay is over.
 func (b *Board) clearDueDelays() {
 	for _, t := range b.open {
-		if !t.Progress.Until.After(b.now()) {
-			t.Progress.Until = time.Time{}
+		if !t.Progress.WaitUntil.After(b.now()) {
+			t.Progress.WaitUntil = time.Time{}
 		}
 	}
 }
@@ -85,7 +85,7 @@ func (b *Board) clearDueDelays() {
 // NextWake returns when Advance must be called next even if nothing happens, or the zero time for never.
 func (b *Board) NextWake() (next time.Time) {
 	for _, t := range b.open {
-		until := t.Progress.Until
+		until := t.Progress.WaitUntil
 		if !until.IsZero() && (next.IsZero() || until.Before(next)) {
 			next = until
 		}
@@ -101,7 +101,7 @@ func mergeQueueWait() *types.WaitsFor {
 
 // offlineNodeWait returns the wait for an agent's node, or nil unless that is offline.
 func offlineNodeWait(m Member) *types.WaitsFor {
-	if !m.Away {
+	if !m.IsOffline {
 		return nil
 	}
 	return &types.WaitsFor{Cause: types.WaitNode, Text: "it waits, as node " + m.Node + " is offline"}

@@ -11,8 +11,8 @@ import (
 // workspace is where an agent has its worktree: in the project's repository (*worktree.Repo), or on a node
 // (nodeWorkspace). Either way, the task's branch ends up in the project's repository.
 type workspace interface {
-	Begin(ctx context.Context, task worktree.Task, opening worktree.Opening, work config.Work) (worktree.Begun, error)
-	Seal(ctx context.Context, task worktree.Task, release bool, work config.Work) (worktree.Sealed, error)
+	Begin(ctx context.Context, task worktree.Task, opening worktree.BeginMode, work config.Work) (worktree.BeginResult, error)
+	CommitWork(ctx context.Context, task worktree.Task, release bool, work config.Work) (worktree.CommitResult, error)
 	CheckOutForReview(ctx context.Context, reviewer, branch, commit string, work config.Work) (dir string, err error)
 }
 

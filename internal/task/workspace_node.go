@@ -30,20 +30,20 @@ func nodeStep(task worktree.Task, base, head string) transport.Step {
 	return transport.Step{Branch: branch, ID: task.ID, Agent: task.Agent, Start: task.Start}
 }
 
-func (w *nodeWorkspace) Begin(ctx context.Context, task worktree.Task, opening worktree.Opening, work config.Work) (worktree.Begun, error) {
+func (w *nodeWorkspace) Begin(ctx context.Context, task worktree.Task, opening worktree.BeginMode, work config.Work) (worktree.BeginResult, error) {
 	step := nodeStep(task, work.Base, "")
 	step.Opening = opening
 	worked, err := w.runStep(ctx, step)
 	return worked.Begun, err
 }
 
-func (w *nodeWorkspace) Seal(ctx context.Context, task worktree.Task, release bool, work config.Work) (worktree.Sealed, error) {
+func (w *nodeWorkspace) CommitWork(ctx context.Context, task worktree.Task, release bool, work config.Work) (worktree.CommitResult, error) {
 	step := nodeStep(task, work.Base, "")
 	step.Seal = true
 	step.Release = release
 	worked, err := w.runStep(ctx, step)
 	if err == nil && worked.Refused != "" {
-		err = worktree.Refused{Cause: worked.Refused}
+		err = worktree.RefusedError{Cause: worked.Refused}
 	}
 	worked.Sealed.Head = worked.Parcel.Head
 	return worked.Sealed, err
@@ -58,7 +58,7 @@ func (w *nodeWorkspace) CheckOutForReview(ctx context.Context, reviewer, branch,
 	return dir, err
 }
 
-func (w *nodeWorkspace) runStep(ctx context.Context, step transport.Step) (worked transport.Worked, err error) {
+func (w *nodeWorkspace) runStep(ctx context.Context, step transport.Step) (worked transport.StepResult, err error) {
 	// Check the base here first, since an error would lose its type on the way to the node and back.
 	if _, err := w.repo.Base(ctx, step.Base); err != nil {
 		return worked, err
@@ -86,19 +86,19 @@ func (w *nodeWorkspace) retry(ctx context.Context, step func(*transport.Link) er
 		}
 		err = step(link)
 		isTemporary := errors.Is(err, transport.ErrDown) || errors.Is(err, worktree.ErrMoved)
-		if !isTemporary || !transport.Rest(ctx) {
+		if !isTemporary || !transport.WaitToRetry(ctx) {
 			return err
 		}
 	}
 }
 
-func (w *nodeWorkspace) runStepOnce(ctx context.Context, link *transport.Link, step transport.Step) (transport.Worked, error) {
+func (w *nodeWorkspace) runStepOnce(ctx context.Context, link *transport.Link, step transport.Step) (transport.StepResult, error) {
 	worked, err := transport.Work.Do(ctx, link, step)
 	if err != nil || worked.Refused != "" {
 		return worked, err
 	}
 	start := cmp.Or(worked.Begun.Start, worked.Sealed.Start)
-	if err := w.repo.Receive(ctx, link, step.Name, worked.From, worked.Parcel, start); err != nil {
+	if err := w.repo.ReceiveFromNode(ctx, link, step.Name, worked.From, worked.Parcel, start); err != nil {
 		return worked, err
 	}
 	step.Head = worked.Parcel.Head

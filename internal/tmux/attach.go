@@ -41,7 +41,7 @@ func AttachPane(socket, project, pane string) error {
 
 // AttachCommand returns a client that shows one pane's window until the person detaches.
 // Inside another tmux, which takes the default prefix, it has a second prefix.
-func Visit(socket, project, pane string) *exec.Cmd {
+func AttachCommand(socket, project, pane string) *exec.Cmd {
 	view, commands := paneViewSession(project, pane)
 	prefix := "#{prefix}"
 	if isInsideTmux() {

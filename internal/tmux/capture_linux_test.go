@@ -32,7 +32,7 @@ func TestServerKeepsNothingOfCapturesAndKeys(t *testing.T) {
 	keys := strings.Fields(strings.Repeat("x ", 200))
 	residentAfterWork := func() (kilobytes int) {
 		for range rounds {
-			view, err := p.Look()
+			view, err := p.Capture()
 			must(t, err)
 			must(t, p.Press(view, "m1", keys...))
 		}

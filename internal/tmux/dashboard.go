@@ -13,25 +13,25 @@ import (
 // DashboardSession is the tmux session of one `crux attach`: that person's dashboard, followed by
 // links to the team's windows. With a session each, two people do not switch each other's windows,
 // the team's session never holds a dashboard, and a dashboard ends when its person leaves.
-type Seat struct {
+type DashboardSession struct {
 	socket, session string
 	// linkMu keeps two calls from linking the same window twice.
 	linkMu sync.Mutex
 }
 
 // CurrentDashboardSession returns the session in which AttachTeam started this process.
-func OwnSeat(socket string) (*Seat, error) {
+func CurrentDashboardSession(socket string) (*DashboardSession, error) {
 	if !strings.HasPrefix(os.Getenv("TMUX"), socket+",") {
 		return nil, errors.New("this is not a window of `crux attach`")
 	}
-	dashboard := &Seat{socket: socket}
+	dashboard := &DashboardSession{socket: socket}
 	var err error
 	dashboard.session, err = dashboard.run([]string{"display", "-p", "-t", os.Getenv("TMUX_PANE"), "#{session_id}"})
 	return dashboard, err
 }
 
 // LinkTeamWindows links those of the team's windows that the session lacks, in their order.
-func (s *Seat) Gather() error {
+func (s *DashboardSession) LinkTeamWindows() error {
 	s.linkMu.Lock()
 	defer s.linkMu.Unlock()
 	const format = "#{session_id} #{window_id} #{?@crux_team,team,-} #{==:#{window_name}," + placeholderWindow + "}"
@@ -75,15 +75,15 @@ func (s *Seat) Gather() error {
 }
 
 // Show selects a pane and its window.
-func (s *Seat) Show(pane string) error {
-	_ = s.Gather() // if this window is still missing, the next step says so
+func (s *DashboardSession) Show(pane string) error {
+	_ = s.LinkTeamWindows() // if this window is still missing, the next step says so
 	target := s.session + ":." + pane
 	_, err := s.run([]string{"select-window", "-t", target}, []string{"select-pane", "-t", target})
 	return err
 }
 
 // Detach detaches the session's person, which ends the session and this process.
-func (s *Seat) Leave() error {
+func (s *DashboardSession) Detach() error {
 	_, err := s.run([]string{"detach-client", "-s", s.session})
 	if err == nil {
 		// Wait for the SIGHUP that comes when the session ends. tmux can crash if a session's
@@ -93,7 +93,7 @@ func (s *Seat) Leave() error {
 	return err
 }
 
-func (s *Seat) run(commands ...[]string) (string, error) {
+func (s *DashboardSession) run(commands ...[]string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
 	defer cancel()
 	return runClient(ctx, userClientCommand(ctx, s.socket, commands...))

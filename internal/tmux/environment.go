@@ -19,7 +19,7 @@ var essentialVariables = []string{
 }
 
 // WithholdEnv keeps variables out of the server from its next use on. It never waits for tmux.
-func (s *Server) Withhold(names ...string) {
+func (s *Server) WithholdEnv(names ...string) {
 	s.withheldMu.Lock()
 	defer s.withheldMu.Unlock()
 	for _, name := range names {
@@ -46,7 +46,7 @@ func (s *Server) environment() (plain, secret []string) {
 		case name == "" || slices.Contains(withheld, name):
 		case slices.Contains(essentialVariables, name):
 			plain = append(plain, entry)
-		case redact.NamesSecret(name) || strings.Contains(value, "@"): // as in a URL with a password
+		case redact.IsSecretName(name) || strings.Contains(value, "@"): // as in a URL with a password
 			secret = append(secret, entry)
 		default:
 			plain = append(plain, entry)

@@ -50,7 +50,7 @@ func (p *Pane) Press(since View, stamp string, keys ...string) error {
 }
 
 // ForceKeys sends keys without checking the pane first, and leaves copy mode if need be.
-func (p *Pane) Force(keys ...string) error {
+func (p *Pane) ForceKeys(keys ...string) error {
 	_, err := p.run(command("copy-mode", "-q", "-t", p.ID), p.sendKeysCommand(keys))
 	if err == nil {
 		p.keys.sent++
@@ -70,7 +70,7 @@ func (p *Pane) sendIfUnchanged(since View, stamp string, before, then, otherwise
 	// tmux 3.3 never frees the commands that `if` runs. So this one runs none: it
 	// names an unknown command, and that error drops the rest of the list.
 	const refusal = "crux-pane-changed"
-	if since.Typing {
+	if since.IsTyping {
 		return ErrChanged
 	}
 	cursor := since.Screen.Cursor

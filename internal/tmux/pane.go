@@ -96,7 +96,7 @@ func (s *Server) Spawn(name string, position int, tag string, argv []string) (*P
 // agent stays where people put it. respawn-pane would be simpler, but with a
 // control client attached it loses output and can crash the server.
 func (p *Pane) Replace(old *Pane) error {
-	old.Retire()
+	old.StopFocusReports()
 	_, err := p.run(command("swap-pane", "-d", "-Z", "-s", p.ID, "-t", old.ID))
 	return errors.Join(err, old.Close())
 }
@@ -109,14 +109,14 @@ func (p *Pane) Watch(wake chan<- struct{}) {
 
 // Close removes the pane.
 func (p *Pane) Close() error {
-	p.Retire()
+	p.StopFocusReports()
 	_, err := p.run(command("kill-pane", "-t", p.ID))
 	p.conn.watch.forget(p.ID)
 	return err
 }
 
 // SetLabel sets what the status line shows for the pane.
-func (p *Pane) Label(label, state string) error {
+func (p *Pane) SetLabel(label, state string) error {
 	_, err := p.run(
 		command("set", "-p", "-t", p.ID, "@crux_label", escapeFormat(label)),
 		command("set", "-p", "-t", p.ID, "@crux_state", state),

@@ -51,11 +51,11 @@ func TestAViewIsQuietOnlySinceOutputThatNoCaptureHasSeen(t *testing.T) {
 	await(t, p, shows("ready done"))
 	hourAgo := time.Now().Add(-time.Hour)
 	p.conn.watch.update(p.ID, func(a *paneActivity) { a.changedAt, a.hasUnseenChange = hourAgo, true })
-	first, err := p.Look()
+	first, err := p.Capture()
 	must(t, err)
-	second, err := p.Look()
+	second, err := p.Capture()
 	must(t, err)
-	if first.Quiet < time.Hour || second.Quiet != 0 {
-		t.Errorf("quiet for %s and then %s", first.Quiet, second.Quiet)
+	if first.QuietFor < time.Hour || second.QuietFor != 0 {
+		t.Errorf("quiet for %s and then %s", first.QuietFor, second.QuietFor)
 	}
 }

@@ -15,8 +15,8 @@ import (
 func serverPIDs(socket string) []int { return proc.Daemons("-S", socket, "start-server") }
 
 // IsRunning reports whether a socket's server is alive, even if the socket has been removed.
-func Running(socket string) bool {
-	_, err := proc.Listener(socket)
+func IsRunning(socket string) bool {
+	_, err := proc.ListenerPID(socket)
 	return err == nil || len(serverPIDs(socket)) > 0
 }
 
@@ -24,12 +24,12 @@ func Running(socket string) bool {
 // Programs that people started in their own splits only get SIGHUP from tmux.
 func Kill(socket string) error {
 	pids := serverPIDs(socket)
-	if pid, err := proc.Listener(socket); err == nil && len(pids) == 0 {
+	if pid, err := proc.ListenerPID(socket); err == nil && len(pids) == 0 {
 		pids = []int{pid}
 	}
 	var failures []error
 	for _, pid := range pids {
-		failures = append(failures, proc.End(proc.Family{Root: pid, Alone: true}))
+		failures = append(failures, proc.Terminate(proc.Family{Root: pid, RootOnly: true}))
 	}
 	return errors.Join(failures...)
 }
@@ -40,7 +40,7 @@ func ensureSocket(ctx context.Context, socket string) (running bool, err error) 
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 200*time.Millisecond) {
-		if _, err := proc.Listener(socket); err == nil {
+		if _, err := proc.ListenerPID(socket); err == nil {
 			return true, nil
 		}
 		pids := serverPIDs(socket)

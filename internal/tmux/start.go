@@ -74,7 +74,7 @@ func configFiles() (found []string) {
 	)
 	for _, path := range paths {
 		_, err := os.Stat(path)
-		repeated := slices.ContainsFunc(found, func(earlier string) bool { return fileutil.Same(earlier, path) })
+		repeated := slices.ContainsFunc(found, func(earlier string) bool { return fileutil.SameFile(earlier, path) })
 		if err == nil && filepath.IsAbs(path) && !repeated {
 			found = append(found, path)
 		}

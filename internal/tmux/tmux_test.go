@@ -53,7 +53,7 @@ func await(t *testing.T, p *Pane, holds func(View) bool) View {
 	wake, deadline := make(chan struct{}, 1), time.After(testTimeout)
 	p.Watch(wake)
 	for {
-		view, err := p.Look()
+		view, err := p.Capture()
 		must(t, err)
 		if holds(view) {
 			return view
@@ -180,7 +180,7 @@ func TestDeathIsNoticed(t *testing.T) {
 	p := spawn(t, newServer(t), "stty -echo; printf go; read x; exit 3")
 	must(t, p.Press(await(t, p, shows("go")), "m1", "Enter"))
 	await(t, p, func(view View) bool { return view.Dead && !view.InMode })
-	if how, success := p.Exit(); how != "status 3" || success {
+	if how, success := p.ExitStatus(); how != "status 3" || success {
 		t.Fatalf("got %q, %v", how, success)
 	}
 	hooks, err := p.run(command("show-hooks", "-p", "-t", p.ID))
@@ -212,7 +212,7 @@ func TestQuickExitsLeaveTheServerUp(t *testing.T) {
 			must(t, p.Replace(panes[i-1]))
 		}
 	}
-	if _, err := panes[0].Look(); !errors.Is(err, ErrGone) {
+	if _, err := panes[0].Capture(); !errors.Is(err, ErrGone) {
 		t.Fatalf("a replaced pane gave %v", err)
 	}
 }
@@ -223,7 +223,7 @@ func TestLostConnection(t *testing.T) {
 	must(t, p.Paste(await(t, p, shows("go")), "m1", "text"))
 	must(t, p.conn.cmd.Process.Kill())
 	<-p.conn.closed
-	if _, err := p.Look(); !errors.Is(err, ErrDisconnected) {
+	if _, err := p.Capture(); !errors.Is(err, ErrDisconnected) {
 		t.Fatalf("got %v", err)
 	}
 	panes, err := s.Panes()

@@ -65,7 +65,7 @@ func (w *keyTracker) observe(reading, pane string, now time.Time) bool {
 }
 
 // WithoutTyping returns the view with IsTyping cleared, for a caller who knows that the program has read every key.
-func (v View) AllDrawn() View {
-	v.Typing = false
+func (v View) WithoutTyping() View {
+	v.IsTyping = false
 	return v
 }

@@ -22,7 +22,7 @@ func TestNothingIsTypedRightAfterAPersonsKey(t *testing.T) {
 			captureUntil(t, p, func(view View) bool { return strings.Contains(view.keys, p.ID) })
 			return func() {
 				before := captureUntil(t, p, func(View) bool { return true })
-				must(t, terminal.Force("x"))
+				must(t, terminal.ForceKeys("x"))
 				captureUntil(t, p, func(view View) bool { return view.keys != before.keys })
 			}
 		},
@@ -32,10 +32,10 @@ func TestNothingIsTypedRightAfterAPersonsKey(t *testing.T) {
 			p := spawn(t, s, `stty -echo; printf go; read line; echo "got $line."; cat`)
 			await(t, p, shows("go"))
 			key := press(t, s, p)
-			calm := func(view View) bool { return !view.Typing }
+			calm := func(view View) bool { return !view.IsTyping }
 			must(t, p.Press(captureUntil(t, p, calm), "own", "a"))
 			before := await(t, p, shows("go"))
-			if before.Typing {
+			if before.IsTyping {
 				t.Fatal("crux's own key was taken for a person's")
 			}
 			key()
@@ -52,7 +52,7 @@ func TestNothingIsTypedRightAfterAPersonsKey(t *testing.T) {
 func captureUntil(t *testing.T, p *Pane, holds func(View) bool) View {
 	t.Helper()
 	for deadline, tick := time.After(testTimeout), time.Tick(10*time.Millisecond); ; {
-		view, err := p.Look()
+		view, err := p.Capture()
 		must(t, err)
 		if holds(view) {
 			return view

@@ -23,7 +23,7 @@ type View struct {
 	// if this connection has seen neither.
 	Bracketed *bool
 	// QuietFor is how long the screen has been unchanged, at least. It is 0 if that is not known.
-	Quiet time.Duration
+	QuietFor time.Duration
 	// Interrupts counts the presses of Ctrl-C in the pane, whoever made them.
 	Interrupts int
 	// LastKey is when someone else last sent the pane a key. For an attached person it is exact to the second.
@@ -33,7 +33,7 @@ type View struct {
 	InMode   bool
 	InputOff bool
 	// IsTyping means that a person has just pressed a key, which the screen may not show yet.
-	Typing bool
+	IsTyping bool
 	// keys is the value of keysFormat.
 	keys string
 }
@@ -44,7 +44,7 @@ const viewFormat = "#{cursor_x} #{cursor_y} #{pane_width} #{history_size} .#{pan
 	"0#{@crux_interrupts} .#{pane_tty} .#{@crux_stamp} " + keysFormat + " |#{pane_title}"
 
 // Capture reads the pane's screen and status in one round trip.
-func (p *Pane) Look() (View, error) {
+func (p *Pane) Capture() (View, error) {
 	var view View
 	p.conn.watch.update(p.ID, (*paneActivity).cancelDelayedWake)
 	requested := time.Now()
@@ -58,7 +58,7 @@ func (p *Pane) Look() (View, error) {
 		}
 		// tmux reports output before it answers a later command.
 		if a.hasUnseenChange {
-			view.Quiet = max(requested.Sub(a.changedAt), 0)
+			view.QuietFor = max(requested.Sub(a.changedAt), 0)
 			a.hasUnseenChange = false
 		}
 	})
@@ -67,7 +67,7 @@ func (p *Pane) Look() (View, error) {
 	if err != nil {
 		return view, fmt.Errorf("tmux described pane %s as %q: %w", p.ID, status, err)
 	}
-	view.Typing = p.keys.observe(view.keys, p.ID, requested)
+	view.IsTyping = p.keys.observe(view.keys, p.ID, requested)
 	view.LastKey = p.keys.lastKey
 	if session != p.conn.session && !linked {
 		// A person moved it away, and tmux reports output from our session only.
@@ -98,7 +98,7 @@ func (v *View) parseStatus(line string) (session string, linked bool, err error)
 }
 
 // TimeSinceChange returns how long ago tmux last reported a change to the pane.
-func (p *Pane) Quiet() (quiet time.Duration) {
+func (p *Pane) TimeSinceChange() (quiet time.Duration) {
 	p.conn.watch.update(p.ID, func(a *paneActivity) { quiet = time.Since(a.changedAt) })
 	return quiet
 }
@@ -122,7 +122,7 @@ func (p *Pane) ClearHistory() error {
 }
 
 // ExitStatus returns how a dead pane's program ended, such as "status 1" or "signal 9".
-func (p *Pane) Exit() (how string, success bool) {
+func (p *Pane) ExitStatus() (how string, success bool) {
 	for range 10 {
 		lines, err := p.run(command("display", "-p", "-t", p.ID, "#{pane_dead_status} #{pane_dead_signal}"))
 		if err != nil || len(lines) == 0 {

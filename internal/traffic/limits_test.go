@@ -13,7 +13,7 @@ import (
 )
 
 func TestLimits(t *testing.T) {
-	if !limittest.Capped(t, 512) {
+	if !limittest.RunCapped(t, 512) {
 		return
 	}
 	try := func(wire []byte, size int, encodings ...string) error {

@@ -130,7 +130,7 @@ func isSecretHeader(name string) bool {
 	name = strings.ToLower(name)
 	// The APIs report limits under names such as x-ratelimit-remaining-tokens.
 	countsTokens := strings.Contains(name, "ratelimit") || strings.HasSuffix(name, "-token-count")
-	return redact.NamesSecret(name) && !countsTokens || strings.Contains(name, "authentication") || strings.HasSuffix(name, "assertion")
+	return redact.IsSecretName(name) && !countsTokens || strings.Contains(name, "authentication") || strings.HasSuffix(name, "assertion")
 }
 
 func isURLHeader(name string) bool {
@@ -141,7 +141,7 @@ func isSecretParameter(name string) bool {
 	if plain, err := url.QueryUnescape(name); err == nil {
 		name = plain
 	}
-	return redact.NamesSecret(name) || (&secrets{isOAuth: true}).isSecretField(name)
+	return redact.IsSecretName(name) || (&secrets{isOAuth: true}).isSecretField(name)
 }
 
 // isSecretField knows only exact names, since a model's API is full of others,

@@ -11,7 +11,7 @@ import (
 
 // SpentReason says which limit of a budget an agent has reached, and what to do about it. It
 // returns "" if the budget is not spent. An empty agent means the whole team.
-func (p Prices) Spent(budget types.Budget, agent string, uses []store.Use) string {
+func (p Prices) SpentReason(budget types.Budget, agent string, uses []store.UsageEntry) string {
 	var tokens int64
 	var cost float64
 	for _, use := range uses {
@@ -31,7 +31,7 @@ func (p Prices) Spent(budget types.Budget, agent string, uses []store.Use) strin
 		return ""
 	}
 	spent := fmt.Sprintf("budget of %g%s in cost is spent", budget.Cost, period)
-	if unpriced := p.Unpriced(agent, uses); len(unpriced) > 0 {
+	if unpriced := p.UnpricedModels(agent, uses); len(unpriced) > 0 {
 		return spent + ", with no price for " + strings.Join(unpriced, ", ") + " in `prices`"
 	}
 	return spent
@@ -40,7 +40,7 @@ func (p Prices) Spent(budget types.Budget, agent string, uses []store.Use) strin
 // budgetCost is what a use counts against a cost budget. A model without a price is charged
 // as the most expensive model that has one. That way a subagent's model neither escapes
 // the budget nor stops unattended work.
-func (p Prices) budgetCost(use store.Use) float64 {
+func (p Prices) budgetCost(use store.UsageEntry) float64 {
 	cost, priced := p.cost(use)
 	if priced || use.Total() == 0 {
 		return cost

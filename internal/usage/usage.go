@@ -16,7 +16,7 @@ import (
 type Prices map[string]config.Price
 
 // cost uses the longest name that matches, so that one price covers a model's dated releases.
-func (p Prices) cost(use store.Use) (cost float64, priced bool) {
+func (p Prices) cost(use store.UsageEntry) (cost float64, priced bool) {
 	best := ""
 	for name := range p {
 		isBetter := len(name) > len(best) || len(name) == len(best) && name < best // a tie must not depend on map order
@@ -39,7 +39,7 @@ func matchesModel(name, model string) bool {
 	return strings.HasPrefix(model, name) || strings.Contains(model, "/"+name) || strings.Contains(model, "."+name)
 }
 
-func (p Prices) add(to *api.Spending, use store.Use) {
+func (p Prices) add(to *api.Spending, use store.UsageEntry) {
 	to.Tokens = to.Plus(use.Tokens)
 	to.Sum = to.Total()
 	if cost, priced := p.cost(use); priced {
@@ -51,9 +51,9 @@ func (p Prices) add(to *api.Spending, use store.Use) {
 }
 
 // Report groups uses by agent, role and thread.
-func (p Prices) Report(uses []store.Use) api.Usage {
+func (p Prices) Report(uses []store.UsageEntry) api.Usage {
 	report := api.Usage{Total: api.Spending{Name: "total"}}
-	group := func(nameOf func(store.Use) string) []api.Spending {
+	group := func(nameOf func(store.UsageEntry) string) []api.Spending {
 		rows := []api.Spending{}
 		indexes := map[string]int{}
 		for _, use := range uses {
@@ -66,18 +66,18 @@ func (p Prices) Report(uses []store.Use) api.Usage {
 		}
 		return rows
 	}
-	report.Agents = group(func(use store.Use) string { return use.Agent })
-	report.Roles = group(func(use store.Use) string { return use.Role })
-	report.Threads = group(func(use store.Use) string { return use.Thread })
+	report.Agents = group(func(use store.UsageEntry) string { return use.Agent })
+	report.Roles = group(func(use store.UsageEntry) string { return use.Role })
+	report.Threads = group(func(use store.UsageEntry) string { return use.Thread })
 	for _, use := range uses {
 		p.add(&report.Total, use)
 	}
-	report.Unpriced = p.Unpriced("", uses)
+	report.Unpriced = p.UnpricedModels("", uses)
 	return report
 }
 
 // UnpricedModels lists the models without a price that an agent has used. An empty agent means the whole team.
-func (p Prices) Unpriced(agent string, uses []store.Use) []string {
+func (p Prices) UnpricedModels(agent string, uses []store.UsageEntry) []string {
 	models := []string{}
 	for _, use := range uses {
 		_, priced := p.cost(use)
@@ -88,12 +88,12 @@ func (p Prices) Unpriced(agent string, uses []store.Use) []string {
 	return models
 }
 
-func belongsTo(agent string, use store.Use) bool { return agent == "" || use.Agent == agent }
+func belongsTo(agent string, use store.UsageEntry) bool { return agent == "" || use.Agent == agent }
 
 // AddUp adds uses to totals, which has one entry for each pair of agent and model.
-func AddUp(totals, uses []store.Use) []store.Use {
+func AddUp(totals, uses []store.UsageEntry) []store.UsageEntry {
 	for _, use := range uses {
-		at := slices.IndexFunc(totals, func(total store.Use) bool { return total.Agent == use.Agent && total.Model == use.Model })
+		at := slices.IndexFunc(totals, func(total store.UsageEntry) bool { return total.Agent == use.Agent && total.Model == use.Model })
 		if at >= 0 {
 			totals[at].Tokens = totals[at].Plus(use.Tokens)
 		} else {

@@ -11,7 +11,7 @@ import (
 
 var (
 	prices = Prices{"big": {Input: 10, Output: 100, CacheRead: 1, CacheWrite: 20}, "big-mini": {Input: 1, Output: 2}}
-	uses   = []store.Use{
+	uses   = []store.UsageEntry{
 		{Agent: "a", Role: "dev", Thread: "m1", Model: "big-2026", Tokens: types.Tokens{Input: 1e6, Output: 1e5, CacheRead: 2e6, CacheWrite: 5e4}},
 		{Agent: "b", Role: "dev", Thread: "m1", Model: "big-mini-2026", Tokens: types.Tokens{Input: 1e6, Output: 1e6}},
 		{Agent: "c", Role: "qa", Thread: "m2", Model: "other", Tokens: types.Tokens{Output: 7}},
@@ -45,18 +45,18 @@ func TestSpent(t *testing.T) {
 		{types.Budget{Cost: 26.00071}, "", ""},
 		{types.Budget{Cost: 26.00069}, "", "budget of 26.00069 in cost is spent, with no price for other in `prices`"},
 	} {
-		if got := prices.Spent(test.budget, test.agent, uses); got != test.want {
+		if got := prices.SpentReason(test.budget, test.agent, uses); got != test.want {
 			t.Errorf("%+v: got %q", test, got)
 		}
 	}
 }
 
 func TestAddUpKeepsOneTotalForEachAgentAndModel(t *testing.T) {
-	use := func(agent, model string, output int64) store.Use {
-		return store.Use{Agent: agent, Model: model, Tokens: types.Tokens{Output: output}}
+	use := func(agent, model string, output int64) store.UsageEntry {
+		return store.UsageEntry{Agent: agent, Model: model, Tokens: types.Tokens{Output: output}}
 	}
-	got := AddUp([]store.Use{use("a", "x", 1)}, []store.Use{use("a", "y", 2), use("b", "x", 4), use("a", "x", 8)})
-	if want := []store.Use{use("a", "x", 9), use("a", "y", 2), use("b", "x", 4)}; !slices.Equal(got, want) {
+	got := AddUp([]store.UsageEntry{use("a", "x", 1)}, []store.UsageEntry{use("a", "y", 2), use("b", "x", 4), use("a", "x", 8)})
+	if want := []store.UsageEntry{use("a", "x", 9), use("a", "y", 2), use("b", "x", 4)}; !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -65,7 +65,7 @@ func TestAGatewaysNameHasTheModelsPrice(t *testing.T) {
 	for model, want := range map[string]float64{
 		"maker/big-2026": 100, "router/maker/big-mini": 2, "eu.maker.big-mini-v1:0": 2, "projects/p/models/big@2026": 100, "not-big": 0,
 	} {
-		if cost, _ := prices.cost(store.Use{Model: model, Tokens: types.Tokens{Output: 1e6}}); cost != want {
+		if cost, _ := prices.cost(store.UsageEntry{Model: model, Tokens: types.Tokens{Output: 1e6}}); cost != want {
 			t.Errorf("%s costs %g, want %g", model, cost, want)
 		}
 	}
@@ -73,10 +73,10 @@ func TestAGatewaysNameHasTheModelsPrice(t *testing.T) {
 
 func TestOnlyAPriceMakesAModelFree(t *testing.T) {
 	free := Prices{"big": {}}
-	if spent := free.Spent(types.Budget{Cost: 1}, "a", uses); spent != "" {
+	if spent := free.SpentReason(types.Budget{Cost: 1}, "a", uses); spent != "" {
 		t.Error(spent)
 	}
-	if free.Spent(types.Budget{Cost: 1}, "c", uses) == "" {
+	if free.SpentReason(types.Budget{Cost: 1}, "c", uses) == "" {
 		t.Error("a model with no price is free")
 	}
 }

@@ -77,7 +77,7 @@ func (a Agent) runnerWait() *types.WaitsFor {
 		w.Command = command("attach", a.Name)
 	}
 	switch {
-	case status.Away:
+	case status.IsOffline:
 		w.Cause = types.WaitNode
 		if w.Person {
 			w.Command = "crux node list"
@@ -119,7 +119,7 @@ func (a Agent) summary() string {
 	text := status.Detail
 	if status.Request.CanDeny {
 		asks := "asks (" + status.Request.ID + "): " + status.Request.Summary
-		if status.Away {
+		if status.IsOffline {
 			asks = join(text, asks)
 		}
 		text = asks

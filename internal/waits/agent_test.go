@@ -36,7 +36,7 @@ func TestWhatAnAgentWaitsFor(t *testing.T) {
 		{"no prompt", Agent{Status: runner.Status{State: types.StateUnknown, NeedsPerson: true, Detail: "no prompt"}}, "stall|true|crux attach dev|no prompt"},
 		{"not reading", Agent{Status: runner.Status{State: busy, NotReading: true, Detail: "deaf"}}, "stall|false|crux restart dev|deaf"},
 		{"about to restart", Agent{Status: runner.Status{State: types.StateExited, Detail: "exit status 1"}}, "exit|false||exit status 1"},
-		{"its node is offline", Agent{Status: runner.Status{State: types.StateUnknown, Away: true, Detail: "offline"}}, "node|false||offline"},
+		{"its node is offline", Agent{Status: runner.Status{State: types.StateUnknown, IsOffline: true, Detail: "offline"}}, "node|false||offline"},
 		{"paused", Agent{Status: runner.Status{State: ready}, Hold: Paused("dev")}, "pause|true|crux resume dev|paused"},
 		{"a pause lets the turn end", Agent{Status: runner.Status{State: busy}, Hold: Paused("dev")}, "pause|false|crux resume dev|paused"},
 		{"so does a budget", Agent{Status: runner.Status{State: busy}, Hold: BudgetSpent("spent")}, "budget|false|crux reload|spent"},

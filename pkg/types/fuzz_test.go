@@ -37,7 +37,7 @@ func FuzzPrintable(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		acts := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
-		got := Printable(text)
+		got := StripControls(text)
 		if !utf8.ValidString(got) || strings.ContainsFunc(got, acts) {
 			t.Errorf("%q can act on a terminal", got)
 		}

@@ -45,7 +45,7 @@ const (
 )
 
 // IsOpen reports whether crux still has work to do on a message in this status.
-func (s Status) Open() bool {
+func (s Status) IsOpen() bool {
 	return s == StatusQueued || s == StatusDelivering || s == StatusDelivered
 }
 

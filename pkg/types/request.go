@@ -55,7 +55,7 @@ type MessageFilter struct {
 	// IDs, if not empty, keeps only these messages.
 	IDs []string `json:"IDs"`
 	// TruncateAt shortens each text and reply to that many characters, and marks the cut with "…".
-	Clip int `json:"Clip"`
+	TruncateAt int `json:"Clip"`
 }
 
 // Plan is a list of tasks to add, all or none. With a Key, the request is safe to repeat.
@@ -76,8 +76,8 @@ type PlannedTask struct {
 // TaskReport is an agent's report on a task. Status is "done" or "needs_input" from the task's agent,
 // and "pass" or "changes" from its reviewer. Note is a summary, the question, or what to change.
 type TaskReport struct {
-	Word string `json:"word"`
-	Note string `json:"note,omitempty"`
+	Status string `json:"word"`
+	Note   string `json:"note,omitempty"`
 	// CommitMessage is for the task's commit on the base.
 	CommitMessage string `json:"commit_message,omitempty"`
 }

@@ -44,10 +44,12 @@ type Task struct {
 type TaskStatus string
 
 // HasEnded reports whether crux has finished with a task in this status.
-func (s TaskStatus) Ended() bool { return s == TaskMerged || s.Lost() }
+func (s TaskStatus) HasEnded() bool { return s == TaskMerged || s.HasEndedUnmerged() }
 
 // HasEndedUnmerged reports whether a task has ended without its work in the base. Adding it again retries it.
-func (s TaskStatus) Lost() bool { return s == TaskFailed || s == TaskCancelled || s == TaskReverted }
+func (s TaskStatus) HasEndedUnmerged() bool {
+	return s == TaskFailed || s == TaskCancelled || s == TaskReverted
+}
 
 // The statuses of a task.
 const (
@@ -78,7 +80,7 @@ func (t Task) HasSucceeded() bool {
 }
 
 // NeedsRetry reports whether the task, or a task before it, has to be retried before it can make progress.
-func (t Task) NeedsRetry() bool { return t.Status.Lost() || t.Stranded }
+func (t Task) NeedsRetry() bool { return t.Status.HasEndedUnmerged() || t.Stranded }
 
 // IsSettled reports whether a wait for the task is over: it has succeeded, or it needs a retry.
 func (t Task) IsSettled() bool { return t.HasSucceeded() || t.NeedsRetry() }
@@ -91,7 +93,7 @@ func (t Task) NextCommand() string {
 	switch {
 	case t.WaitsFor != nil:
 		return t.WaitsFor.Command
-	case t.Status.Lost():
+	case t.Status.HasEndedUnmerged():
 		return "crux task retry " + ShellWord(t.ID)
 	}
 	return ""

@@ -8,7 +8,7 @@ import (
 
 // StripControls removes the control characters with which text could act on a terminal.
 // Line feed and tab stay.
-func Printable(text string) string {
+func StripControls(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1
@@ -20,7 +20,7 @@ func Printable(text string) string {
 // EscapeHidden spells out, as in <U+202E>, each character that could mislead a reader: one that acts
 // on a terminal, reorders a line, has no width, or only looks like a space. Line feed and tab stay.
 // It is for permission requests, where a person must see exactly what would run.
-func Visible(text string) string {
+func EscapeHidden(text string) string {
 	if !strings.ContainsFunc(text, isHidden) {
 		return text
 	}

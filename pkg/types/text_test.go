@@ -12,7 +12,7 @@ func TestVisible(t *testing.T) {
 		"a\u00a0\u2028\u3164\u2800":      "a<U+00A0><U+2028><U+3164><U+2800>",
 		"a\U000e0041\ufe0f\u034f\ue000b": "a<U+E0041><U+FE0F><U+034F><U+E000>b",
 	} {
-		if got := Visible(text); got != want || Visible(got) != got {
+		if got := EscapeHidden(text); got != want || EscapeHidden(got) != got {
 			t.Errorf("%+q is shown as %+q", text, got)
 		}
 	}

@@ -21,7 +21,7 @@ func (Plugin) CurrentSession(probe plugins.Probe) (string, bool) {
 	session := process.Get("sessionId").Str
 	// A killed process leaves its file behind, and a wrapper script may have the same PID now. So
 	// the working folder must match too.
-	if err != nil || session == "" || !fileutil.Same(process.Get("cwd").Str, probe.Workdir) {
+	if err != nil || session == "" || !fileutil.SameFile(process.Get("cwd").Str, probe.Workdir) {
 		return "", false
 	}
 	return session, true

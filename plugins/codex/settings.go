@@ -77,7 +77,7 @@ func cutSettings(args []string, names ...string) (given table, rest []string) {
 func readConfig(path string) table {
 	config := table{}
 	data, err := fileutil.ReadSettings(path)
-	if err == nil && nesting.TOML(string(data)) < 0 {
+	if err == nil && nesting.TooDeepInTOML(string(data)) < 0 {
 		_ = toml.Unmarshal(data, &config) // Codex will say what is wrong with it
 	}
 	return config

@@ -27,7 +27,7 @@ func worktreeTrust(workdir string, getenv func(string) string) table {
 			}
 		}
 	}
-	pass(workdir, filepath.Join(origin.Earlier(), origin.Inside), origin.Dir())
-	pass(origin.Worktree, origin.Earlier(), origin.Top)
+	pass(workdir, filepath.Join(origin.LegacyWorktree(), origin.Inside), origin.Dir())
+	pass(origin.Worktree, origin.LegacyWorktree(), origin.Top)
 	return passed
 }

@@ -41,7 +41,7 @@ func chatFolders(getenv func(string) string) []string {
 func chatFoldersOf(workdir string, getenv func(string) string) []string {
 	return slices.DeleteFunc(chatFolders(getenv), func(folder string) bool {
 		root, _ := os.ReadFile(filepath.Join(filepath.Dir(folder), ".project_root"))
-		return !fileutil.Same(strings.TrimSpace(string(root)), workdir)
+		return !fileutil.SameFile(strings.TrimSpace(string(root)), workdir)
 	})
 }
 

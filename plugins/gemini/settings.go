@@ -85,7 +85,7 @@ func userPolicies(workdir string, getenv func(string) string) []string {
 // own, or must belong to root.
 func addEntry(workdir string, launch plugins.LaunchContext) (notice string, err error) {
 	path := projectFile(workdir)
-	if fileutil.Same(workdir, filepath.Dir(userDir(launch.Getenv))) || fileutil.Same(path, userFile(launch.Getenv)) {
+	if fileutil.SameFile(workdir, filepath.Dir(userDir(launch.Getenv))) || fileutil.SameFile(path, userFile(launch.Getenv)) {
 		return "", fmt.Errorf("%s holds your own settings for Gemini CLI, which crux does not edit; "+
 			"give the agent another workdir", path)
 	}

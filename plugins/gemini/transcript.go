@@ -58,7 +58,9 @@ func (r record) isRefusal() bool {
 }
 
 // isOverflow reports whether the record says that a request was too long to send.
-func (r record) isOverflow() bool { return r.Type == "info" && plugins.TooLong(string(r.Content)) }
+func (r record) isOverflow() bool {
+	return r.Type == "info" && plugins.IsContextOverflow(string(r.Content))
+}
 
 // cut returns why the model's next message is incomplete, if the record is a note that says so.
 // A malformed tool call does not count, as Gemini CLI then asks the model again.

@@ -33,12 +33,12 @@ func PassTrust(workdir string, launch plugins.LaunchContext) (map[string]string,
 	level, _ := rules.match(origin.Dir())
 	// The user may have set the trust of this worktree itself, at its current path or at the path
 	// that an earlier release gave it.
-	earlier, folder := rules.match(filepath.Join(origin.Earlier(), origin.Inside))
-	if fileutil.Holds(origin.Project.InnerWorktrees(), folder) {
+	earlier, folder := rules.match(filepath.Join(origin.LegacyWorktree(), origin.Inside))
+	if fileutil.Contains(origin.Project.LegacyWorktreeDir(), folder) {
 		level = earlier
 	}
 	own, folder := rules.match(workdir)
-	if level == "" || level == own || fileutil.Holds(filepath.Dir(origin.Worktree), folder) {
+	if level == "" || level == own || fileutil.Contains(filepath.Dir(origin.Worktree), folder) {
 		return nil, nil
 	}
 	rules[workdir] = level
@@ -61,7 +61,7 @@ func (rules trustRules) match(dir string) (level, folder string) {
 			given = "TRUST_FOLDER"
 		}
 		covered = fileutil.Resolve(covered)
-		if len(path) > len(longest) && fileutil.Holds(covered, dir) {
+		if len(path) > len(longest) && fileutil.Contains(covered, dir) {
 			longest = path
 			level = given
 			folder = covered

@@ -15,7 +15,7 @@ func canResume(session, workdir string, getenv func(string) string) bool {
 		return false
 	}
 	dirs := query[string](storePath(getenv), `SELECT json_quote(directory) FROM session WHERE id = ?`, session)
-	return len(dirs) > 0 && (dirs[0] == workdir || fileutil.Same(dirs[0], workdir))
+	return len(dirs) > 0 && (dirs[0] == workdir || fileutil.SameFile(dirs[0], workdir))
 }
 
 // CurrentSession finds the session that received the sender line. After a person's turn it uses

@@ -37,7 +37,7 @@ type Options struct {
 	// ServeAPI answers an API call from an agent on a node.
 	ServeAPI func(ctx context.Context, node string, request transport.APIRequest) transport.APIResponse
 	// SendCommits answers a node's request for commits.
-	SendCommits func(ctx context.Context, node string, l *transport.Link, request transport.FetchRequest) (worktree.Parcel, error)
+	SendCommits func(ctx context.Context, node string, l *transport.Link, request transport.FetchRequest) (worktree.Transfer, error)
 }
 
 // Hub serves a team's nodes. It is safe for concurrent use.
@@ -113,7 +113,7 @@ func (h *Hub) connect() (err error) {
 		h.address.CA = string(authority)
 	}
 	h.conn, err = transport.Connect(h.address, transport.Login{Creds: settings.Creds, KeepTrying: true})
-	h.address.URL = transport.Public(settings.URL)
+	h.address.URL = transport.StripCredentials(settings.URL)
 	return err
 }
 

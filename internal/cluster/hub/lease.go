@@ -49,7 +49,7 @@ func (p *Peer) watchLease(ctx context.Context) {
 		hasStreams = err == nil
 		if !hasStreams && ctx.Err() == nil {
 			p.setLinkError(cmp.Or(p.hub.conn.LastError(), err))
-			transport.Rest(ctx)
+			transport.WaitToRetry(ctx)
 		}
 	}
 }

@@ -17,7 +17,7 @@ import (
 // Invite returns a token with which a machine can join under a name, and withdraws any earlier
 // one. A node that already has the name keeps it until the new machine joins.
 func (h *Hub) Invite(name string, validFor time.Duration) (api.Invitation, error) {
-	if err := config.CheckNode(name); err != nil {
+	if err := config.CheckNodeName(name); err != nil {
 		return api.Invitation{}, types.Invalidf("%v", err)
 	}
 	if validFor <= 0 {

@@ -95,7 +95,7 @@ func (p *Peer) handleStored(batches []transport.EventBatch) {
 			if r := p.agents[batch.Agent]; r != nil {
 				r.handleStored(*report)
 			}
-			if report.Final() && p.isRecalled(*report) {
+			if report.IsFinal() && p.isRecalled(*report) {
 				delete(p.recalled, report.ID)
 				p.callbacks.add(p.hub.OnChange)
 			}

@@ -96,9 +96,9 @@ func (p *Peer) setUpLink(l *transport.Link) {
 		}
 		return h.ServeAPI(ctx, name, request), ctx.Err()
 	})
-	transport.Fetch.Handle(l, func(ctx context.Context, request transport.FetchRequest) (worktree.Parcel, error) {
+	transport.Fetch.Handle(l, func(ctx context.Context, request transport.FetchRequest) (worktree.Transfer, error) {
 		if !p.hasJoined() {
-			return worktree.Parcel{}, errors.New(transport.RevokedMessage(name))
+			return worktree.Transfer{}, errors.New(transport.RevokedMessage(name))
 		}
 		return h.SendCommits(ctx, name, l, request)
 	})
@@ -197,7 +197,7 @@ func (p *Peer) describe() api.Node {
 	info := p.hub.members.get(p.name).Info
 	node := api.Node{
 		Name: p.name, Since: p.since, Agents: []string{},
-		Version: types.Printable(info.Version), Platform: types.Printable(info.Platform), Allow: append([]string{}, info.Allow...),
+		Version: types.StripControls(info.Version), Platform: types.StripControls(info.Platform), Allow: append([]string{}, info.Allow...),
 		MaxPermission: string(info.MaxPermission), AcceptConnectors: info.AcceptConnectors,
 	}
 	node.State, _ = p.state()

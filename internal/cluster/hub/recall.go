@@ -46,7 +46,7 @@ func (p *Peer) isRecalled(report runner.Report) bool {
 
 func (p *Peer) abandonRecalled(why string) {
 	for _, job := range p.recalled {
-		p.callbacks.add(func() { p.hub.ReportRecalled(job.Message.Agent, job.Abandoned(why)) })
+		p.callbacks.add(func() { p.hub.ReportRecalled(job.Message.Agent, job.AbandonedReport(why)) })
 	}
 	clear(p.recalled)
 }

@@ -60,7 +60,7 @@ func (r *remoteRunner) handleBatch(key string, batch transport.EventBatch) {
 func (r *remoteRunner) handleStored(report runner.Report) {
 	switch {
 	case r.openJob == nil || r.openJob.Message.ID != report.ID || r.openJob.Attempt != report.Attempt:
-	case !report.Final():
+	case !report.IsFinal():
 		r.openJob = new(*r.openJob) // copy it, as a queued order may still point to the old one
 		r.openJob.Message.Status = types.StatusDelivered
 	default:
@@ -73,7 +73,7 @@ func (r *remoteRunner) handleOffline() {
 	r.wakeViewers()
 	p := r.peer
 	status := runner.Status{
-		State: types.StateUnknown, Detail: p.offlineReason(), Obstacle: "its node is offline", Away: true, Restarts: r.status.Restarts,
+		State: types.StateUnknown, Detail: p.offlineReason(), Obstacle: "its node is offline", IsOffline: true, Restarts: r.status.Restarts,
 	}
 	request, mayRun := p.running[r.spec.Agent.Name]
 	status.Request = request
@@ -92,14 +92,14 @@ func (r *remoteRunner) handleOffline() {
 			p.recalled[r.openJob.Message.ID] = *r.openJob
 		}
 		r.remove()
-		r.emit(runner.Stopped{Away: mayRun})
+		r.emit(runner.Stopped{IsOffline: mayRun})
 	}
 }
 
 // abandonJob ends the open job, when no report on it can come any more.
 func (r *remoteRunner) abandonJob(why string) {
 	if r.openJob != nil {
-		r.emit(r.openJob.Abandoned(why))
+		r.emit(r.openJob.AbandonedReport(why))
 		r.openJob = nil
 	}
 }

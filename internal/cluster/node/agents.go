@@ -133,7 +133,7 @@ func (n *node) refuse(a *agent, why error) {
 		Obstacle: "the agent has exited", NeedsPerson: true,
 	}
 	if status != a.status {
-		log.Printf("%s: refused: %s", types.Printable(name), types.Printable(why.Error()))
+		log.Printf("%s: refused: %s", types.StripControls(name), types.StripControls(why.Error()))
 		n.sweep(a) // it may be running from before the limits changed
 		n.emit(a, status, runner.Notice{Cause: types.CauseCrashLoop, Text: status.Detail})
 	}
@@ -166,12 +166,12 @@ func (n *node) specOf(wanted transport.Spec) (runner.Spec, error) {
 			return runner.Spec{}, err
 		}
 		// Check the workdir again: the hub's commits may have a link where the node's own folder has none.
-		top := worktree.TopOnNode(n.project, member.Workdir)
+		top := worktree.WorktreeDirOnNode(n.project, member.Workdir)
 		if _, err := resolveInside(top, "."+strings.TrimPrefix(member.Workdir, top)); err != nil {
 			return runner.Spec{}, err
 		}
 	}
-	plugin, err := pluginloader.ForMember(member.Plugin, n.config.Plugins)
+	plugin, err := pluginloader.ForAgent(member.Plugin, n.config.Plugins)
 	if err != nil {
 		return runner.Spec{}, err
 	}
@@ -200,7 +200,7 @@ func (n *node) removeAgent(a *agent, reason string) {
 	}
 	if a.runner != nil {
 		if !a.isStopping {
-			log.Printf("%s: stopped by %s", a.wanted.Agent.Name, types.Printable(reason))
+			log.Printf("%s: stopped by %s", a.wanted.Agent.Name, types.StripControls(reason))
 			a.isStopping = true
 			a.runner.Stop(reason)
 		}

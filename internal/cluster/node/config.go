@@ -16,7 +16,7 @@ import (
 
 // resumeConfig returns the config that a crashed node had applied, or else reads the team file.
 func resumeConfig(p project.Project) (*config.Applied, error) {
-	applied, err := config.Resume(p.State(config.NodeAppliedFile), string(p), pluginloader.Adapters())
+	applied, err := config.RestoreApplied(p.State(config.NodeAppliedFile), string(p), pluginloader.Adapters())
 	if applied != nil || err != nil {
 		return applied, err
 	}
@@ -28,12 +28,12 @@ func loadConfig(p project.Project) (*config.Applied, error) {
 	path, err := config.Find(string(p))
 	isOuterProject := err == nil && config.Root(path) != string(p)
 	if isOuterProject || errors.Is(err, config.ErrNotFound) {
-		return config.ApplyEmpty(string(p))
+		return config.EmptyApplied(string(p))
 	}
 	if err != nil {
 		return nil, err
 	}
-	return config.Apply(path, pluginloader.Adapters())
+	return config.LoadApplied(path, pluginloader.Adapters())
 }
 
 // reloadConfig applies the whole team file if all is set. Otherwise it applies only the changes that cannot
@@ -45,12 +45,12 @@ func (n *node) reloadConfig(all bool) {
 		log.Print(err)
 	case all:
 		n.config = saved
-		if err := worktree.OnNode(n.project).SetRoot(context.Background(), saved.Work); err != nil {
+		if err := worktree.NodeRepo(n.project).SetRoot(context.Background(), saved.Work); err != nil {
 			log.Print(err)
 		}
 	default:
 		var pending []string
-		n.config, pending = n.config.WithLive(saved)
+		n.config, pending = n.config.WithLiveChanges(saved)
 		if len(pending) > 0 {
 			log.Printf("changes to the team file wait for `crux restart AGENT`: %s", strings.Join(pending, "; "))
 		}
@@ -66,7 +66,7 @@ func (n *node) releaseConfig(cause error) error {
 	defer n.mu.Unlock()
 	file := n.project.State(config.NodeAppliedFile)
 	if errors.Is(cause, proc.ErrTerminated) {
-		return n.config.Terminate(file)
+		return n.config.MarkTerminated(file)
 	}
 	return os.RemoveAll(file)
 }

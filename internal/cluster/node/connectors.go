@@ -20,7 +20,7 @@ import (
 func (n *node) serveConnectors(l *transport.Link) {
 	folder := n.project.State("hub-connectors")
 	if n.limits.AcceptConnectors {
-		n.host.Received = catalog.Received(folder)
+		n.host.Received = catalog.HubScripts(folder)
 	} else {
 		_ = os.RemoveAll(folder) // if this fails, nothing reads it anyway
 	}
@@ -28,7 +28,7 @@ func (n *node) serveConnectors(l *transport.Link) {
 	transport.Scan.Handle(l, n.scan)
 	transport.Recon.Handle(l, n.recon)
 	transport.Screenshot.Handle(l, func(ctx context.Context, agent string) ([]byte, error) {
-		return browser.Screenshot(ctx, n.project.Home(agent))
+		return browser.Screenshot(ctx, n.project.ConnectorHome(agent))
 	})
 }
 
@@ -86,7 +86,7 @@ func (n *node) scan(ctx context.Context, options transport.ScanOptions) (json.Ra
 }
 
 func (n *node) recon(ctx context.Context, options transport.ScanOptions) (json.RawMessage, error) {
-	script, err := n.host.Received.FindKnown(options.Connector, string(n.project))
+	script, err := n.host.Received.FindTrusted(options.Connector, string(n.project))
 	if errors.Is(err, catalog.ErrUnknown) || errors.Is(err, catalog.ErrDisabled) {
 		return nil, types.Invalidf("%v", err)
 	}
@@ -96,10 +96,10 @@ func (n *node) recon(ctx context.Context, options transport.ScanOptions) (json.R
 	if err := n.limits.admitRecon(script.ShortName); err != nil {
 		return nil, err
 	}
-	log.Printf("running the recon of %s", types.Printable(script.ShortName))
+	log.Printf("running the recon of %s", types.StripControls(script.ShortName))
 	result, err := recon.Run(ctx, script, recon.Options{Dir: string(n.project), Semantic: options.Semantic})
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(result.Send())
+	return json.Marshal(result.ToWire())
 }

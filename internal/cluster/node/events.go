@@ -24,7 +24,7 @@ func (n *node) handleEvents(a *agent, events []runner.Event) {
 		return
 	}
 	abilities := runner.NewAbilities(a.spec, n.config.Plugins)
-	abilities.Tools = pane.HasTools(n.project, a.wanted.Agent.Name)
+	abilities.HasTools = pane.HasTools(n.project, a.wanted.Agent.Name)
 	if !reflect.DeepEqual(abilities, a.abilities) {
 		a.abilities = abilities
 		events = slices.Concat([]runner.Event{abilities}, events)
@@ -63,7 +63,7 @@ func (n *node) emit(a *agent, events ...runner.Event) {
 		case runner.Report:
 			event.Error = a.redact(event.Error)
 			e.Report = &event
-		case runner.OwnTurn:
+		case runner.PersonTurn:
 			event.Error = a.redact(event.Error)
 			e.OwnTurn = &event
 		case runner.Answer:
@@ -75,7 +75,7 @@ func (n *node) emit(a *agent, events ...runner.Event) {
 		case runner.ToolUse:
 			event.Subject = a.redact(event.Subject)
 			e.ToolUse = &event
-		case runner.Used:
+		case runner.UsageTotal:
 			e.Used = &event
 		case runner.Abilities:
 			e.Abilities = &event
@@ -94,7 +94,7 @@ func (a *agent) setStatus(status runner.Status) {
 	if status.State != a.status.State {
 		a.since = time.Now()
 		if status.State == types.StateExited && a.runner != nil {
-			log.Printf("%s: %s", a.wanted.Agent.Name, types.Printable(a.redact(status.Detail)))
+			log.Printf("%s: %s", a.wanted.Agent.Name, types.StripControls(a.redact(status.Detail)))
 		}
 	}
 	a.status = status

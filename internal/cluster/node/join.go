@@ -26,24 +26,24 @@ type Membership struct {
 }
 
 // HasJoined reports whether a folder has joined a hub as a node.
-func Joined(p project.Project) bool {
-	_, err := os.Stat(p.Membership())
+func HasJoined(p project.Project) bool {
+	_, err := os.Stat(p.MembershipFile())
 	return err == nil
 }
 
 // LoadMembership returns the membership of a folder that has joined.
-func Stored(p project.Project) (Membership, error) {
+func LoadMembership(p project.Project) (Membership, error) {
 	return Options{Project: p, Adjust: func(*Membership) {}}.membership()
 }
 
 func readMembership(p project.Project) (m Membership, err error) {
-	err = fileutil.ReadJSON(p.Membership(), &m)
+	err = fileutil.ReadJSON(p.MembershipFile(), &m)
 	if errors.Is(err, fs.ErrNotExist) {
 		return m, types.Invalidf("%s has joined no hub; "+
 			"there, run `crux node invite NAME`, and here `crux node join TOKEN --allow PLUGIN`", p)
 	}
 	if err != nil {
-		return m, fmt.Errorf("%s: %w; join again with a new token", p.Membership(), err)
+		return m, fmt.Errorf("%s: %w; join again with a new token", p.MembershipFile(), err)
 	}
 	return m, nil
 }
@@ -79,7 +79,7 @@ func (n *node) join(ctx context.Context, token string) error {
 		}
 		log.Printf("joined %s as node %s; from now on `crux node join` alone reconnects", m.Team, m.Node)
 	}
-	return fileutil.WriteJSON(n.project.Membership(), m)
+	return fileutil.WriteJSON(n.project.MembershipFile(), m)
 }
 
 // redeem connects with an invitation, and has the hub accept the node's new secret.
@@ -106,7 +106,7 @@ func (n *node) redeem(ctx context.Context, invitation string) error {
 	if errors.Is(err, transport.ErrNoListener) {
 		log.Printf("waiting for the hub to reach the NATS servers, for up to %s", transport.JoinTimeout)
 	}
-	for errors.Is(err, transport.ErrNoListener) && transport.Rest(ctx) {
+	for errors.Is(err, transport.ErrNoListener) && transport.WaitToRetry(ctx) {
 		refusal, err = transport.Hello.Do(ctx, l, hello)
 	}
 	if err != nil {

@@ -40,7 +40,7 @@ func (n *node) keepLease(ctx context.Context) error {
 			hasLogged = true
 			log.Printf("the hub is unreachable (%v); waiting for it", cmp.Or(n.conn.LastError(), err))
 		}
-		transport.Rest(ctx)
+		transport.WaitToRetry(ctx)
 	}
 	return nil
 }

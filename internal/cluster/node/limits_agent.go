@@ -53,7 +53,7 @@ func checkForm(agent types.AgentConfig) error {
 	case strings.HasPrefix(agent.Model, "-") || !hasOnly(agent.Model, "_-./:@+[]=, "):
 		return fmt.Errorf("the node does not take %q for a model; write the model's plain name", agent.Model)
 	}
-	return cmp.Or(config.CheckName(agent.Name), config.CheckName(cmp.Or(agent.Role, agent.Name)))
+	return cmp.Or(config.CheckAgentName(agent.Name), config.CheckAgentName(cmp.Or(agent.Role, agent.Name)))
 }
 
 // checkListed returns a violation if some wanted words are not allowed. Its flags

@@ -90,7 +90,7 @@ func (n *node) handleRunnerOrder(order transport.Order) {
 func (a *agent) forward(order transport.Order) {
 	switch order.Verb {
 	case transport.VerbDeliver:
-		log.Printf("%s: received %s from %s", order.Agent, order.Job.Message.ID, types.Printable(order.Job.Message.From))
+		log.Printf("%s: received %s from %s", order.Agent, order.Job.Message.ID, types.StripControls(order.Job.Message.From))
 		a.runner.Deliver(*order.Job)
 	case transport.VerbStored:
 		a.runner.Stored(order.Argument, order.Attempt)

@@ -47,11 +47,11 @@ func (n *node) startReporter(a *agent, reason string) error {
 		return err
 	}
 	member := types.AgentConfig{Name: name, Plugin: opened.LastPlugin()}
-	plugin, err := pluginloader.ForMember(member.Plugin, n.config.Plugins)
+	plugin, err := pluginloader.ForAgent(member.Plugin, n.config.Plugins)
 	if err != nil {
 		return err
 	}
-	log.Printf("%s: stopped by %s", types.Printable(name), types.Printable(reason))
+	log.Printf("%s: stopped by %s", types.StripControls(name), types.StripControls(reason))
 	a.spec = runner.Spec{Agent: member, Plugin: plugin}
 	a.isStopping = true
 	opened.Stop(reason) // before Start, so that it launches nothing
@@ -65,7 +65,7 @@ func (n *node) abandonJobs(a *agent) {
 		a.recalled = append(a.recalled, *a.openJob)
 	}
 	for _, job := range a.recalled {
-		n.emit(a, job.Abandoned("its node no longer runs it"))
+		n.emit(a, job.AbandonedReport("its node no longer runs it"))
 	}
 	a.openJob = nil
 	a.recalled = nil

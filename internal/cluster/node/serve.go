@@ -30,7 +30,7 @@ func (n *node) listen(stop func()) (*http.Server, error) {
 		stop() // the caller waits for the process to end
 		return api.None{}, nil
 	})
-	userAPI.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { api.Refuse(w, n.hubOnlyError()) })
+	userAPI.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { api.WriteError(w, n.hubOnlyError()) })
 	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); token != "" {
 			n.forward(w, r, token)
@@ -55,16 +55,16 @@ func (hubUnreachableError) Unwrap() error { return api.ErrNoSupervisor }
 
 // forward passes an agent's API call on to the hub, and copies the response back.
 func (n *node) forward(w http.ResponseWriter, r *http.Request, token string) {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, api.MaxRequest))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, api.MaxRequestSize))
 	if err != nil {
-		api.Refuse(w, err)
+		api.WriteError(w, err)
 		return
 	}
 	n.mu.Lock()
 	isConnected := n.hasTeam && n.currentTerm() != ""
 	n.mu.Unlock()
 	if !isConnected {
-		api.Refuse(w, hubUnreachableError{})
+		api.WriteError(w, hubUnreachableError{})
 		return
 	}
 	response, err := transport.Forward.Do(r.Context(), n.link, transport.APIRequest{Path: r.URL.Path, Token: token, Body: body})
@@ -72,7 +72,7 @@ func (n *node) forward(w http.ResponseWriter, r *http.Request, token string) {
 	case errors.Is(err, transport.ErrDown):
 		panic(http.ErrAbortHandler) // drop the connection, as a supervisor that died would
 	case err != nil:
-		api.Refuse(w, err)
+		api.WriteError(w, err)
 	default:
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(response.Status)

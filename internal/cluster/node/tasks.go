@@ -15,10 +15,10 @@ import (
 var errMakingWorktree = errors.New("its worktree is being set up")
 
 func (n *node) serveTasks(l *transport.Link) {
-	if err := worktree.EndStrays(n.project); err != nil {
+	if err := worktree.KillOrphans(n.project); err != nil {
 		log.Print(err)
 	}
-	warnings, err := worktree.OnNode(n.project).Relocate(context.Background(), n.config.Work)
+	warnings, err := worktree.NodeRepo(n.project).Relocate(context.Background(), n.config.Work)
 	if err := errors.Join(append(warnings, err)...); err != nil {
 		log.Print(err)
 	}
@@ -37,7 +37,7 @@ func (n *node) ensureWorktree(member types.AgentConfig) (string, error) {
 	if dir, ok := worktree.ReviewDirOnNode(n.project, member.Name, member.Workdir); ok && member.Reviewing {
 		return dir, nil
 	}
-	if dir, ok := worktree.Provided(n.project, member.Name, member.Workdir); ok {
+	if dir, ok := worktree.ReadyWorkdirOnNode(n.project, member.Name, member.Workdir); ok {
 		return dir, nil
 	}
 	if err := a.worktreeErr; err != nil {
@@ -55,7 +55,7 @@ func (n *node) makeWorktree(a *agent, member types.AgentConfig) {
 	err := n.workspace.makeWorktree(context.Background(), member)
 	if errors.Is(err, transport.ErrDown) { // ensureRunner tries again, below or in the next term
 		err = nil
-		transport.Rest(context.Background())
+		transport.WaitToRetry(context.Background())
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()

@@ -35,8 +35,8 @@ func (w workspace) rules(base string) config.Work {
 }
 
 // fetch gets a branch and its base from the hub.
-func (w workspace) fetch(ctx context.Context, branch transport.Branch) (*worktree.Repo, worktree.Parcel, error) {
-	return worktree.Fetch(ctx, w.project, w.link, func(have []string) (worktree.Parcel, error) {
+func (w workspace) fetch(ctx context.Context, branch transport.Branch) (*worktree.Repo, worktree.Transfer, error) {
+	return worktree.Fetch(ctx, w.project, w.link, func(have []string) (worktree.Transfer, error) {
 		return transport.Fetch.Do(ctx, w.link, transport.FetchRequest{Branch: branch, Have: have})
 	})
 }
@@ -47,18 +47,18 @@ func (w workspace) makeWorktree(ctx context.Context, member types.AgentConfig) e
 	if err != nil {
 		return err
 	}
-	_, err = repo.Provide(ctx, member.Name, member.Workdir, w.rules(sent.Base))
+	_, err = repo.EnsureWorktree(ctx, member.Name, member.Workdir, w.rules(sent.Base))
 	return err
 }
 
 func checkBranch(branch transport.Branch) error {
-	if !worktree.IsBranch(branch.Name) {
+	if !worktree.IsTaskBranch(branch.Name) {
 		return fmt.Errorf("%q is no task's branch", branch.Name)
 	}
 	return nil
 }
 
-func (w workspace) work(ctx context.Context, step transport.Step) (result transport.Worked, err error) {
+func (w workspace) work(ctx context.Context, step transport.Step) (result transport.StepResult, err error) {
 	defer func() {
 		// A setup command may print this machine's secrets, which the hub could not recognise.
 		if err != nil && !errors.Is(err, transport.ErrDown) {
@@ -73,40 +73,40 @@ func (w workspace) work(ctx context.Context, step transport.Step) (result transp
 		return result, err
 	}
 	result, err = runStep(ctx, repo, step, sent.Head, w.rules(sent.Base))
-	if refused, ok := errors.AsType[worktree.Refused](err); ok {
-		return transport.Worked{Refused: redact.Text(refused.Cause, os.Environ())}, nil
+	if refused, ok := errors.AsType[worktree.RefusedError](err); ok {
+		return transport.StepResult{Refused: redact.Text(refused.Cause, os.Environ())}, nil
 	}
 	if err != nil {
 		return result, err
 	}
 	result.From = sent.Head
-	result.Parcel, err = repo.Return(ctx, w.link, step.Name, sent)
+	result.Parcel, err = repo.PackForHub(ctx, w.link, step.Name, sent)
 	return result, err
 }
 
 // runStep runs one step on a task's branch. hubHead is the branch's commit on the hub.
 func runStep(
 	ctx context.Context, repo *worktree.Repo, step transport.Step, hubHead string, work config.Work,
-) (result transport.Worked, err error) {
+) (result transport.StepResult, err error) {
 	task := step.Task()
 	if step.Seal {
-		if result.Sealed, err = repo.Seal(ctx, task, step.Release, work); err != nil {
+		if result.Sealed, err = repo.CommitWork(ctx, task, step.Release, work); err != nil {
 			return result, err
 		}
 	}
 	changed := false
-	if step.Opening != worktree.Fresh {
-		if changed, err = repo.Follow(ctx, task, hubHead, work); err != nil {
+	if step.Opening != worktree.ResetBranch {
+		if changed, err = repo.SyncBranch(ctx, task, hubHead, work); err != nil {
 			return result, err
 		}
 	}
 	switch {
 	case !step.Seal:
 		if result.Begun, err = repo.Begin(ctx, task, step.Opening, work); err == nil {
-			err = repo.Prune(ctx, step.Name)
+			err = repo.PruneBranches(ctx, step.Name)
 		}
 	case changed:
-		result.Sealed, err = repo.Seal(ctx, task, step.Release, work)
+		result.Sealed, err = repo.CommitWork(ctx, task, step.Release, work)
 	}
 	return result, err
 }
@@ -126,7 +126,7 @@ func (w workspace) open(ctx context.Context, branch transport.Branch) (*worktree
 	if err := checkBranch(branch); err != nil {
 		return nil, err
 	}
-	repo, _, err := worktree.Mirror(ctx, w.project)
+	repo, _, err := worktree.OpenMirror(ctx, w.project)
 	return repo, err
 }
 
@@ -135,7 +135,7 @@ func (w workspace) taken(ctx context.Context, branch transport.Branch) (struct{}
 	if err != nil {
 		return struct{}{}, err
 	}
-	return struct{}{}, repo.Shared(ctx, branch.Name, branch.Head)
+	return struct{}{}, repo.MarkShared(ctx, branch.Name, branch.Head)
 }
 
 func (w workspace) diff(ctx context.Context, step transport.Step) (*worktree.Patch, error) {
@@ -143,7 +143,7 @@ func (w workspace) diff(ctx context.Context, step transport.Step) (*worktree.Pat
 	if err != nil {
 		return nil, err
 	}
-	if follows, err := repo.Follows(ctx, step.Name, step.Head); err != nil || !follows {
+	if follows, err := repo.IsSynced(ctx, step.Name, step.Head); err != nil || !follows {
 		return nil, err
 	}
 	change, err := repo.Preview(ctx, step.Task(), step.Base)

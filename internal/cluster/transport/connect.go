@@ -114,7 +114,7 @@ func connect(address Address, node string, options []nats.Option) (c *Conn, err 
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { c.setError(err) }),
 	)...)
 	if err != nil {
-		return nil, fmt.Errorf("connect to %s: %w", Public(address.URL), err)
+		return nil, fmt.Errorf("connect to %s: %w", StripCredentials(address.URL), err)
 	}
 	if c.nats.IsConnected() {
 		<-first // if this first change were signalled later, it would end the first term for no reason
@@ -192,7 +192,7 @@ func allOnLoopback(urls string) bool {
 }
 
 // StripCredentials removes the user names and passwords from a list of URLs.
-func Public(urls string) string {
+func StripCredentials(urls string) string {
 	servers := strings.Split(urls, ",")
 	for i, server := range servers {
 		if address, err := url.Parse(server); err == nil {

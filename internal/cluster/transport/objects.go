@@ -112,7 +112,7 @@ func (l *Link) readUpload(ctx context.Context, name string, to io.Writer) error 
 		data, err := getObject(ctx, objects, object)
 		// A cluster may answer from a replica that is a moment behind.
 		start := time.Now()
-		for errors.Is(err, jetstream.ErrObjectNotFound) && time.Since(start) < requestTimeout && Rest(ctx) {
+		for errors.Is(err, jetstream.ErrObjectNotFound) && time.Since(start) < requestTimeout && WaitToRetry(ctx) {
 			data, err = getObject(ctx, objects, object)
 		}
 		if err != nil {

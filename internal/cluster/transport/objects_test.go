@@ -27,10 +27,10 @@ func TestADownloadThatStallsEndsAtABreak(t *testing.T) {
 	}
 	ended := make(chan error, 1)
 	go func() { ended <- one.Download(context.Background(), name, io.Discard) }()
-	for must(objects.Info(h.ctx)).State.Consumers == 0 && Rest(h.ctx) {
+	for must(objects.Info(h.ctx)).State.Consumers == 0 && WaitToRetry(h.ctx) {
 		continue
 	}
-	Rest(h.ctx)
+	WaitToRetry(h.ctx)
 	one.AbortCalls()
 	select {
 	case err := <-ended:

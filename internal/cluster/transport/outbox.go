@@ -70,7 +70,7 @@ func (o *Outbox[T]) run(ctx context.Context, l *Link) {
 	for number := 1; ctx.Err() == nil; number++ {
 		batch := o.await(ctx, true)
 		for ctx.Err() == nil && l.publish(ctx, fmt.Sprint(sender, ".", number), batch) != nil {
-			Rest(ctx)
+			WaitToRetry(ctx)
 		}
 		o.change(func() { o.items = slices.Delete(o.items, 0, len(batch)) })
 	}
@@ -98,7 +98,7 @@ func Receive[T any](ctx context.Context, l *Link, handle func(id string, batch [
 		if err != nil {
 			if !errors.Is(err, nats.ErrTimeout) && !errors.Is(err, context.DeadlineExceeded) {
 				consumer = nil
-				Rest(ctx)
+				WaitToRetry(ctx)
 			}
 			continue
 		}

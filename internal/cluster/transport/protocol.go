@@ -139,14 +139,14 @@ type Reply struct {
 
 // Event is a runner.Event on the wire. Exactly one field is set.
 type Event struct {
-	Status    *runner.Status    `json:"Status,omitempty"`
-	Report    *runner.Report    `json:"Report,omitempty"`
-	OwnTurn   *runner.OwnTurn   `json:"OwnTurn,omitempty"`
-	Answer    *runner.Answer    `json:"Answer,omitempty"`
-	ToolUse   *runner.ToolUse   `json:"ToolUse,omitempty"`
-	Used      *runner.Used      `json:"Used,omitempty"`
-	Notice    *runner.Notice    `json:"Notice,omitempty"`
-	Abilities *runner.Abilities `json:"Abilities,omitempty"`
+	Status    *runner.Status     `json:"Status,omitempty"`
+	Report    *runner.Report     `json:"Report,omitempty"`
+	OwnTurn   *runner.PersonTurn `json:"OwnTurn,omitempty"`
+	Answer    *runner.Answer     `json:"Answer,omitempty"`
+	ToolUse   *runner.ToolUse    `json:"ToolUse,omitempty"`
+	Used      *runner.UsageTotal `json:"Used,omitempty"`
+	Notice    *runner.Notice     `json:"Notice,omitempty"`
+	Abilities *runner.Abilities  `json:"Abilities,omitempty"`
 	// Stopped points to the text of runner.Stopped.Err, or to "".
 	Stopped *string `json:"Stopped,omitempty"`
 }

@@ -21,7 +21,7 @@ type messages struct {
 	ScanOptions  ScanOptions    `json:"Survey"`
 	FetchRequest FetchRequest   `json:"Want"`
 	Step         Step           `json:"Step"`
-	Worked       Worked         `json:"Worked"`
+	Worked       StepResult     `json:"Worked"`
 	Patch        worktree.Patch `json:"Patch"`
 	Set          catalog.Set    `json:"Set"`
 }

@@ -5,9 +5,9 @@ import "crux/internal/task/worktree"
 // The calls with which a node works on a task. None of them carries a command to run.
 var (
 	// Fetch is the node's request for the hub's commits. The hub makes the other calls.
-	Fetch = Call[FetchRequest, worktree.Parcel]{Name: "task-fetch"}
+	Fetch = Call[FetchRequest, worktree.Transfer]{Name: "task-fetch"}
 	// Work makes a node begin or seal a task's branch, and send it back.
-	Work = Call[Step, Worked]{Name: "task-work"}
+	Work = Call[Step, StepResult]{Name: "task-work"}
 	// Taken tells a node that the hub has received the commits that Work returned.
 	Taken = Call[Branch, struct{}]{Name: "task-taken"}
 	// Review makes a node check out a Step's Head for its Agent. It returns the folder.
@@ -33,12 +33,12 @@ type FetchRequest struct {
 // Step holds the arguments of worktree.Repo.Seal if Seal is set, and otherwise those of Begin.
 type Step struct {
 	Branch
-	ID      string           `json:"ID"`
-	Agent   string           `json:"Agent"`
-	Start   string           `json:"Start"`
-	Seal    bool             `json:"Seal"`
-	Release bool             `json:"Release"`
-	Opening worktree.Opening `json:"Opening"`
+	ID      string             `json:"ID"`
+	Agent   string             `json:"Agent"`
+	Start   string             `json:"Start"`
+	Seal    bool               `json:"Seal"`
+	Release bool               `json:"Release"`
+	Opening worktree.BeginMode `json:"Opening"`
 }
 
 // Task returns the step's task.
@@ -47,11 +47,11 @@ func (s Step) Task() worktree.Task {
 }
 
 // StepResult is the result of a Step. From is the hub's commit of the branch that it started from.
-type Worked struct {
-	Parcel worktree.Parcel `json:"Parcel"`
-	From   string          `json:"From"`
-	Begun  worktree.Begun  `json:"Begun"`
-	Sealed worktree.Sealed `json:"Sealed"`
+type StepResult struct {
+	Parcel worktree.Transfer     `json:"Parcel"`
+	From   string                `json:"From"`
+	Begun  worktree.BeginResult  `json:"Begun"`
+	Sealed worktree.CommitResult `json:"Sealed"`
 	// Refused is why git refused the agent's files. Nothing else is set then.
 	Refused string `json:"Refused"`
 }

@@ -172,4 +172,4 @@ func (l *Link) DeleteStreams(ctx context.Context) (failed error) {
 }
 
 // WaitToRetry waits between two tries. It returns false if ctx has ended.
-func Rest(ctx context.Context) bool { return internal.Sleep(ctx, retryDelay) }
+func WaitToRetry(ctx context.Context) bool { return internal.Sleep(ctx, retryDelay) }

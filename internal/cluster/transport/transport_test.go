@@ -144,7 +144,7 @@ func TestARepeatAfterTheWindowIsDropped(t *testing.T) {
 	short := stream.CachedInfo().Config
 	short.Duplicates = 100 * time.Millisecond
 	must(atHub.conn.js.UpdateStream(h.ctx, short))
-	for must(stream.Info(h.ctx)).State.Msgs < 2 && Rest(h.ctx) {
+	for must(stream.Info(h.ctx)).State.Msgs < 2 && WaitToRetry(h.ctx) {
 		must(0, atHub.publish(h.ctx, "hub.1", []string{"restart"}))
 	}
 	must(0, atHub.publish(h.ctx, "hub.2", []string{"last"}))

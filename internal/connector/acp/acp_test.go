@@ -38,7 +38,7 @@ func TestMain(m *testing.M) {
 type recordingClient struct {
 	shown  []string
 	onShow func(session.Update)
-	permit func(context.Context, session.Request) bool
+	permit func(context.Context, session.PermissionRequest) bool
 }
 
 func (w *recordingClient) Show(update session.Update) {
@@ -48,7 +48,7 @@ func (w *recordingClient) Show(update session.Update) {
 	}
 }
 
-func (w *recordingClient) Permit(ctx context.Context, request session.Request) bool {
+func (w *recordingClient) Permit(ctx context.Context, request session.PermissionRequest) bool {
 	return w.permit(ctx, request)
 }
 
@@ -146,11 +146,11 @@ func TestHowATurnEnds(t *testing.T) {
 			reply, err := r.Prompt(t.Context(), prompt, false, false)
 			equal(t, strings.HasPrefix(reply.Cut.Mark(reply.Text), c.reply), true)
 			equal(t, err != nil || reply.Cut.Mark(reply.Text) == c.reply, true)
-			equal(t, errors.As(err, new(session.Fault)), err != nil && !strings.Contains(prompt, "API Error"))
+			equal(t, errors.As(err, new(session.NoRetryError)), err != nil && !strings.Contains(prompt, "API Error"))
 			equal(t, err != nil, c.err != "")
 			contains(t, err, c.err)
 			equal(t, strings.Contains(fmt.Sprint(err), "hunter2"), false)
-			equal(t, r.Gone(), c.gone)
+			equal(t, r.HasEnded(), c.gone)
 		})
 	}
 }
@@ -179,7 +179,7 @@ func TestABurstOutlivesItsSender(t *testing.T) {
 	}
 	equal(t, r.prompt("leave ; burst 5000"), want.String())
 	equal(t, len(r.shown), 5000)
-	equal(t, r.Gone(), true)
+	equal(t, r.HasEnded(), true)
 	_, err := r.Prompt(t.Context(), "say more", false, false)
 	contains(t, err, "exit status 0")
 }
@@ -195,7 +195,7 @@ func TestNoProcessIsLeft(t *testing.T) {
 		} else {
 			r.Close()
 		}
-		must(t, proc.Await(orphan, time.Minute))
+		must(t, proc.WaitForExit(orphan, time.Minute))
 		equal(t, syscall.Kill(r.child.cmd.Process.Pid, 0), error(syscall.ESRCH))
 	}
 }
@@ -212,7 +212,7 @@ func TestCancel(t *testing.T) {
 					cancel()
 				}
 			}
-			r.permit = func(ctx context.Context, _ session.Request) bool {
+			r.permit = func(ctx context.Context, _ session.PermissionRequest) bool {
 				cancel()
 				<-ctx.Done()
 				return true
@@ -220,7 +220,7 @@ func TestCancel(t *testing.T) {
 			reply, err := r.Prompt(ctx, prompt, false, true)
 			equal(t, errors.Is(err, context.Canceled), true)
 			equal(t, reply.Text, map[bool]string{true: "cancelled", false: "a"}[strings.HasPrefix(prompt, "ask")])
-			equal(t, r.Gone(), gone)
+			equal(t, r.HasEnded(), gone)
 			if !gone {
 				equal(t, r.prompt("recall"), prompt)
 			}
@@ -309,10 +309,10 @@ func TestWhoAnswersARequest(t *testing.T) {
 	reply, err := r.Prompt(t.Context(), "ask execute make", true, false)
 	must(t, err)
 	equal(t, reply.Text, "once")
-	r.permit = func(_ context.Context, request session.Request) bool { return request.Summary == "make" }
+	r.permit = func(_ context.Context, request session.PermissionRequest) bool { return request.Summary == "make" }
 	equal(t, r.prompt("ask execute make ; ask execute rm"), "once\n\nreject")
 
 	r = start(t, session.Settings{Permission: types.PermissionReadonly})
-	r.permit = func(context.Context, session.Request) bool { return true }
+	r.permit = func(context.Context, session.PermissionRequest) bool { return true }
 	equal(t, r.prompt("ask read a ; ask edit a"), "once\n\nreject")
 }

@@ -105,7 +105,9 @@ func Start(ctx context.Context, program Program, settings session.Settings, clie
 }
 
 // HasEnded reports whether the agent has exited or been closed, and so can take no more turns.
-func (a *Agent) Gone() bool { return a.closing.Load() || isClosed(a.gone) || isClosed(a.child.exited) }
+func (a *Agent) HasEnded() bool {
+	return a.closing.Load() || isClosed(a.gone) || isClosed(a.child.exited)
+}
 
 // Close ends the agent and every process that it started.
 func (a *Agent) Close() {
@@ -122,5 +124,5 @@ func (a *Agent) warnf(format string, args ...any) {
 
 type nopClient struct{}
 
-func (nopClient) Show(session.Update)                          {}
-func (nopClient) Permit(context.Context, session.Request) bool { return false }
+func (nopClient) Show(session.Update)                                    {}
+func (nopClient) Permit(context.Context, session.PermissionRequest) bool { return false }

@@ -69,7 +69,7 @@ func spawn(program Program, defaults ...string) (*child, error) {
 	if err != nil {
 		return nil, errors.Join(err, stdout.Close())
 	}
-	c.terminate = sync.OnceFunc(func() { _ = proc.End(proc.Family{Root: cmd.Process.Pid, Mark: mark}) })
+	c.terminate = sync.OnceFunc(func() { _ = proc.Terminate(proc.Family{Root: cmd.Process.Pid, Mark: mark}) })
 	go func() {
 		_ = wait()
 		c.terminate()

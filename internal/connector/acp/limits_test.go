@@ -17,7 +17,7 @@ import (
 )
 
 func TestLimits(t *testing.T) {
-	if !limittest.Capped(t, 1024) {
+	if !limittest.RunCapped(t, 1024) {
 		return
 	}
 	// receive has an agent print a line and then an update, which must arrive too.

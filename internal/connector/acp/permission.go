@@ -66,7 +66,7 @@ func (t *turn) approve(ctx context.Context, call toolCall) bool {
 	case t.settings.Permission == types.PermissionReadonly:
 		t.show(session.Warning, "rejected, as the permission is readonly: "+call.summary())
 	case t.interactive:
-		return t.client.Permit(ctx, session.Request{Summary: call.summary(), Call: call.ID})
+		return t.client.Permit(ctx, session.PermissionRequest{Summary: call.summary(), Call: call.ID})
 	default:
 		t.show(session.Warning, "rejected, as nobody is here to approve it: "+call.summary())
 	}
@@ -78,7 +78,7 @@ func (t *turn) approve(ctx context.Context, call toolCall) bool {
 func tierAllows(settings session.Settings, keepsTier bool, call toolCall) bool {
 	tier := settings.Permission
 	paths := call.paths()
-	inside := !slices.ContainsFunc(paths, func(path string) bool { return !permit.Inside(settings.Dir, path) })
+	inside := !slices.ContainsFunc(paths, func(path string) bool { return !permit.IsInside(settings.Dir, path) })
 	switch {
 	case tier == types.PermissionAutonomous, len(settings.Tools) > 0 && call.isCruxTool:
 		return true

@@ -25,7 +25,7 @@ type Answer struct {
 
 // Prompt runs a turn and returns its answer, even with an error. yolo approves every request,
 // and interactive allows asking a person. When ctx ends, the turn is cancelled and the error
-// wraps ctx's. An error that the agent did not send itself is a session.Fault.
+// wraps ctx's. An error that the agent did not send itself is a session.NoRetryError.
 func (a *Agent) Prompt(ctx context.Context, text string, yolo, interactive bool) (Answer, error) {
 	if a.sessionID == "" {
 		return Answer{}, errors.New("the ACP agent has no session yet")
@@ -48,7 +48,7 @@ func (a *Agent) Prompt(ctx context.Context, text string, yolo, interactive bool)
 	if yolo {
 		t.settings.Permission = types.PermissionAutonomous
 	}
-	if !a.Gone() {
+	if !a.HasEnded() {
 		a.child.log.reset() // an earlier turn's log would not explain this turn's error
 	}
 	a.requests.latestID.Store(nil) // or a repeat of the last response would end this turn
@@ -89,7 +89,7 @@ func (a *Agent) Prompt(ctx context.Context, text string, yolo, interactive bool)
 // agent. It asks repeatedly, since an agent that has not yet begun the turn ignores the request.
 func (a *Agent) cancelTurn(done <-chan struct{}) (stopped bool) {
 	killTimer := time.AfterFunc(cancelTimeout, a.Close)
-	for !a.Gone() {
+	for !a.HasEnded() {
 		cancel := sdk.CancelNotification{SessionId: a.sessionID}
 		_ = a.conn.SendNotification(context.Background(), sdk.AgentMethodSessionCancel, cancel)
 		select {
@@ -140,7 +140,7 @@ func (a *Agent) handlePromptError(answer Answer, err error) (Answer, error) {
 		return answer, err
 	case bridgeCrashPattern().MatchString(err.Error()):
 		a.Close()
-		return answer, session.Fault(err.Error())
+		return answer, session.NoRetryError(err.Error())
 	case strings.Contains(err.Error(), codexOutOfTokens):
 		answer.Cut = cmp.Or(answer.Cut, types.CutByTokens)
 		return answer, nil

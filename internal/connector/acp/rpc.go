@@ -120,9 +120,9 @@ func (a *Agent) request(ctx context.Context, method string, params, result any) 
 	return a.faultf("%v before it answered %s%s", err, method, a.child.logExcerpt())
 }
 
-// faultf returns a session.Fault, so that nothing in the text is mistaken for a rate limit or a network error.
+// faultf returns a session.NoRetryError, so that nothing in the text is mistaken for a rate limit or a network error.
 func (a *Agent) faultf(format string, args ...any) error {
-	return session.Fault(a.name + " " + fmt.Sprintf(format, args...))
+	return session.NoRetryError(a.name + " " + fmt.Sprintf(format, args...))
 }
 
 // agentError is an error response from the agent.

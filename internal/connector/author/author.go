@@ -14,13 +14,13 @@ import (
 )
 
 // ScriptError says why a script was rejected.
-type Fault struct {
+type ScriptError struct {
 	// Line is 0 if the error is about the script as a whole.
 	Line    int    `json:"line"`
 	Message string `json:"message"`
 }
 
-func (f *Fault) Error() string { return f.Message }
+func (f *ScriptError) Error() string { return f.Message }
 
 // Saved describes a script that has been written.
 type Saved struct {
@@ -37,7 +37,7 @@ type Saved struct {
 // the script as a *ScriptError.
 func checkScript(ctx context.Context, script catalog.Script) (connector.Description, error) {
 	if len(script.Source) > catalog.MaxSize {
-		return connector.Description{}, &Fault{Message: fmt.Sprintf("%s is larger than %d MiB", script.Path, catalog.MaxSize>>20)}
+		return connector.Description{}, &ScriptError{Message: fmt.Sprintf("%s is larger than %d MiB", script.Path, catalog.MaxSize>>20)}
 	}
 	description, err := connector.Describe(ctx, script)
 	if ctx.Err() != nil {
@@ -47,13 +47,13 @@ func checkScript(ctx context.Context, script catalog.Script) (connector.Descript
 		return description, newScriptError(script, err)
 	}
 	if err := catalog.CheckName(description.ShortName); err != nil {
-		return description, &Fault{Message: script.Path + ": " + err.Error()}
+		return description, &ScriptError{Message: script.Path + ": " + err.Error()}
 	}
 	return description, nil
 }
 
-func newScriptError(script catalog.Script, err error) *Fault {
-	scriptErr := &Fault{Message: err.Error()}
+func newScriptError(script catalog.Script, err error) *ScriptError {
+	scriptErr := &ScriptError{Message: err.Error()}
 	// Compile can fail here, because a pattern must be valid UTF-8 and a path need not be.
 	if position, err := regexp.Compile(regexp.QuoteMeta(script.Path) + `:(\d+)`); err == nil {
 		if match := position.FindStringSubmatch(scriptErr.Message); match != nil {
@@ -84,7 +84,7 @@ func Update(ctx context.Context, script catalog.Script, source string, replace *
 	}
 	if description.ShortName != script.ShortName {
 		const format = "%s: short_name must stay %q; `crux connectors add FILE` saves a script under a new name"
-		return Saved{}, &Fault{Message: fmt.Sprintf(format, script.Path, script.ShortName)}
+		return Saved{}, &ScriptError{Message: fmt.Sprintf(format, script.Path, script.ShortName)}
 	}
 	if script.Origin == catalog.BuiltIn {
 		return put(script.ShortName, source, replace)
@@ -95,7 +95,7 @@ func Update(ctx context.Context, script catalog.Script, source string, replace *
 
 func put(name, source string, replace *Choice) (Saved, error) {
 	script, err := catalog.Put(name, source)
-	taken, isTaken := errors.AsType[*catalog.TakenError](err)
+	taken, isTaken := errors.AsType[*catalog.NameTakenError](err)
 	switch {
 	case !isTaken:
 		return newSaved(script, []string{}), err
@@ -128,7 +128,7 @@ func newSaved(script catalog.Script, backups []string) Saved {
 }
 
 // IsScriptError reports whether err is, or wraps, a *ScriptError.
-func IsFault(err error) bool {
-	var fault *Fault
+func IsScriptError(err error) bool {
+	var fault *ScriptError
 	return errors.As(err, &fault)
 }

@@ -33,7 +33,7 @@ func (c Choice) matches(script catalog.Script) bool {
 	}
 	// A link and its target count as two scripts, so only links in the folder's path are resolved.
 	sameName := filepath.Base(c.Path) == filepath.Base(script.Path)
-	return sameName && script.Origin != catalog.BuiltIn && fileutil.Same(filepath.Dir(c.Path), filepath.Dir(script.Path))
+	return sameName && script.Origin != catalog.BuiltIn && fileutil.SameFile(filepath.Dir(c.Path), filepath.Dir(script.Path))
 }
 
 // Any is the isPreferred argument for a caller with no preference.

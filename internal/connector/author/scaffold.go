@@ -27,7 +27,7 @@ const luarc = `{
 // scaffold returns the source of a minimal working connector.
 func scaffold(name string) (string, error) {
 	if err := catalog.CheckName(name); err != nil {
-		return "", &Fault{Message: err.Error()}
+		return "", &ScriptError{Message: err.Error()}
 	}
 	return strings.ReplaceAll(scaffoldSource, "SHORT_NAME", name), nil
 }

@@ -42,15 +42,15 @@ type Step struct {
 }
 
 // TryOptions configures Try.
-type Trial struct {
+type TryOptions struct {
 	// Dir is the absolute path of the folder to work in.
 	Dir string
 	// Prompt is the turn's text. Without one no session is opened.
 	Prompt string
 	// Timeout applies to each step.
-	Limit time.Duration
+	Timeout time.Duration
 	// OnStep is called after each step.
-	Show func(Step)
+	OnStep func(Step)
 }
 
 // skipError is returned by a step that has nothing to test.
@@ -59,8 +59,8 @@ type skipError string
 func (s skipError) Error() string { return string(s) }
 
 // Try tests the parts of a connector one after another. ok is true if no step failed.
-func Try(ctx context.Context, script catalog.Script, options Trial) (steps []Step, ok bool) {
-	r := &tester{Trial: options, script: script, settings: session.Settings{Dir: options.Dir, Permission: types.PermissionStandard}}
+func Try(ctx context.Context, script catalog.Script, options TryOptions) (steps []Step, ok bool) {
+	r := &tester{TryOptions: options, script: script, settings: session.Settings{Dir: options.Dir, Permission: types.PermissionStandard}}
 	// do runs a step, unless skipReason is set. It returns the skipReason for the steps that depend on this one.
 	do := func(name, skipReason string, try func(context.Context) (string, error)) string {
 		step := Step{Name: name, Status: Skipped, Detail: skipReason, Notes: []string{}}
@@ -68,7 +68,7 @@ func Try(ctx context.Context, script catalog.Script, options Trial) (steps []Ste
 			step = r.runStep(ctx, name, try)
 		}
 		steps = append(steps, step)
-		options.Show(step)
+		options.OnStep(step)
 		switch step.Status {
 		case Failed:
 			return "an earlier step did not pass"
@@ -89,7 +89,7 @@ func Try(ctx context.Context, script catalog.Script, options Trial) (steps []Ste
 
 // tester holds the state of one Try. It is also the client of the session under test.
 type tester struct {
-	Trial
+	TryOptions
 	script    catalog.Script
 	settings  session.Settings
 	functions []string
@@ -101,7 +101,7 @@ type tester struct {
 }
 
 func (r *tester) runStep(ctx context.Context, name string, try func(context.Context) (string, error)) Step {
-	ctx, cancel := context.WithTimeout(ctx, r.Limit)
+	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
 	start := time.Now()
 	detail, err := try(ctx)
@@ -112,7 +112,7 @@ func (r *tester) runStep(ctx context.Context, name string, try func(context.Cont
 		step.Detail = err.Error()
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
 		step.Status = Failed
-		step.Detail = fmt.Sprintf("no answer within %s", r.Limit)
+		step.Detail = fmt.Sprintf("no answer within %s", r.Timeout)
 	case err != nil:
 		step.Status = Failed
 		step.Detail = redact.Text(err.Error(), os.Environ())
@@ -136,7 +136,7 @@ func (r *tester) Show(update session.Update) {
 }
 
 // Permit refuses every request, since a test asks nobody.
-func (r *tester) Permit(_ context.Context, request session.Request) bool {
+func (r *tester) Permit(_ context.Context, request session.PermissionRequest) bool {
 	r.Show(session.Update{Kind: session.Warning, Text: "refused: " + request.Summary})
 	return false
 }
@@ -174,7 +174,7 @@ func (r *tester) domains(ctx context.Context) (string, error) {
 }
 
 func (r *tester) call(ctx context.Context, function, shape string, result any) error {
-	options := connector.Context{ProcessPath: r.found.ProcessPath, Settings: r.settings}
+	options := connector.CallOptions{ProcessPath: r.found.ProcessPath, Settings: r.settings}
 	data, err := connector.Call(ctx, r.script, function, options, r)
 	if err == nil && json.Unmarshal(data, result) != nil {
 		return fmt.Errorf("%s must return %s, not %.100s", function, shape, data)

@@ -14,7 +14,7 @@ import (
 )
 
 // TabSpec describes a tab in a browser that the user started with a debug port.
-type Wanted struct {
+type TabSpec struct {
 	Port int
 	// Match is a part of the tab's URL or title. If it is empty, the visible page is used.
 	Match string
@@ -26,7 +26,7 @@ var errNoNewTab = errors.New("the browser opens no tab")
 
 // Attach connects to the owner's tab. The first time, it picks a matching tab that no other agent
 // has claimed. After that it uses the same tab or opens a new one, since any other may be a person's.
-func Attach(ctx context.Context, spec Wanted, owner Owner) (*Page, error) {
+func Attach(ctx context.Context, spec TabSpec, owner Owner) (*Page, error) {
 	if spec.Port < 1 || spec.Port > maxPort {
 		return nil, fmt.Errorf("%d is not a port; give the number in the browser's %s", spec.Port, portFlag)
 	}
@@ -59,8 +59,8 @@ func Attach(ctx context.Context, spec Wanted, owner Owner) (*Page, error) {
 
 // ReturnTo takes the owner back to a URL, and returns the page to use from now on. In the user's
 // browser, it leaves the tab to whoever navigated it away: it opens a new tab, and closes p.
-func (p *Page) Return(ctx context.Context, url string) (*Page, error) {
-	if p.program == nil && !p.Gone() {
+func (p *Page) ReturnTo(ctx context.Context, url string) (*Page, error) {
+	if p.program == nil && !p.HasEnded() {
 		picker, err := newTabPicker(ctx, p.spec, p.owner)
 		if err != nil {
 			return nil, err
@@ -71,7 +71,7 @@ func (p *Page) Return(ctx context.Context, url string) (*Page, error) {
 		case err == nil:
 			next.site = p.site
 			p.Close()
-			return next, next.Note(p.site.Note)
+			return next, next.SetNote(p.site.Note)
 		case !errors.Is(err, errNoNewTab):
 			return nil, err
 		}
@@ -83,14 +83,14 @@ func (p *Page) Return(ctx context.Context, url string) (*Page, error) {
 // tabPicker chooses among a browser's tabs. It holds the lock that keeps other agents from claiming one meanwhile.
 type tabPicker struct {
 	*claims
-	spec  Wanted
+	spec  TabSpec
 	owner Owner
 	// socket is the path of the browser's WebSocket. It differs each time that the browser starts.
 	socket  string
 	targets []target
 }
 
-func newTabPicker(ctx context.Context, spec Wanted, owner Owner) (*tabPicker, error) {
+func newTabPicker(ctx context.Context, spec TabSpec, owner Owner) (*tabPicker, error) {
 	locked, err := lockClaims(ctx, spec.Port)
 	if err != nil {
 		return nil, fmt.Errorf("lock the list of claimed tabs: %w", err)
@@ -201,7 +201,7 @@ func (t *tabPicker) save(p *Page) error {
 
 // matches reports whether a tab fits the spec. A page of another site does not fit if only
 // its title or query has the match, as with a search for it.
-func (s Wanted) matches(tab target) bool {
+func (s TabSpec) matches(tab target) bool {
 	withoutQuery, _, _ := strings.Cut(tab.URL, "?")
 	sameSite := s.URL == "" || origin(tab.URL) == origin(s.URL)
 	return tab.matches(s.Match) && (sameSite || strings.Contains(withoutQuery, s.Match))

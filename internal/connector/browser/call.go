@@ -33,7 +33,7 @@ var navigationMessages = []string{
 // do runs the commands of one call, and dismisses any dialog that blocks them. It cancels
 // them if they time out, or if the tab hangs or closes.
 func (p *Page) do(ctx context.Context, work func(context.Context) error) error {
-	if p.Gone() {
+	if p.HasEnded() {
 		return context.Cause(p.ctx)
 	}
 	errTimeout := fmt.Errorf("the page did not finish the call within %s", p.callTimeout)
@@ -50,7 +50,7 @@ func (p *Page) do(ctx context.Context, work func(context.Context) error) error {
 			p.dismissDialog(ctx, dialog)
 		case err := <-done:
 			switch {
-			case err != nil && p.Gone():
+			case err != nil && p.HasEnded():
 				return context.Cause(p.ctx)
 			case err != nil && ctx.Err() != nil:
 				return context.Cause(ctx)

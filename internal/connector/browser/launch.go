@@ -112,7 +112,7 @@ func (s *Spec) addProfile(home string) error {
 	}
 	// A second browser on the same profile would only open a tab in the first.
 	if socket, err := os.Readlink(filepath.Join(profile, "SingletonSocket")); err == nil {
-		if pid, err := proc.Listener(socket); err == nil {
+		if pid, err := proc.ListenerPID(socket); err == nil {
 			return fmt.Errorf("the profile %s is in use by process %d; close that browser first", profile, pid)
 		}
 	}

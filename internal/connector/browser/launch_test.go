@@ -43,7 +43,7 @@ func TestAClaimedPortIsNotClaimedTwice(t *testing.T) {
 	defer claim.Close()
 	_, _, err = claimPort(port, 1)
 	wantError(t, err, "no port from")
-	_, err = Attach(t.Context(), Wanted{Port: port}, Owner{})
+	_, err = Attach(t.Context(), TabSpec{Port: port}, Owner{})
 	wantError(t, err, "no browser answers on port")
 }
 
@@ -74,11 +74,11 @@ func TestAnApplicationTakesItsPortFromAVariableAndIsKilled(t *testing.T) {
 	family := proc.Family{Root: p.ProcessID(), Mark: home}.Members()
 	p.owner.Warn = func(string) { _ = syscall.Kill(p.ProcessID(), syscall.SIGKILL) }
 	wantError(t, b.run("new Promise((resolve) => alert(window.keep = resolve))"), "the browser has ended")
-	if !p.Gone() {
+	if !p.HasEnded() {
 		t.Error("the page is not gone")
 	}
 	p.Close()
 	for _, pid := range family {
-		must(t, proc.Await(pid, launchTimeout))
+		must(t, proc.WaitForExit(pid, launchTimeout))
 	}
 }

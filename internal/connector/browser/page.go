@@ -37,7 +37,7 @@ type Page struct {
 	// program is nil if the user started the browser. In that case spec says how
 	// to find the tab, and claim keeps other agents from using it.
 	program *program
-	spec    Wanted
+	spec    TabSpec
 	claim   io.Closer
 	site    Site
 	// preloaded identifies the script that was last given to Preload.
@@ -81,7 +81,7 @@ func (p *Page) ProcessID() int {
 }
 
 // HasEnded reports whether the page is unusable: it has hung, crashed or been closed, or its browser has exited.
-func (p *Page) Gone() bool { return p.ctx.Err() != nil }
+func (p *Page) HasEnded() bool { return p.ctx.Err() != nil }
 
 // Close disconnects from the page. It also ends the browser if Launch started that.
 func (p *Page) Close() {

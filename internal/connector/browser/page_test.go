@@ -60,7 +60,7 @@ func TestThePageOutlivesAReloadAnAbortAndATimeLimit(t *testing.T) {
 	b.want("document.title", "Fields & more")
 	b.callTimeout = 50 * time.Millisecond
 	wantError(t, b.run("new Promise((resolve) => window.keep = resolve)"), "did not finish the call within 50ms")
-	if b.Gone() {
+	if b.HasEnded() {
 		t.Error("the page is gone")
 	}
 }
@@ -81,7 +81,7 @@ func TestALostTabSaysWhy(t *testing.T) {
 			b.owner.Warn = func(string) { lose(b) }
 			during := b.run(source)
 			after := b.run("1")
-			if !errors.Is(during, want) || !errors.Is(after, want) || !b.Gone() {
+			if !errors.Is(during, want) || !errors.Is(after, want) || !b.HasEnded() {
 				t.Errorf("got %v and then %v", during, after)
 			}
 		})
@@ -100,14 +100,14 @@ func TestAttachPicksAPageAndLeavesItOpen(t *testing.T) {
 		match string
 		want  *testPage
 	}{{"", front}, {"fields.html", front}, {"Q&A", back}} {
-		p, err := Attach(ctx, Wanted{Port: port, Match: try.match}, Owner{})
+		p, err := Attach(ctx, TabSpec{Port: port, Match: try.match}, Owner{})
 		must(t, err)
 		if hidden, _ := p.Evaluate(ctx, "document.hidden"); p.address != try.want.address || p.ProcessID() != 0 || hidden != false {
 			t.Errorf("%q picked %v, hidden: %v", try.match, p.address, hidden)
 		}
 		p.Close()
 	}
-	_, err := Attach(ctx, Wanted{Port: port, Match: "elsewhere"}, Owner{})
+	_, err := Attach(ctx, TabSpec{Port: port, Match: "elsewhere"}, Owner{})
 	wantError(t, err, `has "elsewhere" in its URL or title`)
 	for _, unwanted := range []target{
 		{Type: "page", URL: blankURL}, {Type: "page", URL: "devtools://devtools/a"}, {Type: "page", URL: "chrome-extension://a/b"},

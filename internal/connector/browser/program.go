@@ -114,7 +114,7 @@ func (p *program) close() {
 	if !p.hasExited() {
 		family.Root = p.pid
 	}
-	_ = proc.End(family) // anything left ends with the connector's worker process
+	_ = proc.Terminate(family) // anything left ends with the connector's worker process
 }
 
 func (p *program) quit(ctx context.Context) {

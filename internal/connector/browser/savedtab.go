@@ -17,7 +17,7 @@ type savedTab struct {
 	Site
 }
 
-func (s Wanted) key() string { return fmt.Sprint(s.Port, " ", s.Match, " ", s.URL) }
+func (s TabSpec) key() string { return fmt.Sprint(s.Port, " ", s.Match, " ", s.URL) }
 
 func loadTabs(home string) map[string]savedTab {
 	tabs := map[string]savedTab{}
@@ -32,7 +32,7 @@ func loadTabs(home string) map[string]savedTab {
 
 // updateSavedTab changes the tab that is saved for a spec. It runs during turns, so it does
 // not use fileutil.Replace, which waits for the disk.
-func updateSavedTab(home string, spec Wanted, change func(*savedTab)) error {
+func updateSavedTab(home string, spec TabSpec, change func(*savedTab)) error {
 	tabs := loadTabs(home)
 	tab := tabs[spec.key()]
 	change(&tab)
@@ -49,7 +49,7 @@ func updateSavedTab(home string, spec Wanted, change func(*savedTab)) error {
 }
 
 // SetNote stores a text in the page's Site. The owner's next session in the same tab gets it back.
-func (p *Page) Note(text string) error {
+func (p *Page) SetNote(text string) error {
 	p.site.Note = text
 	if p.program != nil {
 		return nil

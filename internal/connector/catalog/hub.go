@@ -46,13 +46,13 @@ func Export(root string) (Set, error) {
 
 // HubScripts is the folder in which a node stores its hub's Set, or "" if there is none. The scripts in it take
 // precedence over the node's.
-type Received string
+type HubScripts string
 
 const disabledFolder = "disabled"
 
 // Replace makes the folder hold exactly the given set. An agent may start at any time, so no script is ever
 // missing or half written during the change.
-func (r Received) Replace(set Set) error {
+func (r HubScripts) Replace(set Set) error {
 	markers := map[string][]byte{}
 	for _, name := range set.Disabled {
 		markers[name] = nil
@@ -84,11 +84,11 @@ func writeIfChanged(path string, source []byte) error {
 	return WriteFile(path, string(source), 0o600)
 }
 
-func (r Received) path(folder, name string) string {
+func (r HubScripts) path(folder, name string) string {
 	return filepath.Join(string(r), folder, name+".lua")
 }
 
-func (r Received) has(folder, name string) bool {
+func (r HubScripts) has(folder, name string) bool {
 	if r == "" || CheckName(name) != nil {
 		return false
 	}
@@ -98,7 +98,7 @@ func (r Received) has(folder, name string) bool {
 
 // Find is like the function Find, but the hub's scripts and disabled names take precedence. If root is "", it
 // also ignores the scripts of the hub's project.
-func (r Received) Find(name, root string) (Script, error) {
+func (r HubScripts) Find(name, root string) (Script, error) {
 	name = strings.TrimPrefix(name, "lua:")
 	for _, origin := range []Origin{Project, User} {
 		if (origin == User || root != "") && r.has(string(origin), name) {
@@ -119,7 +119,7 @@ func (r Received) Find(name, root string) (Script, error) {
 
 // FindTrusted is like Find, but it uses a project's script only if no other script has that name. This keeps a
 // cloned project from posing as a known agent.
-func (r Received) FindKnown(name, root string) (Script, error) {
+func (r HubScripts) FindTrusted(name, root string) (Script, error) {
 	script, err := r.Find(name, "")
 	if errors.Is(err, ErrUnknown) {
 		return r.Find(name, root)
@@ -129,7 +129,7 @@ func (r Received) FindKnown(name, root string) (Script, error) {
 
 // Active is like the function Active without a project, but the hub's scripts and disabled names take
 // precedence.
-func (r Received) Active() ([]Script, error) {
+func (r HubScripts) Active() ([]Script, error) {
 	scripts, err := Active("")
 	if r == "" {
 		return scripts, err

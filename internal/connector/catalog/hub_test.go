@@ -33,7 +33,7 @@ func TestAHubsScriptsOutrankTheNodesOwn(t *testing.T) {
 	for _, name := range []string{"mine", "own", "off", "codex"} {
 		put(t, own, name, "node's")
 	}
-	received := Received(filepath.Join(nodeRoot, "a [folder]"))
+	received := HubScripts(filepath.Join(nodeRoot, "a [folder]"))
 	must(t, received.Replace(set))
 	finds := func(find func(name, root string) (Script, error), name, want string) {
 		t.Helper()
@@ -44,9 +44,9 @@ func TestAHubsScriptsOutrankTheNodesOwn(t *testing.T) {
 	for name, want := range map[string]string{"lua:both": "hub's project", "mine": "hub's user", "own": "node's", "codex": "node's"} {
 		finds(received.Find, name, want)
 	}
-	finds(received.FindKnown, "both", "hub's user")
-	finds(received.FindKnown, "ours", "hub's project")
-	if script, _ := received.FindKnown("gemini", nodeRoot); script.Origin != BuiltIn {
+	finds(received.FindTrusted, "both", "hub's user")
+	finds(received.FindTrusted, "ours", "hub's project")
+	if script, _ := received.FindTrusted("gemini", nodeRoot); script.Origin != BuiltIn {
 		t.Errorf("the hub's project poses as gemini")
 	}
 	for _, name := range []string{"off", "cursor"} {
@@ -72,7 +72,7 @@ func TestAHubsScriptsOutrankTheNodesOwn(t *testing.T) {
 
 func TestAReceivedNameStaysInItsFolder(t *testing.T) {
 	dir := t.TempDir()
-	err := Received(filepath.Join(dir, "in")).Replace(Set{User: map[string][]byte{"../../out": nil}})
+	err := HubScripts(filepath.Join(dir, "in")).Replace(Set{User: map[string][]byte{"../../out": nil}})
 	if entries, _ := os.ReadDir(dir); err == nil || len(entries) > 0 {
 		t.Errorf("got %v, and the files %v", err, entries)
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 func TestLimits(t *testing.T) {
-	if !limittest.Capped(t, 128) {
+	if !limittest.RunCapped(t, 128) {
 		return
 	}
 	read := func(source string) error {

@@ -83,7 +83,7 @@ func Names(root string) (names []string) {
 }
 
 // IgnoresUserScripts reports whether IgnoreVariable is set.
-func Ignoring() bool {
+func IgnoresUserScripts() bool {
 	ignore, _ := strconv.ParseBool(os.Getenv(IgnoreVariable)) // an invalid value counts as false
 	return ignore
 }
@@ -100,7 +100,7 @@ func Dir() (string, error) {
 // loadAll returns the scripts of all origins in the order of List, with Enabled and Active set.
 func loadAll(root string) (scripts []Script, err error) {
 	scripts = loadBuiltIns()
-	if !Ignoring() {
+	if !IgnoresUserScripts() {
 		if dir, dirErr := Dir(); dirErr == nil {
 			var userScripts []Script
 			userScripts, err = loadFolder(dir, User)
@@ -116,7 +116,7 @@ func loadAll(root string) (scripts []Script, err error) {
 	hasActive := map[string]bool{}
 	for i := range slices.Backward(scripts) {
 		s := &scripts[i]
-		s.Enabled = Ignoring() || !isDisabled(*s)
+		s.Enabled = IgnoresUserScripts() || !isDisabled(*s)
 		if s.Enabled && !hasActive[s.ShortName] {
 			s.Active = true
 			hasActive[s.ShortName] = true

@@ -13,17 +13,17 @@ import (
 )
 
 // NameTakenError means that the user already has a script with a name.
-type TakenError struct {
+type NameTakenError struct {
 	// Scripts are the user's scripts with that name, by rising precedence.
 	Scripts []Script
 }
 
-func (e *TakenError) Error() string {
+func (e *NameTakenError) Error() string {
 	return fmt.Sprintf("you have a script named %s already, in %s", e.Scripts[0].ShortName, strings.Join(Paths(e.Scripts), " and "))
 }
 
 // CheckNameFree returns a *NameTakenError if one of the user's scripts has the name.
-func CheckFree(name string) error {
+func CheckNameFree(name string) error {
 	dir, err := Dir()
 	if err != nil {
 		return err
@@ -31,7 +31,7 @@ func CheckFree(name string) error {
 	scripts, err := loadFolder(dir, User)
 	scripts = slices.DeleteFunc(scripts, func(s Script) bool { return s.ShortName != name })
 	if len(scripts) > 0 {
-		return &TakenError{scripts}
+		return &NameTakenError{scripts}
 	}
 	return err
 }
@@ -50,7 +50,7 @@ func Put(name, source string) (Script, error) {
 	if listed != name {
 		return Script{}, fmt.Errorf("it would be listed as %q; write its name out, as short_name = %q", listed, name)
 	}
-	if err := CheckFree(name); err != nil {
+	if err := CheckNameFree(name); err != nil {
 		return Script{}, err
 	}
 	script := Script{ShortName: name, Origin: User, Path: filepath.Join(dir, name+".lua"), Enabled: true, Active: true, Source: source}

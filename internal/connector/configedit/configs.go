@@ -64,7 +64,7 @@ func (c *Configs) addFile(path, kind string, projects []string) {
 	file := File{path: path, kind: kind, dialect: dialectOf(c.connector, path)}
 	home, _ := os.UserHomeDir()
 	for _, project := range projects {
-		if fileutil.Holds(project, path) && !fileutil.Holds(project, home) && len(project) > len(file.project) {
+		if fileutil.Contains(project, path) && !fileutil.Contains(project, home) && len(project) > len(file.project) {
 			file.project = project
 		}
 	}
@@ -83,7 +83,7 @@ func (c Configs) File(name string) (File, error) {
 	path := c.absPath(name)
 	for _, matches := range []func(File) bool{
 		func(f File) bool { return f.path == path },
-		func(f File) bool { return fileutil.Same(f.path, path) },
+		func(f File) bool { return fileutil.SameFile(f.path, path) },
 		func(f File) bool { return c.appliesHere(f) && strings.HasSuffix(f.path, "/"+name) },
 		func(f File) bool { return strings.HasSuffix(f.path, "/"+name) },
 	} {
@@ -128,7 +128,9 @@ func (c Configs) mainFile() (File, error) {
 }
 
 // appliesHere reports whether the agent reads a file when it runs in c.dir.
-func (c Configs) appliesHere(f File) bool { return f.project == "" || fileutil.Holds(f.project, c.dir) }
+func (c Configs) appliesHere(f File) bool {
+	return f.project == "" || fileutil.Contains(f.project, c.dir)
+}
 
 func (c Configs) filter(keep func(File) bool) []File {
 	return slices.DeleteFunc(c.Files(), func(f File) bool { return !keep(f) })

@@ -46,7 +46,7 @@ func (e *SyntaxError) Error() string { return fmt.Sprintf("%s:%d: %s", e.Path, e
 func nestingError(text string, offset int) error {
 	return &SyntaxError{
 		Line:   1 + strings.Count(text[:offset], "\n"),
-		Reason: fmt.Sprintf("this is nested over %d levels deep; look for a bracket that is not closed", nesting.Most),
+		Reason: fmt.Sprintf("this is nested over %d levels deep; look for a bracket that is not closed", nesting.MaxDepth),
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 type jsonSyntax struct{}
 
 func (jsonSyntax) decode(text string) (table, error) {
-	if at := nesting.JSON(text); at >= 0 {
+	if at := nesting.TooDeepInJSON(text); at >= 0 {
 		return nil, nestingError(text, at)
 	}
 	return jsonc.Decode(text)

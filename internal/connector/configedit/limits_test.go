@@ -13,7 +13,7 @@ import (
 )
 
 func TestLimits(t *testing.T) {
-	if !limittest.Capped(t, 768) {
+	if !limittest.RunCapped(t, 768) {
 		return
 	}
 	limittest.Edge(t, "Size of an agent's settings file", "at most 64 MiB", func(n int) error {

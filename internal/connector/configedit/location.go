@@ -90,7 +90,7 @@ func (c Configs) hasProjectSections(f File) bool {
 // the main checkout of its repository, or else the folder itself.
 func claudeProject(dir string) string {
 	dir = fileutil.Resolve(dir)
-	return fileutil.Resolve(cmp.Or(project.MainCheckout(dir), project.Checkout(dir), dir))
+	return fileutil.Resolve(cmp.Or(project.MainCheckout(dir), project.FindCheckout(dir), dir))
 }
 
 // openTarget opens the file that a target names, or else the main one.

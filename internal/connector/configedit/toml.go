@@ -18,7 +18,7 @@ import (
 type tomlSyntax struct{}
 
 func (tomlSyntax) decode(text string) (table, error) {
-	if at := nesting.TOML(text); at >= 0 {
+	if at := nesting.TooDeepInTOML(text); at >= 0 {
 		return nil, nestingError(text, at)
 	}
 	decoded := table{}

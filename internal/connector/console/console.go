@@ -105,7 +105,7 @@ func (c *Console) Stream(style Style, text string) {
 	}
 	c.style = style
 	var rows []string
-	rows, c.partial = wrap(c.partial+strings.ReplaceAll(types.Printable(text), "\t", "    "), width()-1)
+	rows, c.partial = wrap(c.partial+strings.ReplaceAll(types.StripControls(text), "\t", "    "), width()-1)
 	for _, row := range rows {
 		c.finished.WriteString(paint(style, row) + "\r\n")
 	}
@@ -132,7 +132,7 @@ func (c *Console) Draw(style Style, status string) {
 		row(c.style, c.partial)
 	}
 	row(Plain, "")
-	row(style, strings.Join(strings.Fields(types.Printable(status)), " "))
+	row(style, strings.Join(strings.Fields(types.StripControls(status)), " "))
 	before, after := c.input.view(width() - len(prompt) - 1)
 	column := len(prompt) + cells.StringWidth(before)
 	c.drawn = append(c.drawn, column)

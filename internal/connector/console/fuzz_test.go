@@ -31,7 +31,7 @@ func FuzzInput(f *testing.F) {
 		if !slices.Equal(got, want) || pieced.String() != text || piecedBefore != wholeBefore {
 			t.Errorf("in pieces %v and %q; at once %v and %q", got, pieced.String(), want, text)
 		}
-		if before, after := whole.view(20); text != types.Printable(text) || strings.ContainsAny(before+after, "\n\t") {
+		if before, after := whole.view(20); text != types.StripControls(text) || strings.ContainsAny(before+after, "\n\t") {
 			t.Errorf("%q shows as %q and %q", text, before, after)
 		}
 	})

@@ -36,7 +36,7 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 func classifyError(err error) types.Ending {
 	message := luaPositionPattern().ReplaceAllString(err.Error(), "") // or rate-limit.lua, or line 429, would count
 	switch {
-	case errors.As(err, new(session.Fault)):
+	case errors.As(err, new(session.NoRetryError)):
 		return types.EndFailed // the agent may have acted on the prompt, and the text is not from a model's API
 	case limitPattern().MatchString(message):
 		return types.EndLimited

@@ -25,7 +25,7 @@ func TestClassifyError(t *testing.T) {
 			if got := classifyError(errors.New(message)); got != want {
 				t.Errorf("%q is %s, want %s", message, got, want)
 			}
-			if got := classifyError(session.Fault(message)); got != types.EndFailed {
+			if got := classifyError(session.NoRetryError(message)); got != types.EndFailed {
 				t.Errorf("the fault %q is %s", message, got)
 			}
 		}

@@ -139,7 +139,7 @@ type client struct{ *host }
 
 func (c client) Show(update session.Update) { c.post(func() { c.showUpdate(update) }) }
 
-func (c client) Permit(ctx context.Context, request session.Request) bool {
+func (c client) Permit(ctx context.Context, request session.PermissionRequest) bool {
 	answer := make(chan bool, 1)
 	c.post(func() { c.addQuestion(request, answer) })
 	select {

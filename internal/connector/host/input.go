@@ -61,7 +61,7 @@ func (h *host) startQueued() {
 	}
 }
 
-func (h *host) addQuestion(request session.Request, answer chan<- bool) {
+func (h *host) addQuestion(request session.PermissionRequest, answer chan<- bool) {
 	h.questionCount++
 	h.questions = append(h.questions, question{h.questionCount, request.Summary, answer})
 	if len(h.questions) == 1 {

@@ -43,7 +43,7 @@ type Entry struct {
 	Time   time.Time `json:"Time"`
 	Status Status    `json:"Status"`
 	// Began is written to the disk before the agent gets the prompt.
-	Began *Began           `json:"Began,omitempty"`
+	Began *TurnStart       `json:"Began,omitempty"`
 	Ended *plugins.Outcome `json:"Ended,omitempty"`
 	// ReplyFile, if set, holds the reply of Ended.
 	ReplyFile string `json:"ReplyFile,omitempty"`
@@ -55,7 +55,7 @@ type Entry struct {
 }
 
 // TurnStart is the start of a turn. It has the Key of a Delivery, or else the Prompt that a person typed.
-type Began struct {
+type TurnStart struct {
 	Turn   int    `json:"Turn"`
 	Key    string `json:"Key"`
 	Prompt string `json:"Prompt"`

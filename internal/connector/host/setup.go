@@ -21,7 +21,7 @@ type Setup struct {
 }
 
 // SaveSetup writes the setup for a new host to an agent's folder.
-func Prepare(dir *os.Root, setup Setup) error {
+func SaveSetup(dir *os.Root, setup Setup) error {
 	data, err := json.Marshal(setup)
 	if err != nil {
 		return err
@@ -30,7 +30,7 @@ func Prepare(dir *os.Root, setup Setup) error {
 }
 
 // LoadSetup reads what SaveSetup wrote. A host with this setup takes orders from a runner.
-func Load(dir *os.Root) (Setup, error) {
+func LoadSetup(dir *os.Root) (Setup, error) {
 	setup := Setup{dir: dir}
 	data, err := dir.ReadFile(setupFile)
 	if err != nil {

@@ -24,7 +24,7 @@ const (
 )
 
 // SendOrder appends an order to the spool in an agent's folder, and wakes the host's process.
-func Give(dir *os.Root, pid int, order Order) error {
+func SendOrder(dir *os.Root, pid int, order Order) error {
 	if err := appendJSON(spool.File{Dir: dir, Name: ordersFile}, order); err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func Give(dir *os.Root, pid int, order Order) error {
 }
 
 // ReadEntries returns a host's entries from an offset on, and the offset after them.
-func Read(dir *os.Root, offset int64) ([]Entry, int64) {
+func ReadEntries(dir *os.Root, offset int64) ([]Entry, int64) {
 	entries, next := readJSON[Entry](spool.File{Dir: dir, Name: entriesFile}, offset)
 	for _, entry := range entries {
 		if entry.Ended == nil || entry.ReplyFile == "" {
@@ -52,7 +52,7 @@ func Read(dir *os.Root, offset int64) ([]Entry, int64) {
 }
 
 // DropEntries removes the entries before an offset, and the long replies of the turns up to the number ended.
-func Drop(dir *os.Root, offset int64, ended int) error {
+func DropEntries(dir *os.Root, offset int64, ended int) error {
 	if err := (spool.File{Dir: dir, Name: entriesFile}).Drop(offset); err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func Drop(dir *os.Root, offset int64, ended int) error {
 }
 
 // ClearSpools removes the orders, entries and long replies of a host that has exited.
-func Clear(dir *os.Root) error {
+func ClearSpools(dir *os.Root) error {
 	for _, name := range []string{ordersFile, entriesFile} {
 		if err := dir.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err

@@ -35,12 +35,12 @@ func (h *host) isFree() bool { return h.session != nil && h.turn == nil && h.wai
 // cannot be recorded, since that might be delivered again after a crash.
 func (h *host) startTurn(delivery Delivery) bool {
 	// A session that died while idle is replaced first, but only once. If the next is dead too, its turn fails and says why.
-	if !h.replaced && h.session.Gone() {
+	if !h.replaced && h.session.HasEnded() {
 		h.replaced = true
 		h.openSession()
 		return false
 	}
-	began := Began{Turn: h.turnCount + 1, Key: delivery.Key}
+	began := TurnStart{Turn: h.turnCount + 1, Key: delivery.Key}
 	fromPerson := delivery.Key == ""
 	if fromPerson {
 		began.Prompt = delivery.Text
@@ -113,7 +113,7 @@ func (h *host) endTurn(reply session.Reply, err error) {
 	for len(h.questions) > 0 {
 		h.withdrawQuestion(h.questions[0].answer)
 	}
-	if h.session.Gone() {
+	if h.session.HasEnded() {
 		h.openSession()
 	}
 	h.reportEnd(outcome)

@@ -90,7 +90,7 @@ func (vm *VM) acpPrompt(l *lua.LState) int {
 		vm.newSession(l, "")
 	}
 	answer, err := agent.Prompt(vm.ctx, l.CheckString(2), l.ToBool(3), l.ToBool(4))
-	if errors.As(err, new(session.Fault)) {
+	if errors.As(err, new(session.NoRetryError)) {
 		err = vm.turn.recordNoRetry(err)
 	}
 	vm.raiseIfFailed(l, err)
@@ -111,5 +111,5 @@ func (vm *VM) acpClose(l *lua.LState) int {
 
 func (a *acpAgents) hasEnded() bool {
 	latest := a.open[a.latest]
-	return latest != nil && latest.Gone()
+	return latest != nil && latest.HasEnded()
 }

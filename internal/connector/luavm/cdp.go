@@ -22,7 +22,7 @@ type pages struct {
 	latest string
 	count  int
 	// attached holds the handle that cdp_connect last returned for each set of arguments.
-	attached map[browser.Wanted]string
+	attached map[browser.TabSpec]string
 	// wasReleased is true once an abort has closed the session's page.
 	wasReleased bool
 }
@@ -33,7 +33,7 @@ func (vm *VM) cdpFunctions() functions {
 			vm.pages.wasReleased = true
 		}
 	}
-	vm.pages.attached = map[browser.Wanted]string{}
+	vm.pages.attached = map[browser.TabSpec]string{}
 	return functions{
 		"cdp_spawn_and_connect": vm.cdpSpawn,
 		"cdp_connect":           vm.cdpConnect,
@@ -54,7 +54,7 @@ func (vm *VM) cdpFunctions() functions {
 			return p.Count(vm.ctx, l.CheckString(2))
 		}),
 		"cdp_note": vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) {
-			return nil, p.Note(l.CheckString(2))
+			return nil, p.SetNote(l.CheckString(2))
 		}),
 		"cdp_watch_requests": vm.pageFunction(func(l *lua.LState, p *browser.Page) (any, error) {
 			return nil, p.WatchRequests(vm.ctx, l.OptString(2, ""))
@@ -126,9 +126,9 @@ func (vm *VM) cdpSpawn(l *lua.LState) int {
 // cdpConnect returns the existing handle if the script repeats its arguments, because a second Attach would
 // find the tab already claimed.
 func (vm *VM) cdpConnect(l *lua.LState) int {
-	want := browser.Wanted{Port: int(l.CheckNumber(1)), Match: l.OptString(2, ""), URL: l.OptString(3, "")}
+	want := browser.TabSpec{Port: int(l.CheckNumber(1)), Match: l.OptString(2, ""), URL: l.OptString(3, "")}
 	handle := vm.pages.attached[want]
-	if page := vm.pages.find(handle); page != nil && !page.Gone() {
+	if page := vm.pages.find(handle); page != nil && !page.HasEnded() {
 		return pushValue(l, handle)
 	}
 	vm.pages.close(handle)
@@ -140,7 +140,7 @@ func (vm *VM) cdpConnect(l *lua.LState) int {
 
 // cdpReturn keeps the same handle even if the page moves to a new tab.
 func (vm *VM) cdpReturn(l *lua.LState, page *browser.Page) (any, error) {
-	next, err := page.Return(vm.ctx, l.CheckString(2))
+	next, err := page.ReturnTo(vm.ctx, l.CheckString(2))
 	if next != nil {
 		vm.pages.open.Store(l.CheckString(1), next)
 	}
@@ -232,7 +232,7 @@ func (p *pages) closeProcess(pid int) {
 // page if named is "".
 func (p *pages) hasEnded(named string) bool {
 	page := p.find(cmp.Or(named, p.latest))
-	return p.wasReleased || page != nil && page.Gone()
+	return p.wasReleased || page != nil && page.HasEnded()
 }
 
 // browserTable converts the team file's browser section to a table of the keys that are set.

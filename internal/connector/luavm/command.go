@@ -55,7 +55,7 @@ func (vm *VM) abortHandle(handle string) bool {
 			defer stop(errors.New("aborted"))
 		}
 	}
-	return len(family.Members()) > 0 && proc.End(family) == nil
+	return len(family.Members()) > 0 && proc.Terminate(family) == nil
 }
 
 func (vm *VM) commandRun(l *lua.LState, handle string) int {
@@ -121,7 +121,7 @@ func (vm *VM) runCommand(ctx context.Context, cmd *exec.Cmd, mark string, arrive
 		case <-exited:
 		default:
 			defer vm.beginSlowCall()()
-			_ = proc.End(proc.Family{Root: cmd.Process.Pid, Mark: mark}) // what is left ends with the worker
+			_ = proc.Terminate(proc.Family{Root: cmd.Process.Pid, Mark: mark}) // what is left ends with the worker
 			<-exited
 		}
 	}()

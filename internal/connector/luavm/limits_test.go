@@ -33,7 +33,7 @@ func scriptRunner(t *testing.T, source string) func(n int) error {
 }
 
 func TestLimits(t *testing.T) {
-	if !limittest.Capped(t, 768) {
+	if !limittest.RunCapped(t, 768) {
 		return
 	}
 	t.Chdir(t.TempDir())
@@ -79,7 +79,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestLimitsOfMemory(t *testing.T) {
-	if !limittest.Capped(t, 2048) {
+	if !limittest.RunCapped(t, 2048) {
 		return
 	}
 	limittest.Edge(t, "Result of `string.rep` or `table.concat`", "256 MiB", func(n int) error {

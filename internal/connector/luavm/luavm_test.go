@@ -18,8 +18,8 @@ import (
 
 type silentClient struct{}
 
-func (silentClient) Show(session.Update)                          {}
-func (silentClient) Permit(context.Context, session.Request) bool { return false }
+func (silentClient) Show(session.Update)                                    {}
+func (silentClient) Permit(context.Context, session.PermissionRequest) bool { return false }
 
 func must(t *testing.T, err error) {
 	t.Helper()

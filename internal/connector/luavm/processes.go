@@ -22,7 +22,7 @@ func (vm *VM) processFunctions() functions {
 		pid := int(lua.LVAsNumber(id))
 		if slices.Contains(vm.startedProcesses(), pid) {
 			vm.pages.closeProcess(pid)
-			_ = proc.End(proc.Family{Root: pid}) // what is left ends with the worker
+			_ = proc.Terminate(proc.Family{Root: pid}) // what is left ends with the worker
 		}
 	}
 	return functions{
@@ -39,10 +39,10 @@ func (vm *VM) startedProcesses() []int {
 func (vm *VM) killByName(l *lua.LState) int {
 	name := l.CheckString(1)
 	defer vm.beginSlowCall()()
-	named := slices.DeleteFunc(vm.startedProcesses(), func(pid int) bool { return !proc.Named(pid, name) })
+	named := slices.DeleteFunc(vm.startedProcesses(), func(pid int) bool { return !proc.HasName(pid, name) })
 	var group sync.WaitGroup
 	for _, pid := range named {
-		group.Go(func() { _ = proc.End(proc.Family{Root: pid}) }) // what is left ends with the worker
+		group.Go(func() { _ = proc.Terminate(proc.Family{Root: pid}) }) // what is left ends with the worker
 	}
 	group.Wait()
 	return pushValue(l, len(named))
@@ -58,5 +58,5 @@ func (vm *VM) trackChild() {
 
 // hasEnded reports whether the process was started by this VM and has exited.
 func (c childProcess) hasEnded() bool {
-	return c.isOurs && len(proc.Family{Root: c.pid, Alone: true}.Members()) == 0
+	return c.isOurs && len(proc.Family{Root: c.pid, RootOnly: true}.Members()) == 0
 }

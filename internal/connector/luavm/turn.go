@@ -80,7 +80,7 @@ func (t *turn) recordNoRetry(err error) error {
 func (t *turn) classifyError(err error) error {
 	for _, message := range t.noRetryMessages {
 		if strings.Contains(err.Error(), strings.TrimSpace(message)) {
-			return session.Fault(err.Error())
+			return session.NoRetryError(err.Error())
 		}
 	}
 	return err
@@ -90,7 +90,7 @@ func (t *turn) classifyError(err error) error {
 // unless a rejected permission cut it.
 func (t *turn) reply(text string) (session.Reply, error) {
 	if t.cut != "" && t.cut != types.CutByRejection && strings.TrimSpace(text) == "" {
-		return session.Reply{}, session.Fault(fmt.Sprintf("there is no reply, as %s", t.cut.Reason()))
+		return session.Reply{}, session.NoRetryError(fmt.Sprintf("there is no reply, as %s", t.cut.Reason()))
 	}
 	return session.Reply{Text: t.cut.Mark(text), Cut: t.cut}, nil
 }

@@ -17,7 +17,7 @@ func runAssertions(t *testing.T, file, home string) {
 			got, want = praxis.json_encode({ got }), praxis.json_encode({ want })
 			if got ~= want then error("got " .. got .. ", want " .. want, 2) end
 		end ` + string(source))
-	_, err = connector.Call(t.Context(), script, "recon", connector.Context{}, nil)
+	_, err = connector.Call(t.Context(), script, "recon", connector.CallOptions{}, nil)
 	must(t, err)
 }
 

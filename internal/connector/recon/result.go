@@ -78,16 +78,16 @@ type Session struct {
 }
 
 // WireResult is a Result as a node sends it. It adds SignInUnknown, which Result's JSON omits.
-type Sent struct {
+type WireResult struct {
 	Result
 	IsSignInUnknown bool `json:"sign_in_unknown,omitempty"`
 }
 
 // ToWire converts a result for sending to another machine.
-func (r Result) Send() Sent { return Sent{r, r.SignInUnknown} }
+func (r Result) ToWire() WireResult { return WireResult{r, r.SignInUnknown} }
 
 // ToResult is the inverse of Result.ToWire.
-func (s Sent) Receive() Result {
+func (s WireResult) ToResult() Result {
 	s.SignInUnknown = s.IsSignInUnknown
 	return s.Result
 }

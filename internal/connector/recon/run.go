@@ -41,9 +41,9 @@ func Run(ctx context.Context, script catalog.Script, options Options) (Result, e
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
-	found, fingerprintErr := connector.Cached(ctx, script)
+	found, fingerprintErr := connector.CachedFingerprint(ctx, script)
 	var warnings warningCollector
-	returned, err := connector.Call(ctx, script, "recon", connector.Context{
+	returned, err := connector.Call(ctx, script, "recon", connector.CallOptions{
 		ProcessPath: found.ProcessPath,
 		Semantic:    options.Semantic,
 		Settings:    session.Settings{Dir: dir, Permission: types.PermissionReadonly},
@@ -72,4 +72,4 @@ func (w *warningCollector) Show(update session.Update) {
 	}
 }
 
-func (w *warningCollector) Permit(context.Context, session.Request) bool { return false }
+func (w *warningCollector) Permit(context.Context, session.PermissionRequest) bool { return false }

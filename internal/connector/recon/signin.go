@@ -13,8 +13,8 @@ import (
 // IsSignedOut reports whether a connector finds that its agent is not signed in. dir is the absolute path of
 // the folder to check in. The result is false if the connector cannot tell. A built-in connector reads only the
 // agent's settings for this, and runs no program.
-func SignedOut(ctx context.Context, script catalog.Script, dir string) bool {
-	returned, err := connector.Call(ctx, script, "recon", connector.Context{
+func IsSignedOut(ctx context.Context, script catalog.Script, dir string) bool {
+	returned, err := connector.Call(ctx, script, "recon", connector.CallOptions{
 		SignInOnly: true,
 		Settings:   session.Settings{Dir: dir, Permission: types.PermissionReadonly},
 	}, nil)

@@ -27,7 +27,7 @@ func (r Reply) Answer() string {
 
 // ParseReply rebuilds a Reply from its text. It recognizes the notes of the two cuts for which ACP has a stop
 // reason.
-func ReplyOf(text string) Reply {
+func ParseReply(text string) Reply {
 	for _, cut := range []types.Cut{types.CutByTokens, types.CutBySteps} {
 		if strings.HasSuffix(text, cut.Note()) {
 			return Reply{Text: text, Cut: cut}
@@ -39,6 +39,6 @@ func ReplyOf(text string) Reply {
 // NoRetryError is a turn's error that did not come from the model, such as a crash or a failure in driving a
 // page. Its text may quote a log, a selector or an exception, so it must not be searched for signs of a rate
 // limit or a network error. The agent may have acted on the prompt, so crux never sends it again by itself.
-type Fault string
+type NoRetryError string
 
-func (e Fault) Error() string { return string(e) }
+func (e NoRetryError) Error() string { return string(e) }

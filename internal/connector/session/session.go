@@ -39,7 +39,7 @@ type Client interface {
 	Show(update Update)
 	// Permit asks a person about a request that the agent's permission level does not decide. It returns false
 	// if ctx ends first.
-	Permit(ctx context.Context, request Request) bool
+	Permit(ctx context.Context, request PermissionRequest) bool
 }
 
 // Update is a piece of output during a turn. Its text is untrusted.
@@ -92,7 +92,7 @@ const (
 )
 
 // PermissionRequest is an action for which an agent asks permission.
-type Request struct {
+type PermissionRequest struct {
 	// Summary holds the whole command, file or tool.
 	Summary string
 	// Call is the Update.Call of the tool call that needs the permission, if there is one.

@@ -16,7 +16,7 @@ func FuzzPrepend(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, before string) {
-		if nesting.JSON(before) >= 0 {
+		if nesting.TooDeepInJSON(before) >= 0 {
 			return
 		}
 		want, err := Decode(before)

@@ -1,23 +1,23 @@
-// Package nesting finds where a JSON or TOML text is nested too deeply. Callers check this first,
+// Package nesting finds where a TooDeepInJSON or TooDeepInTOML text is nested too deeply. Callers check this first,
 // so that a recursive parser cannot run out of stack.
 package nesting
 
 import "strings"
 
 // MaxDepth is the number of levels that a text may have.
-const Most = 200
+const MaxDepth = 200
 
 // TooDeepInJSON returns the offset at which a text exceeds MaxDepth, or -1. The text may have
 // comments.
-func JSON(text string) (offset int) { return jsonSyntax.findDeeperThan(Most, text) }
+func TooDeepInJSON(text string) (offset int) { return jsonSyntax.findDeeperThan(MaxDepth, text) }
 
-// TooDeepInTOML is TooDeepInJSON for TOML, where each part of a dotted key is a level too.
-func TOML(text string) (offset int) { return tomlSyntax.findDeeperThan(Most, text) }
+// TooDeepInTOML is TooDeepInJSON for TooDeepInTOML, where each part of a dotted key is a level too.
+func TooDeepInTOML(text string) (offset int) { return tomlSyntax.findDeeperThan(MaxDepth, text) }
 
 type syntax struct {
 	// delimiters are the pairs that open and close strings and comments.
 	delimiters [][2]string
-	// rootDepth is 1 if the outermost table has no brackets, as in TOML.
+	// rootDepth is 1 if the outermost table has no brackets, as in TooDeepInTOML.
 	rootDepth int
 	// openers holds the characters that add a level.
 	openers string
@@ -30,7 +30,7 @@ var (
 
 func (s syntax) findDeeperThan(limit int, text string) int {
 	var open []int // the depth just inside each open bracket
-	// A TOML line counts as a [header], which sets the section's depth, until an = is seen.
+	// A TooDeepInTOML line counts as a [header], which sets the section's depth, until an = is seen.
 	depth := s.rootDepth
 	section := s.rootDepth
 	inHeader := s.rootDepth > 0

@@ -10,7 +10,7 @@ import (
 )
 
 func TestLimits(t *testing.T) {
-	if !limittest.Capped(t, 256) {
+	if !limittest.RunCapped(t, 256) {
 		return
 	}
 	limittest.Edge(t, "Payload of a hook", "over 16 MiB", func(n int) error {

@@ -48,9 +48,9 @@ func (h Host) Sweep(keep []types.AgentConfig) error {
 	var names []string
 	for _, agent := range keep {
 		names = append(names, agent.Name)
-		h.Tmux.Withhold(agent.Unset...) // pane.Sweep may start tmux, which must not inherit these variables
+		h.Tmux.WithholdEnv(agent.Unset...) // pane.StopAgentsNotIn may start tmux, which must not inherit these variables
 	}
-	return pane.Sweep(h.Host, names)
+	return pane.StopAgentsNotIn(h.Host, names)
 }
 
 // SweepOrphans ends the agents in a tmux server that no supervisor or node uses.
@@ -81,6 +81,6 @@ func (h Host) Spec(m Member, plugin pluginloader.Plugin, regexPlugins map[string
 	spec.Position = m.Position
 	spec.Brief = m.Brief
 	spec.TrafficLimit = m.TrafficLimit
-	spec.Budgeted = m.Budgeted
+	spec.HasBudget = m.Budgeted
 	return spec
 }

@@ -51,7 +51,7 @@ func Exec(dir, tag string) error {
 	// On a full disk this fails, and only the environment carries the mark.
 	mark, err := proc.OpenMark(launch.MarkDir, launch.Mark)
 	if err == nil {
-		_ = proc.TakeMark(mark)
+		_ = proc.SetOwnMark(mark)
 		_ = mark.Close()
 	}
 	program, err := launch.findProgram()

@@ -22,13 +22,13 @@ type Host struct {
 	// is starting one now. It may be nil if there is only one runner.
 	Starting *sync.Map
 	// Received holds the connectors that a node has received from its hub, if it accepts them.
-	Received catalog.Received
+	Received catalog.HubScripts
 }
 
 // NewHost returns the host of a project's agents. name is the name of their tmux session.
 // From now until Clean, they and this process run a copy of crux that an upgrade does not touch.
 func NewHost(p project.Project, name string) (Host, error) {
-	executable, err := proc.KeepSelf(p.RunningDir())
+	executable, err := proc.PinExecutable(p.RunningDir())
 	return Host{Project: p, Tmux: tmux.NewServer(p.TmuxSocket(), name), Executable: executable, Starting: &sync.Map{}}, err
 }
 
@@ -38,24 +38,24 @@ func Claim(p project.Project) (*project.Lock, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := lock.Start(func() bool { return !Running(p) }); err != nil {
+	if err := lock.Start(func() bool { return !IsRunning(p) }); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
 	return lock, nil
 }
 
-// Running reports whether a project's tmux server is alive, or any process of its agents or gates.
-func Running(p project.Project) bool {
-	return tmux.Running(p.TmuxSocket()) || len(proc.Family{Mark: p.MarkPrefix()}.Members()) > 0
+// IsRunning reports whether a project's tmux server is alive, or any process of its agents or gates.
+func IsRunning(p project.Project) bool {
+	return tmux.IsRunning(p.TmuxSocket()) || len(proc.Family{Mark: p.MarkPrefix()}.Members()) > 0
 }
 
-// AgentsRun reports whether any process of a project's agents is alive.
-func AgentsRun(p project.Project) bool {
+// HasRunningAgents reports whether any process of a project's agents is alive.
+func HasRunningAgents(p project.Project) bool {
 	return len(proc.Family{Mark: p.MarkPrefix() + commonTagPrefix}.Members()) > 0
 }
 
-// Sweep stops the agents that an earlier supervisor left running and that are no longer in the team.
-func Sweep(host Host, team []string) error {
+// StopAgentsNotIn stops the agents that an earlier supervisor left running and that are no longer in the team.
+func StopAgentsNotIn(host Host, team []string) error {
 	panes, err := host.Tmux.Panes()
 	wanted := map[string]bool{}
 	for _, name := range team {
@@ -67,11 +67,11 @@ func Sweep(host Host, team []string) error {
 			continue
 		}
 		family := proc.Family{Mark: host.Project.MarkPrefix() + prefix}
-		view, captureErr := pane.Look()
+		view, captureErr := pane.Capture()
 		if captureErr == nil && !view.Dead {
 			family.Root = view.PID
 		}
-		err = errors.Join(err, proc.End(family), pane.Close())
+		err = errors.Join(err, proc.Terminate(family), pane.Close())
 	}
 	return err
 }
@@ -79,7 +79,7 @@ func Sweep(host Host, team []string) error {
 // Clean stops all of a project's agents, and removes the files that they need only while they run.
 func Clean(p project.Project) error {
 	return errors.Join(
-		proc.End(proc.Family{Mark: p.MarkPrefix()}),
+		proc.Terminate(proc.Family{Mark: p.MarkPrefix()}),
 		tmux.Kill(p.TmuxSocket()),
 		os.RemoveAll(p.Runtime()),
 		os.RemoveAll(p.RunningDir()),

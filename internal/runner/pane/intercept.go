@@ -32,7 +32,7 @@ func (r *Runner) interception(agent types.AgentConfig) (*interception, error) {
 	i := &interception{Plan: proxy.Plan{
 		Agent: agent.Name, Domains: agent.InterceptDomains, Pattern: agent.InterceptPattern,
 		Authority: p.State("proxy-ca.key"), Dir: r.path(), Store: p.State(traffic.File), Limit: r.spec.TrafficLimit,
-		Log: p.Log(), Executable: r.host.Executable,
+		Log: p.LogFile(), Executable: r.host.Executable,
 	}}
 	name := r.spec.Plugin.Script
 	if name == "" {
@@ -63,7 +63,7 @@ func drivesBrowser(source string) bool {
 // start starts the proxy, and adds its settings to env. It runs in the agent's pane, since Lua never runs in the supervisor.
 func (i *interception) start(env map[string]string, dir string) error {
 	ask := func(function string, answer any) error {
-		data, err := connector.Call(context.Background(), *i.Script, function, connector.Context{Settings: session.Settings{Dir: dir}}, nil)
+		data, err := connector.Call(context.Background(), *i.Script, function, connector.CallOptions{Settings: session.Settings{Dir: dir}}, nil)
 		if err == nil && json.Unmarshal(data, answer) != nil {
 			return fmt.Errorf("%s: %s cannot return %.100s", i.Script.Path, function, data)
 		}

@@ -198,16 +198,16 @@ func (r *Runner) prepareHost(agent types.AgentConfig, context plugins.LaunchCont
 		return plugins.Command{}, err
 	}
 	// If the worktree has moved, some agents would resume the conversation in its old folder.
-	last, err := host.Load(r.dir)
+	last, err := host.LoadSetup(r.dir)
 	if err == nil && agent.Worktree && last.Settings.Dir != agent.Workdir {
 		context.Session = ""
 	}
-	err = host.Prepare(r.dir, host.Setup{
+	err = host.SaveSetup(r.dir, host.Setup{
 		Name: agent.Name, Script: script, Brief: agent.Instructions,
 		Settings: session.Settings{
 			Dir: agent.Workdir, Permission: agent.Permission, Allow: agent.Allow, Interactive: true,
 			Model: agent.Model, Args: agent.Args, Command: agent.Command, Browser: agent.Browser,
-			Home: r.host.Project.Home(agent.Name), Resume: context.Session, Tools: context.Tools, Identity: context.Identity,
+			Home: r.host.Project.ConnectorHome(agent.Name), Resume: context.Session, Tools: context.Tools, Identity: context.Identity,
 		},
 	})
 	return plugins.Command{Path: r.host.Executable, Args: []string{"host", context.Dir}, Session: context.Session}, err

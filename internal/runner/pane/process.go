@@ -55,7 +55,7 @@ func restartDelay(policy types.RestartPolicy, success bool, crashes int) (delay 
 // handleDeadPane handles a pane whose program has exited.
 func (r *Runner) handleDeadPane(view tmux.View) error {
 	r.agent.CheckStamp(view.Stamp)
-	how, success := r.pane.Exit()
+	how, success := r.pane.ExitStatus()
 	// tmux's "Pane is dead" line pushes the top row off the screen, perhaps after the capture.
 	text, _, err := r.pane.Scrollback(-1, len(view.Screen.Lines)-1)
 	if errors.Is(err, tmux.ErrDisconnected) {
@@ -120,9 +120,9 @@ func (r *Runner) terminate(pid int, reason string) error {
 	if isLaunched {
 		r.readSpool(false)
 	}
-	err := proc.End(proc.Family{Root: pid, Mark: r.processMark()})
+	err := proc.Terminate(proc.Family{Root: pid, Mark: r.processMark()})
 	if r.pane != nil {
-		r.pane.Retire()
+		r.pane.StopFocusReports()
 	}
 	if isLaunched {
 		r.readSpool(true)
@@ -139,7 +139,7 @@ func (r *Runner) livePID() int {
 	if r.pane == nil {
 		return 0
 	}
-	view, err := r.pane.Look()
+	view, err := r.pane.Capture()
 	if err != nil || view.Dead {
 		return 0
 	}

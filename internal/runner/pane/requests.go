@@ -84,7 +84,7 @@ func (r *Runner) Update(spec runner.Spec) {
 		before := r.settingsHash()
 		r.configure(spec)
 		needsRestart := r.settingsHash() != before
-		if r.agent.Status().Interpreter && (!spec.MayInterpret || needsRestart) {
+		if r.agent.Status().IsInterpreter && (!spec.MayInterpret || needsRestart) {
 			r.agent.SetInterpreter(false)
 		}
 		if needsRestart {
@@ -132,7 +132,7 @@ func (r *Runner) inspect() (runner.Inspection, error) {
 	if r.pane == nil {
 		return runner.Inspection{}, errors.New("the agent has no pane now")
 	}
-	view, err := r.pane.Look()
+	view, err := r.pane.Capture()
 	if err == nil && r.isLineProgram() {
 		view.Screen.Wraps, err = r.pane.Wraps(view)
 	}

@@ -17,8 +17,8 @@ func agentDirs(p project.Project) (folders []string) {
 	return folders
 }
 
-// Conversations counts the agents whose journals name a conversation to resume.
-func Conversations(p project.Project) (count int) {
+// CountConversations counts the agents whose journals name a conversation to resume.
+func CountConversations(p project.Project) (count int) {
 	for _, folder := range agentDirs(p) {
 		dir, err := os.OpenRoot(folder)
 		if err != nil {
@@ -35,7 +35,7 @@ func Conversations(p project.Project) (count int) {
 
 // ForgetAgents removes all that runners have saved, except the connectors' home folders, which hold sign-ins.
 func ForgetAgents(p project.Project) (err error) {
-	home := filepath.Base(p.Home(""))
+	home := filepath.Base(p.ConnectorHome(""))
 	for _, folder := range agentDirs(p) {
 		entries, readErr := os.ReadDir(folder)
 		err = errors.Join(err, readErr)

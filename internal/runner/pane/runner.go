@@ -124,7 +124,7 @@ func (r *Runner) Start(spec runner.Spec, open *runner.Job, send func(...runner.E
 
 func (r *Runner) configure(spec runner.Spec) {
 	r.spec = spec
-	r.host.Tmux.Withhold(spec.Agent.Unset...)
+	r.host.Tmux.WithholdEnv(spec.Agent.Unset...)
 	r.agent.Configure(rules.Settings{
 		Config:        spec.Agent,
 		Traits:        spec.Plugin.Traits,
@@ -206,6 +206,6 @@ func (r *Runner) updateLabel() {
 	state := r.labelState
 	r.mu.Unlock()
 	if r.pane != nil {
-		_ = r.pane.Label(label, string(state)) // the next capture gets the same error
+		_ = r.pane.SetLabel(label, string(state)) // the next capture gets the same error
 	}
 }

@@ -45,7 +45,7 @@ func TestTimeAsleepDoesNotCountForTurnTimeout(t *testing.T) {
 	isOverdueAfter := func(gap time.Duration) bool {
 		awake.last = time.Now().Add(-gap)
 		m.Step(rules.Observation{Now: awake.now(), Seen: types.Observation{State: types.StateBusy}})
-		return m.Status().Overdue
+		return m.Status().IsOverdue
 	}
 	isOverdueAfter(time.Second) // a person's turn begins
 	if isOverdueAfter(8 * time.Hour) {
@@ -54,7 +54,7 @@ func TestTimeAsleepDoesNotCountForTurnTimeout(t *testing.T) {
 	for range time.Minute / rules.MaxPollInterval {
 		isOverdueAfter(rules.MaxPollInterval)
 	}
-	if !m.Status().Overdue {
+	if !m.Status().IsOverdue {
 		t.Fatal("not overdue after a minute awake")
 	}
 }

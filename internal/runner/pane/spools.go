@@ -38,7 +38,7 @@ func (r *Runner) readSpool(wasKilled bool) {
 			m.HandleSignal(signal)
 		}
 	case *rules.ConnectorMachine:
-		entries, next := host.Read(r.dir, r.agent.SpoolOffset)
+		entries, next := host.ReadEntries(r.dir, r.agent.SpoolOffset)
 		r.agent.SpoolOffset = next
 		r.hasReadSpool = r.hasReadSpool || len(entries) > 0
 		for _, entry := range entries {
@@ -94,7 +94,7 @@ func (r *Runner) dropReadEntries() error {
 		return nil // an older crux launched the agent, and its writers do not lock the spool
 	}
 	if m, ok := r.agent.Machine().(*rules.ConnectorMachine); ok {
-		return host.Drop(r.dir, r.agent.SpoolOffset, m.LastEndedTurn())
+		return host.DropEntries(r.dir, r.agent.SpoolOffset, m.LastEndedTurn())
 	}
 	return r.hookSpool().Drop(r.agent.SpoolOffset)
 }
@@ -103,5 +103,5 @@ func (r *Runner) removeSpools() error {
 	if err := r.dir.Remove(spoolFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return host.Clear(r.dir)
+	return host.ClearSpools(r.dir)
 }

@@ -86,7 +86,7 @@ func (r *Runner) capture() (tmux.View, error) {
 		r.notifyViewers()
 	default:
 	}
-	return r.pane.Look()
+	return r.pane.Capture()
 }
 
 // observe turns a capture into what the rules take.
@@ -94,12 +94,12 @@ func (r *Runner) observe(view tmux.View) rules.Observation {
 	obs := rules.Observation{
 		Now:            r.clock.now(),
 		Wall:           time.Now(),
-		Quiet:          min(view.Quiet, r.spec.Plugin.Traits.Settle),
+		Quiet:          min(view.QuietFor, r.spec.Plugin.Traits.Settle),
 		Seen:           r.spec.Plugin.Read(view.Screen),
 		Stamp:          view.Stamp,
 		InCopyMode:     view.InMode,
 		IsInputOff:     view.InputOff,
-		IsPersonTyping: view.Typing,
+		IsPersonTyping: view.IsTyping,
 		LastKey:        view.LastKey,
 		BracketedPaste: view.Bracketed,
 		AwaitsTools:    r.awaitsTools(),
@@ -137,7 +137,7 @@ func (r *Runner) perform(action rules.Action, view tmux.View, isSilent bool) (ag
 			r.agent.ConfirmAnswer()
 		}
 	case rules.ForceKeys:
-		err = r.pane.Force(action.Args...)
+		err = r.pane.ForceKeys(action.Args...)
 	case rules.ClearHistory:
 		err = r.pane.ClearHistory()
 	}

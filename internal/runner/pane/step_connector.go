@@ -23,7 +23,7 @@ func (r *Runner) stepConnector(m *rules.ConnectorMachine) (again bool, err error
 	isDelivery := order.Deliver != nil
 	err = r.flush(isDelivery)
 	if err == nil || !isDelivery {
-		err = host.Give(r.dir, m.HostPID(), *order)
+		err = host.SendOrder(r.dir, m.HostPID(), *order)
 	}
 	if err != nil {
 		m.HandleOrderError()

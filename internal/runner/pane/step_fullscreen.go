@@ -22,9 +22,9 @@ func (r *Runner) stepFullScreen(m *rules.FullScreenMachine, view tmux.View) (aga
 		shown, _ := r.spec.Plugin.ParseOutput(view.Screen.Text()) // on an error, an empty reply is the best there is
 		m.HandleReply(r.readTranscript(m, view, action.Since), shown)
 	case rules.MeasureCPU:
-		m.HandleCPUTime(proc.Family{Root: view.PID}.ProcessorTime())
+		m.HandleCPUTime(proc.Family{Root: view.PID}.CPUTime())
 	default:
-		return r.perform(action, view, obs.Terminal.Silent)
+		return r.perform(action, view, obs.Terminal.IsEchoOff)
 	}
 	m.UpdateStatus()
 	return true, nil

@@ -29,10 +29,10 @@ func (r *Runner) actOnLines(m *rules.LineMachine, view tmux.View, obs rules.Obse
 		return true, nil
 	}
 	if action.AllKeysRead {
-		view = view.AllDrawn()
+		view = view.WithoutTyping()
 	}
 	if action.Kind != rules.Collect {
-		return r.perform(action, view, obs.Terminal.Silent)
+		return r.perform(action, view, obs.Terminal.IsEchoOff)
 	}
 	err = r.collectOutput(m)
 	m.UpdateStatus()
@@ -44,7 +44,7 @@ func (r *Runner) actOnLines(m *rules.LineMachine, view tmux.View, obs rules.Obse
 
 // collectOutput collects the output of a turn, or of one line of it.
 func (r *Runner) collectOutput(m *rules.LineMachine) error {
-	view, err := r.pane.Look()
+	view, err := r.pane.Capture()
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (r *Runner) observeLines(m *rules.LineMachine, view tmux.View) (rules.Obser
 			obs.Seen = r.spec.Plugin.Read(view.Screen)
 		}
 	}
-	obs.HasCustomSettle = r.spec.Plugin.OwnSettle
+	obs.HasCustomSettle = r.spec.Plugin.HasCustomSettle
 	obs.Interrupts = view.Interrupts
 	if rules.IsWorking(obs.Seen) || rules.IsDialog(obs.Seen) {
 		return obs, nil
@@ -77,7 +77,7 @@ func (r *Runner) observeLines(m *rules.LineMachine, view tmux.View) (rules.Obser
 	obs.Terminal = rules.Terminal(terminal)
 	obs.Activity = rules.Activity(foreground.Activity)
 	obs.Group = foreground.Group
-	obs.HasTimer = foreground.Timer
+	obs.HasTimer = foreground.HasTimer
 	if rules.IsEmptyPrompt(obs.Seen) {
 		r.detectInterpreter(foreground.Group)
 	}
@@ -86,7 +86,7 @@ func (r *Runner) observeLines(m *rules.LineMachine, view tmux.View) (rules.Obser
 
 // detectInterpreter finds a shell or a REPL behind a wrapper, by the leader of the foreground process group.
 func (r *Runner) detectInterpreter(leader int) {
-	if !r.spec.MayInterpret || r.agent.Status().Interpreter {
+	if !r.spec.MayInterpret || r.agent.Status().IsInterpreter {
 		return
 	}
 	args := proc.Arguments(leader)

@@ -43,8 +43,8 @@ func (r *Runner) debounce() {
 	}
 	deadline := time.Now().Add(remaining)
 	for r.pane != nil && remaining > 0 {
-		time.Sleep(min(remaining, quiet-r.pane.Quiet()))
-		remaining = min(time.Until(deadline), quiet-r.pane.Quiet())
+		time.Sleep(min(remaining, quiet-r.pane.TimeSinceChange()))
+		remaining = min(time.Until(deadline), quiet-r.pane.TimeSinceChange())
 	}
 }
 

@@ -7,8 +7,8 @@ import (
 	"crux/internal/project"
 )
 
-// ToolsListed records for an agent's runner that the agent has loaded crux's tools.
-func ToolsListed(p project.Project, agent string) {
+// RecordToolsListed records for an agent's runner that the agent has loaded crux's tools.
+func RecordToolsListed(p project.Project, agent string) {
 	_ = os.WriteFile(agentPath(p, agent, toolsFile), nil, 0o600) // without it, the runner waits for its timeout
 }
 

@@ -45,7 +45,7 @@ func (r *Runner) reportUsage() {
 	usage, _ := r.spec.Plugin.Usage(r.agent.Session, r.getenv) // a new conversation has none
 	r.reportEndedTurns(usage)
 	usage.Responses = nil
-	r.send(runner.Used{Session: r.agent.Session, Thread: thread, Usage: usage})
+	r.send(runner.UsageTotal{Session: r.agent.Session, Thread: thread, Usage: usage})
 	if isRequested {
 		r.usage.rereadAt = r.agent.Now() + rules.LateWriteDelay
 	}
@@ -54,7 +54,7 @@ func (r *Runner) reportUsage() {
 // awaitTranscript waits until the transcript has a turn that counts against a budget. Claude Code runs
 // its hook before it writes the turn, and reporting the end starts other turns, also a teammate's.
 func (r *Runner) awaitTranscript(t rules.EndedTurn) {
-	if !r.spec.Budgeted || t.Since.IsZero() {
+	if !r.spec.HasBudget || t.Since.IsZero() {
 		return
 	}
 	deadline := time.Now().Add(transcriptTimeout)
@@ -78,7 +78,7 @@ func (r *Runner) reportEndedTurns(current types.Usage) {
 		models, hasLater := totalsAt(usage.Responses, t.At)
 		if len(models) > 0 {
 			totals := types.Usage{Models: models, Context: current.Context, Window: current.Window}
-			r.send(runner.Used{Session: t.Session, Thread: t.Thread, Usage: totals})
+			r.send(runner.UsageTotal{Session: t.Session, Thread: t.Thread, Usage: totals})
 		}
 		if !hasLater && r.agent.Wall().Sub(t.At) < rules.LateWriteDelay {
 			unsettled = append(unsettled, t)

@@ -45,7 +45,7 @@ func newLateAgent(t *testing.T) *lateAgent {
 	a.agent.Session = "first"
 	a.send = func(events ...runner.Event) {
 		for _, event := range events {
-			used := event.(runner.Used)
+			used := event.(runner.UsageTotal)
 			more := max(used.Models["m"].Total()-a.totals[used.Session], 0)
 			a.totals[used.Session] += more
 			a.booked[used.Thread] += more
@@ -131,7 +131,7 @@ func TestTokensWrittenLateGoToTheirOwnThread(t *testing.T) {
 
 func TestUnderABudgetATurnEndsOnceItsTokensAreBooked(t *testing.T) {
 	a := newLateAgent(t)
-	a.spec.Budgeted = true
+	a.spec.HasBudget = true
 	a.answer("m1", 7)
 	a.end()
 	a.expectBooked(7)

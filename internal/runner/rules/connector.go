@@ -180,7 +180,7 @@ func (m *ConnectorMachine) delivery() *host.Delivery {
 		return delivery
 	}
 	delivery.Sender, delivery.Text, _ = strings.Cut(delivery.Text, "\n")
-	if m.job.Previous == m.settings.Config.Name {
+	if m.job.PreviousAgent == m.settings.Config.Name {
 		const note = "(A rate limit or a network error stopped your work on this. If you had begun, continue where you stopped.)\n"
 		delivery.Text = note + delivery.Text
 	}

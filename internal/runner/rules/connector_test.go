@@ -54,7 +54,7 @@ func (h *connectorScene) expectResult(t *testing.T, want runner.Result) {
 
 func TestTheWaitForAPersonIsNoPartOfTurnTimeout(t *testing.T) {
 	h, offer := newConnectorScene(t)
-	h.report(host.Entry{Began: &host.Began{Turn: 1, Key: offer.Key}}, types.StateBusy)
+	h.report(host.Entry{Began: &host.TurnStart{Turn: 1, Key: offer.Key}}, types.StateBusy)
 	h.after(30 * time.Second)
 	h.report(host.Entry{Status: host.Status{Question: 1}}, types.StateBlocked)
 	h.after(0)
@@ -73,7 +73,7 @@ func TestTheWaitForAPersonIsNoPartOfTurnTimeout(t *testing.T) {
 
 func TestAnOfferThatNoTurnTookIsReturned(t *testing.T) {
 	h, offer := newConnectorScene(t)
-	h.report(host.Entry{Began: &host.Began{Turn: 1, Prompt: "a person's"}}, types.StateBusy)
+	h.report(host.Entry{Began: &host.TurnStart{Turn: 1, Prompt: "a person's"}}, types.StateBusy)
 	h.expectResult(t, runner.Returned)
 	if offer.After == h.HostTurn {
 		t.Error("the host could still take the message after that turn")
@@ -84,7 +84,7 @@ func TestAnOfferThatNoTurnTookIsReturned(t *testing.T) {
 	h.expectResult(t, runner.Returned)
 
 	h, offer = newConnectorScene(t)
-	h.report(host.Entry{Began: &host.Began{Turn: 1, Key: offer.Key}}, types.StateBusy)
+	h.report(host.Entry{Began: &host.TurnStart{Turn: 1, Key: offer.Key}}, types.StateBusy)
 	h.handleExit("killed")
 	h.expectResult(t, runner.Died)
 }

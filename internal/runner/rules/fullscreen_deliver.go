@@ -33,7 +33,7 @@ func (m *FullScreenMachine) awaitPrompt() Action {
 // awaitArrival presses Enter once the paste shows in the input.
 func (m *FullScreenMachine) awaitArrival() Action {
 	t := m.Turn
-	if m.obs.Terminal.Unread {
+	if m.obs.Terminal.HasUnreadInput {
 		m.phaseSince = m.now
 		return Action{}
 	}

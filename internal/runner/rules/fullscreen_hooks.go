@@ -138,7 +138,7 @@ func (m *FullScreenMachine) handleTurnEnd(s Signal) {
 		return
 	}
 	if t.SidePrompt != "" {
-		m.Emit(runner.OwnTurn{Prompt: t.SidePrompt, Report: m.reportOf(s.Outcome, s.Time)})
+		m.Emit(runner.PersonTurn{Prompt: t.SidePrompt, Report: m.reportOf(s.Outcome, s.Time)})
 		t.SidePrompt = ""
 	}
 	t.HookOutcome = &s.Outcome

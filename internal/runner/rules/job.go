@@ -45,7 +45,7 @@ func (a *Agent) isServing(job runner.Job) bool {
 
 // wasParked reports whether the job's message hit a limit at this agent before.
 func (a *Agent) wasParked() bool {
-	return a.Parked.ID == a.job.Message.ID && a.job.Previous == a.settings.Config.Name
+	return a.Parked.ID == a.job.Message.ID && a.job.PreviousAgent == a.settings.Config.Name
 }
 
 // DropReply forgets the reply in a job's final report, once the store has it.

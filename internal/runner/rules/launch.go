@@ -48,7 +48,7 @@ func (a *Agent) SetCommand(command plugins.Command) {
 func (a *Agent) warnIfNotResumed(session string) {
 	if a.Session != "" && session != a.Session && !a.IsSessionUnused {
 		const text = "its conversation could not be resumed, so it is in a new one and remembers no earlier message"
-		a.Emit(runner.Notice{Cause: types.CauseOther, Forgot: true, Text: text})
+		a.Emit(runner.Notice{Cause: types.CauseOther, LostConversation: true, Text: text})
 	}
 }
 

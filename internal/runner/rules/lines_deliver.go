@@ -111,7 +111,7 @@ func (m *LineMachine) checkLengths() error {
 // awaitArrival presses Enter once the paste shows after the prompt.
 func (m *LineMachine) awaitArrival() Action {
 	t, seen := m.Turn, m.obs.Seen
-	if m.obs.Terminal.Unread {
+	if m.obs.Terminal.HasUnreadInput {
 		m.phaseSince = m.now
 		return Action{}
 	}
@@ -157,7 +157,7 @@ func (m *LineMachine) showsPastedText() bool {
 	if m.job == nil {
 		return false
 	}
-	if m.obs.Terminal.Silent || m.currentText() == "" {
+	if m.obs.Terminal.IsEchoOff || m.currentText() == "" {
 		return at == t.BeforePaste
 	}
 	text := stripSpace(m.currentText())
@@ -177,7 +177,7 @@ func (m *LineMachine) hasPasteArrived() bool {
 func (m *LineMachine) awaitSubmit() Action {
 	t := m.Turn
 	switch {
-	case m.obs.Terminal.Silent || !t.IsEdited && m.hasCursorLeft():
+	case m.obs.Terminal.IsEchoOff || !t.IsEdited && m.hasCursorLeft():
 		m.markTaken()
 		return m.awaitEnd()
 	case t.IsEdited || !m.holdsMessage():

@@ -56,7 +56,7 @@ func (m *LineMachine) confirmEdit(stamp string) {
 func (m *LineMachine) nextInputEdit() (next Action, ok bool) {
 	seen := m.obs.Seen
 	if m.Edit.Stamp != "" {
-		shown := m.obs.cursor != m.Edit.At && seen.Idle && m.isSettled() && !m.obs.Terminal.Unread
+		shown := m.obs.cursor != m.Edit.At && seen.Idle && m.isSettled() && !m.obs.Terminal.HasUnreadInput
 		if !shown && !m.hasElapsed(m.actedAt, editTimeout) {
 			return Action{}, true
 		}
@@ -125,7 +125,7 @@ func (m *LineMachine) undoPaste(keys string) Action {
 // strayKeys returns what a person has typed just before or after the pasted text.
 func (m *LineMachine) strayKeys() string {
 	t := m.Turn
-	if m.job == nil || m.obs.Terminal.Silent || m.obs.cursor.Width != t.BeforePaste.Width {
+	if m.job == nil || m.obs.Terminal.IsEchoOff || m.obs.cursor.Width != t.BeforePaste.Width {
 		return ""
 	}
 	sent := strings.Split(m.currentText(), "\n")

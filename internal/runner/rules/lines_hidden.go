@@ -77,7 +77,7 @@ func (m *LineMachine) hidesPrompt(obs Observation) bool {
 	case t == nil || m.isInPhase(phaseWaiting, phaseInterrupted) || t.SawPrompt:
 		return true
 	case t.IsByPerson:
-		return !t.SawSubmit || obs.Terminal.Editing
+		return !t.SawSubmit || obs.Terminal.IsLineEditing
 	}
 	// Output may have followed the prompt before any observation showed it.
 	below := obs.lines[min(max(t.AtEnter.Row+1-obs.history, 0), len(obs.lines)):]
@@ -96,7 +96,7 @@ func (m *LineMachine) redrawPrompt() Action {
 	switch {
 	case m.obs.Stamp == stamp && !m.hasElapsed(m.redrawnAt, redrawTimeout):
 		return Action{}
-	case m.obs.Stamp == stamp || !m.Prompts.IsRaw && !m.obs.Terminal.Reprints:
+	case m.obs.Stamp == stamp || !m.Prompts.IsRaw && !m.obs.Terminal.CanReprint:
 		m.redrawFailedAt = at
 		m.MayHaveTypeahead = false
 		return Action{Kind: StepAgain}

@@ -59,7 +59,7 @@ func (m *LineMachine) CollectOutput(latest Observation, read RowReader, judge fu
 // trackTypeahead records whether a person may have typed during the turn. Without a
 // line editor, those keys are not shown again after the prompt.
 func (m *LineMachine) trackTypeahead(lastKey time.Time) {
-	if !m.obs.Terminal.Reprints || m.isStatementOpen() || m.obs.Seen.Draft {
+	if !m.obs.Terminal.CanReprint || m.isStatementOpen() || m.obs.Seen.Draft {
 		return
 	}
 	began := m.Turn.BeganAt

@@ -60,7 +60,7 @@ func (m *LineMachine) trackTurn() {
 		t.SawPrompt = true
 		m.promptedAt = m.now
 	}
-	t.WasRead = t.WasRead || !m.obs.Terminal.Unread
+	t.WasRead = t.WasRead || !m.obs.Terminal.HasUnreadInput
 	if t.WasNotReading && !t.WasRead && !t.WasReadLate {
 		t.WasReadLate = m.hasElapsed(m.phaseSince, unreadDelay)
 		m.StepBy(max(m.phaseSince+unreadDelay, m.now+MinPollInterval))

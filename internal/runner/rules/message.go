@@ -38,7 +38,7 @@ func (a *Agent) strippedText() string {
 // message returns the job's message, with what crux adds to it or sends instead.
 func (a *Agent) message() types.Message {
 	message := a.job.Message
-	previous := a.job.Previous
+	previous := a.job.PreviousAgent
 	message.Text = sanitize(message.Text)
 	message.Raw = a.isRaw()
 	switch {
@@ -76,11 +76,13 @@ func (a *Agent) mayBeCommand() bool {
 // sanitize removes control characters, which the terminal would take for keys or for
 // the end of a bracketed paste.
 func sanitize(text string) string {
-	return types.Printable(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"))
+	return types.StripControls(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"))
 }
 
 // singleLine puts a text on one line, and leaves nothing out.
-func singleLine(text string) string { return strings.ReplaceAll(types.Visible(text), "\n", " ⏎ ") }
+func singleLine(text string) string {
+	return strings.ReplaceAll(types.EscapeHidden(text), "\n", " ⏎ ")
+}
 
 // stripSpace removes all white space, so that texts compare equal however they are wrapped.
 func stripSpace(text string) string { return strings.Join(strings.Fields(text), "") }

@@ -61,14 +61,14 @@ func (obs *Observation) SetScreen(screen types.Screen, history int) {
 type Terminal struct {
 	// LineLimit is the longest line that the kernel passes on whole; 0 for a program with a line editor.
 	LineLimit int
-	// Silent says that typed text does not show, as at a password prompt.
-	Silent bool
-	// Unread says that the program has not read all its input.
-	Unread bool
-	// Editing says that a line editor, such as readline, is reading keys.
-	Editing bool
-	// Reprints says that Ctrl-R makes the kernel print the line typed so far.
-	Reprints bool
+	// IsEchoOff says that typed text does not show, as at a password prompt.
+	IsEchoOff bool
+	// HasUnreadInput says that the program has not read all its input.
+	HasUnreadInput bool
+	// IsLineEditing says that a line editor, such as readline, is reading keys.
+	IsLineEditing bool
+	// CanReprint says that Ctrl-R makes the kernel print the line typed so far.
+	CanReprint bool
 }
 
 // Activity is what the terminal's foreground programs are waiting for. It mirrors proc.Activity.

@@ -135,7 +135,7 @@ func (m *screenMachine) pressEnter(content string) Action {
 func (m *screenMachine) retryEnter(content string, isOccupied bool) Action {
 	t := m.Turn
 	switch {
-	case m.obs.Terminal.Unread || isOccupied:
+	case m.obs.Terminal.HasUnreadInput || isOccupied:
 		m.phaseSince = m.now
 	case !m.hasElapsed(m.phaseSince, enterRetryDelay<<(t.EnterCount-1)): // the last Enter may still work
 	case t.EnterCount < maxEnters:

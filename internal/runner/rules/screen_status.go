@@ -91,7 +91,7 @@ func (m *screenMachine) updateState(next *runner.Status, isBusy bool, unknownDel
 		setState(next, types.StateUnknown, joinDetails(fmt.Sprintf("no prompt after %s (start_timeout)", startTimeout), seen.Detail))
 	case !m.HasStarted:
 		setState(next, types.StateStarting, "")
-	case isBusy && m.obs.Terminal.Unread && m.Turn.Phase != phaseRunning && m.hasElapsed(m.screenSince, arrivalTimeout):
+	case isBusy && m.obs.Terminal.HasUnreadInput && m.Turn.Phase != phaseRunning && m.hasElapsed(m.screenSince, arrivalTimeout):
 		setNotReading(next)
 	case isBusy:
 		setState(next, types.StateBusy, "")
@@ -109,7 +109,7 @@ func (m *screenMachine) updateState(next *runner.Status, isBusy bool, unknownDel
 // trackTimeout marks a turn that has run for longer than turn_timeout, and emits one notice of it.
 func (m *screenMachine) trackTimeout(next *runner.Status) {
 	if !m.isInPhase(phaseRunning) {
-		next.Overdue = false
+		next.IsOverdue = false
 		return
 	}
 	timeout := m.settings.Config.TurnTimeout
@@ -117,10 +117,10 @@ func (m *screenMachine) trackTimeout(next *runner.Status) {
 		return
 	}
 	note := joinDetails(fmt.Sprintf("the turn has run for over %s (turn_timeout)", timeout), m.obs.Seen.Detail)
-	if !next.Overdue {
+	if !next.IsOverdue {
 		m.Emit(runner.Notice{Cause: types.CauseOverdue, Text: note})
 	}
-	next.Overdue = true
+	next.IsOverdue = true
 	if next.State == types.StateBusy {
 		setState(next, types.StateBusy, note)
 	}

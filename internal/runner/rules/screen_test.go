@@ -39,13 +39,13 @@ func TestIdleAgentSetsNoTimer(t *testing.T) {
 func TestProgramThatStopsReadingIsNamedAndPolledSlowly(t *testing.T) {
 	s := &scene{T: t}
 	s.play([]string{"agent bracketed", "send m1 1 hi", "after 0s", "  paste hi"})
-	s.obs.Terminal.Unread = true
+	s.obs.Terminal.HasUnreadInput = true
 	s.play([]string{"after 1m"})
 	delay := s.m.nextStepAt - s.obs.Now
 	if !s.m.status.NotReading || delay != MaxPollInterval {
 		t.Fatalf("status %+v, next step in %v", s.m.status, delay)
 	}
-	s.obs.Terminal.Unread = false
+	s.obs.Terminal.HasUnreadInput = false
 	s.play([]string{"after 0s"})
 	if s.m.status.NotReading {
 		t.Errorf("once it reads, status %+v", s.m.status)

@@ -21,7 +21,7 @@ func (a *Agent) Status() runner.Status { return a.status }
 // SetStatus replaces the agent's status, and emits it if it has changed.
 func (a *Agent) SetStatus(next runner.Status) {
 	next.Restarts = a.Restarts
-	next.Interpreter = a.isInterpreter
+	next.IsInterpreter = a.isInterpreter
 	a.status = next
 	if a.problem != "" {
 		next.State = types.StateUnknown

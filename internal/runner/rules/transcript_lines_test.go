@@ -31,9 +31,9 @@ func (s *scene) doLines(command string, args []string) {
 		if slices.Contains(args, "child") {
 			s.obs.Group = 2
 		}
-		s.obs.Terminal = Terminal{Editing: true}
+		s.obs.Terminal = Terminal{IsLineEditing: true}
 		if slices.Contains(args, "cooked") {
-			s.obs.Terminal = Terminal{LineLimit: 4095, Reprints: true}
+			s.obs.Terminal = Terminal{LineLimit: 4095, CanReprint: true}
 		}
 		s.step(0, args)
 		// Like the runner, step again when the screen has settled, and when the machine asks for it.

@@ -141,7 +141,7 @@ func (s *scene) do(command string, args []string) {
 		attempt, _ := strconv.Atoi(args[1])
 		s.open = &runner.Job{Message: types.Message{ID: args[0], Text: args[2]}, Attempt: attempt}
 		if slices.Contains(args, "again") {
-			s.open.Previous = "a"
+			s.open.PreviousAgent = "a"
 		}
 		m.Accept(*s.open)
 	case "look":
@@ -328,7 +328,7 @@ func (s *scene) collectEvents() {
 		switch event := event.(type) {
 		case runner.Report:
 			s.got = append(s.got, strings.TrimSuffix(fmt.Sprintf("%s %s %q", event.ID, event.Result, event.Reply), ` ""`))
-		case runner.OwnTurn:
+		case runner.PersonTurn:
 			s.got = append(s.got, fmt.Sprintf("own %q %q", event.Prompt, event.Reply))
 		case runner.Notice:
 			if event.Cause != types.CauseBlocked || s.m.Dialog.CanDeny {

@@ -94,7 +94,7 @@ func (a *Agent) endTurn(outcome plugins.Outcome, at time.Time) {
 	a.LastEnding = turnEnding{outcome.Ending, outcome.Error}
 	a.hasFinishedTurn = true
 	if t.IsByPerson && !t.IsCancelled {
-		a.Emit(runner.OwnTurn{Prompt: t.Prompt, Report: report})
+		a.Emit(runner.PersonTurn{Prompt: t.Prompt, Report: report})
 	}
 	if isRetried(outcome) {
 		a.Parked = parkedMessage{ID: t.ID, Session: a.Session}
@@ -147,7 +147,7 @@ func (a *Agent) reportOf(outcome plugins.Outcome, at time.Time) runner.Report {
 	default:
 		report.Result = runner.Failed
 		report.Error = cmp.Or(outcome.Error, "the turn ended in an error")
-		report.TooLong = plugins.TooLong(report.Error)
+		report.IsContextFull = plugins.IsContextOverflow(report.Error)
 	}
 	return report
 }

@@ -23,7 +23,7 @@ var scripts = map[string]func(message string) (reply string, err error){
 
 // RunAgent runs one scripted agent. It is an ordinary program with a prompt, which knows
 // nothing of crux and works on the files in the current folder.
-func Agent(name string, in io.Reader, out io.Writer) error {
+func RunAgent(name string, in io.Reader, out io.Writer) error {
 	script, ok := scripts[name]
 	if !ok {
 		return fmt.Errorf("the demo has no agent named %q; run `crux demo`", name)

@@ -44,7 +44,7 @@ type Finding struct {
 }
 
 // Check checks this machine, and the project around dir if there is one.
-func Examine(ctx context.Context, dir string) []Finding {
+func Check(ctx context.Context, dir string) []Finding {
 	findings := []Finding{checkTmux(), checkRuntime()}
 	cfg, projectFindings := checkProject(ctx, dir)
 	return redactSecrets(slices.Concat(findings, checkAdapters(ctx, cfg), projectFindings))

@@ -19,7 +19,7 @@ func openBase(ctx context.Context, cfg *config.Config) (*worktree.Repo, string, 
 	if err != nil {
 		return nil, "", err
 	}
-	applied, err := config.Resume(p.State(config.AppliedFile), cfg.Root, pluginloader.Adapters())
+	applied, err := config.RestoreApplied(p.State(config.AppliedFile), cfg.Root, pluginloader.Adapters())
 	if err != nil {
 		return nil, "", err
 	}

@@ -20,7 +20,7 @@ import (
 
 // CheckLive implements `crux doctor --live`: it runs the set-up command and the gates of the team
 // around dir. examined is the result of Check, whose findings CheckLive does not repeat.
-func Live(ctx context.Context, dir string, examined []Finding, progress func(text string)) []Finding {
+func CheckLive(ctx context.Context, dir string, examined []Finding, progress func(text string)) []Finding {
 	path, err := config.Find(dir)
 	if errors.Is(err, config.ErrNotFound) {
 		return []Finding{newFinding("live", Failure, "there is no team file to try", "write one with `crux init`")}
@@ -46,7 +46,7 @@ func runGates(ctx context.Context, cfg *config.Config, progress func(string)) (f
 		findings = append(findings, newFinding("gates", Warning, "the team file has none, so no task is checked", fix))
 	}
 	if work.Setup != "" {
-		commands = slices.Concat([]config.Gate{{Name: worktree.Setup, Run: work.Setup}}, commands)
+		commands = slices.Concat([]config.Gate{{Name: worktree.SetupName, Run: work.Setup}}, commands)
 	}
 	if len(commands) == 0 {
 		return findings
@@ -73,8 +73,8 @@ func runGates(ctx context.Context, cfg *config.Config, progress func(string)) (f
 	hasFailed := false
 	for _, command := range commands {
 		check := "gates"
-		if command.Name == worktree.Setup && command.Run == work.Setup {
-			check = worktree.Setup
+		if command.Name == worktree.SetupName && command.Run == work.Setup {
+			check = worktree.SetupName
 		}
 		title := commandTitle(command)
 		switch {
@@ -101,7 +101,7 @@ func runOnBase(
 	if err := p.PrepareState(); err != nil {
 		return nil, err
 	}
-	if p.Supervisor() == 0 { // a running team has chosen the folder already
+	if p.SupervisorPID() == 0 { // a running team has chosen the folder already
 		if err := repo.SetRoot(ctx, work); err != nil {
 			return nil, err
 		}
@@ -123,7 +123,7 @@ func commandTitle(command config.Gate) string {
 func suggestFix(check, output string, cfg *config.Config) string {
 	key := "gates"
 	limit := "the gate's timeout"
-	if check == worktree.Setup {
+	if check == worktree.SetupName {
 		key = "worktrees.setup"
 		limit = "worktrees.setup_timeout"
 	}

@@ -24,7 +24,7 @@ import (
 // checkNode replaces cfg.Agents with one agent for each of those plugins.
 func checkNode(ctx context.Context, p project.Project, cfg *config.Config, team api.Team, statusErr error) []Finding {
 	cfg.Agents = nil
-	membership, err := node.Stored(p)
+	membership, err := node.LoadMembership(p)
 	if err != nil {
 		return []Finding{findingFromText("node", Failure, err.Error(), "join again with a new token")}
 	}
@@ -33,7 +33,7 @@ func checkNode(ctx context.Context, p project.Project, cfg *config.Config, team 
 	}
 
 	unknown := findingsPerAgent("agents", Warning, cfg.Agents, func(agent types.AgentConfig) []string {
-		plugin, _ := pluginloader.ForMember(agent.Plugin, cfg.Plugins) // an error is checkAgents' failure
+		plugin, _ := pluginloader.ForAgent(agent.Plugin, cfg.Plugins) // an error is checkAgents' failure
 		_, err := catalog.Find(plugin.Script, cfg.Root)
 		isMissing := plugin.Script != "" && err != nil
 		if !isMissing || membership.Limits.AcceptConnectors { // the hub may then send the connector
@@ -57,13 +57,13 @@ func checkHubConnection(p project.Project, m node.Membership, team api.Team, sta
 	case statusErr == nil && isOnline:
 		return okFinding(check, "%s is running, is connected to its hub, and allows %s", who, strings.Join(m.Limits.Allow, ", "))
 	case statusErr == nil:
-		return newFinding(check, Warning, fmt.Sprintf("%s is running, but cannot reach its hub at %s", who, transport.Public(m.URL)),
+		return newFinding(check, Warning, fmt.Sprintf("%s is running, but cannot reach its hub at %s", who, transport.StripCredentials(m.URL)),
 			"run `crux up` there and open its port in the firewall, or give `crux node join` another address with --url")
 	case !errors.Is(statusErr, api.ErrNoSupervisor):
 		return newFinding(check, Failure, fmt.Sprintf("%s gives no answer: %v", who, statusErr),
 			"kill its process, and run `crux node join`")
 	}
-	if pane.AgentsRun(p) {
+	if pane.HasRunningAgents(p) {
 		return newFinding(check, Failure, who+" has crashed and left its agents running, so no message reaches them",
 			"run `crux node join`, which adopts them")
 	}

@@ -38,7 +38,7 @@ func checkProject(ctx context.Context, dir string) (*config.Config, []Finding) {
 	}
 	team, err := fetchStatus(ctx, p)
 	// A folder that was a node may have its own team by now, so what is running decides first.
-	isNode := team.Node != "" || err != nil && node.Joined(p)
+	isNode := team.Node != "" || err != nil && node.HasJoined(p)
 	if isNode {
 		cfg = cmp.Or(cfg, config.Empty(string(p)))
 		return cfg, append(findings, checkNode(ctx, p, cfg, team, err)...)
@@ -55,7 +55,7 @@ func checkConfig(dir string) (p project.Project, cfg *config.Config, findings []
 	path, err := config.Find(dir)
 	if errors.Is(err, config.ErrNotFound) {
 		dir, _ = filepath.Abs(dir)
-		if dir, err := filepath.EvalSymlinks(dir); err == nil && node.Joined(project.Project(dir)) {
+		if dir, err := filepath.EvalSymlinks(dir); err == nil && node.HasJoined(project.Project(dir)) {
 			finding := okFinding("config", "no team file here; a node needs one only for its own plugins")
 			return project.Project(dir), nil, []Finding{finding}
 		}
@@ -82,7 +82,7 @@ func checkConfig(dir string) (p project.Project, cfg *config.Config, findings []
 func checkAgents(ctx context.Context, cfg *config.Config) []Finding {
 	local := localAgents(cfg.Agents)
 	findings := findingsPerAgent("agents", Failure, local, func(agent types.AgentConfig) []string {
-		plugin, err := pluginloader.ForMember(agent.Plugin, cfg.Plugins)
+		plugin, err := pluginloader.ForAgent(agent.Plugin, cfg.Plugins)
 		if err == nil && plugin.Script == "" { // connectors are checked below
 			_, err = setup.FindProgram(ctx, plugin, agent)
 		}
@@ -92,7 +92,7 @@ func checkAgents(ctx context.Context, cfg *config.Config) []Finding {
 		return nil
 	})
 	findings = append(findings, findingsPerAgent("agents", Warning, local, func(agent types.AgentConfig) []string {
-		plugin, _ := pluginloader.ForMember(agent.Plugin, cfg.Plugins) // an error is a failure above
+		plugin, _ := pluginloader.ForAgent(agent.Plugin, cfg.Plugins) // an error is a failure above
 		return checkConnector(ctx, plugin.Script, cfg.Root)
 	})...)
 	if len(findings) == 0 && len(local) > 0 {
@@ -103,7 +103,7 @@ func checkAgents(ctx context.Context, cfg *config.Config) []Finding {
 		findings = []Finding{okFinding("agents", "%s has its program and its workdir", subject)}
 	}
 	return append(findings, findingsPerAgent("agents", Warning, cfg.Agents, func(agent types.AgentConfig) []string {
-		plugin, err := pluginloader.ForMember(agent.Plugin, cfg.Plugins)
+		plugin, err := pluginloader.ForAgent(agent.Plugin, cfg.Plugins)
 		if err != nil {
 			return nil // a failure above
 		}
@@ -132,7 +132,7 @@ func checkConnector(ctx context.Context, name, root string) []string {
 	if err != nil || script.Origin == catalog.Project {
 		return nil
 	}
-	found, err := connector.Cached(ctx, script)
+	found, err := connector.CachedFingerprint(ctx, script)
 	switch {
 	case err != nil:
 		return []string{fmt.Sprintf("%v; see `crux connectors test %s`", err, name)}
@@ -178,7 +178,7 @@ func checkStore(p project.Project) []Finding {
 	if err != nil {
 		return []Finding{findingFromText("store", Failure, err.Error(), "run `crux reset`, to start with no messages")}
 	}
-	if p.StateIsExposed() {
+	if p.IsStateExposed() {
 		const fix = "run `crux down` and `crux up`, which moves it"
 		return []Finding{findingFromText("store", Warning, path+" is where `git clean -x` would delete it", fix)}
 	}
@@ -204,11 +204,11 @@ func checkSupervisor(p project.Project, team api.Team, err error) Finding {
 		return newFinding(check, Failure, fmt.Sprintf("it gave no answer within %s", statusTimeout),
 			fmt.Sprintf("kill the process named in %s, and run `crux up`; the agents keep running", p.State("lock")))
 	case !errors.Is(err, api.ErrNoSupervisor):
-		return findingFromText(check, Failure, err.Error(), "see "+p.Log())
+		return findingFromText(check, Failure, err.Error(), "see "+p.LogFile())
 	}
-	if pane.AgentsRun(p) {
+	if pane.HasRunningAgents(p) {
 		return newFinding(check, Failure, "it has crashed and left its agents running, so no message is delivered",
-			fmt.Sprintf("`crux up` adopts them, and `crux down` stops them; %s may say why", p.Log()))
+			fmt.Sprintf("`crux up` adopts them, and `crux down` stops them; %s may say why", p.LogFile()))
 	}
 	return okFinding(check, "not running")
 }

@@ -64,11 +64,11 @@ type detector struct {
 
 // DetectChecks detects the set-up command and the gates from the files of the project in dir
 // and of the repository around it. It runs none of the project's code.
-func Propose(ctx context.Context, dir string) Checks {
+func DetectChecks(ctx context.Context, dir string) Checks {
 	dir, _ = filepath.Abs(dir) // without a working folder, there is nothing to read
 	project := folder(fileutil.Resolve(dir))
 	root := project.repoRoot()
-	d := detector{jobs: readJobs(root), isTracked: func(path string) bool { return worktree.Tracked(ctx, path) }}
+	d := detector{jobs: readJobs(root), isTracked: func(path string) bool { return worktree.IsTracked(ctx, path) }}
 
 	var all commandSet
 	if root.hasFile(".gitmodules") {
@@ -174,7 +174,7 @@ func toSteps(project folder, commands []command) (steps []Step) {
 
 // sourceLocation returns FILE or FILE:LINE, in a form that is safe in a one-line comment.
 func sourceLocation(project folder, path string, line int) string {
-	name := strings.Join(strings.Fields(types.Printable(project.relative(path))), " ")
+	name := strings.Join(strings.Fields(types.StripControls(project.relative(path))), " ")
 	if line > 0 {
 		return fmt.Sprintf("%s:%d", name, line)
 	}

@@ -126,7 +126,7 @@ func TestChecksFollowTheProjectsFiles(t *testing.T) {
 			root := writeFiles(t, project.files)
 			must(t, os.Mkdir(filepath.Join(root, ".git"), 0o700))
 			dir := filepath.Join(root, project.in)
-			checks := Propose(t.Context(), dir)
+			checks := DetectChecks(t.Context(), dir)
 			got := checks.SetupLine() + "|" + strings.Join(Commands(checks.Gates), ",")
 			if got != project.want {
 				t.Fatalf("got  %s\nwant %s", got, project.want)
@@ -148,11 +148,11 @@ func TestChecksFollowTheProjectsFiles(t *testing.T) {
 // writeAndLoad checks that the team file gives the commands back, and returns a worker's rules.
 func writeAndLoad(t *testing.T, dir string, checks Checks) permit.Rules {
 	t.Helper()
-	preset, err := FindShape("lead")
+	preset, err := FindPreset("lead")
 	must(t, err)
 	team := preset.Team([]string{"a"})
 	team.Checks = checks
-	team.GiveWorktrees()
+	team.EnableWorktrees()
 	path, err := team.Write(dir, false)
 	must(t, err)
 	cfg, err := config.Load(path, []string{"a"})
@@ -195,7 +195,7 @@ func TestOnlyBuildStepsAreTakenFromTheCI(t *testing.T) {
 			"package.json": packageWithBuild, "Makefile": "build: a\n\ttsc\na:\n\tdocker push a\n", "build.sh": "sudo make",
 			workflow: oneJob(step, "run: npm test", "run: npm run build -- --after"),
 		})
-		checks := Propose(t.Context(), dir)
+		checks := DetectChecks(t.Context(), dir)
 		writeAndLoad(t, dir, checks)
 		got := strings.TrimSuffix(strings.TrimSuffix(strings.Join(Commands(checks.Gates), ","), "npm test"), ",")
 		if strings.Contains(strings.Join(checks.Notes, ""), workflow+":5 is left out") {
@@ -216,7 +216,7 @@ func TestAnIgnoredLockFileIsNotCountedOn(t *testing.T) {
 		cmd := exec.Command("sh", "-c", stage.ciScript)
 		cmd.Dir = dir
 		must(t, cmd.Run())
-		got := Propose(t.Context(), dir).SetupLine()
+		got := DetectChecks(t.Context(), dir).SetupLine()
 		if got != stage.want {
 			t.Errorf("after %s the set-up is %s", stage.ciScript, got)
 		}
@@ -225,7 +225,7 @@ func TestAnIgnoredLockFileIsNotCountedOn(t *testing.T) {
 
 func TestAGateThatAllowCannotCoverIsNamed(t *testing.T) {
 	dir := writeFiles(t, fileTree{"test_a.py": unitTest, workflow: oneJob("run: make generate", "run: python -m unittest")})
-	checks := Propose(t.Context(), dir)
+	checks := DetectChecks(t.Context(), dir)
 	const want = ". .venv/bin/activate && make generate"
 	if checks.Gates[0].Run != want || len(checks.Notes) != 1 || !strings.Contains(checks.Notes[0], want) {
 		t.Errorf("got %+v", checks)

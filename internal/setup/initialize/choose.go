@@ -19,11 +19,11 @@ func NewTeam(ctx context.Context, dir, shapeName string, adapters []string) (Tea
 	if err != nil {
 		return Team{}, err
 	}
-	team.Checks = Propose(ctx, dir)
-	if team.SeveralWriters() {
+	team.Checks = DetectChecks(ctx, dir)
+	if team.HasSeveralWriters() {
 		team.WorktreeErr = checkWorktrees(ctx, dir)
 		if team.WorktreeErr == nil {
-			team.GiveWorktrees()
+			team.EnableWorktrees()
 		}
 	}
 	return team, nil
@@ -32,12 +32,12 @@ func NewTeam(ctx context.Context, dir, shapeName string, adapters []string) (Tea
 func chooseTeam(shapeName string, adapters []string) (Team, error) {
 	if len(adapters) == 0 {
 		if shapeName == "" || shapeName == "solo" {
-			return Fallback()
+			return FallbackTeam()
 		}
 		return Team{}, fmt.Errorf("the team %s needs a coding agent (%s) on PATH; install one, or leave out --team",
 			shapeName, strings.Join(pluginloader.Adapters(), ", "))
 	}
-	shape, err := FindShape(cmp.Or(shapeName, DefaultShape))
+	shape, err := FindPreset(cmp.Or(shapeName, DefaultPreset))
 	if err != nil {
 		return Team{}, err
 	}

@@ -76,7 +76,7 @@ func (r *scriptReader) read(statement *syntax.Stmt) {
 			r.dir = r.dir.sub(c.words[1])
 			r.isPortable = inner.isPortable && !strings.HasPrefix(c.words[1], "/")
 		} else if len(c.words) > 0 {
-			isInRepo := fileutil.Holds(string(r.root), string(r.dir)) && !strings.Contains(string(r.dir), "${{")
+			isInRepo := fileutil.Contains(string(r.root), string(r.dir)) && !strings.Contains(string(r.dir), "${{")
 			isPortable := inner.isPortable && !statement.Background && isInRepo
 			r.commands = append(r.commands, ciCommand{c, isPortable, r.condition})
 		}

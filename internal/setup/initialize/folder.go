@@ -62,7 +62,7 @@ func (f folder) isRepoRoot() bool {
 }
 
 // repoRoot returns the top folder of the repository around f, or f if there is none.
-func (f folder) repoRoot() folder { return cmp.Or(folder(project.Checkout(string(f))), f) }
+func (f folder) repoRoot() folder { return cmp.Or(folder(project.FindCheckout(string(f))), f) }
 
 // selfAndParents yields f and the folders above it, up to the top of the repository.
 func (f folder) selfAndParents() iter.Seq[folder] {

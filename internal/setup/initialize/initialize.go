@@ -27,7 +27,7 @@ var fileTemplate string
 // Team is the content of a first team file.
 type Team struct {
 	// Preset is the name of the preset that the team was made from.
-	Shape  string
+	Preset string
 	Agents []Member
 	// REPL is the program that the team runs if no coding agent is installed; nil otherwise.
 	REPL *REPL
@@ -73,11 +73,11 @@ var repls = []REPL{
 }
 
 // FallbackTeam returns the team for a machine with no coding agent: one REPL.
-func Fallback() (Team, error) {
+func FallbackTeam() (Team, error) {
 	for _, repl := range repls {
 		if _, err := exec.LookPath(repl.Binary); err == nil {
 			member := Member{Name: "engineer", Role: "engineer", Plugin: repl.Name, Permission: types.PermissionStandard}
-			return Team{Shape: "solo", Agents: []Member{member}, REPL: &repl, Example: repl.example}, nil
+			return Team{Preset: "solo", Agents: []Member{member}, REPL: &repl, Example: repl.example}, nil
 		}
 	}
 	return Team{}, fmt.Errorf("no coding agent (%s) is on PATH, nor python3, node or sh; install one, or correct PATH",
@@ -85,7 +85,7 @@ func Fallback() (Team, error) {
 }
 
 // IsPair reports whether the team is an engineer and a reviewer, who need routes between them.
-func (t Team) IsPair() bool { return t.Shape == "pair" }
+func (t Team) IsPair() bool { return t.Preset == "pair" }
 
 func (t Team) render() (string, error) {
 	var text strings.Builder

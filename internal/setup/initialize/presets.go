@@ -8,36 +8,36 @@ import (
 )
 
 // Preset is a kind of team that `crux init` offers.
-type Shape struct {
+type Preset struct {
 	Name, About string
 	// team makes the team from at least one adapter.
 	team func(adapters []string) Team
 }
 
 // DefaultPreset is the name of the preset to use when the user cannot be asked.
-const DefaultShape = "pair"
+const DefaultPreset = "pair"
 
 // Presets lists the teams that `crux init` offers.
-var Shapes = []Shape{
+var Presets = []Preset{
 	{"solo", "one agent", soloTeam},
 	{"pair", "an engineer, and a reviewer who reads each piece of work", pairTeam},
 	{"lead", "a lead who shares the work out among workers", leadTeam},
 }
 
 // FindPreset returns the preset of that name.
-func FindShape(name string) (Shape, error) {
-	for _, preset := range Shapes {
+func FindPreset(name string) (Preset, error) {
+	for _, preset := range Presets {
 		if preset.Name == name {
 			return preset, nil
 		}
 	}
-	return Shape{}, fmt.Errorf("no team is named %q; use solo, pair or lead", name)
+	return Preset{}, fmt.Errorf("no team is named %q; use solo, pair or lead", name)
 }
 
 // Team makes the preset's team from at least one adapter. Its agents take the adapters in turn.
-func (s Shape) Team(adapters []string) Team {
+func (s Preset) Team(adapters []string) Team {
 	team := s.team(adapters)
-	team.Shape = s.Name
+	team.Preset = s.Name
 	team.Example = "Describe this project in three lines"
 	return team
 }
@@ -86,7 +86,7 @@ func leadTeam(adapters []string) Team {
 }
 
 // HasSeveralWriters reports whether the agents could overwrite each other's changes in one folder.
-func (t Team) SeveralWriters() bool {
+func (t Team) HasSeveralWriters() bool {
 	writers := slices.DeleteFunc(slices.Clone(t.Agents), func(m Member) bool { return m.Permission == types.PermissionReadonly })
 	return len(writers) > 1
 }
@@ -98,7 +98,7 @@ func (t Team) HasWorktrees() bool {
 
 // EnableWorktrees makes the team work through tasks, which a reviewer reads. The lead stays
 // in the project's folder, where it sees what has been merged.
-func (t *Team) GiveWorktrees() {
+func (t *Team) EnableWorktrees() {
 	t.Agents[0].Instructions = []string{
 		"Read and plan, but change no file yourself: your folder is the user's checkout.",
 		"Give out each change as a task with crux's tool `add_tasks`, to the role worker.",

@@ -18,7 +18,7 @@ func TestTeamsUseWhatIsInstalled(t *testing.T) {
 		{"lead", "a b", "lead:a worker-1:b worker-2:a"},
 		{"lead", "a b c d", "lead:a worker-1:b worker-2:c worker-3:d"},
 	} {
-		preset, err := FindShape(test.preset)
+		preset, err := FindPreset(test.preset)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -42,13 +42,13 @@ func TestTeamsUseWhatIsInstalled(t *testing.T) {
 }
 
 func TestOnlyAWorkerInAWorktreeMaySetUpAndCommit(t *testing.T) {
-	preset, err := FindShape("lead")
+	preset, err := FindPreset("lead")
 	if err != nil {
 		t.Fatal(err)
 	}
 	team := preset.Team([]string{"a"})
-	team.Checks = Propose(t.Context(), writeFiles(t, fileTree{"go.mod": "", "package.json": packageWithTest, "package-lock.json": "", "uv.lock": "", "pyproject.toml": "", "test_a.py": ""}))
-	team.GiveWorktrees()
+	team.Checks = DetectChecks(t.Context(), writeFiles(t, fileTree{"go.mod": "", "package.json": packageWithTest, "package-lock.json": "", "uv.lock": "", "pyproject.toml": "", "test_a.py": ""}))
+	team.EnableWorktrees()
 	path, err := team.Write(t.TempDir(), false)
 	if err != nil {
 		t.Fatal(err)

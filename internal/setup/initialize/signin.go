@@ -27,7 +27,7 @@ var signIns = map[string]struct{ connector, how string }{
 
 // SplitBySignIn splits the installed adapters into those that could work in dir, and those
 // whose agent is known not to be signed in.
-func BySignIn(ctx context.Context, installed []string, dir string) (usable []string, signedOut []SignedOut) {
+func SplitBySignIn(ctx context.Context, installed []string, dir string) (usable []string, signedOut []SignedOut) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return slices.Clone(installed), nil
@@ -37,7 +37,7 @@ func BySignIn(ctx context.Context, installed []string, dir string) (usable []str
 	for i, adapter := range installed {
 		checks.Go(func() {
 			script, err := catalog.Find(signIns[adapter].connector, "") // no project's own script is run
-			isOut[i] = err == nil && recon.SignedOut(ctx, script, dir)
+			isOut[i] = err == nil && recon.IsSignedOut(ctx, script, dir)
 		})
 	}
 	checks.Wait()

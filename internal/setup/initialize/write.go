@@ -19,7 +19,7 @@ func (t Team) Write(dir string, force bool) (path string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if err := MayWrite(dir, force); err != nil {
+	if err := CheckOverwrite(dir, force); err != nil {
 		return "", err
 	}
 	path = filepath.Join(dir, ".crux", "config.yaml")
@@ -37,7 +37,7 @@ func (t Team) Write(dir string, force bool) (path string, err error) {
 }
 
 // CheckOverwrite returns the error with which Write would refuse to replace a team file, if any.
-func MayWrite(dir string, force bool) error {
+func CheckOverwrite(dir string, force bool) error {
 	old := existingFiles(dir)
 	if len(old) > 0 && !force {
 		return fmt.Errorf("%s exists already; edit it, or replace it with `crux init --force`", old[len(old)-1])

@@ -18,7 +18,7 @@ const (
 )
 
 // Observation is one screen, and the state that the plugin read from it.
-type Look struct {
+type Observation struct {
 	Stage string      `json:"stage"`
 	State types.State `json:"state"`
 	// Rule is the pattern, or the adapter's rule, that decided the state.
@@ -52,7 +52,7 @@ func Quote(text string) string {
 
 // record adds the latest screen to the result, and shows it.
 func (s *session) record(stage string) error {
-	observation := Look{Stage: stage, State: s.last.Seen.State, Rule: s.last.Seen.Rule, Lines: s.screenLines()}
+	observation := Observation{Stage: stage, State: s.last.Seen.State, Rule: s.last.Seen.Rule, Lines: s.screenLines()}
 	if observation.State == "" {
 		return nil // there has been no screen
 	}
@@ -60,7 +60,7 @@ func (s *session) record(stage string) error {
 		isUnmatched := func(line Line) bool { return !slices.Contains(line.Matches, observation.Rule) }
 		observation.Lines = slices.DeleteFunc(observation.Lines, isUnmatched)
 	}
-	s.result.Looks = append(s.result.Looks, observation)
+	s.result.Observations = append(s.result.Observations, observation)
 	return s.Show(observation)
 }
 
@@ -69,7 +69,7 @@ func (s *session) record(stage string) error {
 func (s *session) recordWork() error {
 	seen := s.last.Seen
 	isWorking := seen.State == types.StateBusy || seen.State == types.StateRateLimited && !seen.Idle
-	isRecorded := slices.ContainsFunc(s.result.Looks, func(earlier Look) bool { return earlier.Rule == seen.Rule })
+	isRecorded := slices.ContainsFunc(s.result.Observations, func(earlier Observation) bool { return earlier.Rule == seen.Rule })
 	if !isWorking || !s.isDelivering || isRecorded {
 		return nil
 	}

@@ -31,15 +31,15 @@ type Options struct {
 	// Timeout limits the whole run. Without one, each wait has its own default timeout.
 	Timeout time.Duration
 	// Show is called for each observation as it is recorded.
-	Show func(Look) error
+	Show func(Observation) error
 }
 
 // Result is what a run observed.
 type Result struct {
-	OK      bool   `json:"ok"`
-	Plugin  string `json:"plugin"`
-	Program string `json:"program"`
-	Looks   []Look `json:"looks"`
+	OK           bool          `json:"ok"`
+	Plugin       string        `json:"plugin"`
+	Program      string        `json:"program"`
+	Observations []Observation `json:"looks"`
 	// State is the agent's state at the end.
 	State types.State `json:"state"`
 	Reply string      `json:"reply"`
@@ -52,7 +52,7 @@ type Result struct {
 // context.DeadlineExceeded after a timeout.
 func Run(ctx context.Context, options Options) (Result, error) {
 	s := &session{Options: options, result: Result{
-		Plugin: options.Agent.Plugin, State: types.StateExited, Looks: []Look{}, Suggestion: []string{},
+		Plugin: options.Agent.Plugin, State: types.StateExited, Observations: []Observation{}, Suggestion: []string{},
 	}}
 	err := s.run(ctx)
 	s.result.OK = err == nil
@@ -86,7 +86,7 @@ func (s *session) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	executable, err := proc.Self()
+	executable, err := proc.Executable()
 	if err != nil {
 		return err
 	}

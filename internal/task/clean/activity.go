@@ -28,21 +28,21 @@ type teamState struct {
 }
 
 // activity returns the worktrees and branches that the team uses.
-func (s teamState) activity() worktree.Use {
-	activity := worktree.Use{
-		Running: s.hasSupervisor || s.hasOrphans, Unknown: s.hasOrphans, Agents: s.agents, Branches: map[string]string{},
+func (s teamState) activity() worktree.TeamActivity {
+	activity := worktree.TeamActivity{
+		IsRunning: s.hasSupervisor || s.hasOrphans, HasUnknownAgents: s.hasOrphans, Agents: s.agents, Branches: map[string]string{},
 	}
 	if s.isNode { // any of them may have a task
 		activity.Busy = s.agents
 		return activity
 	}
 	for _, t := range s.tasks {
-		if t.Branch == "" || t.Status.Ended() {
+		if t.Branch == "" || t.Status.HasEnded() {
 			continue
 		}
 		activity.Branches[t.Branch] = t.ID
-		if activity.Running && (t.Merging || t.Status == types.TaskChecking) {
-			activity.Checking = true
+		if activity.IsRunning && (t.Merging || t.Status == types.TaskChecking) {
+			activity.IsChecking = true
 		}
 		if t.Status == types.TaskWorking || t.Status == types.TaskChecking {
 			activity.Busy = append(activity.Busy, t.Agent)

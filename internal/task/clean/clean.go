@@ -43,7 +43,7 @@ type Item struct {
 // Run cleans a project, or a node's copy of one. It returns both a result and an error if only some
 // removals failed.
 func Run(ctx context.Context, client *api.Client, options Options) (*Result, error) {
-	repo, _, err := worktree.Mirror(ctx, client.Project)
+	repo, _, err := worktree.OpenMirror(ctx, client.Project)
 	isNode := err == nil && !hasStore(client.Project)
 	if !isNode {
 		repo, err = worktree.Open(ctx, client.Project)
@@ -58,7 +58,7 @@ func Run(ctx context.Context, client *api.Client, options Options) (*Result, err
 			_ = lock.Close()
 		}
 	}()
-	leftovers, err := repo.Leftovers(ctx, func() (worktree.Use, error) {
+	leftovers, err := repo.Leftovers(ctx, func() (worktree.TeamActivity, error) {
 		state, err := askSupervisor(ctx, client, isNode)
 		if errors.Is(err, api.ErrNoSupervisor) {
 			state, lock, err = lockAndRead(client.Project, isNode)
@@ -70,7 +70,7 @@ func Run(ctx context.Context, client *api.Client, options Options) (*Result, err
 	}
 	result, err := sweep(leftovers, options, func(left worktree.Leftover) error { return repo.Remove(ctx, left) })
 	if !options.DryRun {
-		err = errors.Join(err, repo.Tidy(ctx))
+		err = errors.Join(err, repo.RemoveEmptyRoots(ctx))
 	}
 	return result, err
 }

@@ -19,30 +19,30 @@ func TestActivity(t *testing.T) {
 	open := map[string]string{"b1": "t1"}
 	for name, test := range map[string]struct {
 		state teamState
-		want  worktree.Use
+		want  worktree.TeamActivity
 	}{
-		"not started": {teamState{tasks: []types.Task{{Status: types.TaskWaiting}}}, worktree.Use{Branches: none}},
-		"ended":       {teamState{tasks: oneTask(types.TaskFailed, false)}, worktree.Use{Branches: none}},
-		"in review":   {teamState{tasks: oneTask(types.TaskReview, false)}, worktree.Use{Branches: open}},
+		"not started": {teamState{tasks: []types.Task{{Status: types.TaskWaiting}}}, worktree.TeamActivity{Branches: none}},
+		"ended":       {teamState{tasks: oneTask(types.TaskFailed, false)}, worktree.TeamActivity{Branches: none}},
+		"in review":   {teamState{tasks: oneTask(types.TaskReview, false)}, worktree.TeamActivity{Branches: open}},
 		"working": {
 			teamState{hasSupervisor: true, agents: agents, tasks: oneTask(types.TaskWorking, false)},
-			worktree.Use{Running: true, Agents: agents, Busy: agents, Branches: open},
+			worktree.TeamActivity{IsRunning: true, Agents: agents, Busy: agents, Branches: open},
 		},
 		"merging": {
 			teamState{hasSupervisor: true, tasks: oneTask(types.TaskPassed, true)},
-			worktree.Use{Running: true, Checking: true, Branches: open},
+			worktree.TeamActivity{IsRunning: true, IsChecking: true, Branches: open},
 		},
 		"checking when the team stopped": {
 			teamState{tasks: oneTask(types.TaskChecking, false)},
-			worktree.Use{Busy: agents, Branches: open},
+			worktree.TeamActivity{Busy: agents, Branches: open},
 		},
 		"checking when the supervisor was killed": {
 			teamState{hasOrphans: true, tasks: oneTask(types.TaskChecking, false)},
-			worktree.Use{Running: true, Unknown: true, Checking: true, Busy: agents, Branches: open},
+			worktree.TeamActivity{IsRunning: true, HasUnknownAgents: true, IsChecking: true, Busy: agents, Branches: open},
 		},
 		"node": {
 			teamState{hasSupervisor: true, isNode: true, agents: agents},
-			worktree.Use{Running: true, Agents: agents, Busy: agents, Branches: none},
+			worktree.TeamActivity{IsRunning: true, Agents: agents, Busy: agents, Branches: none},
 		},
 	} {
 		if got := test.state.activity(); !reflect.DeepEqual(got, test.want) {

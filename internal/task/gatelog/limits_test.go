@@ -12,7 +12,7 @@ import (
 )
 
 func TestLimits(t *testing.T) {
-	if !limittest.Capped(t, 160) {
+	if !limittest.RunCapped(t, 160) {
 		return
 	}
 	// One long line is the quickest way to produce a given size.

@@ -110,5 +110,5 @@ func stripControls(text string) string {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' && r != '\t' || r > '~' }) {
 		return text
 	}
-	return types.Printable(ansi.Strip(strings.ToValidUTF8(text, "\uFFFD")))
+	return types.StripControls(ansi.Strip(strings.ToValidUTF8(text, "\uFFFD")))
 }

@@ -86,7 +86,7 @@ func Check(file string, entries []config.PlanTask, team []types.AgentConfig, kno
 // reuseText gives a planned task the text of the existing task with its id, if the two differ only
 // in white space. Another text is an error, unless the existing task has ended unmerged. existing may be nil.
 func reuseText(planned *types.PlannedTask, existing *types.Task) error {
-	if existing == nil || existing.Status.Lost() {
+	if existing == nil || existing.Status.HasEndedUnmerged() {
 		return nil
 	}
 	if !slices.Equal(strings.Fields(existing.Text), strings.Fields(planned.Text)) {

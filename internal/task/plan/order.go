@@ -31,7 +31,7 @@ func Order(planned []types.PlannedTask, known []types.Task) (order []OrderedTask
 		statuses[existing.ID] = existing.Status
 		// An existing task keeps its dependencies, unless the plan retries it.
 		_, isPlanned := after[existing.ID]
-		if !isPlanned || !existing.Status.Lost() {
+		if !isPlanned || !existing.Status.HasEndedUnmerged() {
 			after[existing.ID] = existing.After
 		}
 		if existing.Status == types.TaskMerged {

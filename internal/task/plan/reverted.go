@@ -28,7 +28,7 @@ func LocateMerged(ctx context.Context, cfg *config.Config, planned []types.Plann
 	}
 	knownByID := types.TasksByID(known)
 	stored = slices.DeleteFunc(stored, func(t store.Task) bool { return knownByID[t.ID] == nil })
-	merged := task.ReliedOn(stored, planned)
+	merged := task.MergedTasksIn(stored, planned)
 	if len(merged) == 0 {
 		return nil, nil
 	}
@@ -40,7 +40,7 @@ func LocateMerged(ctx context.Context, cfg *config.Config, planned []types.Plann
 	if err != nil {
 		return nil, err
 	}
-	return locations, task.CheckAfter(ctx, repo, cfg.Work.Base, stored, planned, locations)
+	return locations, task.CheckDependencies(ctx, repo, cfg.Work.Base, stored, planned, locations)
 }
 
 // MarkReverted updates the statuses in known from what LocateMerged found, and returns the reverted tasks.

@@ -103,7 +103,7 @@ func Build(in Input) Report {
 
 func (r *Report) addTask(t Task, since time.Time) {
 	switch {
-	case t.Status.Ended() && t.Updated.Before(since):
+	case t.Status.HasEnded() && t.Updated.Before(since):
 		r.Earlier++
 	case t.Status == types.TaskMerged:
 		r.Merged = append(r.Merged, t)

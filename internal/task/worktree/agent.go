@@ -13,7 +13,7 @@ import (
 
 // EnsureWorktree creates an agent's worktree if it is missing, and returns the agent's workdir
 // inside it. It does not wait for a gate or a setup command.
-func (r *Repo) Provide(ctx context.Context, agent, workdir string, work config.Work) (string, error) {
+func (r *Repo) EnsureWorktree(ctx context.Context, agent, workdir string, work config.Work) (string, error) {
 	workdir = absPath(string(r.project), workdir)
 	inside, err := r.pathInCheckout(workdir)
 	if err != nil || !filepath.IsLocal(inside) {

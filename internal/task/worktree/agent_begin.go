@@ -11,51 +11,51 @@ import (
 )
 
 // BeginMode says what Begin does to a task's branch before the agent gets it.
-type Opening int
+type BeginMode int
 
 const (
 	// KeepBranch leaves the branch as it is.
-	AsItIs Opening = iota
+	KeepBranch BeginMode = iota
 	// ResetBranch starts the branch from the base. Any commits that it had are saved on another
 	// branch.
-	Fresh
+	ResetBranch
 	// UpdateBranch applies the task's change onto the current base.
-	Updated
+	UpdateBranch
 )
 
 // BeginResult is the state of a task's branch after Begin.
-type Begun struct {
+type BeginResult struct {
 	// Start is the commit from which the task's change now starts. Before is the branch's commit
 	// before any update.
 	Start  string `json:"Start"`
 	Before string `json:"Before"`
 	// Conflicts lists the files in which the change conflicts with the base. WithMarkers lists
 	// those of them that contain conflict markers.
-	Conflicts []string `json:"Conflicts"`
-	Marked    []string `json:"Marked"`
+	Conflicts   []string `json:"Conflicts"`
+	WithMarkers []string `json:"Marked"`
 	// MovedFiles lists what had to be moved out of the worktree since the last Begin.
-	Aside []Aside `json:"Aside"`
+	MovedFiles []MovedFiles `json:"Aside"`
 }
 
 // Begin saves any work in an agent's worktree, checks out a task's branch there, and runs the setup
 // command.
-func (r *Repo) Begin(ctx context.Context, task Task, mode Opening, work config.Work) (Begun, error) {
+func (r *Repo) Begin(ctx context.Context, task Task, mode BeginMode, work config.Work) (BeginResult, error) {
 	w, err := r.acquire(ctx, worktreeName(task.Agent), work.Base)
 	if err != nil {
-		return Begun{}, err
+		return BeginResult{}, err
 	}
 	defer w.unlock()
 	if err := w.checkBranchFree(ctx, task.Branch); err != nil {
-		return Begun{}, err
+		return BeginResult{}, err
 	}
 	isResuming := func() bool { return w.Branch == task.Branch && !w.IsReleased }
 	if err := w.saveWork(ctx, work.Base); err != nil {
-		_, isRefused := errors.AsType[Refused](err)
-		if isRefused && isResuming() && mode != Fresh {
-			return Begun{Start: task.Start}, nil // the agent is told of the refusal, and can fix its files
+		_, isRefused := errors.AsType[RefusedError](err)
+		if isRefused && isResuming() && mode != ResetBranch {
+			return BeginResult{Start: task.Start}, nil // the agent is told of the refusal, and can fix its files
 		}
 		if err := w.startOverWithSnapshot(ctx, err, work.Base); err != nil {
-			return Begun{}, fmt.Errorf("save the work in %s: %w", w.git.Dir, err)
+			return BeginResult{}, fmt.Errorf("save the work in %s: %w", w.git.Dir, err)
 		}
 	}
 	if isResuming() {
@@ -79,40 +79,40 @@ func (r *Repo) Begin(ctx context.Context, task Task, mode Opening, work config.W
 	if failure != nil && change.Start == change.Head {
 		return result, fmt.Errorf("worktrees.setup failed in %s:\n%s", w.git.Dir, failure.Output)
 	}
-	result.Aside = w.MovedFiles
+	result.MovedFiles = w.MovedFiles
 	w.MovedFiles = nil
 	return result, w.saveNotes()
 }
 
 // startingChange returns the change from which the agent continues, according to mode.
-func (w *worktree) startingChange(ctx context.Context, task Task, mode Opening, base string) (Change, Begun, error) {
+func (w *worktree) startingChange(ctx context.Context, task Task, mode BeginMode, base string) (Change, BeginResult, error) {
 	tip, err := w.repo.baseTip(ctx, base)
 	if err != nil {
-		return Change{}, Begun{}, err
+		return Change{}, BeginResult{}, err
 	}
 	head, err := w.repo.Tip(ctx, task.Branch)
 	if err != nil {
-		return Change{}, Begun{}, err
+		return Change{}, BeginResult{}, err
 	}
 	if head == "" {
-		return Change{tip, tip}, Begun{Start: tip}, nil
+		return Change{tip, tip}, BeginResult{Start: tip}, nil
 	}
-	if mode == Fresh {
-		return Change{tip, tip}, Begun{Start: tip}, w.repo.saveOnBranch(ctx, w.name, head, task.Branch)
+	if mode == ResetBranch {
+		return Change{tip, tip}, BeginResult{Start: tip}, w.repo.saveOnBranch(ctx, w.name, head, task.Branch)
 	}
 	change, err := w.repo.findChange(ctx, task.Start, head, base)
 	if err != nil {
-		return Change{}, Begun{}, err
+		return Change{}, BeginResult{}, err
 	}
 	var conflicts []string
-	if mode == Updated && change.Start != tip {
+	if mode == UpdateBranch && change.Start != tip {
 		if change, conflicts, err = w.updateOntoBase(ctx, change, tip, base); err != nil {
-			return Change{}, Begun{}, err
+			return Change{}, BeginResult{}, err
 		}
 	}
 	marked, err := w.repo.filesWithMarkers(ctx, change)
 	conflicts = slices.Compact(slices.Sorted(slices.Values(append(conflicts, marked...))))
-	return change, Begun{Start: change.Start, Before: head, Conflicts: conflicts, Marked: marked}, err
+	return change, BeginResult{Start: change.Start, Before: head, Conflicts: conflicts, WithMarkers: marked}, err
 }
 
 // updateOntoBase commits a change on top of the base's tip, including any conflict markers. It
@@ -130,7 +130,7 @@ func (w *worktree) updateOntoBase(ctx context.Context, change Change, tip, base 
 	message := w.cruxMessage("Merge " + base)
 	parents := []string{change.Head, tip}
 	if !hasStart { // the branch contains commits that the user has removed from the base
-		agentMessage, err := w.repo.AgentsMessage(ctx, change, base, "")
+		agentMessage, err := w.repo.AgentCommitMessage(ctx, change, base, "")
 		if err != nil {
 			return change, nil, err
 		}

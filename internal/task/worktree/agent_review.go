@@ -55,7 +55,7 @@ func (r *Repo) ReviewDir(reviewer, workdir string, commandLine []string) (string
 	for _, area := range r.layout().Areas() {
 		parents = append(parents, area.Dir)
 	}
-	top, found := findWorktree(append(parents, r.project.InnerWorktrees()), reviewPrefix+worktreeName(reviewer))
+	top, found := findWorktree(append(parents, r.project.LegacyWorktreeDir()), reviewPrefix+worktreeName(reviewer))
 	if !found {
 		return "", false
 	}
@@ -68,5 +68,5 @@ func (r *Repo) ReviewDir(reviewer, workdir string, commandLine []string) (string
 
 // ReviewDirOnNode is ReviewDir for a node's mirror.
 func ReviewDirOnNode(proj project.Project, reviewer, workdir string) (string, bool) {
-	return OnNode(proj).ReviewDir(reviewer, workdir, nil)
+	return NodeRepo(proj).ReviewDir(reviewer, workdir, nil)
 }

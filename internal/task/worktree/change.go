@@ -24,12 +24,12 @@ type Task struct {
 }
 
 // ChangeInfo is a change, with facts read from its commits.
-type Described struct {
+type ChangeInfo struct {
 	Change
 	// Tree is the id of Head's tree.
 	Tree string
 	// IsEmpty is true if the change touches no file.
-	Empty bool
+	IsEmpty bool
 	// Conflicts lists the files to which the change adds conflict markers.
 	Conflicts []string
 	// Links lists the new symlinks that point into a checkout by an absolute path. They would be
@@ -38,22 +38,22 @@ type Described struct {
 }
 
 // Describe returns the change of a task whose work is at head.
-func (r *Repo) Describe(ctx context.Context, task Task, head string, work config.Work) (Described, error) {
+func (r *Repo) Describe(ctx context.Context, task Task, head string, work config.Work) (ChangeInfo, error) {
 	change, err := r.findChange(ctx, task.Start, head, work.Base)
 	if err != nil {
-		return Described{}, err
+		return ChangeInfo{}, err
 	}
 	trees, err := r.git.Output(ctx, "rev-parse", change.Start+"^{tree}", change.Head+"^{tree}")
 	if err != nil {
-		return Described{}, err
+		return ChangeInfo{}, err
 	}
 	before, after, _ := strings.Cut(trees, "\n")
 	conflicts, err := r.filesWithMarkers(ctx, change)
 	if err != nil {
-		return Described{}, err
+		return ChangeInfo{}, err
 	}
 	links, err := r.linksIntoCheckout(ctx, change)
-	return Described{Change: change, Tree: after, Empty: before == after, Conflicts: conflicts, Links: links}, err
+	return ChangeInfo{Change: change, Tree: after, IsEmpty: before == after, Conflicts: conflicts, Links: links}, err
 }
 
 func (r *Repo) linksIntoCheckout(ctx context.Context, change Change) (links []string, err error) {

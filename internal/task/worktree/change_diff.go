@@ -27,7 +27,7 @@ func (r *Repo) Diff(ctx context.Context, change Change) (Patch, error) {
 
 // ShowCommit returns a commit's patch. It returns "" if the commit no longer exists, or if its
 // message lacks the given line.
-func (r *Repo) Show(ctx context.Context, commit, line string) (string, error) {
+func (r *Repo) ShowCommit(ctx context.Context, commit, line string) (string, error) {
 	id, err := r.git.Output(ctx, "rev-list", "--no-walk", "--ignore-missing", "-E", "--grep=^"+regexp.QuoteMeta(line)+"$", commit)
 	if err != nil || id == "" {
 		return "", err

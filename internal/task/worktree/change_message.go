@@ -27,7 +27,7 @@ var provisionalSubject = sync.OnceValue(func() *regexp.Regexp {
 // AgentCommitMessage combines the messages of the agent's own commits: the first message, with the
 // subjects of the others as a list. It skips the commits up to after, unless that leaves none. It
 // returns "" if the agent wrote no message.
-func (r *Repo) AgentsMessage(ctx context.Context, change Change, base, after string) (string, error) {
+func (r *Repo) AgentCommitMessage(ctx context.Context, change Change, base, after string) (string, error) {
 	args := []string{
 		"log", "-z", "--reverse", "--no-merges", "--first-parent", "--no-show-signature",
 		"--encoding=UTF-8", "--format=%B", "--ignore-missing",
@@ -57,7 +57,7 @@ func (r *Repo) AgentsMessage(ctx context.Context, change Change, base, after str
 	}
 	switch {
 	case subjects == nil && after != "":
-		return r.AgentsMessage(ctx, change, base, "")
+		return r.AgentCommitMessage(ctx, change, base, "")
 	case subjects == nil:
 		return "", nil
 	case len(subjects) > 1:
@@ -67,6 +67,6 @@ func (r *Repo) AgentsMessage(ctx context.Context, change Change, base, after str
 }
 
 // CommitMessage returns a commit's message.
-func (r *Repo) Message(ctx context.Context, commit string) (string, error) {
+func (r *Repo) CommitMessage(ctx context.Context, commit string) (string, error) {
 	return r.git.CommitMessage(ctx, commit)
 }

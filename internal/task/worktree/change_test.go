@@ -39,15 +39,15 @@ func TestATaskThatStoredNoStartBringsOnlyItsOwn(t *testing.T) {
 		git switch -qc crux/dev/t; mkdir dist; touch one .env dist/out; git add .; git commit -qm one; git switch -q main
 		git rm -q prod.cfg; git commit -q --amend --allow-empty -m oops`)
 	f.want(f.changed("t"), ".env dist/out one")
-	f.want(must(f.AgentsMessage(t.Context(), f.describe("t").Change, "main", "")), "one")
-	f.want(strings.Join(must(f.Unwanted(t.Context(), f.describe("t").Change)), " "), ".env dist/")
+	f.want(must(f.AgentCommitMessage(t.Context(), f.describe("t").Change, "main", "")), "one")
+	f.want(strings.Join(must(f.UnwantedFiles(t.Context(), f.describe("t").Change)), " "), ".env dist/")
 }
 
 func TestTheAgentsOwnMessagesMakeOne(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, "")
-	message := func(result Sealed, after string) string {
-		return must(f.AgentsMessage(t.Context(), result.Change, "main", after))
+	message := func(result CommitResult, after string) string {
+		return must(f.AgentCommitMessage(t.Context(), result.Change, "main", after))
 	}
 	f.want(message(f.doTask("t", "touch one"), ""), "")
 	first := f.doTask("t", `git commit -q --allow-empty -m WIP; git commit -q --allow-empty -m 'Add one' -m 'Why.' -m 'Co-Authored-By: A <a@example.com>'; touch two`)

@@ -14,16 +14,16 @@ import (
 )
 
 // TeamActivity tells Leftovers which worktrees and branches the team still uses.
-type Use struct {
+type TeamActivity struct {
 	// IsRunning is true if the team is up. HasUnknownAgents is true if it runs without a
 	// supervisor, so that its agents cannot be listed.
-	Running, Unknown bool
+	IsRunning, HasUnknownAgents bool
 	// Agents lists the running agents, and Busy those of them that have a task.
 	Agents, Busy []string
 	// Branches maps the branch of each open task to the task's id.
 	Branches map[string]string
 	// IsChecking is true if a task may be using the pool.
-	Checking bool
+	IsChecking bool
 }
 
 // Leftover is a worktree or a branch that crux created, as `crux clean` lists it.
@@ -44,7 +44,7 @@ const worktreeKind, branchKind = "worktree", "branch"
 
 // Leftovers lists crux's worktrees, and then its branches. It calls getActivity only after reading
 // their names, so that it cannot miss a task that starts in between.
-func (r *Repo) Leftovers(ctx context.Context, getActivity func() (Use, error)) (all []Leftover, err error) {
+func (r *Repo) Leftovers(ctx context.Context, getActivity func() (TeamActivity, error)) (all []Leftover, err error) {
 	names := r.worktreeNames()
 	list := []string{"for-each-ref", "--format=%(objectname) %(refname)"}
 	for _, prefix := range branchPrefixes {
@@ -64,10 +64,10 @@ func (r *Repo) Leftovers(ctx context.Context, getActivity func() (Use, error)) (
 		case hasAgentFolder(activity.Agents, strings.TrimPrefix(name, reviewPrefix)):
 			left.InUse = true
 			left.Reason = "its agent is running"
-		case activity.Unknown:
+		case activity.HasUnknownAgents:
 			left.InUse = true
 			left.Reason = "the team runs without its supervisor; `crux down` stops it"
-		case activity.Checking && isInPool(name):
+		case activity.IsChecking && isInPool(name):
 			left.InUse = true
 			left.Reason = "a task is being checked"
 		default:
@@ -165,14 +165,14 @@ func (w *worktree) unsavedWork(ctx context.Context) (commit, description string,
 }
 
 // inspectBranch works out whether a branch is in use, and whether removing it would lose work.
-func (r *Repo) inspectBranch(ctx context.Context, branch, commit string, activity Use) (Leftover, error) {
+func (r *Repo) inspectBranch(ctx context.Context, branch, commit string, activity TeamActivity) (Leftover, error) {
 	left := Leftover{Kind: branchKind, Name: branch, Commit: commit}
 	dir, err := r.findCheckoutOf(ctx, branch, "")
 	if err != nil {
 		return left, err
 	}
 	if id := activity.Branches[branch]; id != "" {
-		left.InUse = activity.Running
+		left.InUse = activity.IsRunning
 		left.Unsaved = true
 		left.Reason = "the task " + id + " is open"
 		if left.InUse || dir == "" || r.isCruxWorktree(dir) {
@@ -195,7 +195,7 @@ func (r *Repo) inspectBranch(ctx context.Context, branch, commit string, activit
 		case strings.HasPrefix(ref, sharedRefs):
 			left.Unsaved = false
 			left.Reason = "the hub got all of it"
-		case left.Unsaved && !IsBranch(strings.TrimPrefix(ref, heads)):
+		case left.Unsaved && !IsTaskBranch(strings.TrimPrefix(ref, heads)):
 			left.Unsaved = false
 			left.Reason = "all of it is in " + strings.TrimPrefix(ref, heads)
 		}
@@ -246,7 +246,7 @@ func (r *Repo) removeBranch(ctx context.Context, branch, commit string) error {
 		return err
 	}
 	if r.isMirror {
-		return r.Shared(ctx, branch, "")
+		return r.MarkShared(ctx, branch, "")
 	}
 	return errors.Join(
 		r.git.Run(ctx, "update-ref", "-d", checkedRefs+branch),

@@ -11,7 +11,7 @@ import (
 )
 
 // RemoveEmptyRoots removes the root folders that no longer hold a worktree.
-func (r *Repo) Tidy(ctx context.Context) error {
+func (r *Repo) RemoveEmptyRoots(ctx context.Context) error {
 	unlock, err := r.lock(ctx, listLock)
 	if err != nil {
 		return err
@@ -21,7 +21,7 @@ func (r *Repo) Tidy(ctx context.Context) error {
 }
 
 func (r *Repo) removeEmptyRoots() error {
-	legacyDir := r.project.InnerWorktrees()
+	legacyDir := r.project.LegacyWorktreeDir()
 	if len(r.foldersIn(legacyDir)) == 0 {
 		removeIfEmpty(legacyDir, ".gitignore")
 	}
@@ -56,8 +56,8 @@ func (r *Repo) removeEmptyRoots() error {
 // removeArea removes an area's folders and links. It leaves anything that crux did not create, and
 // the folders that the area shares with a kept one.
 func removeArea(area project.Area, kept []project.Area) {
-	for dir := area.Dir; fileutil.Holds(area.Root, dir); dir = filepath.Dir(dir) {
-		shared := func(other project.Area) bool { return other.Root == area.Root && fileutil.Holds(dir, other.Dir) }
+	for dir := area.Dir; fileutil.Contains(area.Root, dir); dir = filepath.Dir(dir) {
+		shared := func(other project.Area) bool { return other.Root == area.Root && fileutil.Contains(dir, other.Dir) }
 		if slices.ContainsFunc(kept, shared) {
 			return
 		}

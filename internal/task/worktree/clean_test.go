@@ -18,9 +18,9 @@ func TestLeftovers(t *testing.T) {
 	f.doTask("done", "touch four")
 	f.land("done")
 	f.user("git checkout -q crux/dev/held")
-	activity := Use{Running: true, Agents: []string{"dev"}, Branches: map[string]string{"crux/dev/open": "open"}}
+	activity := TeamActivity{IsRunning: true, Agents: []string{"dev"}, Branches: map[string]string{"crux/dev/open": "open"}}
 	var kept []string
-	for _, left := range must(f.Leftovers(t.Context(), func() (Use, error) { return activity, nil })) {
+	for _, left := range must(f.Leftovers(t.Context(), func() (TeamActivity, error) { return activity, nil })) {
 		if left.InUse || left.Unsaved {
 			kept = append(kept, fmt.Sprint(strings.TrimPrefix(left.Name, f.top+"-crux"), ":", left.InUse))
 		} else {

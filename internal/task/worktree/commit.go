@@ -13,7 +13,7 @@ import (
 )
 
 // CommitResult is a task's work after CommitWork has committed it on the task's branch.
-type Sealed struct {
+type CommitResult struct {
 	Change
 	LeftOut []LeftOut `json:"LeftOut"`
 	// OnBase lists commits of the agent that are already on the base, without having been checked.
@@ -22,30 +22,30 @@ type Sealed struct {
 	// commit, which was merged back into the work.
 	Rejoined string `json:"Rejoined"`
 	// MovedFiles lists what had to be moved out of the worktree.
-	Aside []Aside `json:"Aside"`
+	MovedFiles []MovedFiles `json:"Aside"`
 }
 
 // RefusedError means that git refuses to read the files in an agent's worktree. The agent can fix
 // that.
-type Refused struct{ Cause string }
+type RefusedError struct{ Cause string }
 
-func (e Refused) Error() string { return e.Cause }
+func (e RefusedError) Error() string { return e.Cause }
 
 // CommitWork commits an agent's work on the task's branch, wherever the agent has left HEAD. With
 // release, it then detaches the worktree from the branch, so that the agent's later edits are not
 // the task's. If the worktree has moved on to another task, CommitWork only reads the branch. The
 // error may be a RefusedError.
-func (r *Repo) Seal(ctx context.Context, task Task, release bool, work config.Work) (Sealed, error) {
+func (r *Repo) CommitWork(ctx context.Context, task Task, release bool, work config.Work) (CommitResult, error) {
 	w, err := r.acquire(ctx, worktreeName(task.Agent), work.Base)
 	if err != nil {
-		return Sealed{}, err
+		return CommitResult{}, err
 	}
 	defer w.unlock()
 	if w.Branch != "" && w.Branch != task.Branch {
 		return r.branchResult(ctx, task, work.Base)
 	}
 	if err := w.checkBranchFree(ctx, task.Branch); err != nil {
-		return Sealed{}, err
+		return CommitResult{}, err
 	}
 	if w.Branch == "" { // the worktree was recreated, and the agent may have continued in it
 		for i := range w.MovedFiles {
@@ -68,7 +68,7 @@ func (r *Repo) Seal(ctx context.Context, task Task, release bool, work config.Wo
 			return result, err
 		}
 	}
-	result.Aside = w.MovedFiles
+	result.MovedFiles = w.MovedFiles
 	w.MovedFiles = nil
 	if release {
 		err = w.detach(ctx, result.Head)
@@ -102,7 +102,7 @@ func (r *Repo) Preview(ctx context.Context, task Task, base string) (Change, err
 
 // branchResult returns what is committed on a task's branch. The result has no Head if the branch
 // does not exist.
-func (r *Repo) branchResult(ctx context.Context, task Task, base string) (result Sealed, err error) {
+func (r *Repo) branchResult(ctx context.Context, task Task, base string) (result CommitResult, err error) {
 	head, err := r.Tip(ctx, task.Branch)
 	if err != nil || head == "" {
 		return result, err
@@ -140,7 +140,7 @@ func (w *worktree) saveWork(ctx context.Context, base string) error {
 
 // commitWork commits all of the task's work on its branch, and checks the branch out. replaced is
 // true if that changed the files in the worktree.
-func (w *worktree) commitWork(ctx context.Context, base string) (result Sealed, replaced bool, err error) {
+func (w *worktree) commitWork(ctx context.Context, base string) (result CommitResult, replaced bool, err error) {
 	collected, err := w.collectWork(ctx, base)
 	if err != nil {
 		return result, false, err

@@ -39,7 +39,7 @@ func (w *worktree) collectWork(ctx context.Context, base string) (collected coll
 		return collected, err
 	}
 	if collected.snapshot, err = w.takeSnapshot(ctx, collected.Start); err != nil {
-		return collected, cmp.Or(ctx.Err(), error(Refused{err.Error()}))
+		return collected, cmp.Or(ctx.Err(), error(RefusedError{err.Error()}))
 	}
 	if collected.tree, err = w.treeWithoutCruxFiles(ctx, collected.snapshot, collected.Start); err != nil {
 		return collected, err
@@ -138,7 +138,7 @@ func (w *worktree) messageAndParents(
 	if !slices.ContainsFunc(paths, isExcluded) {
 		return w.cruxMessage(savedSubject), parents, nil
 	}
-	message, err := w.repo.AgentsMessage(ctx, Change{collected.Start, parents[0]}, base, "")
+	message, err := w.repo.AgentCommitMessage(ctx, Change{collected.Start, parents[0]}, base, "")
 	return cmp.Or(message, w.cruxMessage(savedSubject)), []string{collected.Start}, err
 }
 

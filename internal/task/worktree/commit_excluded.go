@@ -109,7 +109,7 @@ func (w *worktree) findSecretsAndGenerated(ctx context.Context, paths []string, 
 }
 
 // UnwantedFiles returns the secrets and the generated files that a change adds.
-func (r *Repo) Unwanted(ctx context.Context, change Change) ([]string, error) {
+func (r *Repo) UnwantedFiles(ctx context.Context, change Change) ([]string, error) {
 	added, err := r.git.List(ctx, "diff-tree", "-r", "-z", "--name-only", "-M", "--diff-filter=A", change.Start, change.Head)
 	if err != nil || len(added) == 0 {
 		return nil, err

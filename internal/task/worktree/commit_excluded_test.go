@@ -89,7 +89,7 @@ func TestAStashThatTheAgentPopsByMistakeGoesBack(t *testing.T) {
 	result := f.doTask("t", "touch one; git stash -q; git stash pop -q")
 	f.want(f.changed("t")+" "+f.agent("cat a; ls"), "one a a b one")
 	f.want(f.user("git stash list"), list)
-	if len(result.LeftOut) != 1 || !result.LeftOut[0].Tell {
+	if len(result.LeftOut) != 1 || !result.LeftOut[0].ShouldTellAgent {
 		t.Errorf("left out: %+v", result.LeftOut)
 	}
 
@@ -135,7 +135,7 @@ func TestWorkInASubmoduleKeepsItsTaskFromMerging(t *testing.T) {
 	t.Parallel()
 	const local = "git -c protocol.file.allow=always "
 	f := newFixture(t, "git clone -q . cache; "+local+"submodule -q add ./cache lib; git commit -qm lib")
-	blocks := func(result Sealed) bool { return len(result.LeftOut) == 1 && result.LeftOut[0].Blocks }
+	blocks := func(result CommitResult) bool { return len(result.LeftOut) == 1 && result.LeftOut[0].BlocksMerge }
 	for _, script := range []string{
 		"touch lib/uninitialised",
 		"rm lib/*; " + local + "submodule -q update --init; echo 1 >lib/a",
@@ -184,22 +184,22 @@ func TestWhatGitRefusesInOneTaskFailsNoOther(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, `mkdir sub; touch sub/c; echo '*.bad filter=broken' >.gitattributes; git add .; git commit -qm filter
 		git config filter.broken.clean false; git config filter.broken.required true`)
-	dir := must(f.Provide(t.Context(), "dev", "sub", f.work))
+	dir := must(f.EnsureWorktree(t.Context(), "dev", "sub", f.work))
 	folder := must(os.Stat(dir))
 	f.begin("t", false)
 	f.agent("echo 1 >sub/one; echo 2 >it.bad")
-	_, err := f.Seal(t.Context(), f.task("t"), true, f.work)
-	if _, ok := errors.AsType[Refused](err); !ok {
+	_, err := f.CommitWork(t.Context(), f.task("t"), true, f.work)
+	if _, ok := errors.AsType[RefusedError](err); !ok {
 		t.Fatalf("got %v", err)
 	}
 	f.begin("t", false)
 	f.want(f.agent("cat it.bad"), "2")
 
-	begun := must(f.Begin(t.Context(), f.task("u"), Fresh, f.work))
-	if len(begun.Aside) != 1 || begun.Aside[0].Branch != "crux/dev/t" || !os.SameFile(folder, must(os.Stat(dir))) {
+	begun := must(f.Begin(t.Context(), f.task("u"), ResetBranch, f.work))
+	if len(begun.MovedFiles) != 1 || begun.MovedFiles[0].Branch != "crux/dev/t" || !os.SameFile(folder, must(os.Stat(dir))) {
 		t.Fatalf("got %+v, or the agent has lost its folder", begun)
 	}
-	f.want(f.sh(begun.Aside[0].Dir, "cat sub/one it.bad"), "1 2")
+	f.want(f.sh(begun.MovedFiles[0].Dir, "cat sub/one it.bad"), "1 2")
 	f.doTask("u", "touch two; echo garbage >$(git rev-parse --git-dir)/scribble")
 	f.want(f.changed("u"), "two")
 	f.agent("echo garbage >$(git rev-parse --git-dir)/index")

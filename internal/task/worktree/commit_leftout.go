@@ -14,7 +14,7 @@ import (
 func (w *worktree) workLeftInGit(ctx context.Context, change Change, head string) ([]LeftOut, error) {
 	var all []LeftOut
 	add := func(name, reason string) {
-		all = append(all, LeftOut{LeftOut: types.LeftOut{Path: name, Reason: reason}, Tell: true})
+		all = append(all, LeftOut{LeftOut: types.LeftOut{Path: name, Reason: reason}, ShouldTellAgent: true})
 	}
 	for _, stash := range w.repo.stashes() {
 		if w.isTaskStash(stash) {
@@ -25,7 +25,7 @@ func (w *worktree) workLeftInGit(ctx context.Context, change Change, head string
 	left := map[string]bool{}
 	for _, move := range readReflog(w.gitPath("logs/HEAD")) {
 		branch, ok := strings.CutPrefix(move.action, "checkout: moving from "+w.Branch+" to ")
-		if !ok || left[branch] || IsBranch(branch) {
+		if !ok || left[branch] || IsTaskBranch(branch) {
 			continue
 		}
 		left[branch] = true
@@ -42,14 +42,14 @@ func (w *worktree) workLeftInGit(ctx context.Context, change Change, head string
 
 // DroppedInConflicts returns those files in conflicts that the change no longer touches. The
 // conflict was resolved in favour of the base there.
-func (r *Repo) Yielded(ctx context.Context, change Change, conflicts []string) (all []LeftOut, err error) {
+func (r *Repo) DroppedInConflicts(ctx context.Context, change Change, conflicts []string) (all []LeftOut, err error) {
 	if len(conflicts) == 0 {
 		return nil, nil
 	}
 	changes, err := r.git.DiffTrees(ctx, change.Start, change.Head)
 	for _, path := range conflicts {
 		if _, changed := changes[path]; !changed {
-			all = append(all, LeftOut{LeftOut: types.LeftOut{Path: path, Reason: "the task's side of a conflict"}, Tell: true})
+			all = append(all, LeftOut{LeftOut: types.LeftOut{Path: path, Reason: "the task's side of a conflict"}, ShouldTellAgent: true})
 		}
 	}
 	return all, err
@@ -59,9 +59,9 @@ func (r *Repo) Yielded(ctx context.Context, change Change, conflicts []string) (
 type LeftOut struct {
 	types.LeftOut
 	// ShouldTellAgent is true if the agent should be told, in case the task needs it.
-	Tell bool `json:"Tell"`
+	ShouldTellAgent bool `json:"Tell"`
 	// BlocksMerge is true if the task cannot be merged until this is resolved.
-	Blocks bool `json:"Blocks"`
+	BlocksMerge bool `json:"Blocks"`
 }
 
 // leftOut returns the excluded paths that belong to the worktree's current task.
@@ -75,8 +75,8 @@ func (w *worktree) leftOut() (all []LeftOut) {
 			LeftOut: types.LeftOut{Path: path, Reason: string(entry.Reason)},
 			// Every build changes its ignored output folder, so only the task that created the
 			// folder is told.
-			Tell:   entry.Reason != excludedCache && (entry.Reason != excludedIgnored || entry.IsNew),
-			Blocks: entry.Reason == excludedInSubmodule,
+			ShouldTellAgent: entry.Reason != excludedCache && (entry.Reason != excludedIgnored || entry.IsNew),
+			BlocksMerge:     entry.Reason == excludedInSubmodule,
 		})
 	}
 	return all

@@ -47,7 +47,7 @@ func (w *worktree) restoreStashes(ctx context.Context, change Change) (head stri
 		}
 		head = without
 		reason := "another's stash, which is back in the stash; `git stash apply` takes it, if the task is to"
-		restored = append(restored, LeftOut{LeftOut: types.LeftOut{Path: stash.Commit[:12], Reason: reason}, Tell: true})
+		restored = append(restored, LeftOut{LeftOut: types.LeftOut{Path: stash.Commit[:12], Reason: reason}, ShouldTellAgent: true})
 	}
 	return head, restored, nil
 }

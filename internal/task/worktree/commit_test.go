@@ -14,7 +14,7 @@ func TestOnlyTheAgentsWorkIsCommitted(t *testing.T) {
 	result := f.doTask("t", `mkdir .gemini; echo Added by crux >.gemini/settings.json; echo 1 >new; git add -A; git commit -qm all`)
 	f.want(f.changed("t")+leftOutOf(result), "new")
 	f.want(f.user("git log --all --format=%s -- .env"), "")
-	f.want(must(f.AgentsMessage(t.Context(), result.Change, "main", "")), "all")
+	f.want(must(f.AgentCommitMessage(t.Context(), result.Change, "main", "")), "all")
 	failure := f.check("t").Failure
 	if failure == nil || !strings.HasSuffix(failure.Output, "100000\n(exit status 3)") || len(failure.Output) > 8000 {
 		t.Fatalf("the failure is %v", failure)
@@ -63,7 +63,7 @@ func TestWhatTheAgentPullsIsNotItsOwn(t *testing.T) {
 	f := newFixture(t, `git clone -q . cache; cd cache; touch theirs; git add .; git commit -qm theirs; cd ..
 		git remote add origin "$PWD/cache"; git fetch -q; git branch -qu origin/main; git config user.name Ann`)
 	result := f.doTask("t", "git pull -q --rebase origin main; touch one; git add .; git commit -qm one; git config user.name Bot")
-	f.want(must(f.AgentsMessage(t.Context(), result.Change, "main", "")), "one")
+	f.want(must(f.AgentCommitMessage(t.Context(), result.Change, "main", "")), "one")
 	f.land("t")
 	f.want(f.user("ls; git log -1 --format=%an"), "a b cache one Ann")
 }
@@ -75,7 +75,7 @@ func TestWhatComesAfterATaskHasPassedIsNotItsOwn(t *testing.T) {
 	f.agent("echo 1 >one")
 	preview := must(f.Diff(t.Context(), must(f.Preview(t.Context(), f.task("t"), "main"))))
 	f.want(f.agent("git status --porcelain"), "?? one")
-	must(f.Seal(t.Context(), f.task("t"), true, f.work))
+	must(f.CommitWork(t.Context(), f.task("t"), true, f.work))
 	f.want(f.describe("t").Tree, preview.Tree)
 	f.agent("echo 2 >committed; git add .; git commit -qm later; echo 3 >lying")
 	f.want(must(f.Diff(t.Context(), must(f.Preview(t.Context(), f.task("t"), "main")))).Tree, preview.Tree)

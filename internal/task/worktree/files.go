@@ -40,7 +40,7 @@ func readText(path string) string {
 }
 
 // sameFile reports whether two paths lead to one file. Equal paths count even if the file is gone.
-func sameFile(a, b string) bool { return a == b || fileutil.Same(a, b) }
+func sameFile(a, b string) bool { return a == b || fileutil.SameFile(a, b) }
 
 // sameContent reports whether two regular files have the same bytes and the same executable bit.
 func sameContent(a, b string) bool {

@@ -92,34 +92,34 @@ func (f *fixture) task(id string) Task {
 
 // begin calls Begin, and returns the files that are in conflict.
 func (f *fixture) begin(id string, update bool) string {
-	mode := AsItIs
+	mode := KeepBranch
 	if update {
-		mode = Updated
+		mode = UpdateBranch
 	}
 	begun := must(f.Begin(f.Context(), f.task(id), mode, f.work))
 	f.starts[id] = begun.Start
 	return strings.Join(begun.Conflicts, " ")
 }
 
-func (f *fixture) commitTask(id string) Sealed {
-	result := must(f.Seal(f.Context(), f.task(id), false, f.work))
+func (f *fixture) commitTask(id string) CommitResult {
+	result := must(f.CommitWork(f.Context(), f.task(id), false, f.work))
 	f.starts[id] = result.Start
 	return result
 }
 
 // doTask begins a task, runs a script as its agent, and commits the work.
-func (f *fixture) doTask(id, script string) Sealed {
+func (f *fixture) doTask(id, script string) CommitResult {
 	f.Helper()
 	f.begin(id, false)
 	f.agent(script)
 	return f.commitTask(id)
 }
 
-func (f *fixture) describe(id string) Described {
+func (f *fixture) describe(id string) ChangeInfo {
 	return must(f.Describe(f.Context(), f.task(id), must(f.Tip(f.Context(), f.task(id).Branch)), f.work))
 }
 
-func (f *fixture) check(id string) Checked {
+func (f *fixture) check(id string) CheckResult {
 	return must(f.Check(f.Context(), f.task(id), f.describe(id).Change, "Merge it", []string{"Crux-Task: " + id}, f.work))
 }
 
@@ -130,7 +130,7 @@ func (f *fixture) candidate(id string) string {
 	if checked.Failure != nil {
 		f.Fatalf("%s fails %+v", id, checked.Failure)
 	}
-	candidate := must(f.Propose(f.Context(), checked.Change, "main"))
+	candidate := must(f.MakeCandidate(f.Context(), checked.Change, "main"))
 	if len(candidate.Conflicts) > 0 {
 		f.Fatalf("%s conflicts in %s", id, candidate.Conflicts)
 	}
@@ -149,10 +149,10 @@ func (f *fixture) changed(id string) string {
 	return f.user("git diff-tree -r --name-only " + change.Start + " " + change.Head)
 }
 
-func leftOutOf(result Sealed) string {
+func leftOutOf(result CommitResult) string {
 	var all []string
 	for _, left := range result.LeftOut {
-		all = append(all, left.Path+": "+left.Reason+map[bool]string{true: "!"}[left.Tell])
+		all = append(all, left.Path+": "+left.Reason+map[bool]string{true: "!"}[left.ShouldTellAgent])
 	}
 	return strings.Join(all, ", ")
 }

@@ -13,7 +13,7 @@ func FuzzBranch(f *testing.F) {
 	refused := regexp.MustCompile(`\.\.|/[./]|\.lock(/|$)|[./]$|[^\w./-]`)
 	f.Fuzz(func(t *testing.T, agent, task, other string) {
 		branch := "crux/" + slug(agent) + "/" + taskSlug(task)
-		if !IsBranch(branch) || refused.MatchString(branch) || task != other && taskSlug(task) == taskSlug(other) {
+		if !IsTaskBranch(branch) || refused.MatchString(branch) || task != other && taskSlug(task) == taskSlug(other) {
 			t.Errorf("the branch is %q", branch)
 		}
 		if name := worktreeName(agent); name == "" || isDisposable(name) || strings.Contains(name, "/") || name[0] == '.' {

@@ -12,20 +12,20 @@ import (
 const TaskTrailer = "Crux-Task: "
 
 // MergedTask is a task that has been merged into the base.
-type Landed struct {
+type MergedTask struct {
 	ID string
 	// Commit is the task's commit on the base. If the base already had the change, Commit is
 	// somebody else's, and Head is the commit with the task's change.
 	Commit, Head string
 	// CreatedAt distinguishes the task's commits from those of an earlier task with the same id.
-	Added time.Time
+	CreatedAt time.Time
 }
 
 // MissingTasks returns the ids of the merged tasks whose work is no longer on the base. That is the
 // case if a person has undone all of the work, or if its commit has left the base and no other
 // commit replaces it. Work that was extended, moved or replaced is not missing, and neither is work
 // that a later task removed.
-func (r *Repo) Absent(ctx context.Context, base string, tasks []Landed) (ids []string, err error) {
+func (r *Repo) MissingTasks(ctx context.Context, base string, tasks []MergedTask) (ids []string, err error) {
 	tip, err := r.baseTip(ctx, base)
 	if err != nil || len(tasks) == 0 {
 		return nil, err
@@ -76,7 +76,7 @@ func (r *Repo) Absent(ctx context.Context, base string, tasks []Landed) (ids []s
 // findTaskCommits returns the commit that has each task's change, by task id. lost lists the tasks
 // of which git has no commit left.
 func (r *Repo) findTaskCommits(
-	ctx context.Context, tip string, tasks []Landed,
+	ctx context.Context, tip string, tasks []MergedTask,
 ) (commits map[string]string, lost []string, err error) {
 	var ids []string
 	for _, task := range tasks {
@@ -98,7 +98,7 @@ func (r *Repo) findTaskCommits(
 		messages[c.id] = c.message
 	}
 	commits = map[string]string{}
-	var pruned []Landed
+	var pruned []MergedTask
 	for _, task := range tasks {
 		_, exists := messages[task.Commit]
 		switch {
@@ -128,7 +128,7 @@ func (r *Repo) findTaskCommits(
 	}
 	for _, task := range pruned {
 		c := newest[task.ID]
-		if c != nil && c.authorTime >= task.Added.Unix() {
+		if c != nil && c.authorTime >= task.CreatedAt.Unix() {
 			commits[task.ID] = c.id
 		} else {
 			lost = append(lost, task.ID)

@@ -21,10 +21,10 @@ change() { sed "$1" list >new; mv new list; }
 prune() { git reflog expire --expire=now --all; git gc -q --prune=now; }
 `
 
-func (f *fixture) landed() (tasks []Landed) {
+func (f *fixture) landed() (tasks []MergedTask) {
 	for line := range strings.Lines(string(must(os.ReadFile(filepath.Join(f.top, ".git", "landed"))))) {
 		ids := append(strings.Fields(line), "")
-		tasks = append(tasks, Landed{ID: ids[0], Commit: ids[1], Head: ids[2], Added: time.Now().Add(-time.Hour)})
+		tasks = append(tasks, MergedTask{ID: ids[0], Commit: ids[1], Head: ids[2], CreatedAt: time.Now().Add(-time.Hour)})
 	}
 	return tasks
 }
@@ -81,13 +81,13 @@ func TestWorkIsMissingOnlyIfUndoneOrDropped(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			f := newFixture(t, historyTools+"seq 12 >list; save list; "+c.script)
-			f.want(strings.Join(must(f.Absent(t.Context(), "main", f.landed())), " "), c.want)
+			f.want(strings.Join(must(f.MissingTasks(t.Context(), "main", f.landed())), " "), c.want)
 		})
 	}
 }
 
 // thousandTasks creates tasks that each add a line to one file. A person then removes one line.
-func thousandTasks(t *testing.T) (*fixture, []Landed) {
+func thousandTasks(t *testing.T) (*fixture, []MergedTask) {
 	f := newFixture(t, "")
 	var stream, list strings.Builder
 	commit := func(message, content string) {
@@ -100,9 +100,9 @@ func thousandTasks(t *testing.T) (*fixture, []Landed) {
 	}
 	commit("Undo one", strings.Replace(list.String(), "line 500\n", "", 1))
 	must(f.git.WithInput(stream.String()).Output(t.Context(), "fast-import", "--quiet"))
-	var tasks []Landed
+	var tasks []MergedTask
 	for i, id := range strings.Fields(f.user("git rev-list --reverse -1000 main~")) {
-		tasks = append(tasks, Landed{ID: fmt.Sprint("t", i), Commit: id})
+		tasks = append(tasks, MergedTask{ID: fmt.Sprint("t", i), Commit: id})
 	}
 	return f, tasks
 }
@@ -111,7 +111,7 @@ func TestAThousandTasksTakeAFewGitCommands(t *testing.T) {
 	f, tasks := thousandTasks(t)
 	trace := filepath.Join(t.TempDir(), "trace")
 	t.Setenv("GIT_TRACE", trace)
-	f.want(strings.Join(must(f.Absent(t.Context(), "main", tasks)), " "), "t500")
+	f.want(strings.Join(must(f.MissingTasks(t.Context(), "main", tasks)), " "), "t500")
 	if commands := strings.Count(string(must(os.ReadFile(trace))), "built-in: git"); commands == 0 || commands > 20 {
 		t.Fatalf("it ran git %d times", commands)
 	}

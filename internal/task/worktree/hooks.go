@@ -32,8 +32,8 @@ const hookTimeout = 10 * time.Minute
 
 // runHooks commits a change with the hooks, as the user's `git commit` would. The worktree must be
 // set up with the change. Unless a hook fails, it ends up set up with the new commit.
-func (w *worktree) runHooks(ctx context.Context, task Task, change Change, work config.Work) (Checked, error) {
-	result := Checked{Change: change}
+func (w *worktree) runHooks(ctx context.Context, task Task, change Change, work config.Work) (CheckResult, error) {
+	result := CheckResult{Change: change}
 	dir, edits, err := w.installHooks(ctx, change.Head, work.Base)
 	if err != nil || dir == "" {
 		return result, err
@@ -51,7 +51,7 @@ func (w *worktree) runHooks(ctx context.Context, task Task, change Change, work 
 	}
 	message, failure, err := w.runMessageHooks(ctx, task.ID, dir, change.Head)
 	if err != nil || failure != nil {
-		return Checked{Change: change, Failure: failure}, err
+		return CheckResult{Change: change, Failure: failure}, err
 	}
 	tree, err := w.stagedTree(ctx, change.Head, before, edits)
 	if err != nil {
@@ -62,7 +62,7 @@ func (w *worktree) runHooks(ctx context.Context, task Task, change Change, work 
 	}
 	left, err := w.git.DiffTrees(ctx, change.Start, tree)
 	if err != nil || len(left) == 0 {
-		return Checked{Change: result.Change, Empty: true}, err
+		return CheckResult{Change: result.Change, IsEmpty: true}, err
 	}
 	untouched, err := w.isUntouched(ctx, change.Head, before)
 	if err != nil {

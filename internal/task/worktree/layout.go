@@ -64,7 +64,7 @@ func (r *Repo) parentDirs(layout project.Layout) []string {
 	for _, area := range layout.Former {
 		dirs = append(dirs, area.Dir)
 	}
-	return append(dirs, r.project.InnerWorktrees())
+	return append(dirs, r.project.LegacyWorktreeDir())
 }
 
 // isCruxWorktree reports whether dir is the folder of one of crux's worktrees.
@@ -104,7 +104,7 @@ func (r *Repo) foldersIn(parent string) []string {
 			continue
 		}
 		known := strings.HasPrefix(entry.Name(), "_") || adminDirs[nameOf(dir)] != "" || fileutil.Exists(filepath.Join(dir, ".git"))
-		if parent == r.project.InnerWorktrees() || known && !isUsersCheckout(dir) {
+		if parent == r.project.LegacyWorktreeDir() || known && !isUsersCheckout(dir) {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -113,7 +113,7 @@ func (r *Repo) foldersIn(parent string) []string {
 
 // isAreaDir reports whether dir is an area's folder for worktrees, or above one.
 func (r *Repo) isAreaDir(dir string) bool {
-	return slices.ContainsFunc(r.layout().Areas(), func(area project.Area) bool { return fileutil.Holds(dir, area.Dir) })
+	return slices.ContainsFunc(r.layout().Areas(), func(area project.Area) bool { return fileutil.Contains(dir, area.Dir) })
 }
 
 // adminDirs returns the admin dirs of crux's worktrees, by worktree name.
@@ -144,8 +144,8 @@ func registeredDir(adminDir string) string {
 }
 
 // WorktreeDirOnNode returns the top folder of the node's worktree that contains dir.
-func TopOnNode(proj project.Project, dir string) string {
-	r := OnNode(proj)
+func WorktreeDirOnNode(proj project.Project, dir string) string {
+	r := NodeRepo(proj)
 	parents := r.parentDirs(r.layout())
 	for dir != filepath.Dir(dir) && !slices.Contains(parents, filepath.Dir(dir)) {
 		dir = filepath.Dir(dir)

@@ -116,7 +116,7 @@ func (r *Repo) needsSiblingLink(dir, name string, area project.Area) bool {
 		return false
 	}
 	target := fileutil.Resolve(path)
-	return project.Owner(target) == "" && !fileutil.Holds(target, area.Root) && !fileutil.Holds(target, r.checkoutDir())
+	return project.Owner(target) == "" && !fileutil.Contains(target, area.Root) && !fileutil.Contains(target, r.checkoutDir())
 }
 
 // linkSiblings updates the links in the current area.
@@ -129,7 +129,7 @@ func (r *Repo) linkSiblings() error {
 		return err
 	}
 	above := r.checkoutDir()
-	for level := area.Dir; fileutil.Holds(area.Root, level); level = filepath.Dir(level) {
+	for level := area.Dir; fileutil.Contains(area.Root, level); level = filepath.Dir(level) {
 		above = filepath.Dir(above)
 		wanted := r.siblings(above, area)
 		if level == area.Dir {
@@ -160,7 +160,7 @@ func (r *Repo) siblings(dir string, area project.Area) map[string]string {
 // the checkout. Agents look for these files in every folder above their own. The result maps the
 // file's name to its path.
 func (r *Repo) findNearest(paths ...string) map[string]string {
-	for dir := string(r.project); fileutil.Holds(r.checkoutDir(), dir); dir = filepath.Dir(dir) {
+	for dir := string(r.project); fileutil.Contains(r.checkoutDir(), dir); dir = filepath.Dir(dir) {
 		for _, path := range paths {
 			info, err := os.Stat(filepath.Join(dir, path))
 			if err == nil && !info.IsDir() {

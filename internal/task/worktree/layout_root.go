@@ -132,7 +132,7 @@ func (r *Repo) defaultParent() string {
 	}
 	outer := r.enclosingCheckout(parent)
 	// If the home is in that same checkout, as with a dotfiles repository, it is no better.
-	inAnother := outer != "" && !fileutil.Holds(outer, fileutil.Resolve(home))
+	inAnother := outer != "" && !fileutil.Contains(outer, fileutil.Resolve(home))
 	if inAnother || parent == r.checkoutDir() || unix.Access(parent, unix.W_OK) != nil {
 		return filepath.Join(home, homeFolder)
 	}
@@ -142,7 +142,7 @@ func (r *Repo) defaultParent() string {
 // enclosingCheckout returns the top of the checkout that contains dir, or "". It skips bare
 // repositories.
 func (r *Repo) enclosingCheckout(dir string) string {
-	top := project.Checkout(dir)
+	top := project.FindCheckout(dir)
 	if top == "" {
 		return ""
 	}
@@ -171,7 +171,7 @@ func (r *Repo) isRootAvailable(root string) bool {
 	// The root names this path. But it may belong to an earlier project at this path, which has
 	// moved and may still come back for its worktrees.
 	for _, dir := range r.allAdminDirs() {
-		if fileutil.Holds(root, dir) {
+		if fileutil.Contains(root, dir) {
 			return true
 		}
 	}

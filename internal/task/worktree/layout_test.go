@@ -42,15 +42,15 @@ func (s layoutFixture) up(folder string) string {
 }
 
 func (s layoutFixture) provide(agent string) string {
-	s.workdir = must(s.Provide(s.Context(), agent, s.top, s.work))
+	s.workdir = must(s.EnsureWorktree(s.Context(), agent, s.top, s.work))
 	return strings.TrimPrefix(s.workdir, s.dir+"/")
 }
 
 func (s layoutFixture) clean() {
-	for _, left := range must(s.Leftovers(s.Context(), func() (Use, error) { return Use{}, nil })) {
+	for _, left := range must(s.Leftovers(s.Context(), func() (TeamActivity, error) { return TeamActivity{}, nil })) {
 		must(0, s.Remove(s.Context(), left))
 	}
-	must(0, s.Tidy(s.Context()))
+	must(0, s.RemoveEmptyRoots(s.Context()))
 }
 
 func TestTheCheckoutsSiblingsAreReachedFromAWorktree(t *testing.T) {

@@ -14,7 +14,7 @@ type Candidate struct {
 	Commit    string
 	Conflicts []string
 	// NeedsGates is true if no gate has run on the commit's files yet.
-	Untried bool
+	NeedsGates bool
 }
 
 // ErrMoved means that the base has moved since a candidate was made, or that a task's branch has
@@ -22,7 +22,7 @@ type Candidate struct {
 var ErrMoved = errors.New("the branch has moved")
 
 // MakeCandidate applies a change that Check has returned onto the current base.
-func (r *Repo) Propose(ctx context.Context, change Change, base string) (Candidate, error) {
+func (r *Repo) MakeCandidate(ctx context.Context, change Change, base string) (Candidate, error) {
 	tip, err := r.baseTip(ctx, base)
 	if err != nil || tip == change.Start {
 		return Candidate{Commit: change.Head}, err
@@ -40,16 +40,16 @@ func (r *Repo) Propose(ctx context.Context, change Change, base string) (Candida
 		return Candidate{}, err
 	}
 	commit, err := r.git.CommitTree(ctx, applied.Tree, message, tip)
-	return Candidate{Commit: commit, Untried: true}, err
+	return Candidate{Commit: commit, NeedsGates: true}, err
 }
 
 // signTimeout limits how long a signing program may wait for a passphrase or a touch.
 const signTimeout = time.Minute
 
 // SignError means that a commit could not be signed as the user's git config requires.
-type NotSigned struct{ Cause string }
+type SignError struct{ Cause string }
 
-func (e NotSigned) Error() string { return e.Cause }
+func (e SignError) Error() string { return e.Cause }
 
 // Sign recreates a candidate's commit as the user's git would now, and signs it if commit.gpgSign
 // is set. The error may be ErrMoved or a SignError.
@@ -78,7 +78,7 @@ func (r *Repo) Sign(ctx context.Context, base, commit string) (string, error) {
 		err = fmt.Errorf("the signing program gave no answer within %s", signTimeout)
 	}
 	if err != nil {
-		return "", cmp.Or(ctx.Err(), error(NotSigned{err.Error()}))
+		return "", cmp.Or(ctx.Err(), error(SignError{err.Error()}))
 	}
 	return signed, nil
 }

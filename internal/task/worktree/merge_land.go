@@ -17,11 +17,11 @@ import (
 
 // BlockedError means that a merge must wait for something in the user's checkout, such as
 // uncommitted changes.
-type InTheWay struct{ reason string }
+type BlockedError struct{ reason string }
 
-func (e *InTheWay) Error() string { return e.reason }
+func (e *BlockedError) Error() string { return e.reason }
 
-func blockedf(format string, args ...any) error { return &InTheWay{fmt.Sprintf(format, args...)} }
+func blockedf(format string, args ...any) error { return &BlockedError{fmt.Sprintf(format, args...)} }
 
 // operations lists the files by which git records an operation in progress.
 var operations = []struct{ file, name string }{

@@ -20,8 +20,8 @@ func TestChangesThatFailTogetherDoNotLand(t *testing.T) {
 	if err := f.Land(t.Context(), "main", early, "crux/dev/two", two.Head); !errors.Is(err, ErrMoved) {
 		t.Errorf("got %v from a base that has moved", err)
 	}
-	late := must(f.Propose(t.Context(), two, "main"))
-	if !late.Untried || must(f.Gate(t.Context(), f.task("two"), late.Commit, f.work)) == nil {
+	late := must(f.MakeCandidate(t.Context(), two, "main"))
+	if !late.NeedsGates || must(f.RunGates(t.Context(), f.task("two"), late.Commit, f.work)) == nil {
 		t.Errorf("%+v is fit to land", late)
 	}
 	f.land("one")
@@ -33,7 +33,7 @@ func TestAConflictGoesBackAsMarkers(t *testing.T) {
 	f := newFixture(t, "printf '\\0' >image; echo c >c; git add .; git commit --amend -qm first")
 	f.doTask("t", `echo theirs >a; rm b; printf '\0a' >image; mkdir d; touch d/e; echo more >>c`)
 	f.user(`echo ours >a; echo ours >b; printf '\0b' >image; touch d; git mv c moved; git add .; git commit -qm ours`)
-	conflicts := must(f.Propose(t.Context(), f.check("t").Change, "main")).Conflicts
+	conflicts := must(f.MakeCandidate(t.Context(), f.check("t").Change, "main")).Conflicts
 	f.work.Setup = "! grep '<<<' a"
 	f.want(f.begin("t", true), strings.Join(conflicts, " "))
 	if len(conflicts) != 4 || conflicts[0] != "a" {
@@ -43,8 +43,8 @@ func TestAConflictGoesBackAsMarkers(t *testing.T) {
 	f.agent("git merge --abort || :")
 	f.commitTask("t")
 	f.want(strings.Join(f.describe("t").Conflicts, " "), "a")
-	yielded := must(f.Yielded(t.Context(), f.doTask("t", "echo both >a; rm d; mkdir d; touch d/e").Change, conflicts))
-	f.want(leftOutOf(Sealed{LeftOut: yielded}), "b: the task's side of a conflict!, image: the task's side of a conflict!")
+	yielded := must(f.DroppedInConflicts(t.Context(), f.doTask("t", "echo both >a; rm d; mkdir d; touch d/e").Change, conflicts))
+	f.want(leftOutOf(CommitResult{LeftOut: yielded}), "b: the task's side of a conflict!, image: the task's side of a conflict!")
 	f.land("t")
 	f.want(f.user("cat a b moved; ls d; git log --format=%s"), "both ours c more e Merge it ours first")
 }
@@ -75,7 +75,7 @@ func TestWhatTheUserTakesOutOfTheBaseStaysOut(t *testing.T) {
 			f.want(f.user("git ls-tree --name-only "+tree), ".gitignore "+c.want)
 			f.begin("t", true)
 			f.want(f.changed("t"), "one")
-			if message := must(f.AgentsMessage(t.Context(), f.describe("t").Change, "main", "")); message != "one" && message != "" {
+			if message := must(f.AgentCommitMessage(t.Context(), f.describe("t").Change, "main", "")); message != "one" && message != "" {
 				t.Errorf("the agent's message is %q", message)
 			}
 			f.land("t")
@@ -116,7 +116,7 @@ func TestACommitIsSignedAsTheUsersWouldBe(t *testing.T) {
 		done`)
 	f.doTask("t", "touch one")
 	_, err := f.Sign(t.Context(), "main", f.check("t").Head)
-	if _, ok := errors.AsType[NotSigned](err); !ok {
+	if _, ok := errors.AsType[SignError](err); !ok {
 		t.Fatalf("without the key: %v", err)
 	}
 	f.user("mv .git/hidden .git/key")
@@ -142,7 +142,7 @@ func TestLandTouchesNothingOfTheUsers(t *testing.T) {
 		const look = "git status --porcelain --ignored; grep -rs mine a dir cache || :"
 		before := f.user(look)
 		err := f.Land(t.Context(), "main", commit, "crux/dev/t", head)
-		if way := new(*InTheWay); !errors.As(err, way) {
+		if way := new(*BlockedError); !errors.As(err, way) {
 			t.Fatalf("%s: got %v", script, err)
 		}
 		f.wantError(err, words)
@@ -174,9 +174,9 @@ func TestWithoutMarkersTheBasesVersionStays(t *testing.T) {
 			f := newFixture(t, "")
 			f.doTask("t", c.agent+"; touch one")
 			f.user(c.user + "; git add -A; git commit -qm base")
-			begun := must(f.Begin(t.Context(), f.task("t"), Updated, f.work))
+			begun := must(f.Begin(t.Context(), f.task("t"), UpdateBranch, f.work))
 			f.starts["t"] = begun.Start
-			f.want(fmt.Sprint(begun.Conflicts, begun.Marked), "["+c.want+"] []")
+			f.want(fmt.Sprint(begun.Conflicts, begun.WithMarkers), "["+c.want+"] []")
 			f.want(f.changed("t"), "one")
 		})
 	}

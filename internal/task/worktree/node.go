@@ -19,7 +19,7 @@ import (
 // commit on the hub. If it is "", the hub has no such branch, and the node's branch restarts from
 // the base unless it has work that the hub never got. SyncBranch reports whether the branch has
 // changed; the caller must then call Begin.
-func (r *Repo) Follow(ctx context.Context, task Task, hubHead string, work config.Work) (changed bool, err error) {
+func (r *Repo) SyncBranch(ctx context.Context, task Task, hubHead string, work config.Work) (changed bool, err error) {
 	branch := task.Branch
 	w, err := r.acquire(ctx, worktreeName(task.Agent), work.Base)
 	if err != nil {
@@ -43,7 +43,7 @@ func (r *Repo) Follow(ctx context.Context, task Task, hubHead string, work confi
 	if hubHead == shared {
 		return changed, nil
 	}
-	return changed, r.Shared(ctx, branch, hubHead)
+	return changed, r.MarkShared(ctx, branch, hubHead)
 }
 
 func (w *worktree) syncBranch(ctx context.Context, branch, hubHead, shared, base string) error {
@@ -80,19 +80,19 @@ func (w *worktree) syncBranch(ctx context.Context, branch, hubHead, shared, base
 }
 
 // PackForHub uploads a branch's new commits for the hub. p is what the hub sent last.
-func (r *Repo) Return(ctx context.Context, store Post, branch string, p Parcel) (Parcel, error) {
+func (r *Repo) PackForHub(ctx context.Context, store FileStore, branch string, p Transfer) (Transfer, error) {
 	head, err := r.Tip(ctx, branch)
 	if err != nil {
-		return Parcel{}, err
+		return Transfer{}, err
 	}
 	tips := map[string]string{heads + branch: head}
 	bundle, err := r.uploadBundle(ctx, store, tips, []string{p.Tip, cmp.Or(p.Head, p.Tip)})
-	return Parcel{Bundle: bundle, Head: tips[heads+branch]}, err
+	return Transfer{Bundle: bundle, Head: tips[heads+branch]}, err
 }
 
 // MarkShared records that the hub has branch at commit. With "", it records that the hub has no
 // such branch.
-func (r *Repo) Shared(ctx context.Context, branch, commit string) error {
+func (r *Repo) MarkShared(ctx context.Context, branch, commit string) error {
 	old, err := r.git.Resolve(ctx, sharedRefs+branch)
 	switch {
 	case err != nil || old == commit:
@@ -107,13 +107,13 @@ func (r *Repo) Shared(ctx context.Context, branch, commit string) error {
 
 // IsSynced reports whether the node has everything that the hub has of branch. later is the
 // branch's commit on the hub.
-func (r *Repo) Follows(ctx context.Context, branch, hubHead string) (bool, error) {
+func (r *Repo) IsSynced(ctx context.Context, branch, hubHead string) (bool, error) {
 	shared, err := r.git.Resolve(ctx, sharedRefs+branch)
 	return hubHead != "" && shared == hubHead, err
 }
 
 // PruneBranches deletes each other branch of branch's agent whose commits the hub has.
-func (r *Repo) Prune(ctx context.Context, branch string) error {
+func (r *Repo) PruneBranches(ctx context.Context, branch string) error {
 	refs, err := r.git.Output(ctx, "for-each-ref", "--format=%(objectname) %(refname)", sharedRefs+path.Dir(branch))
 	for line := range strings.Lines(refs) {
 		shared, other, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " "+sharedRefs)

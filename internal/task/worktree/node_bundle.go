@@ -13,13 +13,13 @@ import (
 )
 
 // FileStore passes files between a hub and a node.
-type Post interface {
+type FileStore interface {
 	Upload(ctx context.Context, file io.Reader) (name string, err error)
 	Download(ctx context.Context, name string, file io.Writer) error
 }
 
 // Transfer describes the commits that a hub sends to a node, or a node to its hub.
-type Parcel struct {
+type Transfer struct {
 	// Bundle is the name of a git bundle in the FileStore. It is "" if the receiver already has
 	// every commit.
 	Bundle string `json:"bundle"`
@@ -34,7 +34,7 @@ type Parcel struct {
 	// Shallow lists the commits at which the history of a shallow clone ends.
 	Shallow []string `json:"shallow"`
 	// IsThin is true if the bundle leaves out commits that the node said it has.
-	Thin bool `json:"thin"`
+	IsThin bool `json:"thin"`
 }
 
 // existingCommits returns those of the given commits that the repository has.
@@ -53,7 +53,7 @@ func (r *Repo) existingCommits(ctx context.Context, commits []string) ([]string,
 // uploadBundle uploads a bundle of the refs in tips, without the history of the commits in have.
 // tips maps each ref to its commit, and is updated for a ref that has moved since. It returns "" if
 // there is nothing to send.
-func (r *Repo) uploadBundle(ctx context.Context, store Post, tips map[string]string, have []string) (name string, err error) {
+func (r *Repo) uploadBundle(ctx context.Context, store FileStore, tips map[string]string, have []string) (name string, err error) {
 	var refs []string
 	var excluded strings.Builder
 	for _, id := range have {
@@ -97,7 +97,7 @@ func (r *Repo) uploadBundle(ctx context.Context, store Post, tips map[string]str
 
 // downloadBundle stores a bundle's objects, and checks that the given commits are then complete. It
 // ignores the bundle's refs.
-func (r *Repo) downloadBundle(ctx context.Context, store Post, name string, commits ...string) error {
+func (r *Repo) downloadBundle(ctx context.Context, store FileStore, name string, commits ...string) error {
 	if slices.ContainsFunc(commits, func(id string) bool { return !git.IsID(id) }) {
 		return fmt.Errorf("%q are not all commit ids", commits)
 	}

@@ -10,8 +10,8 @@ import (
 
 // PackForNode uploads the base, and branch unless it is "", for a node that already has the commits
 // in have. It includes the branch's checked commit, which a reviewer needs.
-func (r *Repo) Send(ctx context.Context, store Post, base, branch string, have []string) (Parcel, error) {
-	p := Parcel{Base: base, Prefix: r.prefix, Shallow: r.shallowCommits()}
+func (r *Repo) PackForNode(ctx context.Context, store FileStore, base, branch string, have []string) (Transfer, error) {
+	p := Transfer{Base: base, Prefix: r.prefix, Shallow: r.shallowCommits()}
 	tip, err := r.baseTip(ctx, base)
 	if err != nil {
 		return p, err
@@ -32,14 +32,14 @@ func (r *Repo) Send(ctx context.Context, store Post, base, branch string, have [
 	p.Bundle, err = r.uploadBundle(ctx, store, tips, have)
 	p.Tip = tips[heads+base]
 	p.Head = tips[heads+branch]
-	p.Thin = len(have) > 0
+	p.IsThin = len(have) > 0
 	return p, err
 }
 
 // ReceiveFromNode downloads a node's commits, and moves branch from old to the node's head. It
 // moves no other ref. start is where the node says that the change starts. It returns ErrMoved if a
 // person has changed the branch in the meantime.
-func (r *Repo) Receive(ctx context.Context, store Post, branch, old string, p Parcel, start string) error {
+func (r *Repo) ReceiveFromNode(ctx context.Context, store FileStore, branch, old string, p Transfer, start string) error {
 	if err := r.downloadBundle(ctx, store, p.Bundle, p.Head, cmp.Or(start, p.Head)); err != nil {
 		return fmt.Errorf("receive the node's commits: %w", err)
 	}

@@ -27,7 +27,7 @@ var errNoMirror = errors.New("the node has no copy of the hub's repository yet")
 const prefixFile = "crux-prefix"
 
 // NodeRepo returns a node's mirror, which may not exist yet. It runs no git.
-func OnNode(proj project.Project) *Repo {
+func NodeRepo(proj project.Project) *Repo {
 	dir := proj.State("repo.git")
 	if resolved, err := filepath.EvalSymlinks(proj.State()); err == nil {
 		dir = filepath.Join(resolved, "repo.git")
@@ -39,8 +39,8 @@ func OnNode(proj project.Project) *Repo {
 }
 
 // OpenMirror opens a node's mirror, and returns the name of the base that it fetched last.
-func Mirror(ctx context.Context, proj project.Project) (r *Repo, base string, err error) {
-	r = OnNode(proj)
+func OpenMirror(ctx context.Context, proj project.Project) (r *Repo, base string, err error) {
+	r = NodeRepo(proj)
 	if r.prefix == "" {
 		return nil, "", errNoMirror
 	}
@@ -51,8 +51,8 @@ func Mirror(ctx context.Context, proj project.Project) (r *Repo, base string, er
 
 // ReadyWorkdirOnNode returns an agent's workdir in its worktree on a node. ok is false if
 // EnsureWorktree must run first. It runs no git.
-func Provided(proj project.Project, agent, workdir string) (dir string, ok bool) {
-	r := OnNode(proj)
+func ReadyWorkdirOnNode(proj project.Project, agent, workdir string) (dir string, ok bool) {
+	r := NodeRepo(proj)
 	inside, err := r.pathInCheckout(absPath(string(proj), workdir))
 	ok = err == nil && r.prefix != "" && r.isWorkdirReady(agent, inside)
 	return filepath.Join(r.dirOf(worktreeName(agent)), inside), ok
@@ -61,20 +61,20 @@ func Provided(proj project.Project, agent, workdir string) (dir string, ok bool)
 // Fetch updates a node's mirror from the hub, and creates the mirror if it is missing. request asks
 // the hub to call PackForNode. The base is the only branch that Fetch moves.
 func Fetch(
-	ctx context.Context, proj project.Project, store Post, request func(have []string) (Parcel, error),
-) (*Repo, Parcel, error) {
+	ctx context.Context, proj project.Project, store FileStore, request func(have []string) (Transfer, error),
+) (*Repo, Transfer, error) {
 	if err := requireGit(); err != nil {
-		return nil, Parcel{}, err
+		return nil, Transfer{}, err
 	}
 	// Fetches run one at a time, so that an older base never overwrites a newer one.
-	unlock, err := OnNode(proj).lock(ctx, fetchLock)
+	unlock, err := NodeRepo(proj).lock(ctx, fetchLock)
 	if err != nil {
-		return nil, Parcel{}, err
+		return nil, Transfer{}, err
 	}
 	defer unlock()
-	r := OnNode(proj)
+	r := NodeRepo(proj)
 	p, err := r.fetch(ctx, store, request, r.recentCommits(ctx))
-	if err != nil && p.Thin && ctx.Err() == nil { // a shallow or partial clone lacks some of the history that it reported
+	if err != nil && p.IsThin && ctx.Err() == nil { // a shallow or partial clone lacks some of the history that it reported
 		p, err = r.fetch(ctx, store, request, nil)
 	}
 	if err != nil {
@@ -105,7 +105,7 @@ func (r *Repo) recentCommits(ctx context.Context) []string {
 	return strings.Fields(commits)
 }
 
-func (r *Repo) fetch(ctx context.Context, store Post, request func([]string) (Parcel, error), have []string) (Parcel, error) {
+func (r *Repo) fetch(ctx context.Context, store FileStore, request func([]string) (Transfer, error), have []string) (Transfer, error) {
 	p, err := request(have)
 	if err != nil {
 		return p, err
@@ -132,7 +132,7 @@ func (r *Repo) fetch(ctx context.Context, store Post, request func([]string) (Pa
 }
 
 // updateMirrorBase gives the mirror the hub's base and prefix.
-func (r *Repo) updateMirrorBase(ctx context.Context, p Parcel) error {
+func (r *Repo) updateMirrorBase(ctx context.Context, p Transfer) error {
 	// GuardBase saves any commit that an agent made on the mirror's base before it is overwritten.
 	if _, err := r.GuardBase(ctx, p.Base); err != nil {
 		return err
@@ -162,7 +162,7 @@ func (r *Repo) updateMirrorBase(ctx context.Context, p Parcel) error {
 
 // initMirror creates the mirror. If the node's folder is a clone, it copies some settings and the
 // commits from there.
-func (r *Repo) initMirror(ctx context.Context, p Parcel) error {
+func (r *Repo) initMirror(ctx context.Context, p Transfer) error {
 	local := r.projectGit()
 	format := "--object-format=sha1"
 	if len(p.Tip) == 64 {
@@ -184,7 +184,7 @@ func (r *Repo) initMirror(ctx context.Context, p Parcel) error {
 			}
 		}
 	}
-	if !p.Thin {
+	if !p.IsThin {
 		return nil
 	}
 	clone, err := local.Output(ctx, "rev-parse", "--absolute-git-dir")

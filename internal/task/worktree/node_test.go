@@ -38,35 +38,35 @@ func (p *nodeFixture) Download(_ context.Context, _ string, file io.Writer) erro
 func newNodeFixture(f *fixture, script string) *nodeFixture {
 	p := &nodeFixture{fixture: f, folder: must(filepath.EvalSymlinks(f.TempDir()))}
 	f.sh(p.folder, "hub='"+f.top+"'\n"+script)
-	f.workdir = OnNode(project.Project(p.folder)).dirOf("dev")
+	f.workdir = NodeRepo(project.Project(p.folder)).dirOf("dev")
 	return p
 }
 
 // stepOnNode runs one step of a task on the node, and returns what the node would send to the hub.
-func (p *nodeFixture) stepOnNode(task string, commit bool) (from string, back Parcel) {
+func (p *nodeFixture) stepOnNode(task string, commit bool) (from string, back Transfer) {
 	ctx := p.Context()
 	branch := p.task(task).Branch
-	mirror, sent, err := Fetch(ctx, project.Project(p.folder), p, func(have []string) (Parcel, error) {
-		return p.Send(ctx, p, "main", branch, have)
+	mirror, sent, err := Fetch(ctx, project.Project(p.folder), p, func(have []string) (Transfer, error) {
+		return p.PackForNode(ctx, p, "main", branch, have)
 	})
 	p.mirror = must(mirror, err)
 	if commit {
-		must(mirror.Seal(ctx, p.task(task), false, p.work))
+		must(mirror.CommitWork(ctx, p.task(task), false, p.work))
 	}
-	must(mirror.Follow(ctx, p.task(task), sent.Head, p.work))
-	must(mirror.Begin(ctx, p.task(task), AsItIs, p.work))
-	must(0, mirror.Prune(ctx, branch))
-	return sent.Head, must(mirror.Return(ctx, p, branch, sent))
+	must(mirror.SyncBranch(ctx, p.task(task), sent.Head, p.work))
+	must(mirror.Begin(ctx, p.task(task), KeepBranch, p.work))
+	must(0, mirror.PruneBranches(ctx, branch))
+	return sent.Head, must(mirror.PackForHub(ctx, p, branch, sent))
 }
 
-func (p *nodeFixture) receive(task, from string, back Parcel) error {
-	return p.Receive(p.Context(), p, p.task(task).Branch, from, back, p.user("git rev-parse main"))
+func (p *nodeFixture) receive(task, from string, back Transfer) error {
+	return p.ReceiveFromNode(p.Context(), p, p.task(task).Branch, from, back, p.user("git rev-parse main"))
 }
 
 func (p *nodeFixture) step(task string, commit bool) string {
 	from, back := p.stepOnNode(task, commit)
 	must(0, p.receive(task, from, back))
-	must(0, p.mirror.Shared(p.Context(), p.task(task).Branch, back.Head))
+	must(0, p.mirror.MarkShared(p.Context(), p.task(task).Branch, back.Head))
 	return back.Head
 }
 
@@ -112,7 +112,7 @@ func TestAShallowHubWithItsProjectInASubfolder(t *testing.T) {
 	f.work.Setup = "cat .env c >made"
 	p := newNodeFixture(f, "echo key >.env")
 	p.step("t", false)
-	p.want(must(p.mirror.Provide(t.Context(), "dev", p.folder, p.work)), p.workdir+"/app")
+	p.want(must(p.mirror.EnsureWorktree(t.Context(), "dev", p.folder, p.work)), p.workdir+"/app")
 	p.want(p.agent("cat app/made; echo d >app/d; git add -A; git commit -qm all"), "key c")
 	p.step("t", true)
 	p.want(p.user("git log --format= --name-only main..crux/dev/t"), "app/d")
@@ -179,7 +179,7 @@ func TestTheHubTakesOneWholeBranchFromABundle(t *testing.T) {
 	bundle := must(os.ReadFile(filepath.Join(p.workdir, "all.bundle")))
 	receive := func(data []byte, head string) error {
 		p.bundle.Write(data)
-		return p.receive("t", base, Parcel{Bundle: "bundle", Head: head})
+		return p.receive("t", base, Transfer{Bundle: "bundle", Head: head})
 	}
 	p.wantError(receive(bundle[:len(bundle)-50], head), "receive the node's commits")
 	p.wantError(receive(bundle, "--all"), "not all commit ids")

@@ -7,27 +7,27 @@ import (
 )
 
 // CheckResult is the result of Check.
-type Checked struct {
+type CheckResult struct {
 	// Change is a single commit, including what the hooks changed. It has passed unless Failure or
 	// IsEmpty is set.
 	Change
 	Failure *Failure
 	// IsEmpty is true if the hooks have undone the whole change.
-	Empty bool
+	IsEmpty bool
 }
 
-func (c Checked) isPassing() bool { return c.Failure == nil && !c.Empty }
+func (c CheckResult) isPassing() bool { return c.Failure == nil && !c.IsEmpty }
 
 // Check squashes a task's change into one commit, and runs the setup command, the repository's
 // hooks and the gates on it.
 func (r *Repo) Check(
 	ctx context.Context, task Task, change Change, message string, trailers []string, work config.Work,
-) (Checked, error) {
+) (CheckResult, error) {
 	message, err := r.git.AddTrailers(ctx, message, trailers)
 	if err != nil {
-		return Checked{}, err
+		return CheckResult{}, err
 	}
-	result := Checked{Change: change}
+	result := CheckResult{Change: change}
 	if result.Head, err = r.git.CommitTree(ctx, change.Head+"^{tree}", message, change.Start); err != nil {
 		return result, err
 	}
@@ -41,7 +41,7 @@ func (r *Repo) Check(
 	return result, r.setRef(ctx, checkedRefs+task.Branch, result.Head)
 }
 
-func (r *Repo) checkInPool(ctx context.Context, task Task, change Change, work config.Work) (result Checked, err error) {
+func (r *Repo) checkInPool(ctx context.Context, task Task, change Change, work config.Work) (result CheckResult, err error) {
 	w, err := r.acquireFromPool(ctx, work.Base)
 	if err != nil {
 		return result, err
@@ -64,7 +64,7 @@ func (r *Repo) checkInPool(ctx context.Context, task Task, change Change, work c
 
 // RunGates runs the setup command and the gates on a commit. It returns a nil Failure if all of
 // them pass.
-func (r *Repo) Gate(ctx context.Context, task Task, commit string, work config.Work) (*Failure, error) {
+func (r *Repo) RunGates(ctx context.Context, task Task, commit string, work config.Work) (*Failure, error) {
 	if len(work.Gates) == 0 {
 		return nil, ctx.Err()
 	}

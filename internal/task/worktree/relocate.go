@@ -16,7 +16,7 @@ import (
 
 // HasWorktrees reports whether a project may have worktrees. It runs no git.
 func HasWorktrees(proj project.Project) bool {
-	return fileutil.Exists(proj.InnerWorktrees()) || len(proj.Layout().Areas()) > 0
+	return fileutil.Exists(proj.LegacyWorktreeDir()) || len(proj.Layout().Areas()) > 0
 }
 
 // SetRoot applies worktrees.root to new worktrees. Existing ones stay where they are until

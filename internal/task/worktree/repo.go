@@ -83,7 +83,7 @@ func noCommitError(where string) error {
 }
 
 // IsTracked reports whether git tracks a file. It is false outside a repository.
-func Tracked(ctx context.Context, path string) bool {
+func IsTracked(ctx context.Context, path string) bool {
 	out, err := git.Client{Dir: filepath.Dir(path)}.Output(ctx, "ls-files", "--", filepath.Base(path))
 	return err == nil && out != ""
 }
@@ -102,7 +102,7 @@ func (r *Repo) checkoutDir() string {
 	if !r.isMirror {
 		return r.git.Dir
 	}
-	clone := project.Checkout(string(r.project))
+	clone := project.FindCheckout(string(r.project))
 	if clone == "" || sameFile(clone, os.Getenv("HOME")) {
 		return string(r.project)
 	}

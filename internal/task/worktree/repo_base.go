@@ -14,13 +14,13 @@ import (
 )
 
 // MissingBaseError means that the base branch does not exist.
-type BaseGone struct {
+type MissingBaseError struct {
 	Base string
 	// RenamedTo is the branch's new name, or "" if git knows of no rename.
 	RenamedTo string
 }
 
-func (e *BaseGone) Error() string {
+func (e *MissingBaseError) Error() string {
 	if e.RenamedTo != "" {
 		return fmt.Sprintf("the base branch %q was renamed to %q; write that name as worktrees.base, "+
 			"or undo it with `git branch -m %s %s`",
@@ -32,8 +32,8 @@ func (e *BaseGone) Error() string {
 
 // AsRenamedBase returns err as a *MissingBaseError if it says that the base was renamed, and
 // otherwise nil.
-func Renamed(err error) *BaseGone {
-	if missing, ok := errors.AsType[*BaseGone](err); ok && missing.RenamedTo != "" {
+func AsRenamedBase(err error) *MissingBaseError {
+	if missing, ok := errors.AsType[*MissingBaseError](err); ok && missing.RenamedTo != "" {
 		return missing
 	}
 	return nil
@@ -42,7 +42,7 @@ func Renamed(err error) *BaseGone {
 // CurrentBase is like Base, but returns the new name of a base that was renamed.
 func (r *Repo) CurrentBase(ctx context.Context, base string) (string, error) {
 	name, err := r.Base(ctx, base)
-	if missing := Renamed(err); missing != nil {
+	if missing := AsRenamedBase(err); missing != nil {
 		return missing.RenamedTo, nil
 	}
 	return name, err
@@ -80,7 +80,7 @@ func (r *Repo) baseTip(ctx context.Context, base string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return "", &BaseGone{Base: base, RenamedTo: renamed}
+	return "", &MissingBaseError{Base: base, RenamedTo: renamed}
 }
 
 // lookUpBase returns the base's newest commit, or "" if the branch is missing. It records when the

@@ -26,8 +26,8 @@ func TestABaseThatIsGoneSaysWhatBecameOfIt(t *testing.T) {
 			must(f.Base(t.Context(), c.base))
 			f.user(c.then)
 			_, err := f.Base(t.Context(), c.base)
-			gone, ok := errors.AsType[*BaseGone](err)
-			if !ok || *gone != (BaseGone{Base: c.base, RenamedTo: c.want}) {
+			gone, ok := errors.AsType[*MissingBaseError](err)
+			if !ok || *gone != (MissingBaseError{Base: c.base, RenamedTo: c.want}) {
 				t.Fatalf("got %#v, want a rename to %q", err, c.want)
 			}
 			f.wantError(err, "git branch")

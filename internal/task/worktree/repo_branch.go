@@ -11,7 +11,7 @@ import (
 
 // NewBranchName returns a valid, unused name for a task's branch. It never reuses the branch of an
 // earlier task with the same id.
-func (r *Repo) NewBranch(ctx context.Context, agent, task string) (string, error) {
+func (r *Repo) NewBranchName(ctx context.Context, agent, task string) (string, error) {
 	dir := slug(agent)
 	if dir != worktreeName(agent) && r.ignoresCase(ctx) {
 		dir = worktreeName(agent)

@@ -40,7 +40,7 @@ func (r *Repo) findCheckoutOf(ctx context.Context, branch, except string) (strin
 	all, err := r.checkouts(ctx)
 	for _, c := range all {
 		// A copied repository still lists the original's worktrees.
-		isForeign := c.dir != r.git.Dir && !fileutil.Holds(r.commonDir, fileutil.Resolve(gitDir(c.dir)))
+		isForeign := c.dir != r.git.Dir && !fileutil.Contains(r.commonDir, fileutil.Resolve(gitDir(c.dir)))
 		if sameFile(c.dir, except) || !fileutil.Exists(filepath.Join(c.dir, ".git")) || isForeign {
 			continue
 		}

@@ -51,7 +51,7 @@ func isDisposable(name string) bool {
 }
 
 // IsTaskBranch reports whether name has the form that NewBranchName returns.
-func IsBranch(name string) bool {
+func IsTaskBranch(name string) bool {
 	parts := strings.Split(name, "/")
 	isPlainName := !strings.ContainsAny(name, "~^:@ ") && !strings.Contains(name, "..")
 	return len(parts) == 3 && slices.Contains(branchPrefixes, parts[0]) && isPlainName

@@ -17,7 +17,7 @@ func TestOpenAndBaseSayWhatToDo(t *testing.T) {
 	f.wantError(err, "detached")
 	_, err = f.Base(t.Context(), "main~0")
 	f.wantError(err, "does not exist")
-	_, err = f.Provide(t.Context(), "dev", "/", f.work)
+	_, err = f.EnsureWorktree(t.Context(), "dev", "/", f.work)
 	f.wantError(err, "outside the repository")
 	dir := t.TempDir()
 	t.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(dir))
@@ -62,9 +62,9 @@ func TestAProjectInASubfolderOfALinkedWorktree(t *testing.T) {
 	f.work.Copy = []string{".e*", "absent"}
 	var agents sync.WaitGroup
 	for _, name := range []string{"Odd / name", "other"} {
-		agents.Go(func() { must(f.Provide(t.Context(), name, root, f.work)) })
+		agents.Go(func() { must(f.EnsureWorktree(t.Context(), name, root, f.work)) })
 	}
-	f.workdir = must(f.Provide(t.Context(), "dev", root, f.work))
+	f.workdir = must(f.EnsureWorktree(t.Context(), "dev", root, f.work))
 	agents.Wait()
 	f.want(f.workdir, f.dirOf("dev")+"/app")
 	f.want(must(config.Find(f.workdir)), root+"/.crux/config.yaml")

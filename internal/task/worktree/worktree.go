@@ -52,7 +52,7 @@ type notes struct {
 	// Stashes is the stash list as it was when the task began.
 	Stashes []stashEntry `json:"Stashes"`
 	// MovedFiles lists what was moved out of the worktree, until Begin or CommitWork reports it.
-	MovedFiles []Aside `json:"Aside"`
+	MovedFiles []MovedFiles `json:"Aside"`
 	// Installed is only set for a pool worktree.
 	Installed installation `json:"Installed"`
 }
@@ -208,7 +208,7 @@ func (r *Repo) create(ctx context.Context, name, base string) (*worktree, error)
 	w.DetachedAt = tip
 	w.Undo = "HEAD"
 	if aside != "" {
-		w.MovedFiles = []Aside{{Dir: aside, Cause: "the worktree had lost its link to git"}}
+		w.MovedFiles = []MovedFiles{{Dir: aside, Cause: "the worktree had lost its link to git"}}
 	}
 	return w, w.saveNotes()
 }

@@ -25,22 +25,22 @@ type Failure struct {
 }
 
 // SetupName is the name of the setup command in a Failure.
-const Setup = "setup"
+const SetupName = "setup"
 
 // taskVariable passes the task's id to a gate, a setup command or a hook.
 const taskVariable = "CRUX_TASK"
 
 // KillOrphans kills the gates, setup commands and git commands that a killed supervisor or node
 // left running. Call it before any other work starts.
-func EndStrays(proj project.Project) error {
-	return proc.End(proc.Family{Mark: processMarkPrefix(proj)})
+func KillOrphans(proj project.Project) error {
+	return proc.Terminate(proc.Family{Mark: processMarkPrefix(proj)})
 }
 
 // processMarkPrefix starts the mark of every process that this package starts for a project.
 func processMarkPrefix(proj project.Project) string { return proj.MarkPrefix() + "work/" }
 
 func setupGate(work config.Work) config.Gate {
-	return config.Gate{Name: Setup, Run: work.Setup, Timeout: work.SetupTimeout}
+	return config.Gate{Name: SetupName, Run: work.Setup, Timeout: work.SetupTimeout}
 }
 
 // runGate runs a gate or the setup command in the worktree's project folder. It returns a nil
@@ -75,7 +75,7 @@ func (w *worktree) runCommand(ctx context.Context, dir, task string, gate config
 	runErr := cmd.Start()
 	if runErr == nil {
 		runErr = cmd.Wait()
-		err = proc.End(proc.Family{Root: cmd.Process.Pid, Mark: mark})
+		err = proc.Terminate(proc.Family{Root: cmd.Process.Pid, Mark: mark})
 	}
 	switch {
 	case ctx.Err() != nil:

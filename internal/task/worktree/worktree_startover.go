@@ -13,7 +13,7 @@ import (
 
 // MovedFiles describes files that were moved out of a worktree into a folder of their own, because
 // git could not work with them.
-type Aside struct {
+type MovedFiles struct {
 	// Branch is the branch of the task that the files belong to, or "".
 	Branch string `json:"Branch"`
 	Dir    string `json:"Dir"`
@@ -38,7 +38,7 @@ func (w *worktree) startOver(ctx context.Context, cause error, base string) erro
 			return err
 		}
 	}
-	aside := Aside{Branch: w.Branch, Dir: unusedSiblingDir(w.git.Dir), Cause: "git refused them: " + cause.Error()}
+	aside := MovedFiles{Branch: w.Branch, Dir: unusedSiblingDir(w.git.Dir), Cause: "git refused them: " + cause.Error()}
 	if w.IsReleased {
 		aside.Branch = ""
 	}

@@ -20,7 +20,7 @@ func TestACopyGoesThroughNoLink(t *testing.T) {
 	f.doTask("t", "ln -sf "+f.top+"/outside/file .env")
 	f.begin("t", false)
 	f.doTask("t", "rm -r conf; ln -s "+f.top+"/outside conf; git add conf")
-	_, err := f.Begin(t.Context(), f.task("t"), AsItIs, f.work)
+	_, err := f.Begin(t.Context(), f.task("t"), KeepBranch, f.work)
 	f.wantError(err, "conf is a link")
 	f.want(f.user("ls outside; cat outside/file"), "file kept")
 }
@@ -44,8 +44,8 @@ func TestAWorktreeIsRepairedAfterAKill(t *testing.T) {
 
 	f.agent("rm .git; echo 2 >two")
 	result := f.commitTask("t")
-	f.want(result.Head+result.Aside[0].Branch, head+"crux/dev/t")
-	f.want(f.agent("cat one "+result.Aside[0].Dir+"/two"), "1 2")
+	f.want(result.Head+result.MovedFiles[0].Branch, head+"crux/dev/t")
+	f.want(f.agent("cat one "+result.MovedFiles[0].Dir+"/two"), "1 2")
 
 	moved := filepath.Join(must(filepath.EvalSymlinks(t.TempDir())), "moved")
 	f.user("cp -a . " + moved)
@@ -67,7 +67,7 @@ func TestAGateEndsWithAllItsProcesses(t *testing.T) {
 	f.setGate(`touch report; echo >"$CRUX_ROOT/started"; sleep 600`)
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() { must(os.ReadFile(f.top + "/started")); cancel() }()
-	_, err := f.Gate(ctx, f.task("t"), "main", f.work)
+	_, err := f.RunGates(ctx, f.task("t"), "main", f.work)
 	if left := (proc.Family{Mark: processMarkPrefix(f.project)}).Members(); !errors.Is(err, context.Canceled) || len(left) > 0 {
 		t.Fatalf("got %v, and %v are left", err, left)
 	}
@@ -75,6 +75,6 @@ func TestAGateEndsWithAllItsProcesses(t *testing.T) {
 	stray := git.Command(t.Context(), f.top, processMarkPrefix(f.project)+"old", "sh", "-c", "echo >started; exec sleep 600")
 	must(0, stray.Start())
 	must(os.ReadFile(f.top + "/started"))
-	must(0, EndStrays(f.project))
+	must(0, KillOrphans(f.project))
 	f.wantError(stray.Wait(), "signal")
 }

@@ -25,7 +25,7 @@ const (
 
 // RunCapped runs the calling test again in a child process, which fails if it uses more memory than
 // the given MiB. It returns true in the child, which should go on with the test, and false in the parent.
-func Capped(t *testing.T, mebibytes int64) bool {
+func RunCapped(t *testing.T, mebibytes int64) bool {
 	if os.Getenv(childVariable) != "" {
 		capMemory(t, mebibytes<<20)
 		return true

@@ -34,7 +34,7 @@ func TestEveryRowHasATest(t *testing.T) {
 
 func TestTheCapOnMemoryHolds(t *testing.T) {
 	if os.Getenv(childVariable) != "" {
-		Capped(t, 64)
+		RunCapped(t, 64)
 		runtime.KeepAlive(make([]byte, 65<<20))
 		return
 	}

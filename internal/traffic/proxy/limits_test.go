@@ -15,7 +15,7 @@ import (
 )
 
 func TestLimits(t *testing.T) {
-	if !limittest.Capped(t, 512) {
+	if !limittest.RunCapped(t, 512) {
 		return
 	}
 	// record sends bodies through a recorder whose store is stuck.

@@ -11,7 +11,7 @@ import (
 // `opencode acp` reaches its own server that way.
 //
 // It changes nothing if the proxy is crux's, which may be recording a host on loopback.
-func SpareLoopback(environ []string) []string {
+func ExemptLoopback(environ []string) []string {
 	env := map[string]string{}
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")

@@ -17,7 +17,7 @@ func TestSpareLoopback(t *testing.T) {
 		"HTTP_PROXY=http://crux:word@127.0.0.1:4000": "",
 	} {
 		// Environ keeps the last of two values, as a program that is started gets them.
-		got := (&exec.Cmd{Env: SpareLoopback(strings.Fields(given))}).Environ()
+		got := (&exec.Cmd{Env: ExemptLoopback(strings.Fields(given))}).Environ()
 		got = slices.DeleteFunc(got, func(entry string) bool { return !strings.HasPrefix(strings.ToLower(entry), "no_proxy=") })
 		slices.Sort(got)
 		if strings.Join(got, " ") != want {

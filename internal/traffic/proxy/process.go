@@ -102,7 +102,7 @@ func waitForExit(pid int, signals <-chan os.Signal) {
 		case <-signals:
 			timeout = 2 * time.Second
 		}
-		if proc.Await(pid, timeout) == nil {
+		if proc.WaitForExit(pid, timeout) == nil {
 			return
 		}
 	}

@@ -36,7 +36,7 @@ func (c *connectorConversation) open(ctx context.Context) (err error) {
 
 // Prompt runs a turn. If the agent has ended, it first restarts it with the same conversation.
 func (c *connectorConversation) Prompt(ctx context.Context, text string) (session.Reply, error) {
-	if c.session == nil || c.session.Gone() {
+	if c.session == nil || c.session.HasEnded() {
 		c.Close()
 		if err := c.open(ctx); err != nil {
 			return session.Reply{}, err

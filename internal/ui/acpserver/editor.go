@@ -85,7 +85,7 @@ func (e *editor) startCall(title string, status sdk.ToolCallStatus) sdk.ToolCall
 
 // markPending shows a request's tool call as waiting for permission. isTracked says that the agent will report the
 // call's end.
-func (e *editor) markPending(request session.Request) (id sdk.ToolCallId, isTracked bool) {
+func (e *editor) markPending(request session.PermissionRequest) (id sdk.ToolCallId, isTracked bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.sendUnsent()
@@ -112,7 +112,7 @@ func planEntries(plan string) (entries []sdk.PlanEntry) {
 	return entries
 }
 
-func (e *editor) Permit(ctx context.Context, request session.Request) bool {
+func (e *editor) Permit(ctx context.Context, request session.PermissionRequest) bool {
 	id, isTracked := e.markPending(request)
 	answer, err := e.conn.RequestPermission(ctx, sdk.RequestPermissionRequest{
 		SessionId: e.id,

@@ -41,14 +41,14 @@ func checkTeamFolder(dir string, teamDirs []string) error {
 // isSameProject reports whether dir is inside teamDir, or above it in the same repository, with no other
 // repository or team between the two.
 func isSameProject(dir, teamDir string) bool {
-	checkout := project.Checkout(teamDir)
+	checkout := project.FindCheckout(teamDir)
 	switch {
-	case project.Checkout(dir) != checkout:
+	case project.FindCheckout(dir) != checkout:
 		return false
-	case fileutil.Holds(teamDir, dir):
+	case fileutil.Contains(teamDir, dir):
 		own, _ := config.Find(dir) // either may have no team file
 		outer, _ := config.Find(teamDir)
 		return own == outer
 	}
-	return checkout != "" && fileutil.Holds(dir, teamDir)
+	return checkout != "" && fileutil.Contains(dir, teamDir)
 }

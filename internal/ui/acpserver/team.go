@@ -57,7 +57,7 @@ func (c *teamConversation) Prompt(ctx context.Context, text string) (session.Rep
 	case err == nil && ended.Status != types.StatusDone:
 		err = fmt.Errorf("%s %s: %s", ended.ID, ended.Status, cmp.Or(ended.Error, "see `crux messages`"))
 	}
-	return session.ReplyOf(ended.Reply), err
+	return session.ParseReply(ended.Reply), err
 }
 
 // send ignores a cancel of ctx, since the caller needs the message's id to cancel it.
@@ -75,7 +75,7 @@ func (c *teamConversation) send(ctx context.Context, text string) (types.Message
 	if err := request.Check(); err != nil {
 		return types.Message{}, err
 	}
-	sent, err := api.Send.Persist(ctx, c.client, request)
+	sent, err := api.Send.DoWithRetry(ctx, c.client, request)
 	if err != nil {
 		return types.Message{}, err
 	}
@@ -86,14 +86,14 @@ func (c *teamConversation) send(ctx context.Context, text string) (types.Message
 func (c *teamConversation) await(ctx context.Context, id string) (types.Message, error) {
 	request := api.WaitRequest{ID: id}
 	for {
-		result, err := api.Wait.Persist(ctx, c.client, request)
+		result, err := api.Wait.DoWithRetry(ctx, c.client, request)
 		switch {
 		case err != nil:
 			return types.Message{}, err
 		case result.Needed != "":
 			request.Known = result.Needed
 			c.editor.Show(session.Update{Kind: session.Waiting, Text: result.Needed})
-		case result.Message.Status.Open(): // it was retried just as it ended
+		case result.Message.Status.IsOpen(): // it was retried just as it ended
 		case result.Delegated && !request.Thread && result.Message.Status == types.StatusDone:
 			request.Thread = true
 			c.editor.Show(session.Update{Kind: session.Text, Text: result.Message.Reply})
@@ -106,7 +106,7 @@ func (c *teamConversation) await(ctx context.Context, id string) (types.Message,
 
 func (c *teamConversation) openMessages(ctx context.Context, thread string) []types.Message {
 	messages, _ := api.Messages.Do(ctx, c.client, types.MessageFilter{Thread: thread}) // with no supervisor, nothing can be done
-	return slices.DeleteFunc(messages, func(message types.Message) bool { return !message.Status.Open() })
+	return slices.DeleteFunc(messages, func(message types.Message) bool { return !message.Status.IsOpen() })
 }
 
 // cancel cancels a thread's open messages: the prompt, and the work that it has led to.
@@ -126,17 +126,17 @@ func (c *teamConversation) relayApprovals(ctx context.Context, thread string) {
 	asked := map[string]context.CancelFunc{}
 	var version uint64
 	for {
-		team, err := api.Status.Persist(ctx, c.client, api.StatusRequest{After: version})
+		team, err := api.Status.DoWithRetry(ctx, c.client, api.StatusRequest{After: version})
 		if err != nil {
 			return
 		}
 		version = team.Version
-		approvals, err := api.Approvals.Persist(ctx, c.client, api.None{})
+		approvals, err := api.Approvals.DoWithRetry(ctx, c.client, api.None{})
 		if err != nil {
 			return
 		}
 		// A request from an offline node cannot be answered. It is withdrawn, and asked again when the node is back.
-		approvals = slices.DeleteFunc(approvals, func(approval api.Approval) bool { return approval.Away != "" })
+		approvals = slices.DeleteFunc(approvals, func(approval api.Approval) bool { return approval.OfflineNode != "" })
 		for id, withdraw := range asked {
 			if !slices.ContainsFunc(approvals, func(approval api.Approval) bool { return approval.ID == id }) {
 				withdraw()
@@ -161,7 +161,7 @@ func (c *teamConversation) worksOn(ctx context.Context, agent, thread string) bo
 
 func (c *teamConversation) ask(ctx context.Context, approval api.Approval) {
 	answer := api.Deny
-	if c.editor.Permit(ctx, session.Request{Summary: approval.Agent + ": " + approval.Summary}) {
+	if c.editor.Permit(ctx, session.PermissionRequest{Summary: approval.Agent + ": " + approval.Summary}) {
 		answer = api.Approve
 	}
 	if _, err := answer.Do(ctx, c.client, api.MessageRequest{ID: approval.ID}); err != nil && ctx.Err() == nil {

@@ -55,8 +55,8 @@ func (m *model) requestToAnswer(answer string) (request api.Approval, ok bool) {
 	switch {
 	case request.ID == "":
 		m.warn("There is no request here to %s.", answer)
-	case request.Away != "":
-		m.warn("It can be answered once node %s is back.", request.Away)
+	case request.OfflineNode != "":
+		m.warn("It can be answered once node %s is back.", request.OfflineNode)
 	case !slices.Contains(request.Answers, answer):
 		m.warn("crux cannot %s this. Press enter to answer in %s's pane.", answer, request.Agent)
 	default:

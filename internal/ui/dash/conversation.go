@@ -28,7 +28,7 @@ type conversation struct {
 	width  int
 }
 
-func canCancel(msg message) bool { return msg.Status.Open() }
+func canCancel(msg message) bool { return msg.Status.IsOpen() }
 
 func hasFailed(msg message) bool {
 	return msg.Status == types.StatusFailed || msg.Status == types.StatusUnconfirmed
@@ -48,7 +48,7 @@ func (c *conversation) follow(m *model, thread string) {
 	if c.thread != thread {
 		*c = conversation{thread: thread}
 	}
-	filter := types.MessageFilter{Thread: thread, Last: maxThreadMessages, Clip: maxTextLength}
+	filter := types.MessageFilter{Thread: thread, Last: maxThreadMessages, TruncateAt: maxTextLength}
 	m.followMessages("conversation", filter, func(messages []message, err error) {
 		if err != nil {
 			m.warn("%v", err)

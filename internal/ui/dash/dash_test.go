@@ -101,7 +101,7 @@ func TestLongRequestIsReadBeforeItIsApproved(t *testing.T) {
 func TestRequestFromANodeThatIsAwayTakesNoAnswer(t *testing.T) {
 	b := newTestDash(t, api.Agent{Name: "a"})
 	asked := request("1", "a", "ls")
-	asked.Away = "lab"
+	asked.OfflineNode = "lab"
 	b.update(func() { b.approvals = []api.Approval{asked} })
 	b.makesNoCall("a", "once node lab is back")
 }

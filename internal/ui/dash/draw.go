@@ -32,7 +32,7 @@ func sanitize(text string) string {
 			return unicode.ReplacementChar
 		}
 		return r
-	}, strings.ReplaceAll(types.Printable(text), "\t", "    "))
+	}, strings.ReplaceAll(types.StripControls(text), "\t", "    "))
 }
 
 // oneLine sanitizes text, and joins its lines for a table cell.
@@ -143,7 +143,7 @@ func statusStyle(status types.Status) (style, sign string) {
 	switch {
 	case status == types.StatusDone:
 		return green, "✓"
-	case status.Open():
+	case status.IsOpen():
 		return amber, "●"
 	case status == types.StatusCancelled:
 		return dim, "-"

@@ -109,7 +109,7 @@ func (m *model) followTokens(ctx context.Context, apply func(func()), changed <-
 		case <-changed:
 		case <-ctx.Done():
 		}
-		if totals, err := api.Pace.Do(ctx, m.client, api.PaceRequest{}); err == nil {
+		if totals, err := api.TokenRate.Do(ctx, m.client, api.TokenRateRequest{}); err == nil {
 			tokens := map[string]int64{}
 			for _, total := range totals {
 				tokens[total.Agent] = total.Tokens

@@ -29,7 +29,7 @@ func (p *livePane) follow(m *model, agent api.Agent) {
 	m.follow("screen", key, func(ctx context.Context, apply func(func())) {
 		request := api.ScreenRequest{Name: agent.Name}
 		for {
-			screen, err := api.Watch.Do(ctx, m.client, request)
+			screen, err := api.WatchScreen.Do(ctx, m.client, request)
 			if isOutage(err) {
 				return
 			}

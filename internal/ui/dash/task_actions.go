@@ -17,11 +17,11 @@ func (v *tasksView) actionKeys() []binding {
 	t, ok := v.selected()
 	needsInput := t.Status == types.TaskNeedsInput
 	hasFailed := t.Status == types.TaskFailed
-	retryHint := cmp.Or(when(needsInput, "answer"), when(t.NeedsPerson || t.Status.Lost(), "retry"))
+	retryHint := cmp.Or(when(needsInput, "answer"), when(t.NeedsPerson || t.Status.HasEndedUnmerged(), "retry"))
 	return []binding{
 		{"r", "answer it, or retry", retryHint, v.withTask(v.retry)},
 		{"m", "merge it, after asking", when(t.Branch != "" && (t.NeedsPerson || hasFailed), "merge"), v.withTask(v.merge)},
-		{"c", "cancel it, after asking", when(ok && (hasFailed || !t.Status.Ended()), "cancel"), v.withTask(v.cancel)},
+		{"c", "cancel it, after asking", when(ok && (hasFailed || !t.Status.HasEnded()), "cancel"), v.withTask(v.cancel)},
 	}
 }
 

@@ -36,7 +36,7 @@ func (g *gateRuns) selectRun(by int) {
 func (g *gateRuns) follow(m *model, t task, onChange func()) {
 	selected := g.selected
 	key := fmt.Sprint(t.ID, t.Updated.UnixNano(), selected, m.outages)
-	isMoving := !t.Status.Ended() && !t.NeedsPerson
+	isMoving := !t.Status.HasEnded() && !t.NeedsPerson
 	m.follow("gates", key, func(ctx context.Context, apply func(func())) {
 		var last gateRuns
 		for {

@@ -31,7 +31,7 @@ func columnOf(t task) int {
 	switch {
 	case t.NeedsPerson || t.Status == types.TaskFailed:
 		return columnNeedsYou
-	case t.Status.Ended():
+	case t.Status.HasEnded():
 		return columnEnded
 	case t.Status == types.TaskWaiting:
 		return columnWaiting

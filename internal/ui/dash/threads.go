@@ -86,7 +86,7 @@ func (v *threadsView) sync() {
 	if len(v.messages) == threadPageSize*(v.extraPages+1) && v.list.index() == len(v.threads)-1 {
 		v.extraPages++
 	}
-	filter := types.MessageFilter{Search: v.query, Agent: v.agent, Last: threadPageSize * (v.extraPages + 1), Clip: 200}
+	filter := types.MessageFilter{Search: v.query, Agent: v.agent, Last: threadPageSize * (v.extraPages + 1), TruncateAt: 200}
 	v.m.followMessages("threads", filter, v.setMessages)
 	if v.list.selectedID != "" {
 		v.conversation.follow(v.m, v.list.selectedID)

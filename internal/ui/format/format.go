@@ -15,7 +15,7 @@ import (
 // OneLine joins the lines of text, drops its control characters, and cuts it to a width on screen.
 func OneLine(text string, width int) string {
 	text = text[:min(len(text), 8*width)] // a text can be megabytes long
-	return runewidth.Truncate(strings.Join(strings.Fields(types.Printable(text)), " "), width, "…")
+	return runewidth.Truncate(strings.Join(strings.Fields(types.StripControls(text)), " "), width, "…")
 }
 
 // Count returns a number with a noun, such as "1 task" or "2 tasks".

@@ -40,7 +40,7 @@ func (e *Editor) Around(limit int) (before, after string) {
 
 // Insert adds text at the cursor. It drops control characters other than line ends and tabs.
 func (e *Editor) Insert(text string) {
-	added := []rune(types.Printable(lineEnds.Replace(text)))
+	added := []rune(types.StripControls(lineEnds.Replace(text)))
 	e.text = slices.Insert(e.text, e.cursor, added...)
 	e.cursor += len(added)
 }

@@ -13,7 +13,7 @@ import (
 )
 
 func TestLimits(t *testing.T) {
-	if !limittest.Capped(t, 256) {
+	if !limittest.RunCapped(t, 256) {
 		return
 	}
 	limittest.Near(t, "Line to `crux mcp`", 1, "line", func(n int) (err error) {

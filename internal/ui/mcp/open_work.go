@@ -11,7 +11,7 @@ import (
 
 // DescribeWork tells an agent its role and its open work. The text stands alone, so it also serves after the
 // agent's conversation has been cleared or compacted.
-func Recall(work api.OpenWork) string {
+func DescribeWork(work api.OpenWork) string {
 	lines := []string{fmt.Sprintf("You are %q, with the role %q, in a team that crux runs.", work.Agent, work.Role)}
 	if work.CanMessage != nil {
 		lines = append(lines, "You may address only the roles ["+strings.Join(work.CanMessage, ", ")+"].")

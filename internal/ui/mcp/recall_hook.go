@@ -16,5 +16,5 @@ func RecallAtSessionStart(work api.OpenWork) string {
 	if work.Current == nil && len(work.Awaited) == 0 {
 		return ""
 	}
-	return Recall(work)
+	return DescribeWork(work)
 }

@@ -75,7 +75,7 @@ func addTool[In any](server *sdk.Server, name string, readOnly bool, description
 		ReadOnlyHint: readOnly, DestructiveHint: new(name == "cancel_task"), OpenWorldHint: new(false),
 	}}
 	sdk.AddTool(server, tool, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
-		ctx, cancel := context.WithTimeout(ctx, api.AgentPatience)
+		ctx, cancel := context.WithTimeout(ctx, api.AgentWaitTimeout)
 		defer cancel()
 		text, err := handler(ctx, in)
 		if err != nil && ctx.Err() != nil {

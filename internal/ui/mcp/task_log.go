@@ -25,7 +25,7 @@ func (t tools) taskLog(ctx context.Context, in logInput) (string, error) {
 }
 
 func (t tools) describeRuns(ctx context.Context, in logInput) (string, error) {
-	found, err := api.GateLogs.Persist(ctx, t.client, api.GateLogsRequest{ID: in.ID, Run: in.Run})
+	found, err := api.GateLogs.DoWithRetry(ctx, t.client, api.GateLogsRequest{ID: in.ID, Run: in.Run})
 	switch {
 	case err != nil:
 		return "", err

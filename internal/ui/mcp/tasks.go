@@ -33,7 +33,7 @@ func (t tools) addTasks(ctx context.Context, in addTasksInput) (string, error) {
 		plan.Tasks = append(plan.Tasks, types.PlannedTask{ID: p.ID, Text: p.Text, To: p.To, After: p.After})
 	}
 	return t.pager.page(tasksCall(""), 0, func() (string, error) {
-		added, err := api.AddTasks.Persist(ctx, t.client, plan)
+		added, err := api.AddTasks.DoWithRetry(ctx, t.client, plan)
 		return taskLines(added) + "\nYou can end your turn: a message tells you as each is merged or stops.", err
 	})
 }
@@ -51,7 +51,7 @@ func (t tools) tasks(ctx context.Context, in tasksInput) (string, error) {
 }
 
 func (t tools) describeTasks(ctx context.Context, in tasksInput) (string, error) {
-	work, err := api.Work.Persist(ctx, t.client, api.None{})
+	work, err := api.CurrentWork.DoWithRetry(ctx, t.client, api.None{})
 	if err != nil {
 		return "", err
 	}
@@ -88,7 +88,7 @@ func (t tools) describeTasks(ctx context.Context, in tasksInput) (string, error)
 func taskLines(tasks []types.Task) string {
 	var lines []string
 	for i, task := range tasks {
-		if len(tasks)-i > maxListed && task.Status.Ended() {
+		if len(tasks)-i > maxListed && task.Status.HasEnded() {
 			continue
 		}
 		line := fmt.Sprintf("- %s (%s, %s): %q", task.ID, task.Status, cmp.Or(task.Agent, task.To), excerpt(task.ID, task.Text, 100))
@@ -132,7 +132,7 @@ type diffInput struct {
 
 func (t tools) taskDiff(ctx context.Context, in diffInput) (string, error) {
 	return t.pager.page(toolCall{"task_diff", map[string]any{"id": in.ID}}, in.Offset, func() (string, error) {
-		diff, err := api.TaskDiff.Persist(ctx, t.client, api.TaskRequest{ID: in.ID})
+		diff, err := api.TaskDiff.DoWithRetry(ctx, t.client, api.TaskRequest{ID: in.ID})
 		return cmp.Or(diff.Diff, in.ID+" has no change."), err
 	})
 }
@@ -148,7 +148,7 @@ func (t tools) retryTask(ctx context.Context, in retryInput) (string, error) {
 }
 
 func (t tools) cancelTask(ctx context.Context, in taskInput) (string, error) {
-	task, err := api.CancelTask.Persist(ctx, t.client, api.TaskRequest{ID: in.ID})
+	task, err := api.CancelTask.DoWithRetry(ctx, t.client, api.TaskRequest{ID: in.ID})
 	return taskLines([]types.Task{task}), err
 }
 
@@ -159,7 +159,7 @@ type reportInput struct {
 }
 
 func (t tools) reportTask(ctx context.Context, in reportInput) (string, error) {
-	report := types.TaskReport{Word: in.Status, Note: in.Note, CommitMessage: in.CommitMessage}
-	task, err := api.ReportTask.Persist(ctx, t.client, report)
+	report := types.TaskReport{Status: in.Status, Note: in.Note, CommitMessage: in.CommitMessage}
+	task, err := api.ReportTask.DoWithRetry(ctx, t.client, report)
 	return fmt.Sprintf("Reported %s on task %s. Now end your turn, and crux goes on from there.", in.Status, task.ID), err
 }

@@ -27,7 +27,7 @@ func (t tools) team(ctx context.Context, in pageInput) (string, error) {
 }
 
 func (t tools) describeTeam(ctx context.Context) (string, error) {
-	team, err := api.Status.Persist(ctx, t.client, api.StatusRequest{})
+	team, err := api.Status.DoWithRetry(ctx, t.client, api.StatusRequest{})
 	if err != nil {
 		return "", err
 	}
@@ -52,8 +52,8 @@ func (t tools) describeTeam(ctx context.Context) (string, error) {
 		}
 		lines = append(lines, line+", agents: "+cmp.Or(strings.Join(node.Agents, ", "), "none"))
 	}
-	work, err := api.Work.Persist(ctx, t.client, api.None{})
-	return "The team:\n" + strings.Join(lines, "\n") + "\n\n" + Recall(work), err
+	work, err := api.CurrentWork.DoWithRetry(ctx, t.client, api.None{})
+	return "The team:\n" + strings.Join(lines, "\n") + "\n\n" + DescribeWork(work), err
 }
 
 type sendInput struct {
@@ -71,7 +71,7 @@ func (t tools) send(ctx context.Context, in sendInput) (string, error) {
 	if err := request.Check(); err != nil {
 		return "", err
 	}
-	sent, err := api.Send.Persist(ctx, t.client, request)
+	sent, err := api.Send.DoWithRetry(ctx, t.client, request)
 	if err != nil {
 		return "", err
 	}
@@ -119,8 +119,8 @@ func (t tools) awaitReplies(ctx context.Context, ids ...string) (string, error) 
 	for i, id := range ids {
 		var result api.WaitResult
 		// A message that was retried just as it ended is open again.
-		for failures[i] == nil && (result.Message.ID == "" || result.Message.Status.Open()) {
-			result, failures[i] = api.Wait.Persist(ctx, t.client, api.WaitRequest{ID: id})
+		for failures[i] == nil && (result.Message.ID == "" || result.Message.Status.IsOpen()) {
+			result, failures[i] = api.Wait.DoWithRetry(ctx, t.client, api.WaitRequest{ID: id})
 		}
 		ended[i] = result.Message
 	}
@@ -131,7 +131,7 @@ func (t tools) awaitReplies(ctx context.Context, ids ...string) (string, error) 
 	for i, m := range ended {
 		err := failures[i]
 		if err == nil {
-			err = t.client.Take(ctx, m)
+			err = t.client.CollectReply(ctx, m)
 		}
 		switch {
 		case errors.Is(err, context.DeadlineExceeded):
@@ -156,14 +156,14 @@ type threadInput struct {
 
 func (t tools) thread(ctx context.Context, in threadInput) (string, error) {
 	if in.ID == "" {
-		work, err := api.Work.Persist(ctx, t.client, api.None{})
+		work, err := api.CurrentWork.DoWithRetry(ctx, t.client, api.None{})
 		if err != nil || work.Current == nil {
 			return "This turn belongs to no thread; give a message's id.", err
 		}
 		in.ID = work.Current.ID
 	}
 	return t.pager.page(toolCall{"thread", map[string]any{"id": in.ID}}, in.Offset, func() (string, error) {
-		messages, err := api.Messages.Persist(ctx, t.client, types.MessageFilter{Thread: in.ID})
+		messages, err := api.Messages.DoWithRetry(ctx, t.client, types.MessageFilter{Thread: in.ID})
 		return cmp.Or(describeMessages(messages), "No message has the id "+in.ID+"."), err
 	})
 }
@@ -173,7 +173,7 @@ type decisionInput struct {
 }
 
 func (t tools) recordDecision(ctx context.Context, in decisionInput) (string, error) {
-	m, err := api.Decide.Persist(ctx, t.client, types.SendRequest{Text: in.Text, Key: rand.Text()})
+	m, err := api.RecordDecision.DoWithRetry(ctx, t.client, types.SendRequest{Text: in.Text, Key: rand.Text()})
 	return "Recorded as " + m.ID + ".", err
 }
 
@@ -185,7 +185,7 @@ type searchInput struct {
 func (t tools) searchDecisions(ctx context.Context, in searchInput) (string, error) {
 	return t.pager.page(toolCall{"search_decisions", map[string]any{"query": in.Query}}, in.Offset, func() (string, error) {
 		filter := types.MessageFilter{Type: string(types.TypeDecision), Search: in.Query, Last: maxListed + 1}
-		messages, err := api.Messages.Persist(ctx, t.client, filter)
+		messages, err := api.Messages.DoWithRetry(ctx, t.client, filter)
 		if len(messages) > maxListed {
 			return fmt.Sprintf("Only the newest %d are shown.\n\n%s", maxListed, describeMessages(messages[1:])), err
 		}

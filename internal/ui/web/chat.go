@@ -87,7 +87,7 @@ func (c *chat) prompt(action chatAction) error {
 
 // turn runs one turn. It opens a session first if there is none, or if the last one has ended.
 func (c *chat) turn(ctx context.Context, text string) (reply session.Reply, err error) {
-	if c.session != nil && c.session.Gone() {
+	if c.session != nil && c.session.HasEnded() {
 		c.settings.Resume = c.session.Conversation()
 		c.closeSession()
 	}
@@ -141,7 +141,7 @@ func (c *chat) answer(action chatAction) error {
 func (c *chat) Show(update session.Update) { c.out.send(jsonObject{"update": update}) }
 
 // Permit implements session.Client.
-func (c *chat) Permit(ctx context.Context, request session.Request) bool {
+func (c *chat) Permit(ctx context.Context, request session.PermissionRequest) bool {
 	id := rand.Text()
 	answer := make(chan bool, 1)
 	c.mu.Lock()

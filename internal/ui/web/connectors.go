@@ -31,13 +31,13 @@ func callNode[Out any](ctx context.Context, s *Server, call api.Call[api.NodeReq
 }
 
 // scan lists the installed agents. Like `crux scan`, it runs none of a project's scripts.
-func (s *Server) scan(ctx context.Context, request api.NodeRequest) ([]connector.Sighting, error) {
+func (s *Server) scan(ctx context.Context, request api.NodeRequest) ([]connector.ScanResult, error) {
 	if request.Node != "" {
-		found, err := callNode[[]connector.Sighting](ctx, s, api.Scan, request)
-		return append([]connector.Sighting{}, found...), err
+		found, err := callNode[[]connector.ScanResult](ctx, s, api.Scan, request)
+		return append([]connector.ScanResult{}, found...), err
 	}
 	scripts, _ := catalog.Active("") // the built-ins are there even if the user's folder cannot be read
-	return append([]connector.Sighting{}, connector.Scan(ctx, scripts, request.Fresh)...), ctx.Err()
+	return append([]connector.ScanResult{}, connector.Scan(ctx, scripts, request.Fresh)...), ctx.Err()
 }
 
 type reconRequest struct {

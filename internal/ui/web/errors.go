@@ -32,13 +32,13 @@ func httpErrorf(status int, format string, args ...any) error {
 func writeError(w http.ResponseWriter, err error) {
 	answer, _ := errors.AsType[httpError](err)
 	answer.Text = err.Error()
-	if invalid, ok := errors.AsType[*author.Fault](err); ok {
+	if invalid, ok := errors.AsType[*author.ScriptError](err); ok {
 		answer.status = http.StatusUnprocessableEntity
 		answer.Line = invalid.Line
 	} else if invalid, ok := errors.AsType[*configedit.SyntaxError](err); ok {
 		answer.status = http.StatusUnprocessableEntity
 		answer.Line = invalid.Line
-	} else if taken, ok := errors.AsType[*catalog.TakenError](err); ok {
+	} else if taken, ok := errors.AsType[*catalog.NameTakenError](err); ok {
 		top := taken.Scripts[len(taken.Scripts)-1]
 		answer.Taken = &author.Choice{Name: top.ShortName, Origin: top.Origin, Path: top.Path, Revision: top.Revision()}
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 func TestLimits(t *testing.T) {
-	if !limittest.Capped(t, 256) {
+	if !limittest.RunCapped(t, 256) {
 		return
 	}
 	request := func(query, body string) *http.Request {

@@ -146,7 +146,7 @@ func (s *Server) watchScreen(out *stream, name string) {
 	version := ""
 	isFailing := false
 	for out.ctx.Err() == nil {
-		screen, err := api.Watch.Do(out.ctx, s.options.Client, api.ScreenRequest{Name: name, After: version})
+		screen, err := api.WatchScreen.Do(out.ctx, s.options.Client, api.ScreenRequest{Name: name, After: version})
 		if err == nil {
 			out.send(jsonObject{"name": name, "screen": screen})
 		} else if !isFailing {

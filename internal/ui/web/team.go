@@ -21,7 +21,7 @@ func forwardPost[In, Out any](s *Server, call api.Call[In, Out]) handler {
 func messageFilter(q *query) types.MessageFilter {
 	filter := types.MessageFilter{
 		Search: q.Get("search"), Agent: q.Get("agent"), Thread: q.Get("thread"), Status: q.Get("status"), Type: q.Get("type"),
-		Before: q.Get("before"), Last: q.last(), Clip: int(q.number("clip")),
+		Before: q.Get("before"), Last: q.last(), TruncateAt: int(q.number("clip")),
 		IDs: strings.FieldsFunc(strings.Join(q.Values["ids"], ","), func(r rune) bool { return r == ',' }),
 	}
 	if len(filter.IDs) > 0 && !q.Has("last") {
@@ -36,8 +36,8 @@ func eventsRequest(q *query) api.EventsRequest {
 
 func usageRequest(q *query) api.UsageRequest { return api.UsageRequest{Since: q.time("since")} }
 
-func paceRequest(q *query) api.PaceRequest {
-	return api.PaceRequest{Since: q.time("since"), Step: q.number("step")}
+func paceRequest(q *query) api.TokenRateRequest {
+	return api.TokenRateRequest{Since: q.time("since"), Step: q.number("step")}
 }
 
 func screenRequest(q *query) api.ScreenRequest { return api.ScreenRequest{Name: q.Get("name")} }

@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// Inside reports whether a path is in dir once links are followed. The path need not exist yet.
-func Inside(dir, path string) bool {
+// IsInside reports whether a path is in dir once links are followed. The path need not exist yet.
+func IsInside(dir, path string) bool {
 	// Programs disagree on where ".." leads after a link, and on whether "~" is the home folder.
 	if slices.Contains(strings.Split(path, "/"), "..") || strings.HasPrefix(path, "~") {
 		return false

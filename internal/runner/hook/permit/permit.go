@@ -29,7 +29,7 @@ func (r Rules) Allows(line, dir string) bool {
 	if len(line) > maxLine || strings.ContainsAny(line, "\x00\r") {
 		return false
 	}
-	if dir != "" && !Inside(r.Dir, dir) {
+	if dir != "" && !IsInside(r.Dir, dir) {
 		return false
 	}
 	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(line), "")

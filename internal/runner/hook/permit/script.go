@@ -116,7 +116,7 @@ func (s *script) resolve(path string) []string {
 		if filepath.IsAbs(path) {
 			target = path
 		}
-		if !Inside(s.rules.Dir, target) {
+		if !IsInside(s.rules.Dir, target) {
 			return nil
 		}
 		_, err := os.Stat(target)

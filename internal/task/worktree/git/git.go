@@ -53,7 +53,7 @@ func Command(ctx context.Context, dir, mark, name string, args ...string) *exec.
 	})
 	cmd.Env = append(cmd.Env, proc.MarkVariable+"="+mark, "GIT_TERMINAL_PROMPT=0")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Cancel = func() error { return proc.End(proc.Family{Root: cmd.Process.Pid}) }
+	cmd.Cancel = func() error { return proc.Terminate(proc.Family{Root: cmd.Process.Pid}) }
 	cmd.WaitDelay = time.Second // a background process may keep the output open
 	return cmd
 }
