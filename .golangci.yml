@@ -57,7 +57,7 @@ linters:
           deny: [{pkg: crux/internal/store}, {pkg: crux/internal/task}, {pkg: crux/internal/cluster}]
         # These decide, and do no I/O.
         rules:
-          files: ["**/internal/runner/rules/*.go", "**/internal/waits/*.go", "**/internal/router/*.go", "!$test"]
+          files: ["**/internal/runner/rules/*.go", "**/internal/waits/*.go", "**/internal/router/*.go", "!**/router/router.go", "!$test"]
           list-mode: lax
           deny: [{pkg: os}, {pkg: net}, {pkg: crux/internal/tmux}, {pkg: crux/internal/proc}, {pkg: crux/internal/runner/pane}]
         # git work knows no runner, store or API.

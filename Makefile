@@ -74,7 +74,8 @@ SLOWEST := $(SLOWEST)|TestGeminiDeclinesAConversationThatIsTooLong|TestAConnecto
 SLOWEST := $(SLOWEST)|TestLeadTeam/codex|TestNodesOnACluster|TestNodesInNamespaces|TestShapes/python
 # These packages start no goroutine, so the race detector would only make them slower to link and to run.
 SEQUENTIAL := $(addprefix crux/internal/,connector/catalog connector/jsonline connector/recon fileutil/jsonc fileutil/nesting pluginloader project)
-SEQUENTIAL += $(addprefix crux/internal/,redact router runner/hook runner/hook/permit runner/rules setup/demo task/gatelog usage)
+SEQUENTIAL += $(addprefix crux/internal/,redact router runner/hook runner/hook/permit runner/rules setup/demo task/gatelog usage waits)
+SEQUENTIAL += $(addprefix crux/internal/,task/clean task/plan task/report ui/format ui/lineedit)
 SEQUENTIAL += $(addprefix crux/,generic pkg/types plugins plugins/claude plugins/codex plugins/opencode plugins/screen scripts)
 CONCURRENT = $(filter-out crux/e2e $(SEQUENTIAL),$(shell go list -e -tags e2e,agents ./...))
 # -vet=off, since the linter runs vet.
@@ -112,7 +113,7 @@ lint-nicely:
 lint: export GOLANGCI_LINT_CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/crux-lint$(CURDIR)
 lint: need-lint $(LINTERS) lint-web
 	$(LINT) run ./...
-	GOOS=darwin go vet ./internal/proc
+	GOOS=darwin go vet ./internal/proc ./internal/fileutil
 	luacheck --quiet agents
 	@PATH="$$PATH:$(CURDIR)/.tools/lua/bin"; if command -v lua-language-server >/dev/null; then \
 		lua-language-server --check agents --logpath '$(CURDIR)/.tools/lua-log' --metapath '$(CURDIR)/.tools/lua-meta'; \

@@ -232,7 +232,7 @@ func (s *simulation) makeUserRequest() {
 	t := pick(s, s.tasks...)
 	switch s.random.IntN(3) {
 	case 0:
-		s.Logf("cancel %s: %v", t.ID, s.Board.Cancel(t, types.User))
+		s.Logf("cancel %s: %v", t.ID, s.Cancel(t, types.User))
 	case 1:
 		s.Logf("retry %s: %v", t.ID, s.Retry(t, types.User, "go on"))
 	default:

@@ -166,7 +166,7 @@ func (n *node) specOf(wanted transport.Spec) (runner.Spec, error) {
 			return runner.Spec{}, err
 		}
 		// Check the workdir again: the hub's commits may have a link where the node's own folder has none.
-		top := worktree.WorktreeDirOnNode(n.project, member.Workdir)
+		top := worktree.DirOnNode(n.project, member.Workdir)
 		if _, err := resolveInside(top, "."+strings.TrimPrefix(member.Workdir, top)); err != nil {
 			return runner.Spec{}, err
 		}

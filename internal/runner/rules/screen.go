@@ -3,9 +3,10 @@ package rules
 import "time"
 
 const (
-	// MinPollInterval and MaxPollInterval limit the time between steps while the rules wait
-	// for something that prints nothing, such as a timeout.
+	// MinPollInterval is the shortest time between steps while the rules wait for something
+	// that prints nothing, such as a timeout.
 	MinPollInterval = 20 * time.Millisecond
+	// MaxPollInterval is the longest.
 	MaxPollInterval = time.Second
 	// restDelay is how long a screen other than an empty prompt is polled before the agent counts as at rest.
 	restDelay = 2 * layoutTimeout

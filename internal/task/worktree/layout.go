@@ -143,8 +143,8 @@ func registeredDir(adminDir string) string {
 	return filepath.Dir(absPath(adminDir, readText(filepath.Join(adminDir, "gitdir"))))
 }
 
-// WorktreeDirOnNode returns the top folder of the node's worktree that contains dir.
-func WorktreeDirOnNode(proj project.Project, dir string) string {
+// DirOnNode returns the top folder of the node's worktree that contains dir.
+func DirOnNode(proj project.Project, dir string) string {
 	r := NodeRepo(proj)
 	parents := r.parentDirs(r.layout())
 	for dir != filepath.Dir(dir) && !slices.Contains(parents, filepath.Dir(dir)) {
