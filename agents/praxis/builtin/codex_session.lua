@@ -79,7 +79,7 @@ local function show_end(turn, item)
   elseif item.type == "web_search" then
     session.show_tool(item.id, "search", item.query)
   elseif item.type == "error" then
-    praxis.stream("warning", item.message) -- the turn goes on
+    praxis.stream("warning", item.message) -- the turn continues
   end
   local completed = item.status == nil or item.status == "completed"
   show_start(item) -- a declined call had no item.started event

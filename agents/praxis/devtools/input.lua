@@ -104,7 +104,7 @@ local function sign_in_message(page)
     return "sign in at " .. page.place .. ", but the browser has no visible window: start the team once where there is "
       .. "a display, without browser.headless, or attach to a browser of your own with browser.port"
   end
-  return "sign in at " .. page.place .. " in the agent's browser window; crux then goes on by itself"
+  return "sign in at " .. page.place .. " in the agent's browser window; crux then continues by itself"
 end
 
 ---@param page table the result of input.look

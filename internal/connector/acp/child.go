@@ -20,7 +20,7 @@ import (
 
 const (
 	// drainTimeout is how long to wait for more output once the child has exited.
-	// A descendant that escaped could hold the pipe open for ever.
+	// A descendant that escaped could hold the pipe open forever.
 	drainTimeout = 200 * time.Millisecond
 	// An error quotes at most this much of the child's log.
 	tailBytes = 8 << 10

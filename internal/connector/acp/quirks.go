@@ -35,7 +35,7 @@ func openCodePermissionEnv(settings session.Settings) []string {
 }
 
 // bridgeCrashPattern matches the error of a bridge (a program that speaks ACP for another agent)
-// whose agent has died. The error goes on to quote that agent's stderr, however old it is.
+// whose agent has died. The error then quotes that agent's stderr, however old it is.
 var bridgeCrashPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\b(Claude Code|Codex) process (has )?(exited|terminated)\b`)
 })

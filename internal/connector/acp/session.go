@@ -76,7 +76,7 @@ func (a *Agent) loadSession(ctx context.Context, dir, id string) (loaded session
 // After that, it is a note that the agent has added itself.
 const replayWindow = time.Minute
 
-// awaitReplay waits for a pause in the updates. Gemini CLI goes on replaying the history after
+// awaitReplay waits for a pause in the updates. Gemini CLI keeps replaying the history after
 // its response, and the rest would be mistaken for the next turn's answer.
 func (a *Agent) awaitReplay(ctx context.Context, pause time.Duration) error {
 	deadline := time.Now().Add(10 * time.Second)
