@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"crux/internal/runner"
 	"crux/pkg/types"
 )
 
@@ -49,5 +50,21 @@ func TestProgramThatStopsReadingIsNamedAndPolledSlowly(t *testing.T) {
 	s.play([]string{"after 0s"})
 	if s.m.status.NotReading {
 		t.Errorf("once it reads, status %+v", s.m.status)
+	}
+}
+
+// A restart does not help with a problem of the runner's, so the status must not lead to that advice.
+func TestRunnersProblemReplacesNotReading(t *testing.T) {
+	m := newFullScreen(Launch{}, nil)
+	var status runner.Status
+	setNotReading(&status)
+	m.SetStatus(status)
+	m.SetProblem("the disk is full")
+	if m.sentStatus.NotReading || m.sentStatus.Detail != "the disk is full" {
+		t.Errorf("with a problem, status %+v", m.sentStatus)
+	}
+	m.SetProblem("")
+	if !m.sentStatus.NotReading {
+		t.Errorf("after the problem, status %+v", m.sentStatus)
 	}
 }

@@ -24,8 +24,7 @@ func (a *Agent) SetStatus(next runner.Status) {
 	next.IsInterpreter = a.isInterpreter
 	a.status = next
 	if a.problem != "" {
-		next.State = types.StateUnknown
-		next.Detail = a.problem
+		setState(&next, types.StateUnknown, a.problem)
 		next.Obstacle = a.problem
 	}
 	if next != a.sentStatus {
