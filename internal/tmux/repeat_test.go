@@ -17,7 +17,7 @@ func TestOnlyRepeatsWakeLate(t *testing.T) {
 			watch.handleNotification("%output %1 " + piece)
 			then()
 			<-wake
-			watch.update(p.ID, (*paneActivity).cancelDelayedWake) // as a look does
+			watch.update(p.ID, (*paneActivity).cancelDelayedWake) // as a capture does
 			return time.Since(start)
 		}
 		nothing := func() {}

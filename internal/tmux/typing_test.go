@@ -40,7 +40,7 @@ func TestNothingIsTypedRightAfterAPersonsKey(t *testing.T) {
 			}
 			key()
 			if err := p.Press(before, "enter", "Enter"); !errors.Is(err, ErrChanged) {
-				t.Fatalf("an Enter on the look from before the key gave %v", err)
+				t.Fatalf("an Enter on the capture from before the key gave %v", err)
 			}
 			must(t, p.Press(captureUntil(t, p, calm), "later", "b", "Enter"))
 			await(t, p, shows("got axb."))
@@ -67,7 +67,7 @@ func captureUntil(t *testing.T, p *Pane, holds func(View) bool) View {
 
 func TestAKeyIsUnseenUntilItCanHaveBeenDrawn(t *testing.T) {
 	var watch keyTracker
-	for _, look := range []struct {
+	for _, test := range []struct {
 		reading string
 		millis  int64
 		want    bool
@@ -82,8 +82,8 @@ func TestAKeyIsUnseenUntilItCanHaveBeenDrawn(t *testing.T) {
 		{"01:%1=102", 103_500, false},
 		{"01:%1=5000", 104_000, false}, // the clock has been set back
 	} {
-		if got := watch.observe(look.reading, "%1", time.UnixMilli(look.millis)); got != look.want {
-			t.Errorf("%+v: got %v", look, got)
+		if got := watch.observe(test.reading, "%1", time.UnixMilli(test.millis)); got != test.want {
+			t.Errorf("%+v: got %v", test, got)
 		}
 	}
 }

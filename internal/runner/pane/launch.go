@@ -260,6 +260,7 @@ func (r *Runner) settingsHash() string {
 		fmt.Sprint(a.NoHooks), r.spec.Program,
 	}
 	// Newer settings count only if they are set, so that an upgrade of crux restarts no agent.
+	// For the same reason types.Browser must keep its name and fields, which %#v prints.
 	if a.Intercept || a.Browser != (types.Browser{}) {
 		settings = append(settings, fmt.Sprintf("%#v", []any{a.Intercept, a.InterceptDomains, a.InterceptPattern, a.Browser}))
 	}

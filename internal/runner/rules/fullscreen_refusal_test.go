@@ -29,17 +29,17 @@ func TestAPromptThatIsBackInTheInputIsLookedUpFirst(t *testing.T) {
 		m := newFullScreen(Launch{HasStarted: true}, sent)
 		m.settings.Traits.ReturnsPrompts = true
 		m.phaseSince = time.Second
-		look := func(now time.Duration) ActionKind {
+		stepAt := func(now time.Duration) ActionKind {
 			return m.Step(Observation{Now: now, Wall: time.Unix(1e9, 0), Seen: back, Stamp: m.obs.Stamp}).Kind
 		}
 		m.obs.Stamp = m.stampFor(phaseEntered)
-		first := look(time.Second)
-		second := look(time.Second + refusalGrace)
+		first := stepAt(time.Second)
+		second := stepAt(time.Second + refusalGrace)
 		if first != Wait || second != CheckRefusal {
 			t.Fatalf("%s: it did %q and then %q", name, first, second)
 		}
 		m.HandleRefusalCheck(test.recorded)
-		next := look(time.Minute)
+		next := stepAt(time.Minute)
 		var got runner.Result
 		for _, event := range m.events {
 			if report, ok := event.(runner.Report); ok {

@@ -65,7 +65,7 @@ func (a *Agent) Cancel(id string) {
 	case t.Phase == phaseInterrupted:
 		a.Turn = nil
 	case t.IsByPerson && id != "":
-		t.ID = "" // the person's turn goes on without the message
+		t.ID = "" // the person's turn continues without the message
 	default:
 		t.IsCancelled = true
 		t.ShouldStop = true
@@ -114,7 +114,7 @@ func (a *Agent) Recall(job runner.Job) {
 	case a.isServing(job):
 		if t.Phase != phaseWaiting || t.isPartlyDelivered() {
 			report.Result = runner.Died
-			report.Error = "the agent was stopped during this message, once its node was in reach; it may be partly done"
+			report.Error = "the agent was stopped during this message, when its node came back online; it may be partly done"
 		}
 		a.Cancel(t.ID)
 		a.FinalReport = &report

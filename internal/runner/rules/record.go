@@ -161,7 +161,7 @@ type fullScreenTurn struct {
 	// HookOutcome is how a hook said that the turn ended. It is held until the screen agrees.
 	HookOutcome *plugins.Outcome `json:"Ended"`
 	EndedAt     time.Time        `json:"EndedAt"`
-	// MayContinue says that the turn may go on after HookOutcome: the agent has background work,
+	// MayContinue says that the turn may continue after HookOutcome: the agent has background work,
 	// or it queued the prompt behind a turn that it started itself. A later end replaces the outcome.
 	MayContinue bool `json:"Extended,omitempty"`
 	// AwaitedTasks are the background tasks that this turn started, and that were running at its last end.

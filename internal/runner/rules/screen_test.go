@@ -18,7 +18,7 @@ func TestAnAgentStartsOnceItHasItsToolsOrWillNotGetThem(t *testing.T) {
 		m.Step(Observation{Now: time.Second, Seen: prompt, AwaitsTools: true})
 		m.Step(Observation{Now: 2 * time.Second, Seen: prompt, AwaitsTools: true})
 		if m.status.State != types.StateStarting || m.status.Obstacle == "" || m.nextStepAt == 0 {
-			t.Errorf("%s: with no tools yet, status %+v and the next look at %s", name, m.status, m.nextStepAt)
+			t.Errorf("%s: with no tools yet, status %+v and the next step at %s", name, m.status, m.nextStepAt)
 		}
 		m.Step(last)
 		if m.status.State != types.StateReady {
