@@ -86,7 +86,7 @@ func TestResetTimeWrappedAnywhere(t *testing.T) {
 	now := noon(t)
 	for _, wording := range wordings {
 		if wording.text == "Retry-After: 20" {
-			continue // a bare number does not show whether it goes on
+			continue // a bare number does not show whether more follows
 		}
 		for at := range wording.text {
 			checkReset(t, wording.text[:at]+"\n"+wording.text[at:], wording.utc, now)

@@ -15,7 +15,7 @@ type Signal struct {
 	Prompt     string
 	Unprompted bool
 	// Outcome is set for TurnEnded. Continued means that it replaces the previous outcome, because
-	// one of the user's hooks made the same turn go on.
+	// one of the user's hooks made the same turn continue.
 	Outcome   Outcome
 	Continued bool
 	// Background is the work that still runs, for TurnEnded.
@@ -47,11 +47,11 @@ type ToolCall struct {
 	Subject string `json:"Subject"`
 	// Failed is set for a ToolEnded whose tool reported an error.
 	Failed bool `json:"Failed,omitempty"`
-	// Detached is set for a ToolEnded whose work goes on in the background.
+	// Detached is set for a ToolEnded whose work continues in the background.
 	Detached bool `json:"Detached,omitempty"`
 }
 
-// BackgroundTask is work that goes on after a turn. When it ends, the agent starts a new turn.
+// BackgroundTask is work that continues after a turn. When it ends, the agent starts a new turn.
 type BackgroundTask struct {
 	ID          string `json:"ID"`
 	Description string `json:"Description"`

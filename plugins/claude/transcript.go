@@ -74,7 +74,7 @@ func (Plugin) TurnSince(session string, since time.Time, getenv func(string) str
 }
 
 // turn is the state of one turn while its records are read in order. An answer is not final
-// until the turn is over, since a Stop hook can make the turn go on.
+// until the turn is over, since a Stop hook can make the turn continue.
 type turn struct {
 	since            time.Time
 	hasBegun, isOver bool

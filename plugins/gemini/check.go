@@ -20,7 +20,7 @@ func (Plugin) Check(cfg types.AgentConfig) []string {
 	}
 	if cfg.Permission == types.PermissionAutonomous && cfg.DenyAfter == 0 {
 		warnings = append(warnings, "Gemini CLI asks before it edits a build file such as package.json, even when autonomous; "+
-			"set deny_after so that the work goes on")
+			"set deny_after so that it does not wait for an answer forever")
 	}
 	return warnings
 }

@@ -93,7 +93,7 @@ func readDialog(l layout) types.Observation {
 	case screen.HasPrefix(title, "△ Reject permission"):
 		// This is the second step of refusing a subagent's request.
 		request := types.Request{Summary: "Confirm the refusal of a subagent's request", Deny: []string{"Enter"}}
-		return withRequest("reject", "OpenCode asks why a subagent was refused; Enter goes on", request)
+		return withRequest("reject", "OpenCode asks why a subagent was refused; Enter continues", request)
 	case buttons > 0:
 		mayBeCut := len(l.block) == maxDialogHeight || l.top == 0
 		request := readPermission(rows[1:buttons], rows[buttons], mayBeCut)
