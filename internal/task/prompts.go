@@ -169,7 +169,7 @@ func describeCommitsOnBase(t *store.Task, commits []string) string {
 	for _, commit := range commits {
 		ids = append(ids, fmt.Sprintf("%.12s", commit))
 	}
-	return fmt.Sprintf("commits of %s's are on %s already, past every check: %s; `git revert` takes them out",
+	return fmt.Sprintf("commits by %s are already on %s without being checked: %s; `git revert` takes them out",
 		t.Agent, t.Base, strings.Join(ids, ", "))
 }
 

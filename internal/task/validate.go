@@ -29,12 +29,12 @@ func ValidatePlan(planned []types.PlannedTask, team []types.AgentConfig, exists 
 		for _, id := range t.After {
 			_, isPlanned := after[id]
 			if id == "" || !isPlanned && !exists(id) {
-				return types.Invalidf("%s is after %q, which is no task's id", strings.TrimSpace("the task "+t.ID), id)
+				return types.Invalidf("%s is after %q, but no task has that id", strings.TrimSpace("the task "+t.ID), id)
 			}
 		}
 	}
 	if cycle := findCycle(planned, after); cycle != "" {
-		return types.Invalidf("these tasks wait for each other in a cycle: %s; remove one of the afters", cycle)
+		return types.Invalidf("these tasks wait for each other in a cycle: %s; remove one of these dependencies", cycle)
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-// Package nesting finds where a TooDeepInJSON or TooDeepInTOML text is nested too deeply. Callers check this first,
+// Package nesting finds where a JSON or TOML text is nested too deeply. Callers check this first,
 // so that a recursive parser cannot run out of stack.
 package nesting
 
@@ -11,13 +11,13 @@ const MaxDepth = 200
 // comments.
 func TooDeepInJSON(text string) (offset int) { return jsonSyntax.findDeeperThan(MaxDepth, text) }
 
-// TooDeepInTOML is TooDeepInJSON for TooDeepInTOML, where each part of a dotted key is a level too.
+// TooDeepInTOML is TooDeepInJSON for TOML, where each part of a dotted key is a level too.
 func TooDeepInTOML(text string) (offset int) { return tomlSyntax.findDeeperThan(MaxDepth, text) }
 
 type syntax struct {
 	// delimiters are the pairs that open and close strings and comments.
 	delimiters [][2]string
-	// rootDepth is 1 if the outermost table has no brackets, as in TooDeepInTOML.
+	// rootDepth is 1 if the outermost table has no brackets, as in TOML.
 	rootDepth int
 	// openers holds the characters that add a level.
 	openers string
@@ -30,7 +30,7 @@ var (
 
 func (s syntax) findDeeperThan(limit int, text string) int {
 	var open []int // the depth just inside each open bracket
-	// A TooDeepInTOML line counts as a [header], which sets the section's depth, until an = is seen.
+	// A TOML line counts as a [header], which sets the section's depth, until an = is seen.
 	depth := s.rootDepth
 	section := s.rootDepth
 	inHeader := s.rootDepth > 0

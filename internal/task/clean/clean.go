@@ -79,7 +79,7 @@ func (o Options) shouldRemove(left worktree.Leftover) bool {
 	return !left.InUse && (o.Force || !left.Unsaved)
 }
 
-// sweep calls remove for each leftover that the options allow to go. It goes on after a failure.
+// sweep calls remove for each leftover that the options allow to go. It continues after a failure.
 func sweep(leftovers []worktree.Leftover, options Options, remove func(worktree.Leftover) error) (*Result, error) {
 	for _, left := range leftovers {
 		if left.Unsaved && options.shouldRemove(left) && !options.DryRun {

@@ -157,7 +157,7 @@ func (w *Writer) End(failure error) (excerpt string) {
 		w.close()
 	}
 	if w.err != nil {
-		log.Printf("the log of %q is not whole: %v", w.run.Name, w.err)
+		log.Printf("the log of %q is incomplete: %v", w.run.Name, w.err)
 	}
 	return excerpt
 }

@@ -63,7 +63,7 @@ func (r *Repo) GuardBase(ctx context.Context, base string) (notices []string, er
 		if err := r.undoBaseMove(ctx, name, base, before, after); err != nil {
 			return nil, err
 		}
-		notice := fmt.Sprintf("%s was moved to %.12s from the worktree %s, past every check; "+
+		notice := fmt.Sprintf("%s was moved to %.12s from the worktree %s without being checked; "+
 			"crux has moved it back to %.12s, and keeps that work with the agent's", base, after, name, before)
 		return []string{notice}, nil
 	}

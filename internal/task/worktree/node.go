@@ -15,7 +15,7 @@ import (
 // change the branch: the agent on the node, and a person on the hub. The branch's ref under
 // sharedRefs is the last commit that both had, which shows which side has changed it.
 
-// SyncBranch brings the hub's changes to a task's branch into the node. later is the branch's
+// SyncBranch brings the hub's changes to a task's branch into the node. hubHead is the branch's
 // commit on the hub. If it is "", the hub has no such branch, and the node's branch restarts from
 // the base unless it has work that the hub never got. SyncBranch reports whether the branch has
 // changed; the caller must then call Begin.
@@ -105,7 +105,7 @@ func (r *Repo) MarkShared(ctx context.Context, branch, commit string) error {
 	return r.moveRef(ctx, sharedRefs+branch, commit, old)
 }
 
-// IsSynced reports whether the node has everything that the hub has of branch. later is the
+// IsSynced reports whether the node has everything that the hub has of branch. hubHead is the
 // branch's commit on the hub.
 func (r *Repo) IsSynced(ctx context.Context, branch, hubHead string) (bool, error) {
 	shared, err := r.git.Resolve(ctx, sharedRefs+branch)
