@@ -90,7 +90,7 @@ func Build(in Input) Report {
 	}
 	for _, agent := range in.Agents {
 		if isHeld(agent, in.Approvals) {
-			r.Held = append(r.Held, HeldAgent{agent.Name, agent.State, agent.Detail, agent.WaitsFor.Command, agent.WaitsFor})
+			r.Held = append(r.Held, HeldAgent{agent.Name, agent.State, agent.Detail, nextCommand(agent), agent.WaitsFor})
 		}
 	}
 	for _, node := range in.Nodes {
@@ -123,11 +123,19 @@ func (r *Report) addTask(t Task, since time.Time) {
 
 // isHeld reports whether an agent needs a person for more than an approval, which has its own section.
 func isHeld(agent api.Agent, approvals []api.Approval) bool {
-	if !agent.NeedsPerson || agent.WaitsFor == nil {
+	if !agent.NeedsPerson {
 		return false
 	}
 	hasApproval := slices.ContainsFunc(approvals, func(approval api.Approval) bool { return approval.Agent == agent.Name })
 	return !hasApproval || agent.Paused
+}
+
+// nextCommand returns the command that a person would run for a held agent.
+func nextCommand(agent api.Agent) string {
+	if agent.WaitsFor == nil { // the supervisor of an earlier release is still running
+		return "crux attach " + types.ShellWord(agent.Name)
+	}
+	return agent.WaitsFor.Command
 }
 
 // WaitingForPerson counts the tasks, approvals and agents that need a person.

@@ -103,3 +103,10 @@ func TestNoSectionIsNull(t *testing.T) {
 		t.Errorf("got %s, %v", data, err)
 	}
 }
+
+func TestAnAgentOfAnOlderSupervisorIsHeldWithoutAWait(t *testing.T) {
+	r := Build(Input{Agents: []api.Agent{{Name: "a", NeedsPerson: true}}})
+	if got, want := sections(r), "held crux attach a"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
