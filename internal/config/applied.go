@@ -122,7 +122,7 @@ func (a *Applied) Save(file string) error {
 
 // MarkTerminated records that SIGTERM has stopped the team. The next start then reads the team
 // file again, as after `crux down`. But if the machine has rebooted by then, the signal
-// was only its shutdown, and the team goes on with what was applied.
+// was only its shutdown, and the team keeps the settings that were applied.
 func (a *Applied) MarkTerminated(file string) error {
 	ended := *a
 	ended.TerminatedBoot = new(proc.BootID())

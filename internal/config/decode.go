@@ -14,7 +14,7 @@ import (
 	"crux/pkg/types"
 )
 
-// decoder fills in a Config. It goes on after a problem, so that one run reports them all.
+// decoder fills in a Config. It continues after a problem, so that one run reports them all.
 type decoder struct {
 	cfg *Config
 	// file is the path to show in problems.

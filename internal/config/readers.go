@@ -16,7 +16,7 @@ import (
 )
 
 // This file parses the general types of value. Each function reports a bad value once,
-// and returns something that lets the other checks go on.
+// and returns something that lets the other checks continue.
 
 // readString returns "" for a null value.
 func (d *decoder) readString(v value) string {

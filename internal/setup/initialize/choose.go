@@ -12,10 +12,10 @@ import (
 	"crux/internal/task/worktree"
 )
 
-// NewTeam makes the team for the project in dir from the usable adapters. shapeName may be "" for the
+// NewTeam makes the team for the project in dir from the usable adapters. presetName may be "" for the
 // default. With no adapter, the team is a REPL. Several writers get worktrees, if the project allows it.
-func NewTeam(ctx context.Context, dir, shapeName string, adapters []string) (Team, error) {
-	team, err := chooseTeam(shapeName, adapters)
+func NewTeam(ctx context.Context, dir, presetName string, adapters []string) (Team, error) {
+	team, err := chooseTeam(presetName, adapters)
 	if err != nil {
 		return Team{}, err
 	}
@@ -29,19 +29,19 @@ func NewTeam(ctx context.Context, dir, shapeName string, adapters []string) (Tea
 	return team, nil
 }
 
-func chooseTeam(shapeName string, adapters []string) (Team, error) {
+func chooseTeam(presetName string, adapters []string) (Team, error) {
 	if len(adapters) == 0 {
-		if shapeName == "" || shapeName == "solo" {
+		if presetName == "" || presetName == "solo" {
 			return FallbackTeam()
 		}
 		return Team{}, fmt.Errorf("the team %s needs a coding agent (%s) on PATH; install one, or leave out --team",
-			shapeName, strings.Join(pluginloader.Adapters(), ", "))
+			presetName, strings.Join(pluginloader.Adapters(), ", "))
 	}
-	shape, err := FindPreset(cmp.Or(shapeName, DefaultPreset))
+	preset, err := FindPreset(cmp.Or(presetName, DefaultPreset))
 	if err != nil {
 		return Team{}, err
 	}
-	return shape.Team(adapters), nil
+	return preset.Team(adapters), nil
 }
 
 // checkWorktrees returns the reason why `crux up` could not make worktrees in dir, or nil.

@@ -35,9 +35,9 @@ func FindPreset(name string) (Preset, error) {
 }
 
 // Team makes the preset's team from at least one adapter. Its agents take the adapters in turn.
-func (s Preset) Team(adapters []string) Team {
-	team := s.team(adapters)
-	team.Preset = s.Name
+func (p Preset) Team(adapters []string) Team {
+	team := p.team(adapters)
+	team.Preset = p.Name
 	team.Example = "Describe this project in three lines"
 	return team
 }

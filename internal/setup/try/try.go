@@ -107,7 +107,7 @@ func (s *session) run(ctx context.Context) (err error) {
 	agent.Restart = types.RestartNever
 	agent.StartTimeout = 24 * time.Hour
 	agent.TurnTimeout = 0
-	// The buffer lets the runner go on while the session waits for Inspect.
+	// The buffer lets the runner continue while the session waits for Inspect.
 	s.events = make(chan runner.Event, 256)
 	s.startedAt = time.Now()
 	s.runner, err = pane.Start(host, runner.Spec{Agent: agent, Plugin: s.Plugin}, nil, func(events ...runner.Event) {
