@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"cmp"
+	"slices"
 
 	"crux/internal/store"
 	"crux/internal/waits"
@@ -12,10 +13,9 @@ import (
 // derived from the present state, so they are not stored.
 type blockedTasks struct {
 	byID map[string]*types.WaitsFor
-	// changes is tasks.changes as of the last update, and hadWaitingAgent is set if an
-	// agent needed a person then. They tell when an update can be skipped.
-	changes         int64
-	hadWaitingAgent bool
+	// changes is tasks.changes, and members is the team, as of the last update. They tell when one can be skipped.
+	changes int64
+	members []waits.Member
 }
 
 // updateBlocked recomputes the inherited waits. A task whose wait changes counts as changed, so clients fetch it again.
@@ -23,10 +23,10 @@ func (t *tasks) updateBlocked() {
 	var found map[string]*types.WaitsFor
 	if t.board.HasOpen() {
 		members, someoneWaits := t.s.waitingMembers()
-		if !someoneWaits && !t.blocked.hadWaitingAgent && t.blocked.changes == t.changes {
+		if !someoneWaits && t.blocked.changes == t.changes && slices.Equal(members, t.blocked.members) {
 			return
 		}
-		t.blocked.hadWaitingAgent = someoneWaits
+		t.blocked.members = members
 		team := waits.Team{Members: members, Addressees: t.s.addressees}
 		for task := range t.board.All() {
 			team.Tasks = append(team.Tasks, &task.Task)

@@ -2,8 +2,11 @@ package supervisor
 
 import (
 	"testing"
+	"time"
 
 	"crux/internal/api"
+	"crux/internal/store"
+	"crux/internal/task"
 	"crux/pkg/types"
 )
 
@@ -47,5 +50,29 @@ func TestATaskInheritsItsAgentsWaitAndLosesItAgain(t *testing.T) {
 		if got := changed(); len(got) != 1 || got[0].WaitsFor.NeedsPerson() {
 			tm.Errorf("after the dialog, the client got %+v", got)
 		}
+	})
+}
+
+func TestAChangeOfTheTeamAloneUpdatesAnInheritedWait(t *testing.T) {
+	withTeam(t, oneAgent, func(tm *testTeam) {
+		s := tm.s
+		tm.must(s.inLoop(func() error {
+			// The agent's task waits for a person, so the next one does too, as long as the agent is the only worker.
+			stuck := &store.Task{Task: types.Task{ID: "stuck", Status: types.TaskWorking, Agent: "a", NeedsPerson: true}}
+			stuck.WaitsFor = &types.WaitsFor{Cause: types.WaitBase, Person: true}
+			next := &store.Task{Task: types.Task{ID: "next", Status: types.TaskWaiting, To: "a"}}
+			next.Progress.Step = "queued"
+			tasks := &tasks{s: s, changedAt: map[string]int64{}}
+			tasks.board = task.NewBoard([]*store.Task{stuck, next}, tasks, time.Now)
+			tasks.markChanged("next")
+			for _, isWorker := range []bool{false, true, false} {
+				s.agents[0].spec.Agent.Worktree = isWorker
+				tasks.updateBlocked()
+				if got := tasks.public(next).WaitsFor; got.NeedsPerson() != isWorker {
+					tm.Errorf("with worktree: %t, the next task waits for %+v", isWorker, got)
+				}
+			}
+			return nil
+		}))
 	})
 }

@@ -166,3 +166,22 @@ func TestAClientThatLeavesEndsItsWait(t *testing.T) {
 	}
 	<-ended
 }
+
+func TestFollowSeesThatATaskOfAnOlderSupervisorNeedsAPerson(t *testing.T) {
+	server, client := serve(t)
+	Tasks.Handle(server, func(context.Context, TasksRequest) (TaskList, error) {
+		return TaskList{Version: "1-1", Tasks: []types.Task{
+			{ID: "asks", Status: types.TaskNeedsInput, Detail: "a asks: which?"},
+			{ID: "blocked", Status: types.TaskPassed, Merging: true, NeedsPerson: true, Detail: "the merge waits"},
+			{ID: "moves", Status: types.TaskWorking},
+		}}, nil
+	})
+	tasks, err := client.Follow(t.Context(), func([]types.Task) bool { return true })
+	must(t, err)
+	for _, task := range tasks {
+		want := task.ID != "moves"
+		if task.WaitsFor.NeedsPerson() != want || want && task.WaitsFor.Text != task.Detail {
+			t.Errorf("%s waits for %+v", task.ID, task.WaitsFor)
+		}
+	}
+}

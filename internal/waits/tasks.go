@@ -36,7 +36,7 @@ func (team Team) BlockedTasks() map[string]*types.WaitsFor {
 	}
 	for _, t := range team.Tasks {
 		s.byID[t.ID] = t
-		if t.Status != types.TaskWorking && t.Status != types.TaskReview {
+		if t.Stranded || t.Status != types.TaskWorking && t.Status != types.TaskReview {
 			continue
 		}
 		if w := s.startedTaskWait(t); w != nil && !t.NeedsPerson {

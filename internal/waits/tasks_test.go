@@ -32,6 +32,7 @@ func TestTasksInheritAWaitForAPerson(t *testing.T) {
 		{"its turn has not come", "b", "", []*types.Task{at(types.TaskWorking, "a"), waiting("u", "b", "t")}},
 		{"a held reviewer keeps the author too", "critic", "t:pause u:agent", []*types.Task{at(types.TaskReview, "a"), waiting("u", "a")}},
 		{"stranded is over", "a b", "", []*types.Task{at(types.TaskFailed, "a"), {ID: "u", Status: types.TaskWaiting, To: "dev", Stranded: true}}},
+		{"even if it had started", "a", "", []*types.Task{{ID: "t", Status: types.TaskWorking, Agent: "a", Stranded: true}}},
 	} {
 		team := Team{Tasks: test.tasks, Addressees: func(string) []string { return []string{"qa"} }, Members: []Member{
 			{Name: "a", Role: "dev", HasWorktree: true}, {Name: "b", Role: "dev", HasWorktree: true},
