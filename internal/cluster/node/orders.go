@@ -122,11 +122,10 @@ func (n *node) handleTeam(team []transport.Order) {
 	}
 	for _, order := range team {
 		delete(unlisted, order.Agent)
-		member := types.AgentConfig{Name: order.Agent}
+		n.team = append(n.team, types.AgentConfig{Name: order.Agent})
 		if order.Spec != nil {
-			member.Unset = order.Spec.Agent.Unset
+			n.host.Tmux.WithholdEnv(order.Spec.Agent.Unset...) // now, since removeAgent may start tmux before Sweep does
 		}
-		n.team = append(n.team, member)
 	}
 	for _, a := range unlisted {
 		n.removeAgent(a, transport.ReasonRemoved)

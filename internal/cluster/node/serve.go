@@ -15,6 +15,7 @@ import (
 	"crux/internal/cluster/transport"
 	"crux/internal/runner/local"
 	"crux/internal/waits"
+	"crux/pkg/types"
 )
 
 // listen serves the project's socket. It forwards agents' calls to the hub. The user can only
@@ -101,7 +102,8 @@ func (n *node) status(_ context.Context, request api.StatusRequest) (api.Team, e
 	for _, a := range slices.SortedFunc(maps.Values(n.agents), byPosition) {
 		member := a.wanted.Agent
 		facts := waits.Agent{Name: member.Name, State: a.status.State, Status: a.status}
-		described := local.DescribeAgent(member, a.abilities, facts, a.redact)
+		clean := func(text string) string { return types.EscapeHidden(a.redact(text)) }
+		described := local.DescribeAgent(member, a.abilities, facts, clean)
 		described.Since = a.since
 		team.Agents = append(team.Agents, described)
 		self.Agents = append(self.Agents, member.Name)
