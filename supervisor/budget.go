@@ -145,10 +145,10 @@ func (s *supervisor) usage(ctx context.Context, request api.UsageRequest) (api.U
 }
 
 func (s *supervisor) tokensOverTime(_ context.Context, request api.TokenRateRequest) ([]api.TokenSample, error) {
-	bursts := []api.TokenSample{}
+	samples := []api.TokenSample{}
 	step := time.Duration(min(max(request.Step, 0), 1e9)) * time.Second
 	err := s.store.TokensOverTime(request.Since, step, func(start time.Time, agent string, tokens int64) {
-		bursts = append(bursts, api.TokenSample{Time: start, Agent: agent, Tokens: tokens})
+		samples = append(samples, api.TokenSample{Time: start, Agent: agent, Tokens: tokens})
 	})
-	return bursts, err
+	return samples, err
 }

@@ -95,7 +95,7 @@ func spawn(p project.Project, options Options) (<-chan error, error) {
 		err := cmd.Wait()
 		output, _ := io.ReadAll(io.NewSectionReader(log, start, 4<<10))
 		if cmd.ProcessState.ExitCode() == ExitLocked {
-			exited <- fmt.Errorf("%w, but does not answer; end the process named in %s, and the agents live on",
+			exited <- fmt.Errorf("%w, but does not answer; end the process named in %s; its agents keep running",
 				project.ErrLocked, p.State("lock"))
 		} else {
 			reason := strings.TrimPrefix(strings.TrimSpace(string(output)), "crux: ")

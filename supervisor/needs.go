@@ -31,10 +31,10 @@ func (s *supervisor) neededForAll(messages []*store.Message) (found need) {
 // needed returns the need of one message, or with no id that of the team's open work. One agent that
 // can take the work is enough: it needs nothing if any of them does, and an optional need wins.
 func (s *supervisor) needed(id string) (found need) {
-	takers := s.router.Recipients(id)
+	recipients := s.router.Recipients(id)
 	for _, a := range s.agents {
 		name := a.spec.Agent.Name
-		if id != "" && !slices.Contains(takers, name) {
+		if id != "" && !slices.Contains(recipients, name) {
 			continue
 		}
 		backlog := s.router.Backlog(name)

@@ -114,11 +114,11 @@ func (s *supervisor) sendCommits(
 	if err != nil {
 		return worktree.Transfer{}, err
 	}
-	parcel, err := repo.PackForNode(ctx, l, request.Base, request.Name, request.Have)
+	transfer, err := repo.PackForNode(ctx, l, request.Base, request.Name, request.Have)
 	if s.followRename(err) && request.Name == "" {
 		return s.sendCommits(ctx, node, l, request)
 	}
-	return parcel, err
+	return transfer, err
 }
 
 // mayFetch reports that an agent on a node works on a branch or reviews it. A branch

@@ -263,7 +263,7 @@ func (s *supervisor) serve(ctx context.Context, listener net.Listener) error {
 	s.tasks.close()
 	s.closeHub()
 	s.host.Close()
-	_ = listener.Close() // an open one would recreate the runtime folder; calls in progress go on
+	_ = listener.Close() // an open one would recreate the runtime folder; calls in progress continue
 	s.failures = append(s.failures, stateErr, s.cleanUp(stateErr != nil, context.Cause(ctx)))
 	s.changeMu.Unlock()
 	close(s.finished)

@@ -34,7 +34,7 @@ type tasks struct {
 
 	// members caches the result of Members during one pass of the loop.
 	members []task.Member
-	// running holds the running jobs, by Job.Place.
+	// running holds the running jobs, by Job.Resource.
 	running map[string]runningJob
 	jobs    sync.WaitGroup
 	// base is a copy of the board's base branch for the goroutine of watchBase, which stopWatching ends.
@@ -200,7 +200,7 @@ func (t *tasks) startJob(job task.Job) {
 		defer cancel()
 		repo, err := t.openRepo(ctx)
 		if err != nil {
-			log.Printf("a task cannot go on: %v", err)
+			log.Printf("a task cannot continue: %v", err)
 			internal.Sleep(ctx, repoRetryDelay)
 			t.s.post(ended)
 			return

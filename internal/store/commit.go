@@ -40,11 +40,11 @@ func (s *Store) Commit(batch *Batch) error {
 				m.Agent, m.Status, m.Updated.UnixMicro(), routing, m.Error, reply, m.Seq)
 			tx.writeReplyParts(m)
 		}
-		for name, standing := range batch.QueueStates {
-			if standing == nil {
+		for name, state := range batch.QueueStates {
+			if state == nil {
 				tx.exec(`DELETE FROM agents WHERE name = ?`, name)
 			} else {
-				tx.exec(`REPLACE INTO agents (name, standing) VALUES (?, ?)`, name, toJSON(standing))
+				tx.exec(`REPLACE INTO agents (name, standing) VALUES (?, ?)`, name, toJSON(state))
 			}
 		}
 		slices.SortFunc(batch.Tasks, func(a, b *Task) int { return cmp.Compare(a.Progress.Seq, b.Progress.Seq) })

@@ -67,7 +67,7 @@ func whereClause(filter types.MessageFilter) (clause string, args []any) {
 	addEquals("type", filter.Type, isNotTask, filter.Type != string(types.TypeTask))
 	addEquals("agent", filter.Agent, "true", !slices.ContainsFunc(strings.Fields(filter.Search), isIndexed))
 	if filter.Thread != "" {
-		// A task that is retried goes on in its thread, whose first message may have been pruned.
+		// A task that is retried continues in its thread, whose first message may have been pruned.
 		conditions = append(conditions, "thread = coalesce((SELECT thread FROM messages WHERE seq = ?), ?)")
 		args = append(args, parseSeq(filter.Thread), filter.Thread)
 	}

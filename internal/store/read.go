@@ -96,9 +96,9 @@ func (s *Store) Snapshot() (snapshot Snapshot, err error) {
 	snapshot.QueueStates = map[string]QueueState{}
 	err = s.forEachRow(`SELECT name, standing FROM agents`, nil, func(rows *sql.Rows) error {
 		var name string
-		var standing QueueState
-		err := rows.Scan(&name, sqlite.JSON(&standing))
-		snapshot.QueueStates[name] = standing
+		var state QueueState
+		err := rows.Scan(&name, sqlite.JSON(&state))
+		snapshot.QueueStates[name] = state
 		return err
 	})
 	if err != nil {

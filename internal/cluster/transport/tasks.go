@@ -30,7 +30,7 @@ type FetchRequest struct {
 	Have []string `json:"Have"`
 }
 
-// Step holds the arguments of worktree.Repo.Seal if Seal is set, and otherwise those of Begin.
+// Step holds the arguments of worktree.Repo.CommitWork if Seal is set, and otherwise those of Begin.
 type Step struct {
 	Branch
 	ID      string             `json:"ID"`
