@@ -39,14 +39,14 @@ func (a *app) dashCommand() *cobra.Command {
 			case !attached:
 				return dash.Run(command.Context(), client, team, dash.Panes{AttachCommand: tmux.AttachCommand})
 			}
-			seat, err := tmux.CurrentDashboardSession(team.Tmux.Socket)
+			session, err := tmux.CurrentDashboardSession(team.Tmux.Socket)
 			if err != nil {
 				return err
 			}
-			if err := dash.Run(command.Context(), client, team, dash.Panes{Show: seat.Show, LinkWindows: seat.LinkTeamWindows}); err != nil {
+			if err := dash.Run(command.Context(), client, team, dash.Panes{Show: session.Show, LinkWindows: session.LinkTeamWindows}); err != nil {
 				return err
 			}
-			return seat.Detach()
+			return session.Detach()
 		},
 	}
 	command.Flags().BoolVar(&attached, "attached", false, "run as the first window of `crux attach`")

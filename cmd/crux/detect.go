@@ -62,7 +62,7 @@ func parseCursor(text string) (*types.Cursor, error) {
 	cursor := &types.Cursor{}
 	_, err := fmt.Sscanf(text+"\n", "%d,%d\n", &cursor.X, &cursor.Y)
 	if err != nil || min(cursor.X, cursor.Y) < 0 || max(cursor.X, cursor.Y) > 10000 {
-		return nil, types.Invalidf("--cursor %q is not a place; write the column and the row from 0, such as 2,37", text)
+		return nil, types.Invalidf("--cursor %q is not a position; write the column and the row from 0, such as 2,37", text)
 	}
 	return cursor, nil
 }

@@ -73,7 +73,7 @@ func (a *app) reportUnreachedNodes(nodes []api.Node) error {
 		}
 	}
 	return fmt.Errorf("the hub is down, but %s. "+
-		"Once a node is back, `crux down` stops its agents and `crux up` goes on with them; either collects their replies. "+
+		"Once a node is back, `crux down` stops its agents and `crux up` keeps them running; either collects their replies. "+
 		"For one that is gone for good, run `crux up` and `crux node revoke %s`",
 		strings.Join(details, "; "), types.ShellWord(nodes[0].Name))
 }

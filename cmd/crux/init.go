@@ -22,11 +22,11 @@ import (
 
 func (a *app) initCommand() *cobra.Command {
 	var force bool
-	var shapeName string
+	var presetName string
 	command := &cobra.Command{
 		Use: "init",
 		Args: func(command *cobra.Command, args []string) error {
-			if _, err := initialize.FindPreset(shapeName); err != nil && command.Flags().Changed("team") {
+			if _, err := initialize.FindPreset(presetName); err != nil && command.Flags().Changed("team") {
 				return err
 			}
 			return cobra.NoArgs(command, args)
@@ -40,15 +40,15 @@ func (a *app) initCommand() *cobra.Command {
 			"CI workflow. init runs none of them, unless you agree to `crux doctor --live`. The agents\n" +
 			"may run them, and common git commands, without asking; `allow` in the file lists them.",
 		Example: "  crux init\n  crux init --team lead\n  crux init -C ../shop --force",
-		RunE:    func(command *cobra.Command, _ []string) error { return a.runInit(command, shapeName, force) },
+		RunE:    func(command *cobra.Command, _ []string) error { return a.runInit(command, presetName, force) },
 	}
 	command.Flags().BoolVar(&force, "force", false, "replace the team file if there is one")
-	command.Flags().StringVar(&shapeName, "team", "", "write this `TEAM` without asking: solo, pair or lead")
+	command.Flags().StringVar(&presetName, "team", "", "write this `TEAM` without asking: solo, pair or lead")
 	completeFlag(command, "team", fixedChoices("solo", "pair", "lead"))
 	return command
 }
 
-func (a *app) runInit(command *cobra.Command, shapeName string, force bool) (err error) {
+func (a *app) runInit(command *cobra.Command, presetName string, force bool) (err error) {
 	ctx := command.Context()
 	if err := initialize.CheckOverwrite(a.dir, force); err != nil {
 		return err
@@ -59,12 +59,12 @@ func (a *app) runInit(command *cobra.Command, shapeName string, force bool) (err
 	if len(adapters) == 0 {
 		adapters = installed
 	}
-	if shapeName == "" && len(adapters) > 0 && a.canPrompt() {
-		if shapeName, err = promptForShape(adapters); err != nil {
+	if presetName == "" && len(adapters) > 0 && a.canPrompt() {
+		if presetName, err = promptForPreset(adapters); err != nil {
 			return err
 		}
 	}
-	team, err := initialize.NewTeam(ctx, a.dir, shapeName, adapters)
+	team, err := initialize.NewTeam(ctx, a.dir, presetName, adapters)
 	if err != nil {
 		return err
 	}
@@ -96,8 +96,8 @@ func (a *app) runInit(command *cobra.Command, shapeName string, force bool) (err
 }
 
 func teamMenu() (menu string) {
-	for i, shape := range initialize.Presets {
-		menu += fmt.Sprintf("  %d  %s  %s\n", i+1, shape.Name, shape.About)
+	for i, preset := range initialize.Presets {
+		menu += fmt.Sprintf("  %d  %s  %s\n", i+1, preset.Name, preset.About)
 	}
 	return menu
 }
@@ -113,8 +113,8 @@ func noteSignedOut(agents []initialize.SignedOut, areLeftOut bool) {
 	}
 }
 
-// promptForShape asks which team to write, until the answer is a name or a number from the menu.
-func promptForShape(adapters []string) (string, error) {
+// promptForPreset asks which team to write, until the answer is a name or a number from the menu.
+func promptForPreset(adapters []string) (string, error) {
 	fmt.Printf("Agents: %s.\n\n%s\n", strings.Join(adapters, ", "), teamMenu())
 	answers := bufio.NewScanner(os.Stdin)
 	for {
@@ -124,10 +124,10 @@ func promptForShape(adapters []string) (string, error) {
 			return "", errors.New("no team was chosen, and nothing is written; name one with --team")
 		}
 		answer := cmp.Or(strings.ToLower(strings.TrimSpace(answers.Text())), initialize.DefaultPreset)
-		for i, shape := range initialize.Presets {
-			if answer == shape.Name || answer == strconv.Itoa(i+1) {
+		for i, preset := range initialize.Presets {
+			if answer == preset.Name || answer == strconv.Itoa(i+1) {
 				fmt.Println()
-				return shape.Name, nil
+				return preset.Name, nil
 			}
 		}
 		fmt.Println("Answer with a number or a name from the list.")

@@ -8,7 +8,7 @@ import (
 
 func (a *app) interruptCommand() *cobra.Command {
 	const done = "Asked %s to stop its turn, if it has one. " +
-		"To go on with its message, type in its pane or use `crux send --now`; `crux resume` cancels it."
+		"To finish its message, type in its pane or use `crux send --now`; `crux resume` cancels it."
 	return a.withAgentCall(api.Interrupt, &api.AgentRequest{}, done, &cobra.Command{
 		Use:   "interrupt AGENT",
 		Short: "Stop an agent's turn, and hold its queue",

@@ -51,7 +51,7 @@ func (a *app) resetCommand() *cobra.Command {
 			case dryRun:
 				return a.printResult(result, "Nothing was dropped, because of --dry-run.")
 			}
-			return a.printResult(result, "The team starts afresh. Branches and worktrees stay; `crux clean` removes those.")
+			return a.printResult(result, "The team has been reset. Branches and worktrees stay; `crux clean` removes those.")
 		},
 	}
 	command.Flags().BoolVar(&dryRun, "dry-run", false, "only list what would be deleted")

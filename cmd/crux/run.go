@@ -61,7 +61,7 @@ func (a *app) runCommand() *cobra.Command {
 			ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			err = a.followPlan(ctx, client, planned)
-			advice := fmt.Sprintf("the plan goes on: `crux run %s` follows it again, and `crux down` stops the team", types.ShellWord(args[0]))
+			advice := fmt.Sprintf("the plan continues: `crux run %s` follows it again, and `crux down` stops the team", types.ShellWord(args[0]))
 			if errors.Is(err, context.Canceled) {
 				return errors.New("interrupted; " + advice)
 			}
@@ -153,7 +153,7 @@ func (a *app) followPlan(ctx context.Context, client *api.Client, planned []type
 	case err != nil:
 		return err
 	case result.Outcome == plan.NeedsPerson:
-		return needsPersonError("a person is needed; the team is still running, and the plan goes on once they act")
+		return needsPersonError("a person is needed; the team is still running, and the plan continues once they act")
 	case result.Outcome == plan.Failed:
 		return errors.New("the plan did not succeed; `crux task show ID` says why, and running the plan again retries what failed")
 	}

@@ -35,7 +35,7 @@ func (a *app) sendCommand() *cobra.Command {
 				return err
 			}
 			if request.Key == "" {
-				request.Key = rand.Text() // so that Persist can safely repeat the call
+				request.Key = rand.Text() // so that DoWithRetry can safely repeat the call
 			}
 			client, err := a.client()
 			if err != nil {

@@ -90,7 +90,7 @@ func (a *app) awaitTask(ctx context.Context, client *api.Client, task types.Task
 	})
 	switch {
 	case err != nil:
-		return task, wait.timeout.describeTimeout(err, "%s goes on, and `crux task show %[1]s` tells how far it is", task.ID)
+		return task, wait.timeout.describeTimeout(err, "%s continues, and `crux task show %[1]s` shows its progress", task.ID)
 	case task.NeedsRetry():
 		return task, errors.New(describeTask(task))
 	case task.HasSucceeded():
@@ -123,7 +123,7 @@ func (a *app) readTasks(ctx context.Context) (tasks []types.Task, isRunning bool
 // noteIfTeamIsDown says that open tasks will not move while the team is down.
 func noteIfTeamIsDown(isRunning bool, tasks ...types.Task) {
 	if !isRunning && slices.ContainsFunc(tasks, func(task types.Task) bool { return !task.Status.HasEnded() }) {
-		printNote("the team is not running; open tasks go on after `crux up`")
+		printNote("the team is not running; open tasks continue after `crux up`")
 	}
 }
 

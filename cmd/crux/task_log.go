@@ -33,14 +33,14 @@ func (a *app) taskLogCommand() *cobra.Command {
 			if gates || run > 0 {
 				return a.printGateLogs(command.Context(), args[0], run)
 			}
-			story, err := a.readStory(command.Context(), args[0])
+			history, err := a.readHistory(command.Context(), args[0])
 			if err != nil {
 				return err
 			}
 			if a.json {
-				return printJSON(story)
+				return printJSON(history)
 			}
-			printStory(story)
+			printHistory(history)
 			return nil
 		},
 	}
@@ -49,7 +49,7 @@ func (a *app) taskLogCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) readStory(ctx context.Context, id string) (api.TaskHistory, error) {
+func (a *app) readHistory(ctx context.Context, id string) (api.TaskHistory, error) {
 	return callOrRead(ctx, a, api.TaskLog, api.TaskRequest{ID: id}, func(p project.Project) (api.TaskHistory, error) {
 		return task.ReadStoredStory(p, id)
 	})
@@ -101,49 +101,49 @@ func runColour(run types.GateRun) string {
 	return yellow
 }
 
-// storyLine is one entry in the history of a task.
-type storyLine struct {
+// historyLine is one entry in the history of a task.
+type historyLine struct {
 	time               time.Time
 	kind, colour, text string
 }
 
-func storyLines(story api.TaskHistory) []storyLine {
+func historyLines(history api.TaskHistory) []historyLine {
 	const width = 160
-	task := story.Task
+	task := history.Task
 	added := "by " + task.From + " for " + task.To + ": " + format.OneLine(task.Text, width)
-	lines := []storyLine{{task.Created, "added", bold, added}}
-	for _, event := range story.Events {
-		lines = append(lines, storyLine{event.Time, string(event.Status), bold, format.OneLine(event.Detail, width)})
+	lines := []historyLine{{task.Created, "added", bold, added}}
+	for _, event := range history.Events {
+		lines = append(lines, historyLine{event.Time, string(event.Status), bold, format.OneLine(event.Detail, width)})
 	}
-	for _, m := range story.Messages {
+	for _, m := range history.Messages {
 		agent := cmp.Or(m.Agent, m.To)
-		lines = append(lines, storyLine{m.Created, "message", dim, m.ID + " to " + agent + ": " + format.OneLine(m.Text, width)})
+		lines = append(lines, historyLine{m.Created, "message", dim, m.ID + " to " + agent + ": " + format.OneLine(m.Text, width)})
 		if !m.Status.IsOpen() {
 			text := fmt.Sprintf("%s from %s, %s: %s", m.ID, agent, m.Status, format.OneLine(cmp.Or(m.Error, m.Reply), width))
-			lines = append(lines, storyLine{m.Updated, "reply", dim, strings.TrimSuffix(text, ": ")})
+			lines = append(lines, historyLine{m.Updated, "reply", dim, strings.TrimSuffix(text, ": ")})
 		}
 	}
-	for _, run := range story.Gates {
+	for _, run := range history.Gates {
 		text := format.OneLine(run.Name, width) + " " + run.Result()
-		lines = append(lines, storyLine{run.Started, fmt.Sprint("run ", run.Number), runColour(run), text})
+		lines = append(lines, historyLine{run.Started, fmt.Sprint("run ", run.Number), runColour(run), text})
 	}
-	slices.SortStableFunc(lines, func(a, b storyLine) int { return a.time.Compare(b.time) })
+	slices.SortStableFunc(lines, func(a, b historyLine) int { return a.time.Compare(b.time) })
 	return lines
 }
 
-func printStory(story api.TaskHistory) {
-	for _, line := range storyLines(story) {
+func printHistory(history api.TaskHistory) {
+	for _, line := range historyLines(history) {
 		timestamp := colorize(dim, line.time.Local().Format(time.DateTime))
 		text := timestamp + "  " + pad(line.colour, line.kind, 13) + types.StripControls(line.text)
 		fmt.Println(strings.TrimRight(text, " "))
 	}
-	task := story.Task
+	task := history.Task
 	first, _, _ := strings.Cut(describeTask(task), "\n")
 	printLine("\n%s", strings.TrimSuffix(first, ":"))
-	if len(story.Gates) > 0 {
+	if len(history.Gates) > 0 {
 		printLine("`crux task log %s --gates` prints the logs of the runs.", types.ShellWord(task.ID))
 	}
-	if len(story.Messages) > 0 {
+	if len(history.Messages) > 0 {
 		printLine("`crux messages --thread %s` lists the messages.", task.Thread)
 	}
 }

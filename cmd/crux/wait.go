@@ -67,7 +67,7 @@ func (a *app) awaitMessage(
 			if thread {
 				again += " --thread"
 			}
-			return m, timeout.describeTimeout(err, "%s goes on, and `%s` waits for it again", request.ID, again)
+			return m, timeout.describeTimeout(err, "%s is not cancelled, and `%s` waits for it again", request.ID, again)
 		case result.Needed != "" && !result.Optional && a.noInput:
 			return result.Message, fmt.Errorf("%s; %w", result.Needed, errNeedsPerson)
 		case result.Needed != "":

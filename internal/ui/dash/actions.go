@@ -58,7 +58,7 @@ func (m *model) withAgent(do func(api.Agent)) func() {
 }
 
 func (m *model) interrupt(agent api.Agent) {
-	done := "Asked " + agent.Name + " to stop its turn. Go on in its pane, or cancel its message with u."
+	done := "Asked " + agent.Name + " to stop its turn. Continue in its pane, or cancel its message with u."
 	callAndReport(m, api.Interrupt, api.AgentRequest{Name: agent.Name}, done)
 }
 

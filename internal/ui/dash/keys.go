@@ -63,7 +63,7 @@ func (m *model) generalKeys() []binding {
 		{"tab", fmt.Sprintf("next view; or 1 to %d", len(m.views)), "", switchView(1)},
 		{"shift+tab", "", "", switchView(-1)},
 		{"?", "these keys", "", func() { m.dialog = &help{m: m} }},
-		{"q ctrl+c", m.quitLabel() + "; the team goes on", "", m.quit},
+		{"q ctrl+c", m.quitLabel() + "; the team stays up", "", m.quit},
 	}
 	for i, v := range m.views {
 		keys = append(keys, binding{keys: fmt.Sprint(i + 1), action: func() { m.current = v }})

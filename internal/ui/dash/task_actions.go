@@ -35,7 +35,7 @@ func (v *tasksView) withTask(do func(task)) func() {
 	}
 }
 
-// snapshotOf changes when a task stops for a person, ends, or goes on again. The steps that it takes by itself do
+// snapshotOf changes when a task stops for a person, ends, or resumes. The steps that it takes by itself do
 // not count.
 func (v *tasksView) snapshotOf(t task) *snapshot {
 	return takeSnapshot(t.ID, func() string {
@@ -91,7 +91,7 @@ func (v *tasksView) retry(t task) {
 		c.heading = "Anything to add, as you retry "
 	}
 	c.send = func(in types.SendRequest, then func(string, error)) {
-		call(v.m, api.RetryTask, api.TaskRequest{ID: t.ID, Text: in.Text}, func(_ task, err error) { then(t.ID+" goes on.", err) })
+		call(v.m, api.RetryTask, api.TaskRequest{ID: t.ID, Text: in.Text}, func(_ task, err error) { then(t.ID+" continues.", err) })
 	}
 	v.m.openComposer(c)
 }

@@ -58,7 +58,7 @@ export function waitControls(omitted = []) {
     const wait = subject.waits_for;
     const action = actionOf(subject);
     const command = !wait || (action && omitted.includes(action)) ? "" : wait.command;
-    // The buttons are made anew only for another command, so that they keep the focus.
+    // The buttons are rebuilt only for another command, so that they keep the focus.
     if (command !== shown) {
       if (element.contains(document.activeElement)) element.closest("main")?.focus({ preventScroll: true });
       fill(element, command && controlsFor(action, command, () => subject));

@@ -1,4 +1,4 @@
-// A chat with a connector. It goes on while other views are shown. Each holds one
+// A chat with a connector. It continues while other views are shown. Each holds one
 // of the browser's six connections, so only one has a session at a time.
 
 import { post, stream } from "../lib/api.js";
