@@ -29,7 +29,7 @@ func (s *supervisor) handleTasks(server *api.Server) {
 	})
 	api.ReportTask.Handle(server, s.reportTask)
 	api.TaskDiff.Handle(server, s.taskDiff)
-	api.TaskLog.Handle(server, s.taskStory)
+	api.TaskLog.Handle(server, s.taskHistory)
 	api.GateLogs.Handle(server, s.gateLogs)
 }
 
@@ -113,12 +113,12 @@ func (s *supervisor) taskDiff(ctx context.Context, request api.TaskRequest) (api
 	return api.Diff{ID: t.ID, Diff: string(patch.Text)}, err
 }
 
-func (s *supervisor) taskStory(ctx context.Context, request api.TaskRequest) (api.TaskHistory, error) {
+func (s *supervisor) taskHistory(ctx context.Context, request api.TaskRequest) (api.TaskHistory, error) {
 	t, err := s.findTask(ctx, request.ID)
 	if err != nil {
 		return api.TaskHistory{}, err
 	}
-	return task.ReadStory(s.host.Project, s.store, t.Task)
+	return task.ReadHistory(s.host.Project, s.store, t.Task)
 }
 
 func (s *supervisor) gateLogs(ctx context.Context, request api.GateLogsRequest) (api.GateRuns, error) {

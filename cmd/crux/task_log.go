@@ -51,7 +51,7 @@ func (a *app) taskLogCommand() *cobra.Command {
 
 func (a *app) readHistory(ctx context.Context, id string) (api.TaskHistory, error) {
 	return callOrRead(ctx, a, api.TaskLog, api.TaskRequest{ID: id}, func(p project.Project) (api.TaskHistory, error) {
-		return task.ReadStoredStory(p, id)
+		return task.ReadStoredHistory(p, id)
 	})
 }
 

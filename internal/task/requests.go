@@ -233,7 +233,7 @@ func (b *Board) Merge(t *store.Task) error {
 	switch {
 	case t.Status == types.TaskMerged:
 	case t.Commit != "":
-		return fmt.Errorf("the work of task %s was taken out of %s; `%s` does it anew", t.ID, t.Base, taskCommand("retry", t))
+		return fmt.Errorf("the work of task %s was taken out of %s; `%s` does it again", t.ID, t.Base, taskCommand("retry", t))
 	case t.Merging && t.NeedsPerson: // the person may have removed the obstacle, so try again now
 		b.move(t, t.Progress.Step, t.Status, mergeQueueText)
 	case t.Merging: // it is in the merge queue already

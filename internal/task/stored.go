@@ -26,13 +26,13 @@ func ReadStored(p project.Project) (tasks []store.Task, err error) {
 // ErrNoStore means that a project has no store of tasks, as on a node.
 var ErrNoStore = errors.New("no tasks are stored here")
 
-// ReadStoredStory is ReadStory for a command that finds no supervisor.
-func ReadStoredStory(p project.Project, id string) (story api.TaskHistory, err error) {
+// ReadStoredHistory is ReadHistory for a command that finds no supervisor.
+func ReadStoredHistory(p project.Project, id string) (history api.TaskHistory, err error) {
 	err = withStoredTask(p, id, func(s *store.Store, t types.Task) (err error) {
-		story, err = ReadStory(p, s, t)
+		history, err = ReadHistory(p, s, t)
 		return err
 	})
-	return story, err
+	return history, err
 }
 
 // ReadStoredGateLogs is ReadGateLogs for a command that finds no supervisor.

@@ -32,21 +32,21 @@ func nodeStep(task worktree.Task, base, head string) transport.Step {
 
 func (w *nodeWorkspace) Begin(ctx context.Context, task worktree.Task, opening worktree.BeginMode, work config.Work) (worktree.BeginResult, error) {
 	step := nodeStep(task, work.Base, "")
-	step.Opening = opening
+	step.BeginMode = opening
 	worked, err := w.runStep(ctx, step)
-	return worked.Begun, err
+	return worked.Begin, err
 }
 
 func (w *nodeWorkspace) CommitWork(ctx context.Context, task worktree.Task, release bool, work config.Work) (worktree.CommitResult, error) {
 	step := nodeStep(task, work.Base, "")
-	step.Seal = true
+	step.ShouldCommit = true
 	step.Release = release
 	worked, err := w.runStep(ctx, step)
 	if err == nil && worked.Refused != "" {
 		err = worktree.RefusedError{Cause: worked.Refused}
 	}
-	worked.Sealed.Head = worked.Parcel.Head
-	return worked.Sealed, err
+	worked.Commit.Head = worked.Transfer.Head
+	return worked.Commit, err
 }
 
 func (w *nodeWorkspace) CheckOutForReview(ctx context.Context, reviewer, branch, commit string, work config.Work) (dir string, err error) {
@@ -97,11 +97,11 @@ func (w *nodeWorkspace) runStepOnce(ctx context.Context, link *transport.Link, s
 	if err != nil || worked.Refused != "" {
 		return worked, err
 	}
-	start := cmp.Or(worked.Begun.Start, worked.Sealed.Start)
-	if err := w.repo.ReceiveFromNode(ctx, link, step.Name, worked.From, worked.Parcel, start); err != nil {
+	start := cmp.Or(worked.Begin.Start, worked.Commit.Start)
+	if err := w.repo.ReceiveFromNode(ctx, link, step.Name, worked.From, worked.Transfer, start); err != nil {
 		return worked, err
 	}
-	step.Head = worked.Parcel.Head
+	step.Head = worked.Transfer.Head
 	_, err = transport.Taken.Do(ctx, link, step.Branch)
 	return worked, err
 }

@@ -60,7 +60,7 @@ func (n *node) reloadConfig(all bool) {
 	}
 }
 
-// releaseConfig lets the next start read the team file anew. cause is why the node has stopped.
+// releaseConfig lets the next start reread the team file. cause is why the node has stopped.
 func (n *node) releaseConfig(cause error) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()

@@ -80,7 +80,7 @@ func (w workspace) work(ctx context.Context, step transport.Step) (result transp
 		return result, err
 	}
 	result.From = sent.Head
-	result.Parcel, err = repo.PackForHub(ctx, w.link, step.Name, sent)
+	result.Transfer, err = repo.PackForHub(ctx, w.link, step.Name, sent)
 	return result, err
 }
 
@@ -89,24 +89,24 @@ func runStep(
 	ctx context.Context, repo *worktree.Repo, step transport.Step, hubHead string, work config.Work,
 ) (result transport.StepResult, err error) {
 	task := step.Task()
-	if step.Seal {
-		if result.Sealed, err = repo.CommitWork(ctx, task, step.Release, work); err != nil {
+	if step.ShouldCommit {
+		if result.Commit, err = repo.CommitWork(ctx, task, step.Release, work); err != nil {
 			return result, err
 		}
 	}
 	changed := false
-	if step.Opening != worktree.ResetBranch {
+	if step.BeginMode != worktree.ResetBranch {
 		if changed, err = repo.SyncBranch(ctx, task, hubHead, work); err != nil {
 			return result, err
 		}
 	}
 	switch {
-	case !step.Seal:
-		if result.Begun, err = repo.Begin(ctx, task, step.Opening, work); err == nil {
+	case !step.ShouldCommit:
+		if result.Begin, err = repo.Begin(ctx, task, step.BeginMode, work); err == nil {
 			err = repo.PruneBranches(ctx, step.Name)
 		}
 	case changed:
-		result.Sealed, err = repo.CommitWork(ctx, task, step.Release, work)
+		result.Commit, err = repo.CommitWork(ctx, task, step.Release, work)
 	}
 	return result, err
 }

@@ -42,7 +42,7 @@ func (l *Link) LeaseWriter(ctx context.Context) (func(context.Context, Lease) er
 }
 
 // WatchLease passes each renewal to handle, beginning with the current one. It returns nil
-// once none has come for LeaseTimeout, or when the connection is lost or made anew.
+// once none has come for LeaseTimeout, or when the connection is lost or replaced.
 func (l *Link) WatchLease(ctx context.Context, handle func(Lease)) error {
 	changed := l.conn.Changed()
 	ctx, cancel := context.WithCancel(ctx)

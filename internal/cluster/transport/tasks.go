@@ -30,15 +30,15 @@ type FetchRequest struct {
 	Have []string `json:"Have"`
 }
 
-// Step holds the arguments of worktree.Repo.CommitWork if Seal is set, and otherwise those of Begin.
+// Step holds the arguments of worktree.Repo.CommitWork if ShouldCommit is set, and otherwise those of Begin.
 type Step struct {
 	Branch
-	ID      string             `json:"ID"`
-	Agent   string             `json:"Agent"`
-	Start   string             `json:"Start"`
-	Seal    bool               `json:"Seal"`
-	Release bool               `json:"Release"`
-	Opening worktree.BeginMode `json:"Opening"`
+	ID           string             `json:"ID"`
+	Agent        string             `json:"Agent"`
+	Start        string             `json:"Start"`
+	ShouldCommit bool               `json:"Seal"`
+	Release      bool               `json:"Release"`
+	BeginMode    worktree.BeginMode `json:"Opening"`
 }
 
 // Task returns the step's task.
@@ -48,10 +48,10 @@ func (s Step) Task() worktree.Task {
 
 // StepResult is the result of a Step. From is the hub's commit of the branch that it started from.
 type StepResult struct {
-	Parcel worktree.Transfer     `json:"Parcel"`
-	From   string                `json:"From"`
-	Begun  worktree.BeginResult  `json:"Begun"`
-	Sealed worktree.CommitResult `json:"Sealed"`
+	Transfer worktree.Transfer     `json:"Parcel"`
+	From     string                `json:"From"`
+	Begin    worktree.BeginResult  `json:"Begun"`
+	Commit   worktree.CommitResult `json:"Sealed"`
 	// Refused is why git refused the agent's files. Nothing else is set then.
 	Refused string `json:"Refused"`
 }

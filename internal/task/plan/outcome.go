@@ -40,8 +40,6 @@ func ResultOf(planned []types.PlannedTask, tasks []types.Task) Result {
 		case t.HasSucceeded():
 		case t.WaitsFor.NeedsPerson():
 			result.Needs[p.ID] = t.WaitsFor.String()
-		case t.NeedsPerson || t.Status == types.TaskNeedsInput: // the supervisor of an earlier release sends no wait
-			result.Needs[p.ID] = t.Detail
 		default:
 			isRunning = true
 		}

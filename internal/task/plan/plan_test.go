@@ -144,15 +144,3 @@ func TestMarkReverted(t *testing.T) {
 		}
 	}
 }
-
-func TestATaskOfAnOlderSupervisorNeedsAPersonWithoutAWait(t *testing.T) {
-	for _, task := range []types.Task{
-		{ID: "a", Status: types.TaskNeedsInput, Detail: "why"},
-		{ID: "a", Status: types.TaskPassed, Merging: true, NeedsPerson: true, Detail: "why"},
-	} {
-		result := ResultOf([]types.PlannedTask{{ID: "a"}}, []types.Task{task})
-		if result.Outcome != NeedsPerson || result.Needs["a"] != "why" {
-			t.Errorf("%s: got %s, %v", task.Status, result.Outcome, result.Needs)
-		}
-	}
-}

@@ -8,18 +8,18 @@ import (
 	"crux/pkg/types"
 )
 
-// ReadStory returns a task's history: its events, its messages and the runs of its gates.
-func ReadStory(p project.Project, s *store.Store, t types.Task) (story api.TaskHistory, err error) {
-	story = api.TaskHistory{Task: t, Messages: []types.Message{}, Gates: gatelog.List(gatelog.Folder(p, t.ID), t.Created)}
-	story.Events, err = s.TaskEvents(t.ID)
+// ReadHistory returns a task's history: its events, its messages and the runs of its gates.
+func ReadHistory(p project.Project, s *store.Store, t types.Task) (history api.TaskHistory, err error) {
+	history = api.TaskHistory{Task: t, Messages: []types.Message{}, Gates: gatelog.List(gatelog.Folder(p, t.ID), t.Created)}
+	history.Events, err = s.TaskEvents(t.ID)
 	if err != nil || t.Thread == "" {
-		return story, err
+		return history, err
 	}
 	messages, err := s.Messages(types.MessageFilter{Thread: t.Thread})
 	for _, m := range messages {
-		story.Messages = append(story.Messages, m.Message)
+		history.Messages = append(history.Messages, m.Message)
 	}
-	return story, err
+	return history, err
 }
 
 // ReadGateLogs returns one run of a task's gates with its log. If number is 0, it lists all runs.
