@@ -32,7 +32,7 @@ func TestWorkThatLeftTheBaseIsDoneAnew(t *testing.T) {
 	tm.git("revert", "--no-edit", "HEAD")
 	tm.mustFail(1, "c is stranded: waits for a (reverted)", "task", "add", "--id", "c", "--after", "a", tm.job("c", "put c.txt c"), "--wait")
 	contains(t, tm.crux("task", "show", "a"), "crux task retry a")
-	tm.mustFail(1, "does it anew", "task", "merge", "a")
+	tm.mustFail(1, "does it again", "task", "merge", "a")
 	tm.git("revert", "--no-edit", "HEAD")
 	tm.crux("run", plan)
 	tm.awaitTask("c", types.TaskMerged)
