@@ -3,18 +3,16 @@ package main
 import "crux/pkg/types"
 
 // want is what the adapter must read from a screen. The scene knows it from having driven the
-// agent there.
+// agent there. The type of the same name in plugins/internal/screentest explains the fields.
 type want struct {
-	state  types.State
-	Idle   bool         `json:",omitempty"`
-	Ending types.Ending `json:",omitempty"`
-	// Draft is the end of the unsent text, and Detail is a part of the observation's detail.
-	Draft    string   `json:",omitempty"`
-	Detail   string   `json:",omitempty"`
-	Reply    string   `json:",omitempty"`
-	WaitKeys []string `json:",omitempty"`
-	// Request is nil for a screen that crux must not answer.
-	Request *types.Request `json:",omitempty"`
+	state    types.State
+	Idle     bool           `json:",omitempty"`
+	Ending   types.Ending   `json:",omitempty"`
+	Draft    string         `json:",omitempty"`
+	Detail   string         `json:",omitempty"`
+	Reply    string         `json:",omitempty"`
+	WaitKeys []string       `json:",omitempty"`
+	Request  *types.Request `json:",omitempty"`
 }
 
 var (

@@ -27,7 +27,8 @@
 // change until then. Two kinds of key need one more step, which no test asks for:
 //
 //   - If the agent's program must be restarted for a change to take effect, add the field
-//     to launchSum in internal/runner/pane.
+//     to settingsHash in internal/runner/pane/launch.go. Count it there only if it is set,
+//     or an upgrade of crux would restart every agent.
 //   - To apply a change as soon as the file is saved, add it to applyLiveChanges in
 //     reload.go. It must not be able to give an agent more power, since agents can edit
 //     the file.

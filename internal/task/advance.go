@@ -223,7 +223,7 @@ func (b *Board) handleTurnEnd(t *store.Task, m types.Message) {
 	default:
 		p.ReportedStatus = reportNone
 	}
-	b.move(t, stepChecking, types.TaskChecking, "")
+	b.move(t, stepRunningGates, types.TaskChecking, "")
 }
 
 // markPassed handles a task that has passed its gates and its review.

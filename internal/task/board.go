@@ -92,7 +92,7 @@ func (b *Board) ReservedReason(agent string) string {
 	switch t.Progress.Step {
 	case stepPreparing:
 		return "its worktree is being set up for task " + t.ID
-	case stepChecking:
+	case stepRunningGates:
 		return "task " + t.ID + " is being checked"
 	}
 	return ""

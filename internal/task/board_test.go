@@ -13,9 +13,9 @@ func TestAFailureStopsOnlyItsDependents(t *testing.T) {
 	h := newHarness(t, config.Work{AutoMerge: true, Retries: 1}, planned("z", "y"), planned("y", "x"), planned("x"), planned("w"))
 	h.finishJob("x", stepPreparing, Result{})
 	h.reply("x", "a", "do x", "done")
-	h.finishJob("x", stepChecking, failedCheck)
+	h.finishJob("x", stepRunningGates, failedCheck)
 	h.reply("x", "a", "boom", "mended")
-	h.finishJob("x", stepChecking, failedCheck)
+	h.finishJob("x", stepRunningGates, failedCheck)
 	h.wantStatuses("waiting(stranded) waiting(stranded) failed working")
 	if _, err := h.Add(types.User, types.Plan{Tasks: []types.PlannedTask{planned("x", "z")}}); err == nil {
 		t.Fatal("a cycle through earlier tasks was taken")
@@ -31,7 +31,7 @@ func TestAFailureStopsOnlyItsDependents(t *testing.T) {
 	h.wantStatuses("waiting waiting working working")
 	h.finishJob("x", stepPreparing, Result{})
 	h.reply("x", "a", "It had failed", "done")
-	h.finishJob("x", stepChecking, passedCheck)
+	h.finishJob("x", stepRunningGates, passedCheck)
 	h.passMergeGates("x", "old")
 	h.finishJob("x", stepLanding, Result{err: worktree.ErrMoved})
 	h.passMergeGates("x", "new")
@@ -46,14 +46,14 @@ func TestAQuestionFreesItsAgentAndComesBackToIt(t *testing.T) {
 	h := newHarness(t, config.Work{}, planned("x"), planned("y"), planned("z"))
 	h.finishJob("x", stepPreparing, Result{})
 	h.reply("x", "a", "do x", "Which colour?")
-	h.finishJob("x", stepChecking, passedCheck)
+	h.finishJob("x", stepRunningGates, passedCheck)
 	h.wantStatuses("needs_input! working working")
 	if err := h.Retry(h.byID["x"], types.User, "Blue."); err != nil {
 		t.Fatal(err)
 	}
 	h.finishJob("z", stepPreparing, Result{})
 	h.reply("z", "a", "do z", "done")
-	h.finishJob("z", stepChecking, passedCheck)
+	h.finishJob("z", stepRunningGates, passedCheck)
 	h.wantStatuses("working working passed!")
 	h.finishJob("x", stepPreparing, Result{})
 	h.reply("x", "a", "do x\ncrux adds: work on this has begun, and is in your folder. The latest on it:\nBlue.", "done")
@@ -65,7 +65,7 @@ func TestAnAgentWithToolsHasToReport(t *testing.T) {
 	h.finishJob("x", stepPreparing, Result{})
 	h.reply("x", "a", "do x", "I looked around.")
 	h.reply("x", "a", "without a report", "Well.")
-	h.finishJob("x", stepChecking, passedCheck)
+	h.finishJob("x", stepRunningGates, passedCheck)
 	h.wantStatuses("needs_input!")
 
 	for _, want := range []string{"working", "needs_input!"} {
@@ -76,8 +76,8 @@ func TestAnAgentWithToolsHasToReport(t *testing.T) {
 		if want != "working" {
 			h.reply("x", "a", "rename it", "renamed")
 		}
-		h.finishJob("x", stepChecking, passedCheck)
-		h.finishJob("x", stepCheckingOut, Result{diff: "+line"})
+		h.finishJob("x", stepRunningGates, passedCheck)
+		h.finishJob("x", stepPreparingReview, Result{diff: "+line"})
 		if _, err := h.Report("a", types.Message{}, types.TaskReport{Status: reportPass}); err == nil {
 			t.Fatal("the author passed its own work")
 		}

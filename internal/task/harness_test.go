@@ -177,5 +177,5 @@ func (h *harness) finishFirstTurn(id string, result Result) {
 	h.Helper()
 	h.finishJob(id, stepPreparing, Result{})
 	h.reply(id, h.byID[id].Agent, "do "+id, "done")
-	h.finishJob(id, stepChecking, result)
+	h.finishJob(id, stepRunningGates, result)
 }

@@ -103,10 +103,10 @@ func (b *Board) Jobs() (jobs []Job) {
 		job := Job{task: *t, work: b.Work}
 		job.work.Base = t.Base
 		switch t.Progress.Step {
-		case stepPreparing, stepChecking:
+		case stepPreparing, stepRunningGates:
 			job.Resource = "agent " + t.Agent
 			job.isInterpreter = b.isInterpreter(t.Agent)
-		case stepCheckingOut:
+		case stepPreparingReview:
 			reviewer, _ := b.findMember(t.Reviewer)
 			job.Resource = "review " + t.Reviewer
 			job.isDiffOnly = reviewer.Node != "" && !reviewer.Worktree
@@ -151,9 +151,9 @@ func (j Job) runStep(ctx context.Context, repo *worktree.Repo, ws workspace, rep
 		} else {
 			err = j.prepareWorktree(ctx, repo, ws, r)
 		}
-	case stepChecking:
+	case stepRunningGates:
 		err = j.commitAndCheck(ctx, repo, ws, r)
-	case stepCheckingOut:
+	case stepPreparingReview:
 		err = j.checkOutForReview(ctx, repo, ws, r)
 	case stepTryingMerge:
 		err = j.tryMerge(ctx, repo, reportWait, r)

@@ -42,9 +42,9 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 	case step == stepPreparing:
 		t.Progress.WasWorkDeleted = t.Progress.WasWorkDeleted || r.wasWorkDeleted
 		b.handlePrepared(t, r.prepared)
-	case step == stepChecking:
+	case step == stepRunningGates:
 		b.handleChecked(t, r, mask)
-	case step == stepCheckingOut:
+	case step == stepPreparingReview:
 		b.askReview(t, r.dir, r.diff)
 	case step == stepTryingMerge:
 		b.handleMergeTried(t, r, mask)
@@ -85,7 +85,7 @@ func (b *Board) handleJobError(t *store.Task, err error, text string) {
 		}, slowRetryDelay)
 	case t.Progress.Step == stepCollecting:
 		b.retryStepLater(t, notCollectedWait(t, types.WaitQuestion, "it waits: "+text), slowRetryDelay)
-	case isRefused && t.Progress.Step == stepChecking:
+	case isRefused && t.Progress.Step == stepRunningGates:
 		b.sendBack(t, stepPrompting, "git refuses the files in your folder:\n"+text)
 	default:
 		b.fail(t, text)
@@ -155,7 +155,7 @@ func (b *Board) handlePrepared(t *store.Task, prepared worktree.BeginResult) {
 		b.askPerson(t, reason, mergeOrRetryAdvice(t), "")
 	case p.IsMergeRequested && p.NextPrompt == "": // a person asked for the merge, so the agent needs no turn
 		p.ReportedStatus = reportDone
-		b.move(t, stepChecking, types.TaskChecking, "")
+		b.move(t, stepRunningGates, types.TaskChecking, "")
 	default:
 		b.move(t, stepPrompting, types.TaskWorking, "")
 	}

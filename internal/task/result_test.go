@@ -72,13 +72,13 @@ func TestAnAgentIsToldOnceOfWhatWasLeftOut(t *testing.T) {
 	result.committed.LeftOut = []worktree.LeftOut{key}
 	h.finishFirstTurn("x", result)
 	h.reply("x", "a", "leaves out id_rsa (a secret)", "done")
-	h.finishJob("x", stepChecking, Result{committed: worktree.CommitResult{LeftOut: []worktree.LeftOut{key, sub}}})
+	h.finishJob("x", stepRunningGates, Result{committed: worktree.CommitResult{LeftOut: []worktree.LeftOut{key, sub}}})
 	h.reply("x", "a", "inside the submodule lib/", "done")
 	rejoined := result
 	rejoined.committed.Rejoined = "c0ffee"
-	h.finishJob("x", stepChecking, rejoined)
+	h.finishJob("x", stepRunningGates, rejoined)
 	h.reply("x", "a", "left the task's branch at c0ffee", "done")
-	h.finishJob("x", stepChecking, result)
+	h.finishJob("x", stepRunningGates, result)
 	h.wantStatuses("passed!")
 	if left := h.byID["x"].LeftOut; len(left) != 1 || left[0] != key.LeftOut {
 		t.Fatalf("left out: %v", left)
@@ -102,7 +102,7 @@ func TestATaskThatMovesTakesItsWorkAndItsText(t *testing.T) {
 	h.finishJob("x", stepCollecting, Result{})
 	h.finishJob("x", stepPreparing, Result{})
 	h.reply("x", "a", "do x\ncrux adds: work on this has begun, and is in your folder. The latest on it:\ngo on", "Which?")
-	h.finishJob("x", stepChecking, Result{})
+	h.finishJob("x", stepRunningGates, Result{})
 
 	// Only a person can give up what a node that is away may have.
 	h.members[0].Node = ""
@@ -119,7 +119,7 @@ func TestATaskThatMovesTakesItsWorkAndItsText(t *testing.T) {
 		t.Fatalf("left out: %v", left)
 	}
 	h.reply("x", "a", "leaves out ./", "done")
-	h.finishJob("x", stepChecking, passedCheck)
+	h.finishJob("x", stepRunningGates, passedCheck)
 	h.wantStatuses("passed!")
 }
 

@@ -23,7 +23,7 @@ func (b *Board) reviewers(t *store.Task) []Member {
 // taskReviewedBy returns the task that an agent reviews or is about to, or nil.
 func (b *Board) taskReviewedBy(agent string) *store.Task {
 	for _, t := range b.open {
-		if t.Reviewer == agent && (t.Progress.Step == stepCheckingOut || t.Progress.Step == stepInReview) {
+		if t.Reviewer == agent && (t.Progress.Step == stepPreparingReview || t.Progress.Step == stepInReview) {
 			return t
 		}
 	}
@@ -82,7 +82,7 @@ func (b *Board) assignReview(t *store.Task) {
 	case isFree:
 		t.Reviewer = reviewer.Name
 		t.Progress.ReviewNode = reviewer.Node
-		b.move(t, stepCheckingOut, types.TaskReview, "")
+		b.move(t, stepPreparingReview, types.TaskReview, "")
 	}
 }
 

@@ -17,7 +17,7 @@ func newHarnessInReview(t *testing.T, critics ...string) *harness {
 	for i, id := range []string{"x", "y"} {
 		h.finishJob(id, stepPreparing, Result{})
 		h.reply(id, h.members[i].Name, "do "+id, "done")
-		h.finishJob(id, stepChecking, passedCheck)
+		h.finishJob(id, stepRunningGates, passedCheck)
 	}
 	h.resetAgents = nil
 	return h
@@ -29,21 +29,21 @@ func TestAReviewerHasOneReviewAtATimeEachAfresh(t *testing.T) {
 		t.Fatalf("one reviewer has the jobs %+v", h.Jobs())
 	}
 	h.members[2].IsIdle = false // a person has begun to type
-	h.finishJob("x", stepCheckingOut, Result{})
+	h.finishJob("x", stepPreparingReview, Result{})
 	h.wantReviewFolder("c", "")
 	h.members[2].IsIdle = true
 	h.advanceAndReload()
-	h.finishJob("x", stepCheckingOut, Result{dir: "/review"})
+	h.finishJob("x", stepPreparingReview, Result{dir: "/review"})
 	h.wantReviewFolder("c", "x")
 	h.reply("x", "c", "checked out in /review", "changes: rename it")
 	h.wantReviewFolder("c", "")
 
-	h.finishJob("y", stepCheckingOut, Result{})
+	h.finishJob("y", stepPreparingReview, Result{})
 	h.finishJob("x", stepPreparing, Result{})
 	h.reply("x", "a", "rename it", "done")
-	h.finishJob("x", stepChecking, passedCheck)
+	h.finishJob("x", stepRunningGates, passedCheck)
 	h.reply("y", "c", "do y", "pass")
-	h.finishJob("x", stepCheckingOut, Result{})
+	h.finishJob("x", stepPreparingReview, Result{})
 	h.reply("x", "c", "rename it", "pass")
 	h.wantStatuses("passed! passed!")
 	if !slices.Equal(h.resetAgents, []string{"c", "c", "c"}) {
@@ -54,7 +54,7 @@ func TestAReviewerHasOneReviewAtATimeEachAfresh(t *testing.T) {
 func TestAReviewerWhoContradictsItsPassIsAskedOnce(t *testing.T) {
 	h := newHarnessInReview(t, "c", "d")
 	for id, second := range map[string]string{"x": "pass", "y": "Do not merge this."} {
-		h.finishJob(id, stepCheckingOut, Result{})
+		h.finishJob(id, stepPreparingReview, Result{})
 		reviewer := h.byID[id].Reviewer
 		first := "pass\nIt fixes the bug where tests fail."
 		if id == "y" {
@@ -70,13 +70,13 @@ func TestAReviewerWhoContradictsItsPassIsAskedOnce(t *testing.T) {
 
 func TestAReviewLeavesAParkedReviewer(t *testing.T) {
 	h := newHarnessInReview(t, "c", "d")
-	h.finishJob("x", stepCheckingOut, Result{})
-	h.finishJob("y", stepCheckingOut, Result{})
+	h.finishJob("x", stepPreparingReview, Result{})
+	h.finishJob("y", stepPreparingReview, Result{})
 	h.members[2].IsHeld, h.members[2].IsParked = true, true
 	h.advanceAndReload()
 	h.wantReviewFolder("c", "x")
 	h.reply("y", "d", "do y", "pass")
-	h.finishJob("x", stepCheckingOut, Result{})
+	h.finishJob("x", stepPreparingReview, Result{})
 	h.reply("x", "d", "do x", "pass")
 	if rounds := h.byID["x"].Rounds; rounds != 1 {
 		t.Fatalf("%d reviews are counted", rounds)
@@ -86,7 +86,7 @@ func TestAReviewLeavesAParkedReviewer(t *testing.T) {
 func TestAReviewerWhoLeadsKeepsItsConversation(t *testing.T) {
 	h := newHarnessInReview(t, "c")
 	h.byID["y"].From = "c"
-	h.finishJob("x", stepCheckingOut, Result{dir: "/review"})
+	h.finishJob("x", stepPreparingReview, Result{dir: "/review"})
 	h.wantReviewFolder("c", "")
 	h.reply("x", "c", "checked out in /review", "pass")
 	if len(h.resetAgents) > 0 {
@@ -99,14 +99,14 @@ func TestTwoAuthorsReviewEachOther(t *testing.T) {
 	h.finishJob("x", stepPreparing, Result{})
 	h.finishJob("y", stepPreparing, Result{})
 	h.reply("x", "a", "do x", "done")
-	h.finishJob("x", stepChecking, passedCheck)
+	h.finishJob("x", stepRunningGates, passedCheck)
 	if len(h.Jobs()) > 0 {
 		t.Fatal("b is to review in the middle of its own task")
 	}
 	h.reply("y", "b", "do y", "done")
-	h.finishJob("y", stepChecking, passedCheck)
-	h.finishJob("x", stepCheckingOut, Result{})
-	h.finishJob("y", stepCheckingOut, Result{})
+	h.finishJob("y", stepRunningGates, passedCheck)
+	h.finishJob("x", stepPreparingReview, Result{})
+	h.finishJob("y", stepPreparingReview, Result{})
 	h.reply("x", "b", "do x", "changes: rename it")
 	h.reply("y", "a", "do y", "pass")
 	// The review has replaced the conversation in which a worked on its own task.

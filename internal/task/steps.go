@@ -2,17 +2,17 @@ package task
 
 // A task's steps, in their usual order. The strings are stored, so they must not change.
 const (
-	stepNone         = ""              // the task has ended, or has stopped for a person
-	stepQueued       = "queued"        // waiting for its dependencies, and for a free agent
-	stepCollecting   = "collecting"    // committing what is left in its old worktree, as it moves to another
-	stepPreparing    = "preparing"     // checking out its branch in the agent's worktree
-	stepPrompting    = "briefing"      // waiting until the agent can be sent the next prompt
-	stepInTurn       = "turn"          // the agent is working
-	stepChecking     = "checking"      // committing the agent's work, and running the gates on it
-	stepReviewQueued = "review queued" // waiting for a free reviewer
-	stepCheckingOut  = "checking out"  // checking out its commit for that reviewer
-	stepInReview     = "review"        // the reviewer is working
-	stepTryingMerge  = "trying"        // putting its change on top of the base, and running the gates on that
-	stepSigning      = "signing"       // signing the resulting commit, if the user's git does that
-	stepLanding      = "landing"       // moving the base branch to that commit
+	stepNone            = ""              // the task has ended, or has stopped for a person
+	stepQueued          = "queued"        // waiting for its dependencies, and for a free agent
+	stepCollecting      = "collecting"    // committing what is left in its old worktree, as it moves to another
+	stepPreparing       = "preparing"     // checking out its branch in the agent's worktree
+	stepPrompting       = "briefing"      // waiting until the agent can be sent the next prompt
+	stepInTurn          = "turn"          // the agent is working
+	stepRunningGates    = "checking"      // committing the agent's work, and running the gates on it
+	stepReviewQueued    = "review queued" // waiting for a free reviewer
+	stepPreparingReview = "checking out"  // checking out its commit for that reviewer
+	stepInReview        = "review"        // the reviewer is working
+	stepTryingMerge     = "trying"        // putting its change on top of the base, and running the gates on that
+	stepSigning         = "signing"       // signing the resulting commit, if the user's git does that
+	stepLanding         = "landing"       // moving the base branch to that commit
 )

@@ -21,7 +21,7 @@ type waitFunc func(*types.WaitsFor)
 
 // Node returns the node that has the job's worktree, or "" for this machine.
 func (j Job) Node() string {
-	if j.task.Progress.Step == stepCheckingOut {
+	if j.task.Progress.Step == stepPreparingReview {
 		return j.task.Progress.ReviewNode
 	}
 	return j.task.Progress.Node

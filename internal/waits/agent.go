@@ -101,7 +101,7 @@ func (a Agent) runnerWait() *types.WaitsFor {
 		w.Advice = "run `crux restart` to replace it"
 	case status.State == types.StateRateLimited && !w.Person:
 		w.Cause = types.WaitLimit
-	case !w.Person:
+	case !w.Person: // every cause below needs a person, so one that needs none goes above
 		return nil
 	case status.Draft:
 		w.Cause = types.WaitDraft

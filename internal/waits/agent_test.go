@@ -75,8 +75,10 @@ func TestEveryCauseIsInTheManual(t *testing.T) {
 	if err := errors.Join(sourceErr, manualErr); err != nil || len(causes) == 0 {
 		t.Fatalf("found %d causes: %v", len(causes), err)
 	}
+	_, table, _ := bytes.Cut(manual, []byte("| `cause` | Of |"))
+	table, _, _ = bytes.Cut(table, []byte("\n\n"))
 	for _, cause := range causes {
-		if !bytes.Contains(manual, fmt.Appendf(nil, "\n| `%s` |", cause[1])) {
+		if !bytes.Contains(table, fmt.Appendf(nil, "\n| `%s` |", cause[1])) {
 			t.Errorf("docs/commands.md needs a row for the cause %s, under \"Why something waits\"", cause[1])
 		}
 	}

@@ -11,6 +11,7 @@
 //  2. If the runner's status shows it, return it from runnerWait in agent.go. If it should stop the
 //     agent's queue, add a function to holds.go, and call it from board.hold in internal/router/dispatch.go.
 //     If it is a task that waits, see internal/task/wait.go.
+//  3. Add a case to TestWhatAnAgentWaitsFor.
 //
-// No view needs a change.
+// Every view shows the new text and command without a change.
 package waits

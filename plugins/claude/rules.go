@@ -14,9 +14,9 @@
 //  1. While it shows, run `crux explain AGENT`. It prints the name of the rule that decided.
 //  2. Save the output of `crux peek AGENT` as plugins/claude/testdata/screens/STATE/manual-NAME.ansi,
 //     where STATE is the state that it should have, such as blocked.
-//  3. Beside it, write manual-NAME.json: `{}` for a dialog or a running turn, or
-//     `{"Want": {"Idle": true}}` for a prompt. e2e/capture/want.go lists the other fields of Want,
-//     such as Ending for an error and Request for a permission.
+//  3. Beside it, write manual-NAME.json with the rule that should decide: `{"Want": {"Rule": "NAME"}}`.
+//     For a prompt, add `"Idle": true`. The type want in plugins/internal/screentest has the other
+//     fields, such as Ending for an error and Request for a permission.
 //  4. Add or change a rule, until `go test ./plugins/claude` passes. Match by position or style where
 //     you can, since a reply can quote any text. Patterns ignore letter case.
 //
@@ -61,7 +61,8 @@ func read(s types.Screen) types.Observation {
 	return obs
 }
 
-// knownDialogs are the dialogs that crux can explain to a person. Those that ask yes or no start on No.
+// knownDialogs are the dialogs that crux can explain to a person. Claude Code opens its yes-or-no
+// dialogs with No selected, which is why each Detail names an arrow key.
 var knownDialogs = []kit.KnownDialog{
 	{Text: "Yes, I trust this folder", Rule: "trust-dialog",
 		Detail: "Claude Code asks whether you trust this folder; Down, then Enter accepts"},

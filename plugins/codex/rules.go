@@ -3,7 +3,8 @@
 //
 // The function read tries the rules in this order, and the first that matches decides:
 //
-//  1. readDialog, if there is no input box. For a new dialog, add a row to knownDialogs.
+//  1. readDialog, if there is no input box. For a new dialog at startup, add a row to
+//     startupDialogs. For one that can follow a reply, match the variable body in readDialog.
 //  2. viewHint: there is an input box, but Enter would not send a prompt.
 //  3. readInput: Codex is starting, or a turn is running.
 //  4. readIdle: the agent waits at its prompt. For a new limit or network error, extend
@@ -14,9 +15,9 @@
 //  1. While it shows, run `crux explain AGENT`. It prints the name of the rule that decided.
 //  2. Save the output of `crux peek AGENT` as plugins/codex/testdata/screens/STATE/manual-NAME.ansi,
 //     where STATE is the state that it should have, such as blocked.
-//  3. Beside it, write manual-NAME.json: `{}` for a dialog or a running turn, or
-//     `{"Want": {"Idle": true}}` for a prompt. e2e/capture/want.go lists the other fields of Want,
-//     such as Ending for an error and Request for a permission.
+//  3. Beside it, write manual-NAME.json with the rule that should decide: `{"Want": {"Rule": "NAME"}}`.
+//     For a prompt, add `"Idle": true`. The type want in plugins/internal/screentest has the other
+//     fields, such as Ending for an error and Request for a permission.
 //  4. Add or change a rule, until `go test ./plugins/codex` passes. Match by position or style where
 //     you can, since a reply can quote any text. Patterns ignore letter case.
 //
@@ -60,8 +61,9 @@ func read(s types.Screen) types.Observation {
 	return obs
 }
 
-// knownDialogs are the dialogs that crux can explain to a person. They count only before the first reply.
-var knownDialogs = []kit.KnownDialog{
+// startupDialogs are the dialogs that crux can explain to a person. They are searched for on the
+// whole screen, and so only until the first reply, which could quote their text.
+var startupDialogs = []kit.KnownDialog{
 	{Text: "Trust this folder?", Rule: "trust",
 		Detail: `Codex asks whether you trust this folder; Enter on "Trust and continue" accepts`},
 	{Text: "Hooks need review", Rule: "hook-trust",
@@ -95,7 +97,7 @@ func readDialog(s types.Screen, t title) types.Observation {
 	}
 	isReply := func(line types.Line) bool { return strings.HasPrefix(line.Text, markReply) }
 	if !slices.ContainsFunc(lines, isReply) {
-		if obs, found := kit.MatchDialog(knownDialogs, lines, hints); found {
+		if obs, found := kit.MatchDialog(startupDialogs, lines, hints); found {
 			return obs
 		}
 	}

@@ -13,9 +13,9 @@
 //  1. While it shows, run `crux explain AGENT`. It prints the name of the rule that decided.
 //  2. Save the output of `crux peek AGENT` as plugins/gemini/testdata/screens/STATE/manual-NAME.ansi,
 //     where STATE is the state that it should have, such as blocked.
-//  3. Beside it, write manual-NAME.json: `{}` for a dialog or a running turn, or
-//     `{"Want": {"Idle": true}}` for a prompt. e2e/capture/want.go lists the other fields of Want,
-//     such as Ending for an error and Request for a permission.
+//  3. Beside it, write manual-NAME.json with the rule that should decide: `{"Want": {"Rule": "NAME"}}`.
+//     For a prompt, add `"Idle": true`. The type want in plugins/internal/screentest has the other
+//     fields, such as Ending for an error and Request for a permission.
 //  4. Add or change a rule, until `go test ./plugins/gemini` passes. Match by position or style where
 //     you can, since a reply can quote any text. Patterns ignore letter case.
 //

@@ -90,7 +90,7 @@ func TestAdmitHasJudgedEveryField(t *testing.T) {
 	}
 	for _, field := range fieldsOf(reflect.TypeFor[member](), "") {
 		if !slices.Contains(judged, field) {
-			t.Errorf("the hub can set %s on a node; guard it in admit, or list it as harmless", field)
+			t.Errorf("the hub can set %s on a node; check it in limits_agent.go, or add it to the list `harmless` in this file if any value is safe", field)
 		}
 	}
 }

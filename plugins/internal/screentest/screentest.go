@@ -28,14 +28,24 @@ type label struct {
 	Title  string
 	Cursor *types.Cursor
 	Width  int
-	// Want is what the adapter must read, beside the state. The type want in e2e/capture explains it.
-	Want struct {
-		Idle                 bool
-		Ending               types.Ending
-		Draft, Detail, Reply string
-		WaitKeys             []string
-		Request              *types.Request
-	}
+	Want   want
+}
+
+// want is what the adapter must read from a screen, beside its state.
+type want struct {
+	// Rule, if set, is the name of the rule that must decide.
+	Rule string
+	// Idle says that the agent waits at its prompt, and Ending how its last turn ended.
+	Idle   bool
+	Ending types.Ending
+	// Draft is the end of the unsent text, and Detail is a part of the explanation.
+	Draft, Detail string
+	// Reply, if set, is the last answer on the screen.
+	Reply string
+	// WaitKeys choose "wait" in a dialog about a usage limit.
+	WaitKeys []string
+	// Request is the permission that is asked for; nil for a screen that crux must not answer.
+	Request *types.Request
 }
 
 // Adapter is an adapter that reads whole screens.
@@ -85,7 +95,9 @@ func load(t *testing.T) []fixture {
 				base := strings.TrimSuffix(path, ".ansi")
 				name := filepath.Join(filepath.Base(dir), string(state), filepath.Base(base))
 				f := fixture{name: name, capture: readFile(t, path), state: state}
-				if err := json.Unmarshal([]byte(readFile(t, base+".json")), &f.label); err != nil {
+				decoder := json.NewDecoder(strings.NewReader(readFile(t, base+".json")))
+				decoder.DisallowUnknownFields() // a misspelt field would check nothing
+				if err := decoder.Decode(&f.label); err != nil {
 					t.Fatalf("%s: %v", f.name, err)
 				}
 				all = append(all, f)
@@ -111,6 +123,9 @@ func checkScreen(t *testing.T, adapter Adapter, f fixture) {
 
 	if obs.State != state || obs.Idle != want.Idle || obs.Ending != want.Ending {
 		t.Errorf("state %s, idle %v, ending %q; want %s, %v, %q", obs.State, obs.Idle, obs.Ending, state, want.Idle, want.Ending)
+	}
+	if want.Rule != "" && obs.Rule != want.Rule {
+		t.Errorf("rule %s; want %s", obs.Rule, want.Rule)
 	}
 	if obs.Draft != (want.Draft != "") || !strings.HasSuffix(unwrapped(obs.Input), unwrapped(want.Draft)) {
 		t.Errorf("draft %v %q; want %q", obs.Draft, obs.Input, want.Draft)
