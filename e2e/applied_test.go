@@ -123,7 +123,7 @@ func TestACrashOfANodeDoesNotApplyItsTeamFile(t *testing.T) {
 	tm.node.run()
 	tm.addTask("first", `put first.txt "$(cat .env)"`)
 	tm.awaitTask("first", types.TaskMerged)
-	contains(t, tm.node.output(), "waits for `crux restart AGENT`")
+	contains(t, tm.node.output(), "wait for `crux restart AGENT`")
 	tm.node.stop()
 	tm.node.run()
 	tm.addTask("second", `put second.txt "$(cat .env)"; hold turn`)
