@@ -150,7 +150,7 @@ func conformPerson(t *testing.T, tm realTeam, k agentKind) {
 	early := tm.startTurn("a", "HOLD:first\nof\nmany\nshort\nlines")
 	tm.request("HOLD:first")
 	tm.crux("interrupt", "a")
-	tm.awaitDetail("a", "`crux resume` to cancel "+early)
+	tm.awaitDetail("a", "`crux resume a` to cancel "+early)
 	contains(t, tm.crux("resume", "a"), "crux retry "+early)
 	tm.awaitStatus(early, types.StatusCancelled)
 

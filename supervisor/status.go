@@ -95,6 +95,7 @@ func (s *supervisor) team() api.Team {
 func (a *agent) facts(backlog router.Backlog) waits.Agent {
 	isDelivering := backlog.Job != nil && backlog.Job.Message.Status == types.StatusDelivering
 	return waits.Agent{
+		Node: a.spec.Agent.Node,
 		Name: a.spec.Agent.Name, State: a.state, Status: a.status, Hold: backlog.Hold, LimitReason: backlog.ParkReason,
 		HasMessages: backlog.Queued > 0 || isDelivering, HasDenyAfter: a.spec.Agent.DenyAfter > 0,
 	}

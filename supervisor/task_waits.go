@@ -55,12 +55,12 @@ func (t *tasks) public(stored *store.Task) types.Task {
 	return task
 }
 
-// waitingMembers lists the agents, with the waits of those that need a person.
+// waitingMembers lists the agents, with the waits of those that need a person or are rate-limited.
 func (s *supervisor) waitingMembers() (members []waits.Member, someoneWaits bool) {
 	for _, a := range s.agents {
 		config := a.spec.Agent
 		member := waits.Member{Name: config.Name, Role: config.Role, HasWorktree: config.Worktree}
-		if a.facts(s.router.Backlog(config.Name)).NeedsPerson() {
+		if a.state == types.StateRateLimited || a.facts(s.router.Backlog(config.Name)).NeedsPerson() {
 			member.WaitsFor = s.describe(a).WaitsFor
 			someoneWaits = true
 		}

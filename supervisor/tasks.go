@@ -12,6 +12,7 @@ import (
 	"crux/internal"
 	"crux/internal/api"
 	"crux/internal/redact"
+	"crux/internal/runner/local"
 	"crux/internal/runner/pane"
 	"crux/internal/store"
 	"crux/internal/task"
@@ -282,6 +283,15 @@ func (t *tasks) ResetConversation(agent string) { t.s.find(agent).runner.Forget(
 func (t *tasks) HasTools(agent string) bool {
 	a := t.s.find(agent)
 	return a != nil && a.abilities.HasTools || pane.HasTools(t.s.host.Project, agent)
+}
+
+// Redact implements task.Team.
+func (t *tasks) Redact(agent, text string) string {
+	var member types.AgentConfig
+	if a := t.s.find(agent); a != nil {
+		member = a.spec.Agent
+	}
+	return local.Redact(text, member, t.s.environ)
 }
 
 func (t *tasks) Save(changed *store.Task) {

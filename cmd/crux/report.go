@@ -107,7 +107,7 @@ func printReport(r report.Report) {
 		printReportApproval(approval)
 	}
 	for _, agent := range r.Held {
-		printReportEntry(agent.Name, "is "+string(agent.State), format.AgentDetail(agent.Detail, agent.WaitsFor), agent.Command)
+		printReportEntry(agent.Name, "("+string(agent.State)+")", format.AgentDetail(agent.Detail, agent.WaitsFor), agent.Command)
 	}
 
 	printReportHeading(yellow, "Waiting for a node", len(r.Nodes))

@@ -67,7 +67,7 @@ func printTask(task types.Task) {
 	field("summary", task.Summary)
 	field("detail", task.Detail)
 	if task.HasInheritedWait() {
-		field("waits", task.WaitsFor.Text)
+		field("waits", task.WaitsFor.String())
 	}
 	field("next", task.NextCommand())
 }

@@ -25,6 +25,8 @@ type Status struct {
 	Exit string `json:"Exit,omitempty"`
 	// IsOffline says that the obstacle is that the agent's node is offline.
 	IsOffline bool `json:"Away"`
+	// NeedsInvitation is true if that node has not joined the team. Only the hub sets it.
+	NeedsInvitation bool `json:"-"`
 	// IsInterpreter says that a shell or a REPL has shown its prompt, even if a wrapper started it.
 	IsInterpreter bool `json:"Interpreter"`
 	// IsOverdue says that the turn has run for longer than turn_timeout.

@@ -2,6 +2,7 @@ package task
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"crux/internal/config"
@@ -57,6 +58,18 @@ func TestAQuestionFreesItsAgentAndComesBackToIt(t *testing.T) {
 	h.wantStatuses("working working passed!")
 	h.finishJob("x", stepPreparing, Result{})
 	h.reply("x", "a", "do x\ncrux adds: work on this has begun, and is in your folder. The latest on it:\nBlue.", "done")
+}
+
+func TestAQuestionHasNoSecrets(t *testing.T) {
+	h := newHarness(t, config.Work{}, planned("x"))
+	h.finishJob("x", stepPreparing, Result{})
+	h.reply("x", "a", "do x", "Is the password hunter2?")
+	h.finishJob("x", stepRunningGates, passedCheck)
+	for _, text := range []string{h.byID["x"].Detail, h.byID["x"].WaitsFor.Text} {
+		if !strings.Contains(text, "Is the password [redacted]?") {
+			t.Errorf("got %q", text)
+		}
+	}
 }
 
 func TestAnAgentWithToolsHasToReport(t *testing.T) {

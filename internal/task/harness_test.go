@@ -65,6 +65,10 @@ func (h *harness) CancelMessage(string) {}
 
 func (h *harness) ResetConversation(agent string) { h.resetAgents = append(h.resetAgents, agent) }
 
+func (h *harness) Redact(_, text string) string {
+	return strings.ReplaceAll(text, "hunter2", "[redacted]")
+}
+
 func (h *harness) HasTools(string) bool { return h.hasTools }
 
 func (h *harness) Log(event types.Event) {

@@ -80,7 +80,7 @@ func (b *Board) handleJobError(t *store.Task, err error, text string) {
 	case isNotSigned:
 		merge := taskCommand("merge", t)
 		b.retryStepLater(t, types.WaitsFor{
-			Cause: types.WaitSigning, Text: "the merge waits, as its commit cannot be signed: " + text + "\nUnlock your key.",
+			Cause: types.WaitSigning, Text: "the merge waits, as its commit cannot be signed: " + text + "\nUnlock your key",
 			Command: merge, Advice: "`" + merge + "` tries again at once",
 		}, slowRetryDelay)
 	case t.Progress.Step == stepCollecting:

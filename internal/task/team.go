@@ -21,6 +21,8 @@ type Team interface {
 	ResetConversation(agent string)
 	// HasTools reports whether an agent has crux's MCP tools.
 	HasTools(agent string) bool
+	// Redact masks the secrets in a text, among them those of an agent's environment.
+	Redact(agent, text string) string
 	// Save stores a task.
 	Save(task *store.Task)
 	// Log adds an event to the team's log.

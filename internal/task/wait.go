@@ -69,6 +69,11 @@ func questionWait(t *store.Task, text, advice string) *types.WaitsFor {
 // askPerson stops a task for a person's decision. quotation comes from quote, and may be "". It is the last
 // part of the task's detail, since lists and notices show only the start.
 func (b *Board) askPerson(t *store.Task, reason, advice, quotation string) {
+	// Both can quote the agent or its reviewer, and end up in logs and notifications.
+	for _, agent := range []string{t.Agent, t.Reviewer} {
+		reason = b.team.Redact(agent, reason)
+		quotation = b.team.Redact(agent, quotation)
+	}
 	detail := questionWait(t, reason, advice).String() + quotation
 	b.stopForPerson(t, types.TaskNeedsInput, detail, questionWait(t, reason+quotation, advice))
 }

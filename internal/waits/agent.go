@@ -10,7 +10,8 @@ import (
 
 // Agent holds the facts from which an agent's wait is worked out.
 type Agent struct {
-	Name string
+	// Node is "" for an agent on this machine.
+	Name, Node string
 	// State is the state that people are shown, which can differ from the runner's in Status.
 	State  types.State
 	Status runner.Status
@@ -59,9 +60,11 @@ func (a Agent) wait() *types.WaitsFor {
 		return fromRunner
 	}
 	hold := *a.Hold
+	// Lifting a hold does nothing for an agent that has exited, or is at a dialog.
+	isStuck := a.Status.State == types.StateExited || a.Status.State == types.StateBlocked
 	switch {
 	case hold.Cause == types.WaitContext: // the fresh restart also starts an agent that has exited
-	case fromRunner.NeedsPerson() && (fromRunner.Cause == types.WaitExit || !hold.Person):
+	case fromRunner.NeedsPerson() && (isStuck || !hold.Person):
 		return fromRunner
 	case a.State == types.StateBusy && (hold.Cause == types.WaitPause || hold.Cause == types.WaitBudget):
 		hold.Person = false // no person is needed until the running turn has ended
@@ -73,20 +76,17 @@ func (a Agent) wait() *types.WaitsFor {
 func (a Agent) runnerWait() *types.WaitsFor {
 	status := a.Status
 	w := &types.WaitsFor{Person: status.NeedsPerson && !a.WillBeDenied()}
-	if w.Person {
-		w.Command = command("attach", a.Name)
-	}
 	switch {
 	case status.IsOffline:
 		w.Cause = types.WaitNode
-		if w.Person {
-			w.Command = "crux node list"
+		if status.NeedsInvitation {
+			w.Command = "crux node invite " + types.ShellWord(a.Node)
 		}
 	case status.State == types.StateExited:
 		w.Cause = types.WaitExit
 		if w.Person {
 			w.Command = command("restart", a.Name)
-			w.Advice = "run `crux restart` to start it again"
+			w.Advice = run(w.Command, "start it again")
 		}
 	case status.Request.CanApprove:
 		w.Cause = types.WaitApproval
@@ -98,7 +98,7 @@ func (a Agent) runnerWait() *types.WaitsFor {
 	case status.NotReading:
 		w.Cause = types.WaitStall
 		w.Command = command("restart", a.Name)
-		w.Advice = "run `crux restart` to replace it"
+		w.Advice = run(w.Command, "replace it")
 	case status.State == types.StateRateLimited && !w.Person:
 		w.Cause = types.WaitLimit
 	case !w.Person: // every cause below needs a person, so one that needs none goes above
@@ -109,6 +109,12 @@ func (a Agent) runnerWait() *types.WaitsFor {
 		w.Cause = types.WaitStall
 	default:
 		w.Cause = types.WaitPane
+	}
+	if w.Person && w.Command == "" && !status.IsOffline { // it has to be dealt with in the pane
+		w.Command = command("attach", a.Name)
+		if a.Node != "" {
+			w.Advice = "on node " + a.Node + ", " + run(w.Command, "reach its pane")
+		}
 	}
 	return w
 }

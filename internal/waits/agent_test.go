@@ -41,6 +41,9 @@ func TestWhatAnAgentWaitsFor(t *testing.T) {
 		{"a pause lets the turn end", Agent{Status: runner.Status{State: busy}, Hold: Paused("dev")}, "pause|false|crux resume dev|paused"},
 		{"so does a budget", Agent{Status: runner.Status{State: busy}, Hold: BudgetSpent("spent")}, "budget|false|crux reload|spent"},
 		{"a restart comes before a resume", Agent{Status: exited, Hold: Paused("dev")}, "exit|true|crux restart dev|exit status 1; paused"},
+		{"so does a dialog", Agent{Status: approval, Hold: Paused("dev")}, "approval|true|crux approve a1|asks (a1): rm x; paused"},
+		{"its node has not joined", Agent{Node: "box", Status: runner.Status{IsOffline: true, NeedsPerson: true, NeedsInvitation: true, Detail: "not joined"}},
+			"node|true|crux node invite box|not joined"},
 		{"a fresh restart does for both", Agent{Status: exited, Hold: ContextFull("dev")},
 			"context|true|crux restart dev --fresh|exit status 1; held, as its conversation is too long for the model"},
 		{"a dialog comes before a hold that ends by itself", Agent{Status: approval, Hold: Reserved("checking")},
@@ -62,7 +65,7 @@ func TestWhatAnAgentWaitsFor(t *testing.T) {
 
 func TestTheDetailHasTheAdviceAndTheTextDoesNot(t *testing.T) {
 	detail, w := Agent{Name: "dev", Hold: Interrupted("dev", "m3", false)}.Describe()
-	const advice = "type the next turn in its pane, or run `crux resume` to cancel m3"
+	const advice = "type the next turn in its pane, or run `crux resume dev` to cancel m3"
 	if detail != "held after an interrupt; "+advice || w.Text != "held after an interrupt" {
 		t.Errorf("the detail is %q, and the text %q", detail, w.Text)
 	}

@@ -10,11 +10,14 @@ import (
 // command returns the crux command that acts on an agent.
 func command(verb, agent string) string { return "crux " + verb + " " + types.ShellWord(agent) }
 
+// run words the advice to run a command.
+func run(command, purpose string) string { return "run `" + command + "` to " + purpose }
+
 // untilResume is a hold that `crux resume` lifts.
 func untilResume(agent string, cause types.WaitCause, text string) *types.WaitsFor {
 	return &types.WaitsFor{
 		Cause: cause, Text: text, Person: true,
-		Command: command("resume", agent), Advice: "run `crux resume` to continue",
+		Command: command("resume", agent), Advice: run(command("resume", agent), "continue"),
 	}
 }
 
@@ -28,7 +31,7 @@ func Interrupted(agent, message string, isPaused bool) *types.WaitsFor {
 		w.Text = "paused, and " + w.Text
 	}
 	if message != "" {
-		w.Advice = "run `crux resume` to cancel " + message
+		w.Advice = run(w.Command, "cancel "+message)
 	}
 	w.Advice = "type the next turn in its pane, or " + w.Advice
 	return w
@@ -44,7 +47,7 @@ func ContextFull(agent string) *types.WaitsFor {
 	restart := command("restart", agent) + " --fresh"
 	return &types.WaitsFor{
 		Cause: types.WaitContext, Text: "held, as its conversation is too long for the model",
-		Command: restart, Advice: "run `" + restart + "` to start a new one", Person: true,
+		Command: restart, Advice: run(restart, "start a new one"), Person: true,
 	}
 }
 

@@ -19,12 +19,13 @@ type Team struct {
 type Member struct {
 	Name, Role  string
 	HasWorktree bool
-	// WaitsFor may be left nil unless the agent waits for a person.
+	// WaitsFor may be left nil unless the agent waits for a person, or for a usage limit to end.
 	WaitsFor *types.WaitsFor
 }
 
 // BlockedTasks finds the tasks that need no person themselves but cannot move without one, and returns their waits
 // by task id. That is so if a person is needed by the task's agent, by all who could take it, or by a task before it.
+// It also finds those whose agent waits for a usage limit to end.
 func (team Team) BlockedTasks() map[string]*types.WaitsFor {
 	s := search{
 		Team:     team,
@@ -39,7 +40,7 @@ func (team Team) BlockedTasks() map[string]*types.WaitsFor {
 		if t.Stranded || t.Status != types.TaskWorking && t.Status != types.TaskReview {
 			continue
 		}
-		if w := s.startedTaskWait(t); w != nil && !t.NeedsPerson {
+		if w := cmp.Or(s.startedTaskWait(t), s.limitWait(t)); w != nil && !t.NeedsPerson {
 			s.found[t.ID] = w
 		}
 		if s.waitOf(t).NeedsPerson() {
@@ -66,6 +67,16 @@ type search struct {
 }
 
 func (s search) waitOf(t *types.Task) *types.WaitsFor { return cmp.Or(s.found[t.ID], t.WaitsFor) }
+
+// limitWait returns the wait of the agent that works on a task, if that is for a usage limit.
+func (s search) limitWait(t *types.Task) *types.WaitsFor {
+	for _, m := range s.Members {
+		if t.Status == types.TaskWorking && m.Name == t.Agent && m.WaitsFor != nil && m.WaitsFor.Cause == types.WaitLimit {
+			return inherit(m)
+		}
+	}
+	return nil
+}
 
 // startedTaskWait returns the wait of the agents on which a task in work or in review depends, if they need a person.
 func (s search) startedTaskWait(t *types.Task) *types.WaitsFor {
@@ -121,11 +132,16 @@ func (s search) workerWait(m Member) *types.WaitsFor {
 	return &types.WaitsFor{Cause: types.WaitAgent, Text: m.Name + " has " + t.ID + ", which waits for a person", Person: true}
 }
 
-// memberWait rewords an agent's wait as the wait of a task. It returns nil unless the agent needs a person.
+// memberWait is inherit for an agent that needs a person, and otherwise returns nil.
 func memberWait(m Member) *types.WaitsFor {
 	if !m.WaitsFor.NeedsPerson() {
 		return nil
 	}
+	return inherit(m)
+}
+
+// inherit rewords an agent's wait as the wait of a task.
+func inherit(m Member) *types.WaitsFor {
 	w := *m.WaitsFor
 	w.Text = m.Name + ": " + w.Text
 	return &w

@@ -53,3 +53,14 @@ func TestTasksInheritAWaitForAPerson(t *testing.T) {
 		}
 	}
 }
+
+func TestATaskInheritsItsAgentsUsageLimit(t *testing.T) {
+	team := Team{
+		Tasks:   []*types.Task{{ID: "t", Status: types.TaskWorking, Agent: "a"}, {ID: "u", Status: types.TaskWaiting, To: "a"}},
+		Members: []Member{{Name: "a", HasWorktree: true, WaitsFor: &types.WaitsFor{Cause: types.WaitLimit, Text: "parked"}}},
+	}
+	got := team.BlockedTasks()
+	if want := (types.WaitsFor{Cause: types.WaitLimit, Text: "a: parked"}); len(got) != 1 || got["t"] == nil || *got["t"] != want {
+		t.Errorf("got %v, want only t with %v", got, want)
+	}
+}

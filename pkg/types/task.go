@@ -85,8 +85,11 @@ func (t Task) NeedsRetry() bool { return t.Status.HasEndedUnmerged() || t.Strand
 // IsSettled reports whether a wait for the task is over: it has succeeded, or it needs a retry.
 func (t Task) IsSettled() bool { return t.HasSucceeded() || t.NeedsRetry() }
 
-// HasInheritedWait reports a task that needs no person itself, but waits for an agent or a task that does.
-func (t Task) HasInheritedWait() bool { return t.WaitsFor.NeedsPerson() && !t.NeedsPerson }
+// HasInheritedWait reports a task whose wait is not in its Detail: it needs no person itself, but waits for
+// an agent or a task that does, or for its agent's usage limit to end.
+func (t Task) HasInheritedWait() bool {
+	return t.WaitsFor != nil && !t.NeedsPerson && (t.WaitsFor.Person || t.WaitsFor.Cause == WaitLimit)
+}
 
 // NextCommand returns the command with which a person moves the task on, or "".
 func (t Task) NextCommand() string {

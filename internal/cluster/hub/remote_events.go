@@ -77,7 +77,8 @@ func (r *remoteRunner) handleOffline() {
 	}
 	request, mayRun := p.running[r.spec.Agent.Name]
 	status.Request = request
-	if !p.hasJoined() || p.refusal != "" {
+	status.NeedsInvitation = !p.hasJoined()
+	if status.NeedsInvitation || p.refusal != "" {
 		status.NeedsPerson = true
 	} else if p.isExpected {
 		status.State = types.StateStarting

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"crux/internal/api"
+	"crux/internal/waits"
 	"crux/pkg/types"
 )
 
@@ -134,6 +135,9 @@ func isHeld(agent api.Agent, approvals []api.Approval) bool {
 func nextCommand(agent api.Agent) string {
 	if agent.WaitsFor == nil { // the supervisor of an earlier release is still running
 		return "crux attach " + types.ShellWord(agent.Name)
+	}
+	if agent.Paused && agent.State == types.StateBlocked { // its dialog is listed under Approvals
+		return waits.Paused(agent.Name).Command
 	}
 	return agent.WaitsFor.Command
 }

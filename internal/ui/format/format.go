@@ -80,7 +80,7 @@ func TaskStatus(task types.Task) string {
 // from an earlier task. A task's own wait is part of its detail already.
 func TaskDetail(task types.Task) string {
 	if task.HasInheritedWait() {
-		return task.WaitsFor.Text
+		return task.WaitsFor.String()
 	}
 	return task.Detail
 }

@@ -28,7 +28,7 @@ func TestTexts(t *testing.T) {
 		{TaskStatus(types.Task{Status: types.TaskWaiting, Stranded: true}), "stranded"},
 		{TaskDetail(types.Task{Detail: "own"}), "own"},
 		{TaskDetail(types.Task{Detail: "own", NeedsPerson: true, WaitsFor: wait}), "own"},
-		{TaskDetail(types.Task{Detail: "own", WaitsFor: wait}), "a draft"},
+		{TaskDetail(types.Task{Detail: "own", WaitsFor: wait}), "a draft; send it"},
 		{AgentDetail("", nil), ""},
 		{AgentDetail("own", wait), "own"},
 		{AgentDetail("", wait), "a draft; send it"},

@@ -102,7 +102,7 @@ function controlsFor(action, command, subject) {
     case "retry": // the task's page has the field for the answer
       return h("a", { class: "button small primary", href: taskLink(task().id) });
     default:
-      return h("span", null, "In a terminal: ", h("code", null, command));
+      return h("span", null, "In a terminal: ", withCode(subject().waits_for?.advice || `\`${command}\``));
   }
 }
 
