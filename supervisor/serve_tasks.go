@@ -41,6 +41,9 @@ func (s *supervisor) addTasks(ctx context.Context, plan types.Plan) (added []typ
 		added, err = s.tasks.board.Add(api.Caller(ctx), plan)
 		return err
 	})
+	if plan.OmitResult {
+		return nil, err
+	}
 	return added, err
 }
 

@@ -102,13 +102,15 @@ func printTable(header []string, rows [][]cell) {
 			widths[i] = max(widths[i], runewidth.StringWidth(c.text))
 		}
 	}
+	var table strings.Builder
 	for _, row := range rows {
 		var line strings.Builder
 		for i, c := range row {
 			line.WriteString(pad(c.colour, c.text, widths[i]+2))
 		}
-		fmt.Println(strings.TrimRight(line.String(), " "))
+		table.WriteString(strings.TrimRight(line.String(), " ") + "\n")
 	}
+	fmt.Print(table.String())
 }
 
 // printLine prints a line without its control characters, with which an agent could act on the terminal.

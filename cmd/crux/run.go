@@ -129,7 +129,7 @@ func (a *app) submitPlan(ctx context.Context, cfg *config.Config, planned []type
 	for _, problem := range team.Problems {
 		printNote("problem: %s", problem)
 	}
-	_, err = api.AddTasks.DoWithRetry(ctx, client, types.Plan{Tasks: planned, Key: rand.Text()})
+	_, err = api.AddTasks.DoWithRetry(ctx, client, types.Plan{Tasks: planned, Key: rand.Text(), OmitResult: true})
 	return client, err
 }
 
@@ -170,6 +170,7 @@ type planProgress struct {
 
 func (p planProgress) update(result plan.Result) {
 	p.clear()
+	var changes strings.Builder
 	for _, task := range result.Tasks {
 		line := task.ID + " " + format.TaskStatus(task)
 		if task.Agent != "" && !task.Status.HasEnded() {
@@ -182,9 +183,10 @@ func (p planProgress) update(result plan.Result) {
 		}
 		if line != p.lastLines[task.ID] {
 			p.lastLines[task.ID] = line
-			fmt.Fprintln(os.Stderr, types.StripControls(line))
+			changes.WriteString(types.StripControls(line) + "\n")
 		}
 	}
+	fmt.Fprint(os.Stderr, changes.String())
 	if p.isLive {
 		fmt.Fprint(os.Stderr, format.OneLine(countByStatus(result.Tasks), 70), " …")
 	}

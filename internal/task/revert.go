@@ -32,8 +32,8 @@ func (w WorkLocation) Status() types.TaskStatus {
 	return types.TaskMerged
 }
 
-// MergedTasksIn returns the tasks that a plan contains or depends on, and that were merged once.
-func MergedTasksIn(tasks []store.Task, planned []types.PlannedTask) (found []store.Task) {
+// NamedIDs returns the ids of a plan's tasks, and of those that they come after.
+func NamedIDs(planned []types.PlannedTask) map[string]bool {
 	named := map[string]bool{}
 	for _, p := range planned {
 		named[p.ID] = true
@@ -41,6 +41,12 @@ func MergedTasksIn(tasks []store.Task, planned []types.PlannedTask) (found []sto
 			named[id] = true
 		}
 	}
+	return named
+}
+
+// MergedTasksIn returns the tasks that a plan contains or depends on, and that were merged once.
+func MergedTasksIn(tasks []store.Task, planned []types.PlannedTask) (found []store.Task) {
+	named := NamedIDs(planned)
 	for _, t := range tasks {
 		if named[t.ID] && t.Commit != "" {
 			found = append(found, t)

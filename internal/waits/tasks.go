@@ -32,7 +32,7 @@ func (team Team) BlockedTasks() map[string]*types.WaitsFor {
 		byID:     make(map[string]*types.Task, len(team.Tasks)),
 		workers:  slices.DeleteFunc(slices.Clone(team.Members), func(m Member) bool { return !m.HasWorktree }),
 		found:    map[string]*types.WaitsFor{},
-		visited:  map[string]bool{},
+		visited:  make(map[string]bool, len(team.Tasks)),
 		occupied: map[string]*types.Task{},
 	}
 	for _, t := range team.Tasks {

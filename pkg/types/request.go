@@ -62,6 +62,8 @@ type MessageFilter struct {
 type Plan struct {
 	Tasks []PlannedTask `json:"tasks"`
 	Key   string        `json:"key,omitempty"`
+	// OmitResult spares a long plan the answer that lists its tasks.
+	OmitResult bool `json:"omit_result,omitempty"`
 }
 
 // PlannedTask is one task of a Plan. Without an ID, it gets one such as t3. If a task with its ID exists,

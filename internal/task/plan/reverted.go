@@ -22,21 +22,22 @@ type Reverted struct {
 // LocateMerged asks git where the work is of each merged task that a plan names. The supervisor does the
 // same when it gets the plan; this lets a command say so beforehand. It stores nothing.
 func LocateMerged(ctx context.Context, cfg *config.Config, planned []types.PlannedTask, known []types.Task) ([]task.WorkLocation, error) {
+	named := task.NamedIDs(planned)
+	if !slices.ContainsFunc(known, func(t types.Task) bool { return named[t.ID] && t.Commit != "" }) {
+		return nil, nil
+	}
+	// Only the store has the commit that was checked.
 	stored, err := task.ReadStored(project.Project(cfg.Root))
 	if err != nil {
 		return nil, err
 	}
 	knownByID := types.TasksByID(known)
 	stored = slices.DeleteFunc(stored, func(t store.Task) bool { return knownByID[t.ID] == nil })
-	merged := task.MergedTasksIn(stored, planned)
-	if len(merged) == 0 {
-		return nil, nil
-	}
 	repo, err := worktree.Open(ctx, project.Project(cfg.Root))
 	if err != nil {
 		return nil, err
 	}
-	locations, err := task.Locate(ctx, repo, cfg.Work.Base, merged)
+	locations, err := task.Locate(ctx, repo, cfg.Work.Base, task.MergedTasksIn(stored, planned))
 	if err != nil {
 		return nil, err
 	}
