@@ -70,8 +70,11 @@ SLOWEST := TestGeminiSessionsOutliveATeammatesStart|TestOpenCodePairUnderTheUser
 SLOWEST := $(SLOWEST)|TestConformance/(gemini|opencode)/(resume|elevated|autonomous|person)
 SLOWEST := $(SLOWEST)|TestConformance/(gemini|opencode)/errors|TestConformance/opencode/tools|TestLeadTeam/(gemini|opencode)
 SLOWEST := $(SLOWEST)|TestGeminiDeclinesAConversationThatIsTooLong|TestAConnectorDoesNoMoreUnaskedThanItsAdapter
+SLOWEST := $(SLOWEST)|TestGeminiInAWorktree|TestOpenCodeInAWorktree|TestRealConnectorKeepsAConversationThatReconFinds/opencode
 # These repeat a long test with another agent, network or toolchain.
 SLOWEST := $(SLOWEST)|TestLeadTeam/codex|TestNodesOnACluster|TestNodesInNamespaces|TestShapes/python
+# These are trials at the largest sizes, or of many kinds of page.
+SLOWEST := $(SLOWEST)|TestAReplyOf50MB|TestClaudeLargestMessageAndRawCommands|TestBrowserAttachesToPagesOfManyKinds
 # These packages start no goroutine, so the race detector would only make them slower to link and to run.
 SEQUENTIAL := $(addprefix crux/internal/,connector/catalog connector/jsonline connector/recon fileutil/jsonc fileutil/nesting pluginloader project)
 SEQUENTIAL += $(addprefix crux/internal/,redact router runner/hook runner/hook/permit runner/rules setup/demo task/gatelog usage waits)
