@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"crux/internal/connector/catalog"
+	"crux/internal/fileutil"
 	"crux/internal/proc"
 	"crux/internal/project"
 )
@@ -51,8 +52,7 @@ func FreshFingerprint(ctx context.Context, script catalog.Script) (Fingerprint, 
 
 func loadOrRefreshEntry(ctx context.Context, script catalog.Script, timeout time.Duration) (last cacheEntry, err error) {
 	if path := cacheFile(script); isRecent(path) {
-		data, _ := os.ReadFile(path) // an unreadable file fails to decode below
-		if json.Unmarshal(data, &last) == nil && last.Available && (!last.IsFile || exists(last.ProcessPath)) {
+		if fileutil.ReadJSON(path, &last) == nil && last.Available && (!last.IsFile || exists(last.ProcessPath)) {
 			return last, nil
 		}
 	}

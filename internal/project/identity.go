@@ -41,8 +41,7 @@ func (i identity) save(state string) error {
 	if readIdentity(state) == i {
 		return nil
 	}
-	data, _ := json.Marshal(i) // a struct of strings always encodes
-	return fileutil.Replace(filepath.Join(state, identityFile), data, 0o600)
+	return fileutil.WriteJSON(filepath.Join(state, identityFile), i)
 }
 
 // At returns the project in dir, whose symlinks must be resolved. A folder can still have several

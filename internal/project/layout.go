@@ -1,7 +1,6 @@
 package project
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -48,8 +47,7 @@ func (l Layout) Areas() []Area {
 // Layout returns the stored layout, or the zero value.
 func (p Project) Layout() Layout {
 	var layout Layout
-	data, _ := os.ReadFile(p.State(layoutFile))
-	if json.Unmarshal(data, &layout) != nil {
+	if fileutil.ReadJSON(p.State(layoutFile), &layout) != nil {
 		return Layout{}
 	}
 	return layout
@@ -57,11 +55,7 @@ func (p Project) Layout() Layout {
 
 // SetLayout stores a layout.
 func (p Project) SetLayout(layout Layout) error {
-	data, err := json.Marshal(layout)
-	if err != nil {
-		return err
-	}
-	return fileutil.Replace(p.State(layoutFile), data, 0o600)
+	return fileutil.WriteJSON(p.State(layoutFile), layout)
 }
 
 // AreaIn returns the project's area with the given root, if it has one.

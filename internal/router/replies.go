@@ -76,7 +76,7 @@ func replyText(m *store.Message) string {
 	case types.IsBlank(m.Reply):
 		return fmt.Sprintf("[crux] Your message %s is done, with an empty reply.", m.ID)
 	case len(m.Reply) > types.MaxMessageSize:
-		return strings.ToValidUTF8(m.Reply[:types.MaxMessageSize-len(cut)], "") + cut
+		return types.TruncateWith(m.Reply, types.MaxMessageSize-len(cut), cut)
 	}
 	return m.Reply
 }

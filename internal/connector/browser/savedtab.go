@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"crux/internal/fileutil"
 )
 
 // tabsFile is the file in an agent's home that holds a savedTab for each TabSpec.
@@ -24,9 +26,7 @@ func loadTabs(home string) map[string]savedTab {
 	if home == "" {
 		return tabs
 	}
-	if encoded, err := os.ReadFile(filepath.Join(home, tabsFile)); err == nil {
-		_ = json.Unmarshal(encoded, &tabs) // a broken file counts as empty
-	}
+	_ = fileutil.ReadJSON(filepath.Join(home, tabsFile), &tabs) // a missing or broken file counts as empty
 	return tabs
 }
 

@@ -10,6 +10,8 @@ import (
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
+
+	"crux/internal/fileutil"
 )
 
 // addressFile is the file in an agent's home that holds the address of its page.
@@ -52,9 +54,7 @@ func (a address) save(home string) error {
 }
 
 func loadAddress(home string) (a address) {
-	if encoded, err := os.ReadFile(filepath.Join(home, addressFile)); err == nil {
-		_ = json.Unmarshal(encoded, &a) // a broken file counts as no page
-	}
+	_ = fileutil.ReadJSON(filepath.Join(home, addressFile), &a) // a missing or broken file counts as no page
 	return a
 }
 

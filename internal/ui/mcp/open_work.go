@@ -34,8 +34,5 @@ func DescribeWork(work api.OpenWork) string {
 }
 
 func excerpt(id, text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return fmt.Sprintf("%s… [%d more bytes of %s are left out]", strings.ToValidUTF8(text[:limit], ""), len(text)-limit, id)
+	return types.TruncateWith(text, limit, fmt.Sprintf("… [%d more bytes of %s are left out]", len(text)-limit, id))
 }
