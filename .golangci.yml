@@ -69,7 +69,7 @@ linters:
         plugins:
           files: ["**/plugins/**", "**/generic/*.go", "!$test"]
           list-mode: lax
-          allow: [crux/internal/fileutil, crux/internal/project$]
+          allow: [crux/internal/fileutil, crux/internal/project$, crux/internal/sandbox$]
           deny: [{pkg: crux/internal}]
     misspell:
       ignore-rules: [cancelled]

@@ -116,7 +116,7 @@ lint-nicely:
 lint: export GOLANGCI_LINT_CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/crux-lint$(CURDIR)
 lint: need-lint $(LINTERS) lint-web
 	$(LINT) run ./...
-	GOOS=darwin go vet ./internal/proc ./internal/fileutil
+	GOOS=darwin go vet ./internal/proc ./internal/fileutil ./internal/sandbox
 	luacheck --quiet agents
 	@PATH="$$PATH:$(CURDIR)/.tools/lua/bin"; if command -v lua-language-server >/dev/null; then \
 		lua-language-server --check agents --logpath '$(CURDIR)/.tools/lua-log' --metapath '$(CURDIR)/.tools/lua-meta'; \

@@ -61,6 +61,8 @@ func TestConformance(t *testing.T) {
 				row.test(t, tm, k)
 			})
 		}
+		t.Run(k.plugin+"/sandbox", func(t *testing.T) { conformSandbox(t, k) })
+		t.Run(k.plugin+"/explorer", func(t *testing.T) { conformReadonlySandbox(t, k) })
 	}
 }
 

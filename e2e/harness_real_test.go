@@ -48,9 +48,13 @@ type realTeam struct {
 func newRealTeam(t *testing.T, config string, members ...agentKind) realTeam {
 	t.Helper()
 	t.Parallel()
-	model := mockapi.Start()
-	t.Cleanup(model.Close)
-	tm := realTeam{newTeam(t, config), model}
+	return withModel(newTeam(t, config), members...)
+}
+
+func withModel(plain *team, members ...agentKind) realTeam {
+	plain.Helper()
+	tm := realTeam{plain, mockapi.Start()}
+	tm.Cleanup(tm.model.Close)
 	tm.daemon = cruxBinary
 	tm.install(members...)
 	return tm

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"crux/internal/api"
+	"crux/internal/fileutil"
 	"crux/internal/project"
 	"crux/pkg/types"
 )
@@ -56,7 +57,21 @@ func newTeam(t testing.TB, config string) *team { return newTeamIn(t, "shop", co
 
 func newTeamIn(t testing.TB, folder, config string) *team {
 	t.Helper()
-	base, err := filepath.EvalSymlinks(t.TempDir())
+	return newTeamUnder(t, t.TempDir(), folder, config)
+}
+
+// newTeamOutsideTmp is newTeam for a test of the sandbox, which closes /tmp to a project that lies there.
+func newTeamOutsideTmp(t testing.TB, config string) *team {
+	t.Helper()
+	base, err := os.MkdirTemp("/var/tmp", "crux-test-")
+	must(t, err)
+	t.Cleanup(func() { must(t, fileutil.RemoveTree(base)) })
+	return newTeamUnder(t, base, "shop", config)
+}
+
+func newTeamUnder(t testing.TB, base, folder, config string) *team {
+	t.Helper()
+	base, err := filepath.EvalSymlinks(base)
 	must(t, err)
 	tm := &team{TB: t, root: filepath.Join(base, folder), home: filepath.Join(base, "home"), logs: filepath.Join(base, "logs")}
 	tm.daemon = raceBinary()

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"crux/e2e/mockapi"
-	"crux/internal/api"
 	"crux/pkg/types"
 )
 
@@ -31,7 +30,7 @@ func TestLeadTeam(t *testing.T) {
 			checkout := taskTeam{tm.team}
 			tm.disableAnimations()
 			tm.makeRepository()
-			tm.write(checkout.path(".git/hooks/pre-commit"), fmt.Sprintf("#!/bin/sh\nmake test && echo ran >> %q\n", checkout.path(".git/hook.log")))
+			tm.write(checkout.path(".git/hooks/pre-commit"), "#!/bin/sh\nmake test && echo the hook ran\n")
 
 			initialised := tm.start("", "env", append(command, "--team", "lead")...)()
 			tm.mustSucceed(initialised, command)
@@ -57,14 +56,8 @@ SAY:Both are under way.`, worker)), "Both are under way.")
 
 			equal(t, checkout.git("log", "--format=%s by %an"), "Add the printer, with its test by Pat\nAdd the parser, with its test by Pat\nAdd notes by Pat\nStart by Pat")
 			equal(t, checkout.shell("git diff --name-only main~2 main; git status --porcelain --untracked-files=no; make -s test"), "notes.txt\nparser.txt\nprinter.txt\nPASSED")
-			if k.plugin != "gemini" { // whose shell switches git's hooks off
-				equal(t, checkout.shell("cat .git/hook.log"), "ran\nran\nran\nran") // for each task, by the agent and by crux
-			}
-			for _, event := range tm.events() {
-				if event.Kind == types.EventApproval || event.Cause == types.CauseBlocked {
-					t.Errorf("somebody was asked: %+v", event)
-				}
-			}
+			contains(t, tm.crux("task", "log", "printer", "--gates"), "the hook ran")
+			tm.expectNobodyAsked()
 		})
 	}
 }
@@ -80,9 +73,8 @@ func (f feature) steps() []workStep {
 		{"BASH:make test 2>&1 | tail -20", "FAILED: no " + f.name},
 		{"WRITE:" + f.name + ".txt", ""},
 		{"BASH:make test", "PASSED"},
-		{fmt.Sprintf(`BASH:git add notes.txt %s.txt && git commit -m "Add the %[1]s, with its test"`, f.name), "2 files changed"},
-		{"BASH:git log -1 --format=%ae:%s", "pat@example.com:Add the " + f.name},
-		{`CRUX:report_task {"status": "done", "note": "The tests pass."}`, "Reported done"},
+		{"BASH:for file in *.txt; do wc -l <$file; done | awk '{n += $1} END {print n, \"lines\"}'", " lines"},
+		{fmt.Sprintf(`CRUX:report_task {"status": "done", "commit_message": "Add the %s, with its test"}`, f.name), "Reported done"},
 	}
 }
 
@@ -94,7 +86,7 @@ func (f feature) script(model *mockapi.Server) {
 	for _, step := range f.steps() {
 		calls = append(calls, step.call)
 	}
-	model.Script(f.task(), strings.Join(calls, "\n")+"\nSAY:It is committed.")
+	model.Script(f.task(), strings.Join(calls, "\n")+"\nSAY:The tests pass.")
 	model.Script(f.review(), "READ:"+f.name+".txt\n"+`CRUX:report_task {"status": "pass"}`+"\nSAY:It does what the task says.")
 }
 
@@ -102,12 +94,7 @@ func (f feature) script(model *mockapi.Server) {
 func (f feature) follow(tm realTeam) types.Task {
 	tm.Helper()
 	var task types.Task
-	tm.awaitTeam("task "+f.name+" to end", func(status api.Team) bool {
-		for _, agent := range status.Agents {
-			if agent.State == types.StateBlocked {
-				tm.Fatalf("%s waits for a person: %s", agent.Name, agent.Detail)
-			}
-		}
+	tm.awaitUnasked("task "+f.name+" to end", func() bool {
 		task = taskTeam{tm.team}.task(f.name)
 		return task.Status.HasEnded() || task.NeedsPerson
 	})

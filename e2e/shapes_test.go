@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"crux/e2e/realagent"
-	"crux/internal/api"
 	"crux/pkg/types"
 )
 
@@ -49,8 +48,8 @@ var shapes = []shape{{
 		"packages/app/package.json":   `{"name": "app", "dependencies": {"greet": "workspace:*"}}`,
 		"packages/app/app.test.js":    "require('node:test')('word', () => require('node:assert').equal(require('greet').word, 'hello'))\n",
 		// Like many, this hook needs the build.
-		".husky/pre-commit": "node packages/greet/dist/index.js\necho pre-commit >>\"$HOME/hooks.log\"\n",
-		".husky/commit-msg": "grep -Eq '^(feat|chore): ' \"$1\"\necho \"commit-msg $(head -n 1 \"$1\")\" >>\"$HOME/hooks.log\"\n",
+		".husky/pre-commit": "node packages/greet/dist/index.js\necho the build ran\n",
+		".husky/commit-msg": "grep -Eq '^(feat|chore): ' \"$1\"\necho \"checked $(head -n 1 \"$1\")\"\n",
 		".github/workflows/ci.yml": `on: [push, pull_request]
 jobs:
   test:
@@ -111,12 +110,7 @@ func TestShapes(t *testing.T) {
 			tm.crux("up")
 			tm.crux("task", "add", "Greet with hi", "--id", "hi")
 			var task types.Task
-			tm.awaitTeam("the task to end", func(status api.Team) bool {
-				for _, agent := range status.Agents {
-					if agent.State == types.StateBlocked {
-						t.Fatalf("%s waits for a person: %s", agent.Name, agent.Detail)
-					}
-				}
+			tm.awaitUnasked("the task to end", func() bool {
 				task = checkout.task("hi")
 				return task.Status.HasEnded() || task.NeedsPerson
 			})
@@ -130,7 +124,9 @@ func TestShapes(t *testing.T) {
 			equal(t, checkout.git("status", "--porcelain", "--untracked-files=all"), "?? .crux/config.yaml")
 			equal(t, checkout.shell(listing), files)
 			if shape.files[".husky/pre-commit"] != "" {
-				contains(t, checkout.shell(`cat "$HOME/hooks.log"`), "pre-commit\ncommit-msg feat: say hi")
+				logs := tm.crux("task", "log", "hi", "--gates")
+				contains(t, logs, "the build ran")
+				contains(t, logs, "checked feat: say hi")
 				checkout.shell("pnpm build")
 			}
 			equal(t, checkout.shell(shape.suite), found)
@@ -158,7 +154,6 @@ func (s shape) create(tm realTeam) taskTeam {
 	checkout.git("init", "-b", "main")
 	checkout.shell(s.install, tools)
 	checkout.commit("chore: start")
-	must(tm, os.RemoveAll(filepath.Join(tm.home, "hooks.log")))
 	return checkout
 }
 

@@ -20,7 +20,7 @@ func TestTutorial(t *testing.T) {
 	tm.model.Script("this is task t2.", `CRUX:report_task {"status": "needs_input", "note": "Which tax rate should I use?"}`)
 	tm.model.Script("Use 8 percent", addTax+"\n"+reportDone("Add sales tax"))
 	tm.model.Script("review task", "SAY:pass")
-	tm.model.Script("Create the empty file", "BASH:touch ../hello.txt\nSAY:I created ../hello.txt.")
+	tm.model.Script("Create the empty file", "BASH:touch ../hello.txt\nSAY:I could not create ../hello.txt, since the sandbox refused it.")
 
 	for _, command := range readManualPage(t, "../docs/tutorial.md").commands() {
 		wantStatus := 0
@@ -29,13 +29,10 @@ func TestTutorial(t *testing.T) {
 			command.line = strings.Replace(command.line, "crux init", initCommand, 1)
 		case strings.HasSuffix(command.line, "--no-input"):
 			wantStatus = 4
-		case command.line == "crux approvals":
-			tm.awaitApproval("lead")
-		case strings.HasPrefix(command.line, "crux approve "):
-			command.line = "crux approve " + tm.awaitApproval("lead").ID
 		}
 		tm.runShown(command, wantStatus)
 	}
+	equal(t, tm.exists("hello.txt"), false)
 	tm.mustFail(1, "not running", "status")
 	log := tm.mustSucceed(tm.start("", "git", "log", "--format=%s", "main")(), "git log")
 	equal(t, log, "Add sales tax\n"+subject+"\nAdd prices")

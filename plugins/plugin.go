@@ -8,6 +8,7 @@ package plugins
 import (
 	"time"
 
+	"crux/internal/sandbox"
 	"crux/pkg/types"
 )
 
@@ -135,6 +136,10 @@ type LaunchContext struct {
 	Session string
 	// Getenv reads the environment that the agent will have.
 	Getenv func(string) string
+	// Sandbox is set for a Confiner whose agent has one. Guard is then a hook that gives its standard
+	// input to Confiner.Guard, and prints the answer. Both are set even if hooks are switched off.
+	Sandbox *sandbox.Sandbox
+	Guard   []string
 }
 
 // Command is a program to execute, with no shell.
@@ -144,6 +149,8 @@ type Command struct {
 	// Env and Unset change the environment. The agent's own config wins over both.
 	Env   map[string]string
 	Unset []string
+	// PathFirst is a folder to put before the agent's PATH.
+	PathFirst string
 	// Session names the conversation, if the agent can resume one.
 	Session string
 	// Notice tells the user what the launch had to change outside Dir, or which feature it had to
@@ -155,6 +162,23 @@ type Command struct {
 	// SubmitKeys are the tmux key names that submit the input, if the user has bound Enter to
 	// something else. InterruptKeys likewise replace those in Traits.
 	SubmitKeys, InterruptKeys []string
+
+	// A Confiner sets one of NeedsProof and Probe. NeedsProof means that, as the agent starts, it calls its
+	// guard, and the script through which its commands pass. It gets no work until it has done both.
+	NeedsProof bool
+	// Probe holds arguments with which the program is run first. It must succeed only if commands are confined.
+	Probe []string
+	// AlwaysAsk holds regular expressions for the commands about which the user's own rules want a person asked.
+	AlwaysAsk []string
+}
+
+// Confiner has a Launch that sends the agent's commands through LaunchContext.Sandbox. The agent's own
+// process stays outside, where it can save its conversation and renew its sign-in. crux confines the
+// whole program of any other plugin.
+type Confiner interface {
+	// Guard returns the answer to a hook that runs before a tool, or "" for none. It refuses an edit outside
+	// the sandbox.
+	Guard(payload []byte, box *sandbox.Sandbox) string
 }
 
 // Recorded reads an agent's own transcript, for turns that no hook reported.

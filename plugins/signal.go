@@ -45,6 +45,9 @@ type ToolCall struct {
 	// command, the file, or else the input as JSON.
 	Name    string `json:"Name"`
 	Subject string `json:"Subject"`
+	// IsConfinable is set for a PermissionRequested whose call a sandbox would hold: a command, or an edit that
+	// has passed the guard. crux approves it if the agent has a sandbox.
+	IsConfinable bool `json:"Confinable,omitempty"`
 	// Failed is set for a ToolEnded whose tool reported an error.
 	Failed bool `json:"Failed,omitempty"`
 	// Detached is set for a ToolEnded whose work continues in the background.

@@ -41,7 +41,9 @@ func (s *supervisor) reload(ctx context.Context, isExplicit bool) (changes []str
 			return err
 		}
 		// An empty file is a valid team with no agents, but more likely a save in progress.
-		appliesAll = isExplicit || s.appliesEverySave && saved.Sources[0].Text != ""
+		// A merged task can change the file too, so even --watch widens no sandbox.
+		isSafe := saved.Sources[0].Text != "" && !config.WidensSandbox(next.applied.Config, saved.Config)
+		appliesAll = isExplicit || s.appliesEverySave && isSafe
 		if saved.Work.Base == "" && next.applied.Work.Base == "" {
 			saved.Base = next.applied.Base // keep the base, even if another branch is checked out by now
 		}

@@ -37,8 +37,10 @@ func (a *app) initCommand() *cobra.Command {
 			"installed, the team is a REPL such as python3, driven by patterns.\n\n" +
 			"In a git repository, a team in which several agents write gets worktrees and a reviewer.\n" +
 			"Its `setup` command and its `gates` come from the lock file, the workspace's root and the\n" +
-			"CI workflow. init runs none of them, unless you agree to `crux doctor --live`. The agents\n" +
-			"may run them, and common git commands, without asking; `allow` in the file lists them.",
+			"CI workflow. init runs none of them, unless you agree to `crux doctor --live`.\n\n" +
+			"Where the machine can confine commands, an agent that has a worktree or only reads gets a\n" +
+			"sandbox, in which its commands run unasked. Any other may run the gates and common git\n" +
+			"commands without asking; `allow` in the file lists them.",
 		Example: "  crux init\n  crux init --team lead\n  crux init -C ../shop --force",
 		RunE:    func(command *cobra.Command, _ []string) error { return a.runInit(command, presetName, force) },
 	}
@@ -155,13 +157,17 @@ func printWrittenTeam(path string, team initialize.Team) {
 	fmt.Printf("Wrote %s:\n\n", types.StripControls(path))
 	var rows [][]cell
 	for _, agent := range team.Agents {
-		rows = append(rows, []cell{{agent.Name, bold}, {text: agent.Role}, {text: agent.Plugin}, {text: string(agent.Permission)}})
+		permission := string(agent.Permission)
+		if agent.Sandbox {
+			permission += ", confined"
+		}
+		rows = append(rows, []cell{{agent.Name, bold}, {text: agent.Role}, {text: agent.Plugin}, {text: permission}})
 	}
 	printTable([]string{"AGENT", "ROLE", "PLUGIN", "PERMISSION"}, rows)
 	if team.WorktreeErr != nil {
 		printLine("\n%s", describeSharedFolder(team.WorktreeErr))
 	} else if team.HasWorktrees() {
-		printChecks(team.Checks)
+		printChecks(team.Checks, team.Agents[0].Sandbox)
 	}
 }
 
@@ -170,9 +176,14 @@ func describeSharedFolder(reason error) string {
 		"Once that is fixed, `crux init --force --team lead` gives each worker a worktree.", reason)
 }
 
-func printChecks(checks initialize.Checks) {
-	fmt.Println("\nEach worker takes tasks in its own git worktree. There it may run the project's checks\n" +
-		"and common git commands without asking. Other requests are denied if nobody answers.")
+func printChecks(checks initialize.Checks, isConfined bool) {
+	if isConfined {
+		fmt.Println("\nEach worker takes tasks in its own git worktree. Commands run unasked, in a sandbox that\n" +
+			"keeps them out of your checkout and your home. Other requests are denied if nobody answers.")
+	} else {
+		fmt.Println("\nEach worker takes tasks in its own git worktree. There it may run the project's checks\n" +
+			"and common git commands without asking. Other requests are denied if nobody answers.")
+	}
 	for _, step := range checks.Setup {
 		fmt.Println("  setup:", types.StripControls(step.Run), colorize(dim, " # from "+step.From))
 	}

@@ -62,7 +62,7 @@ func newRootCommand(onStart func()) *cobra.Command {
 	// These are hidden. crux, tmux, the agents' hooks and the Makefile run them.
 	root.AddCommand(
 		manCommand(), a.superviseCommand(), execCommand(), proxyCommand(), vmCommand(),
-		hostCommand(), hookCommand(), permitCommand(), a.recallCommand(), demoAgentCommand())
+		hostCommand(), hookCommand(), permitCommand(), confineCommand(), guardCommand(), a.recallCommand(), demoAgentCommand())
 	addCompletion(root)
 	return root
 }

@@ -48,6 +48,9 @@ func (a *app) printTeam(team api.Team) error {
 		if agent.Draft {
 			state += ", draft"
 		}
+		if agent.Sandbox {
+			agent.Plugin += ", confined"
+		}
 		if agent.Intercept {
 			agent.Plugin += ", intercepted"
 		}

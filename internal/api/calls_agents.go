@@ -60,6 +60,8 @@ type Agent struct {
 	Intercept bool `json:"intercept"`
 	// Worktree is true if the agent has a worktree, and so can take tasks.
 	Worktree bool `json:"worktree"`
+	// Sandbox is true if the agent runs, and its commands are confined.
+	Sandbox bool `json:"sandbox"`
 	// Node is the machine that runs the agent, to which Pane and PID refer. It is "" for the supervisor's machine.
 	Node string `json:"node"`
 	// Context is how full the agent's conversation is. An unknown count is 0.

@@ -62,7 +62,7 @@ type Notify struct {
 }
 
 // Work holds the settings for tasks, which come from the keys worktrees, gates, review,
-// merge, commit and tasks.
+// merge, commit, tasks and sandbox.
 type Work struct {
 	// Base is the branch that tasks start from and are merged into; "" for the one checked out.
 	Base string
@@ -85,6 +85,8 @@ type Work struct {
 	Retries int
 	// Rounds is how many reviews of a task may ask for changes.
 	Rounds int
+	// Writable lists the absolute paths that every sandbox may write, beyond the usual ones.
+	Writable []string
 }
 
 // Gate is a shell command that a task has to pass.

@@ -39,6 +39,7 @@ func topLevelKeys(c *Config) []key {
 		{name: "budget", bind: budgetVar(&c.Budget)},
 		{name: "notify", bind: sectionVar(&c.Notify, notifyKeys)},
 		{name: "worktrees", bind: sectionVar(&c.Work, worktreeKeys)},
+		{name: "sandbox", bind: sectionVar(&c.Work, sandboxKeys)},
 		{name: "gates", bind: customVar(&c.Work.Gates, gatesSchema, (*decoder).readGates)},
 		{name: "review", bind: customVar(&c.Work.Review, stringSchema, (*decoder).readReview)},
 		{name: "merge", bind: customVar(&c.Work.AutoMerge, enumSchema(mergeModes), (*decoder).readAutoMerge)},
@@ -83,6 +84,7 @@ func agentKeys(a *agent) []key {
 		{name: "budget", bind: budgetVar(&a.Budget)},
 		{name: "hooks", defaultValue: "true", bind: negatedBoolVar(&a.NoHooks)},
 		{name: "worktree", defaultValue: "false", bind: boolVar(&a.Worktree)},
+		{name: "sandbox", defaultValue: "false", bind: customVar(&a.Sandbox, boolSchema, a.readSandbox)},
 		{name: "context", defaultValue: "fresh", bind: enumBoolVar(&a.KeepContext, "fresh", "keep")},
 		{name: "browser", bind: customVar(&a.Browser, sectionSchema(browserKeys), a.readBrowser)},
 		{name: "intercept", defaultValue: "false", bind: boolVar(&a.Intercept)},
@@ -182,6 +184,12 @@ func worktreeKeys(w *Work) []key {
 		{name: "copy", bind: customVar(&w.Copy, wordListSchema, (*decoder).readLocalPaths)},
 		{name: "setup", bind: shellCommandVar(&w.Setup)},
 		{name: "setup_timeout", defaultValue: "10m", bind: durationVar(&w.SetupTimeout, time.Millisecond)},
+	}
+}
+
+func sandboxKeys(w *Work) []key {
+	return []key{
+		{name: "writable", bind: customVar(&w.Writable, wordListSchema, (*decoder).readWritable)},
 	}
 }
 

@@ -52,6 +52,9 @@ func describeChanges(running, saved *Config) []string {
 	if running.Keep != saved.Keep {
 		changes = append(changes, "keep shortened, which deletes history")
 	}
+	if !slices.Equal(running.Work.Writable, saved.Work.Writable) {
+		changes = append(changes, "sandbox.writable changed")
+	}
 	if !reflect.DeepEqual(otherSettings(*running), otherSettings(*saved)) {
 		changes = append(changes, "project settings changed")
 	}
@@ -88,6 +91,7 @@ func otherSettings(c Config) Config {
 	c.Routes = nil
 	c.Limits = Limits{}
 	c.Keep = Keep{}
+	c.Work.Writable = nil
 	return c
 }
 

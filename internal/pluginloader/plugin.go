@@ -25,6 +25,8 @@ type Plugin struct {
 	plugins.Checker
 	plugins.Advisor
 	plugins.Connected
+	// Confiner is nil for a plugin whose whole program has to be confined.
+	Confiner plugins.Confiner
 	// Traits has every default filled in.
 	Traits plugins.Traits
 	// HasCustomSettle means that the plugin set Traits.Settle, which is thus not the default.
@@ -52,6 +54,7 @@ func withDefaults(plugin plugins.AgentPlugin) Plugin {
 		Connected:   implementationOf[plugins.Connected](plugin),
 		Traits:      implementationOf[plugins.Describer](plugin).Traits(),
 	}
+	complete.Confiner, _ = plugin.(plugins.Confiner)
 	traits := &complete.Traits
 	complete.HasCustomSettle = traits.Settle != 0
 	traits.Settle = cmp.Or(traits.Settle, 25*time.Millisecond)

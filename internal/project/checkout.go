@@ -55,3 +55,18 @@ func gitDir(top string) string {
 	}
 	return dir
 }
+
+// CommonGitDir returns the git folder that the checkout around dir shares with its linked worktrees, or "".
+func CommonGitDir(dir string) string {
+	top := FindCheckout(dir)
+	if top == "" {
+		return ""
+	}
+	own := gitDir(top)
+	data, _ := fileutil.ReadSettings(filepath.Join(own, "commondir"))
+	common := strings.TrimSpace(string(data))
+	if own == "" || filepath.IsAbs(common) {
+		return common
+	}
+	return filepath.Join(own, common)
+}

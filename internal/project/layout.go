@@ -106,6 +106,20 @@ func OfWorktree(dir string) Project {
 	return ""
 }
 
+// WorktreeAround returns the top folder of the project's worktree that contains dir, or "".
+func (p Project) WorktreeAround(dir string) string {
+	parents := []string{p.LegacyWorktreeDir()}
+	for _, area := range p.Layout().Areas() {
+		parents = append(parents, area.Dir)
+	}
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if slices.Contains(parents, filepath.Dir(dir)) {
+			return dir
+		}
+	}
+	return ""
+}
+
 // Origin relates a folder in one of crux's worktrees to the same folder in the user's checkout.
 type Origin struct {
 	Project Project

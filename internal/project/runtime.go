@@ -26,6 +26,19 @@ func (p Project) Socket() string { return p.Runtime("api") }
 // TmuxSocket is where the team's tmux server listens.
 func (p Project) TmuxSocket() string { return p.Runtime("tmux") }
 
+// TempRoot holds the temporary folders of the project's sandboxes. Programs put sockets there, so
+// its path must be short too.
+func (p Project) TempRoot() string { return p.Runtime() + "-tmp" }
+
+// MakeTempDir creates the named folder in TempRoot, and returns its path without symlinks.
+func (p Project) MakeTempDir(name string) (string, error) {
+	dir := filepath.Join(p.TempRoot(), Key(name)[:8])
+	if err := makePrivate(runtimeBase(), p.TempRoot(), dir); err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
 func (p Project) prepareRuntime() error {
 	dir := p.Runtime()
 	if err := makePrivate(runtimeBase(), dir); err != nil {

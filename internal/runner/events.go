@@ -29,6 +29,8 @@ type Status struct {
 	NeedsInvitation bool `json:"-"`
 	// IsInterpreter says that a shell or a REPL has shown its prompt, even if a wrapper started it.
 	IsInterpreter bool `json:"Interpreter"`
+	// IsConfined says that the agent runs, and that its commands are known to pass through a sandbox.
+	IsConfined bool `json:"Confined,omitempty"`
 	// IsOverdue says that the turn has run for longer than turn_timeout.
 	IsOverdue bool   `json:"Overdue"`
 	Pane      string `json:"Pane"`

@@ -60,6 +60,8 @@ type Spec struct {
 	Brief string
 	// Env is what crux adds to the agent's environment.
 	Env map[string]string
+	// Writable is this machine's sandbox.writable.
+	Writable []string
 	// TrafficLimit limits the team's recorded traffic, in bytes.
 	TrafficLimit int64
 	// HasBudget says that the agent's tokens count against a budget, its own or the team's.

@@ -36,6 +36,8 @@ type Progress struct {
 	WorktreeSeq int64 `json:"Began,omitempty"`
 	// Node is the node that has that worktree, or "" for the hub.
 	Node string `json:"Node,omitempty"`
+	// IsConfined means that the agent had a sandbox when it took the task. It counts once that agent has left the team.
+	IsConfined bool `json:"Confined,omitempty"`
 	// NeedsBranch means that the task's branch has not been made yet.
 	NeedsBranch bool `json:"Fresh,omitempty"`
 	// IsWorkCollected means that the worktree which the task is leaving has no more of its work,

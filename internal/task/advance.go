@@ -121,6 +121,7 @@ func (b *Board) startOn(t *store.Task, agent Member) {
 	p.AgentHasContext = p.AgentHasContext && b.lastInWorktree[agent.Name] == t && p.Node == agent.Node
 	p.WorktreeSeq = b.worktreeSeq
 	p.Node = agent.Node
+	p.IsConfined = agent.Sandbox
 	p.IsWorkCollected = false
 	t.Agent = agent.Name
 	b.lastInWorktree[agent.Name] = t
@@ -145,7 +146,7 @@ func (b *Board) promptAgent(t *store.Task) {
 	if needsNewConversation {
 		b.team.ResetConversation(t.Agent)
 	}
-	if b.sendMessage(t, t.Agent, taskPrompt(t, agent)) {
+	if b.sendMessage(t, t.Agent, taskPrompt(t, agent, b.Work)) {
 		p.AgentHasContext = true
 		p.NeedsTextResent = false
 		p.WasWorkDeleted = false

@@ -102,6 +102,9 @@ func (b *Board) Jobs() (jobs []Job) {
 		}
 		job := Job{task: *t, work: b.Work}
 		job.work.Base = t.Base
+		if agent, isMember := b.findMember(t.Agent); isMember {
+			job.task.Progress.IsConfined = agent.Sandbox
+		}
 		switch t.Progress.Step {
 		case stepPreparing, stepRunningGates:
 			job.Resource = "agent " + t.Agent
@@ -167,7 +170,7 @@ func (j Job) runStep(ctx context.Context, repo *worktree.Repo, ws workspace, rep
 }
 
 func worktreeTask(t store.Task) worktree.Task {
-	return worktree.Task{ID: t.ID, Agent: t.Agent, Branch: t.Branch, Start: t.Progress.StartCommit}
+	return worktree.Task{ID: t.ID, Agent: t.Agent, Branch: t.Branch, Start: t.Progress.StartCommit, IsConfined: t.Progress.IsConfined}
 }
 
 func (j Job) prepareWorktree(ctx context.Context, repo *worktree.Repo, ws workspace, r *Result) error {

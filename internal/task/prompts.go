@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"crux/internal/config"
 	"crux/internal/store"
 	"crux/internal/task/worktree"
 	"crux/pkg/types"
@@ -27,7 +28,7 @@ const verdictReminder = "crux adds: you gave a pass, and your answer can also be
 
 // taskPrompt returns the next message for a task's agent. If the agent's conversation does not have the task,
 // the message repeats it.
-func taskPrompt(t *store.Task, agent Member) string {
+func taskPrompt(t *store.Task, agent Member, work config.Work) string {
 	var parts []string
 	p := t.Progress
 	hasContext := p.AgentHasContext && !p.NeedsTextResent && !p.WasWorkDeleted
@@ -48,7 +49,7 @@ func taskPrompt(t *store.Task, agent Member) string {
 			"Your working folder is a git worktree of your own, on the branch %s; stay in both. "+
 			"crux commits what you leave uncommitted, runs the project's checks, and merges. If you have crux's tool report_task, "+
 			"call it before you end your turn: with done and a commit_message in the style of the repository's `git log`, "+
-			"or with needs_input and your question. The task:", t.ID, t.Branch))
+			"or with needs_input and your question. %s The task:", t.ID, t.Branch, describeSurroundings(agent, work)))
 	}
 	if !hasContext || next == "" {
 		parts = append(parts, t.Text)
@@ -64,6 +65,35 @@ func taskPrompt(t *store.Task, agent Member) string {
 		parts = append(parts, next)
 	}
 	return strings.Join(parts, "\n")
+}
+
+// maxListedGates limits how much of the gates' commands a prompt holds, in bytes.
+const maxListedGates = 2000
+
+// describeSurroundings tells an agent what its work must pass, where it may write, and who can answer it.
+func describeSurroundings(agent Member, work config.Work) string {
+	var gates []string
+	for _, gate := range work.Gates {
+		gates = append(gates, "`"+strings.TrimSpace(gate.Run)+"`")
+	}
+	sentences := []string{"The project has no gates."}
+	if gates != nil {
+		sentences = []string{"The gates that your work must pass: " + types.Truncate(strings.Join(gates, ", "), maxListedGates) + "."}
+	}
+	if agent.Sandbox {
+		places := []string{"your worktree", "$TMPDIR"}
+		if agent.Node == "" { // a node has its own list
+			places = append(places, work.Writable...)
+		}
+		sentences = append(sentences, "Your commands run unasked in a sandbox, and can write only "+strings.Join(places, ", ")+
+			" and the toolchains' caches. git's own folder is read-only: status, diff, log and show work, "+
+			"but add, commit, checkout, stash, merge and push do not. crux does the committing and the merging. "+
+			"Use plain mv and rm, and restore a file with `git show HEAD:FILE > FILE`.")
+	}
+	if agent.DenyAfter > 0 {
+		return strings.Join(append(sentences, "Nobody may be there to answer, so decide what you can by yourself, and say what you decided."), " ")
+	}
+	return strings.Join(append(sentences, "A person answers questions, and the task waits until they do."), " ")
 }
 
 // joinLines fits a text on one line of a terminal, keeping its start and its end. A program that reads lines
@@ -118,13 +148,13 @@ func describeConflicts(prepared worktree.BeginResult) string {
 
 const (
 	markerSizeHint    = " If they are a file's proper text, give that file conflict-marker-size=32 in .gitattributes."
-	commitMessageHint = "\nGive another message: as commit_message of report_task, or in a commit of your own."
+	commitMessageHint = "\nGive another message: as commit_message of report_task or, if git lets you commit, in a commit of your own."
 )
 
 // describeGateFailure describes the failure of a gate, the setup command or a commit hook.
 func describeGateFailure(t *store.Task, f worktree.Failure, mask func(string) string) string {
-	text := fmt.Sprintf("the gate %q failed:\n%s\nThe whole log: `%s --gates`, or the tool task_log.",
-		f.Gate, mask(f.Output), taskCommand("log", t))
+	text := fmt.Sprintf("the gate %q failed%s:\n%s\nThe whole log: `%s --gates`, or the tool task_log.",
+		f.Gate, mask(f.Cause()), mask(f.Output), taskCommand("log", t))
 	if len(t.LeftOut) > 0 {
 		text += "\nIt ran on the commit alone, which does not have " + listLeftOut(t.LeftOut) + "."
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"crux/internal/config"
 	"crux/internal/store"
 	"crux/internal/task/worktree"
 	"crux/pkg/types"
@@ -12,7 +13,7 @@ import (
 func TestAProgramThatReadsLinesGetsAProblemAsOnePrompt(t *testing.T) {
 	task := &store.Task{Task: types.Task{Text: "Add a line\nto the list"}, Progress: store.Progress{NextPrompt: "crux adds: this cannot be merged yet, as\nit conflicts"}}
 	const want = `crux adds: your folder has your work on the task "Add a line\nto the list"; this cannot be merged yet, as it conflicts`
-	if got := taskPrompt(task, Member{IsRegexPlugin: true}); got != want {
+	if got := taskPrompt(task, Member{IsRegexPlugin: true}, config.Work{}); got != want {
 		t.Errorf("got %q", got)
 	}
 }

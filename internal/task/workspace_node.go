@@ -27,7 +27,7 @@ type nodeWorkspace struct {
 
 func nodeStep(task worktree.Task, base, head string) transport.Step {
 	branch := transport.Branch{Base: base, Name: task.Branch, Head: head}
-	return transport.Step{Branch: branch, ID: task.ID, Agent: task.Agent, Start: task.Start}
+	return transport.Step{Branch: branch, ID: task.ID, Agent: task.Agent, Start: task.Start, IsConfined: task.IsConfined}
 }
 
 func (w *nodeWorkspace) Begin(ctx context.Context, task worktree.Task, opening worktree.BeginMode, work config.Work) (worktree.BeginResult, error) {

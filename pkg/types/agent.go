@@ -43,6 +43,8 @@ type AgentConfig struct {
 	// a task in its current conversation, instead of in a new one.
 	Worktree    bool `json:"Worktree"`
 	KeepContext bool `json:"KeepContext"`
+	// Sandbox runs the agent's commands unasked, and confined to the folders that its work needs.
+	Sandbox bool `json:"Sandbox,omitempty"`
 	// Reviewing is set by crux while the agent runs in the checkout of a task that it reviews.
 	Reviewing bool `json:"Reviewing"`
 	// Intercept records the agent's API traffic. InterceptDomains and InterceptPattern,

@@ -18,7 +18,7 @@ func (Plugin) Check(cfg types.AgentConfig) []string {
 			"args set Claude Code's permission mode, which overrides the agent's permission; keep one of the two")
 	}
 	allowsCommands := len(cfg.Allow) > 0 || kit.HasFlag(cfg.Args, "--allowedTools", "--allowed-tools")
-	if cfg.Permission == types.PermissionReadonly && allowsCommands {
+	if cfg.Permission == types.PermissionReadonly && allowsCommands && !cfg.Sandbox {
 		warnings = append(warnings, "Claude Code runs an allowed command with no sandbox, "+
 			"so it can write although the agent is readonly; allow only commands that you trust not to")
 	}

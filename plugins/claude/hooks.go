@@ -2,6 +2,7 @@ package claude
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -25,6 +26,8 @@ func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
 		source := event.Get("source").Str
 		isTyped := source == "" || source == "user"
 		signal.Unprompted = !isTyped || notification().MatchString(signal.Prompt)
+	case plugins.PermissionRequested:
+		signal.Tool.IsConfinable = slices.Contains(commandTools, signal.Tool.Name) || slices.Contains(editTools, signal.Tool.Name)
 	case plugins.ToolEnded:
 		result := event.Get("tool_response")
 		signal.Tool.Detached = result.Get("isAsync").Type == gjson.True || result.Get("backgroundTaskId").Str != ""

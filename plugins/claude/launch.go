@@ -22,7 +22,7 @@ const binary = "claude"
 var inheritedVariables = []string{
 	"AI_AGENT", "CLAUDECODE", "CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_ENTRYPOINT",
 	"CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_LAUNCHED_BY_SESSION_IDS", "CLAUDE_CODE_SESSION_ATTENDED",
-	"CLAUDE_CODE_SESSION_ID", "CLAUDE_EFFORT", "CLAUDE_PID",
+	"CLAUDE_CODE_SESSION_ID", "CLAUDE_EFFORT", "CLAUDE_PID", projectVariable,
 }
 
 // LaunchCmd writes no file, so its command has no hooks, tools, allowed commands or session.
@@ -52,7 +52,16 @@ func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugi
 		return plugins.Command{}, err
 	}
 	session, resumed := p.chooseSession(launch.Session, getenv)
-	if err := p.writeFiles(launch, cfg.Allow, resumed); err != nil {
+	allow := cfg.Allow
+	if launch.Sandbox != nil {
+		added, err := p.setup.sandboxSettings(launch)
+		if err != nil {
+			return plugins.Command{}, err
+		}
+		p.setup.fromArgs = merge(p.setup.fromArgs, added)
+		allow = nil
+	}
+	if err := p.writeFiles(launch, allow, resumed); err != nil {
 		return plugins.Command{}, fmt.Errorf("write Claude Code's launch files: %w", err)
 	}
 	return plugins.Command{
@@ -66,6 +75,8 @@ func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugi
 		Notice:     strings.Join(p.setup.restrictions(launch.Tools), ". "),
 		NoTools:    !p.setup.hasTools(launch.Tools),
 		SubmitKeys: keys,
+		NeedsProof: launch.Sandbox != nil,
+		AlwaysAsk:  p.setup.askPatterns(),
 	}, nil
 }
 

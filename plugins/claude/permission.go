@@ -29,6 +29,10 @@ func (s setup) tier() types.Permission {
 func (s setup) tierFlags() (flags []string, err error) {
 	switch s.tier() {
 	case types.PermissionReadonly:
+		if s.cfg.Sandbox {
+			flags = []string{"--permission-mode", "dontAsk"}
+			break
+		}
 		// This mode runs the commands that Claude Code knows to only read, and
 		// refuses the rest. Plan mode would ask instead, and can be left.
 		// No setting, managed or not, brings back a tool that is disallowed.
@@ -53,6 +57,9 @@ func (s setup) tierFlags() (flags []string, err error) {
 		// These two tools open a dialog in every mode.
 		flags = append(flags, "--disallowedTools=AskUserQuestion,EnterPlanMode")
 	}
+	if s.cfg.Sandbox {
+		flags = append(flags, "--disallowedTools="+unconfinableTools)
+	}
 	return flags, nil
 }
 
@@ -65,7 +72,7 @@ func isRefusedAsRoot(getenv func(string) string) bool {
 // shellRisk returns the setting that could let a readonly agent run a command that writes, or
 // "". Rules and hooks apply in every permission mode.
 func (s setup) shellRisk() string {
-	if s.cfg.Permission != types.PermissionReadonly {
+	if s.cfg.Permission != types.PermissionReadonly || s.cfg.Sandbox {
 		return ""
 	}
 	var dirs []string

@@ -17,7 +17,9 @@ func (s setup) restrictions(tools []string) (warnings []string) {
 			"so the agent can answer messages but not call them; "+
 			"ask your administrator to allow the MCP server %s, whose command is `crux mcp`", key, serverName))
 	}
-	if key := s.hookBan(); key != "" && !s.cfg.NoHooks {
+	if key := s.hookBan(); key != "" && s.cfg.Sandbox {
+		warnings = append(warnings, hooksNeededError(key).Error())
+	} else if key != "" && !s.cfg.NoHooks {
 		warnings = append(warnings, fmt.Sprintf("Claude Code's settings (%s) switch crux's hooks off, "+
 			"so crux reads the transcript and the screen instead, "+
 			"and cannot remind the agent of its open work; `hooks: false` accepts that", key))

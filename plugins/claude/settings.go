@@ -65,6 +65,15 @@ func (s settings) withItems(section, list string, items ...any) settings {
 	return merged
 }
 
+// withHook returns a copy with one more hook. The matcher "" stands for every tool.
+func (s settings) withHook(event, matcher, command string) settings {
+	group := settings{"hooks": []settings{{"type": "command", "command": command}}}
+	if matcher != "" {
+		group["matcher"] = matcher
+	}
+	return s.withItems("hooks", event, group)
+}
+
 // forLaunch returns these settings with crux's defaults, hooks and rules, as JSON.
 func (s settings) forLaunch(launch plugins.LaunchContext, allow []string) (string, error) {
 	merged := settings{
@@ -74,17 +83,13 @@ func (s settings) forLaunch(launch plugins.LaunchContext, allow []string) (strin
 		"promptSuggestionEnabled": false,
 	}
 	maps.Copy(merged, s)
-	hook := func(command []string, events ...string) {
-		for _, event := range events {
-			group := settings{"hooks": []settings{{"type": "command", "command": kit.ShellQuote(command)}}}
-			merged = merged.withItems("hooks", event, group)
+	if len(launch.Hook) > 0 {
+		for _, event := range hookEvents {
+			merged = merged.withHook(event, "", kit.ShellQuote(launch.Hook))
 		}
 	}
-	if len(launch.Hook) > 0 {
-		hook(launch.Hook, hookEvents...)
-	}
 	if len(launch.Recall) > 0 {
-		hook(launch.Recall, "SessionStart") // which also follows /clear and compaction
+		merged = merged.withHook("SessionStart", "", kit.ShellQuote(launch.Recall)) // which also follows /clear and compaction
 	}
 	if len(launch.Tools) > 0 {
 		merged = merged.withItems("permissions", "allow", "mcp__"+serverName)

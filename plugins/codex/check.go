@@ -13,7 +13,13 @@ import (
 // Check warns where Codex's sandbox differs from what the agent's permission and allow promise.
 func (Plugin) Check(cfg types.AgentConfig) []string {
 	var warnings []string
-	if kit.HasFlag(cfg.Args, append([]string{"--sandbox", "-s", "--ask-for-approval", "-a"}, modeFlags...)...) {
+	if cfg.Sandbox {
+		if overridesSandbox(cfg) {
+			warnings = append(warnings, errModeInArgs.Error())
+		}
+		return warnings
+	}
+	if setsMode(cfg) {
 		warnings = append(warnings, "args set Codex's sandbox or approvals, which overrides the agent's permission; "+
 			"keep one of the two")
 	}
@@ -36,7 +42,7 @@ var allowRule = kit.Pattern(`decision\s*=\s*["']allow["']`)
 // Advise warns of rules that let a readonly agent write. It does not warn of API keys, since the
 // interactive Codex takes no OpenAI key from the environment.
 func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string {
-	if cfg.Permission != types.PermissionReadonly {
+	if cfg.Permission != types.PermissionReadonly || cfg.Sandbox {
 		return nil
 	}
 	var advice []string

@@ -75,6 +75,13 @@ func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugi
 		command.Notice = "without hooks, a resumed Codex keeps the instructions that its conversation began with; " +
 			"`crux restart --fresh` gives it the new ones"
 	}
+	if launch.Sandbox != nil {
+		confining, err := addSandbox(&command, hooks, cfg, launch)
+		if err != nil {
+			return plugins.Command{}, err
+		}
+		flags = append(flags, confining...)
+	}
 	if len(hooks) > 0 {
 		flags = append(flags, settingFlag("hooks", hooks)...)
 	}

@@ -19,12 +19,17 @@ var tiers = map[types.Permission]struct{ sandbox, approval string }{
 // modeFlags each set both the sandbox and the approvals.
 var modeFlags = []string{"--dangerously-bypass-approvals-and-sandbox", "--yolo", "--approve-for-me"}
 
+func setsMode(cfg types.AgentConfig) bool {
+	return kit.HasFlag(cfg.Args, append([]string{"--sandbox", "-s", "--ask-for-approval", "-a"}, modeFlags...)...)
+}
+
+// tierFlags returns none for an agent with a sandbox, which addSandbox sets up.
 func tierFlags(cfg types.AgentConfig) ([]string, error) {
 	tier, known := tiers[cmp.Or(cfg.Permission, types.PermissionStandard)]
 	if !known {
 		return nil, kit.UnknownPermission(cfg.Permission)
 	}
-	if kit.HasFlag(cfg.Args, modeFlags...) {
+	if cfg.Sandbox || kit.HasFlag(cfg.Args, modeFlags...) {
 		return nil, nil
 	}
 	flags := slices.Concat(

@@ -14,11 +14,11 @@ func (Plugin) Check(cfg types.AgentConfig) []string {
 		warnings = append(warnings, "args set Gemini CLI's approval mode, which overrides the agent's permission; "+
 			"keep one of the two")
 	}
-	if cfg.Permission == types.PermissionReadonly && len(cfg.Allow) > 0 {
+	if cfg.Permission == types.PermissionReadonly && len(cfg.Allow) > 0 && !cfg.Sandbox {
 		warnings = append(warnings, "Gemini CLI runs the commands under allow with no sandbox, "+
 			"so this readonly agent can write through them; list only commands that read")
 	}
-	if cfg.Permission == types.PermissionAutonomous && cfg.DenyAfter == 0 {
+	if cfg.Permission == types.PermissionAutonomous && cfg.DenyAfter == 0 && !cfg.Sandbox {
 		warnings = append(warnings, "Gemini CLI asks before it edits a build file such as package.json, even when autonomous; "+
 			"set deny_after so that it does not wait for an answer forever")
 	}

@@ -34,16 +34,25 @@ case $event in
 esac
 `
 
-// addHookScript makes the hooks in the project's settings report to launch.Hook. If hooks are
-// off, they run `true`.
+// guardScript ends the hook's script for an agent with a sandbox.
+const guardScript = `case $event in
+*'"hook_event_name":"SessionStart"'* | *'"hook_event_name":"BeforeTool"'*) printf %%s "$event" | %s ;;
+esac
+`
+
+// addHookScript makes the hooks in the project's settings report to launch.Hook and ask launch.Guard.
+// With neither, they run `true`.
 func addHookScript(env map[string]string, launch plugins.LaunchContext) error {
 	env[hookVariable] = "true"
-	if launch.Hook == nil {
+	if launch.Hook == nil && launch.Guard == nil {
 		return nil
 	}
 	marker := kit.ShellQuote([]string{filepath.Join(launch.Dir, "gemini-recall")})
-	recall := cmp.Or(kit.ShellQuote(launch.Recall), "true")
-	script, err := writeFile(launch, "gemini-hook.sh", fmt.Sprintf(hookScript, marker, recall, kit.ShellQuote(launch.Hook)))
+	text := fmt.Sprintf(hookScript, marker, cmp.Or(kit.ShellQuote(launch.Recall), "true"), cmp.Or(kit.ShellQuote(launch.Hook), "true"))
+	if launch.Guard != nil {
+		text += fmt.Sprintf(guardScript, kit.ShellQuote(launch.Guard))
+	}
+	script, err := writeFile(launch, "gemini-hook.sh", text)
 	env[hookVariable] = kit.ShellQuote([]string{"/bin/sh", script})
 	return err
 }
@@ -68,6 +77,7 @@ func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
 	case "Notification":
 		call := requestedCall(event.Get("details"))
 		if event.Get("notification_type").Str == "ToolPermission" && call.Subject != "" {
+			call.IsConfinable = true
 			return plugins.Signal{Kind: plugins.PermissionRequested, Tool: call}, true
 		}
 	}

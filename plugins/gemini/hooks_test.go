@@ -28,6 +28,7 @@ func (s *testEnv) shell(command, input string, env ...string) string {
 func TestReadHook(t *testing.T) {
 	const tool, asks = `"tool_name":"run_shell_command","tool_input":{"command":"a\nb","description":"d"}`, `"Notification","notification_type":"ToolPermission","details":`
 	shell := plugins.ToolCall{Name: "run_shell_command", Subject: "a\nb"}
+	requested := plugins.ToolCall{Name: shell.Name, Subject: shell.Subject, IsConfinable: true}
 	failed := plugins.ToolCall{Name: shell.Name, Subject: shell.Subject, Failed: true}
 	for event, want := range map[string]plugins.Signal{
 		`"SessionStart","session_id":"s"`:                                     {Kind: plugins.SessionStarted, Session: "s"},
@@ -36,8 +37,8 @@ func TestReadHook(t *testing.T) {
 		`"BeforeTool",` + tool:                                                {Kind: plugins.ToolStarted, Tool: shell},
 		`"AfterTool",` + tool + `,"tool_response":{"llmContent":"ok"}`:        {Kind: plugins.ToolEnded, Tool: shell},
 		`"AfterTool",` + tool + `,"tool_response":{"error":{"message":"no"}}`: {Kind: plugins.ToolEnded, Tool: failed},
-		asks + `{"type":"exec","command":"a\nb","rootCommand":"a"}`:           {Kind: plugins.PermissionRequested, Tool: shell},
-		asks + `{"type":"edit","title":"Confirm Write: b","filePath":"/a/b"}`: {Kind: plugins.PermissionRequested, Tool: plugins.ToolCall{Name: "write_file", Subject: "/a/b"}},
+		asks + `{"type":"exec","command":"a\nb","rootCommand":"a"}`:           {Kind: plugins.PermissionRequested, Tool: requested},
+		asks + `{"type":"edit","title":"Confirm Write: b","filePath":"/a/b"}`: {Kind: plugins.PermissionRequested, Tool: plugins.ToolCall{Name: "write_file", Subject: "/a/b", IsConfinable: true}},
 		asks + `{"type":"ask_user","title":"Ask User"}`:                       {},
 		`"PreCompress"`: {},
 		`{`:             {},

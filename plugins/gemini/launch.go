@@ -75,6 +75,11 @@ func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugi
 	if err != nil {
 		return plugins.Command{}, fmt.Errorf("write Gemini CLI's launch files: %w", err)
 	}
+	if launch.Sandbox != nil {
+		if err := addSandbox(&command, cfg, launch); err != nil {
+			return plugins.Command{}, err
+		}
+	}
 	session, args := chooseSession(cfg, launch)
 	command.Session = session
 	command.Args = slices.Concat(flags, policyFlags, args)

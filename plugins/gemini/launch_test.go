@@ -67,7 +67,7 @@ func (s *testEnv) contains(text string, parts ...string) {
 
 func TestLaunchByTier(t *testing.T) {
 	for permission, want := range map[types.Permission][2]string{
-		types.PermissionReadonly:   {"default", `"run_shell_command", "enter_plan_mode", "ask_user"]` + "\ndecision = \"deny\""},
+		types.PermissionReadonly:   {"default", `toolName = "run_shell_command"` + "\ndecision = \"deny\""},
 		types.PermissionStandard:   {"auto_edit", `commandPrefix = ["npm test"]` + "\nallowRedirection = true\ndecision = \"allow\"\npriority = 0"},
 		types.PermissionElevated:   {"auto_edit", shellTool + "\ndecision = \"allow\""},
 		types.PermissionAutonomous: {"yolo", `"ask_user"` + "\ndecision = \"deny\""},

@@ -53,9 +53,12 @@ func tierPolicy(cfg types.AgentConfig) string {
 	switch cfg.Permission {
 	case types.PermissionReadonly:
 		allowed = aboveUser + 1
-		rule("deny", aboveUser, `toolName = ["write_file", "replace", "run_shell_command", "enter_plan_mode", "ask_user"]`)
+		rule("deny", aboveUser, `toolName = ["write_file", "replace", "enter_plan_mode", "ask_user"]`)
+		if !cfg.Sandbox {
+			rule("deny", aboveUser, shellTool)
+			rule("deny", allowed+1, shellTool, `commandRegex = '([^"\\]|\\.)*[<>]'`) // a redirection would ask
+		}
 		// Each of these would ask.
-		rule("deny", allowed+1, shellTool, `commandRegex = '([^"\\]|\\.)*[<>]'`)
 		rule("deny", belowUser, `toolName = ["web_fetch", "activate_skill", "discovered_tool_*"]`)
 		rule("deny", belowUser, `mcpName = "*"`, `toolName = "*"`)
 	case types.PermissionElevated:
@@ -63,7 +66,10 @@ func tierPolicy(cfg types.AgentConfig) string {
 	case types.PermissionAutonomous:
 		rule("deny", aboveUser, `toolName = "ask_user"`)
 	}
-	if len(cfg.Allow) > 0 && cfg.Permission != types.PermissionAutonomous {
+	if cfg.Sandbox {
+		rule("allow", belowUser, shellTool, "allowRedirection = true")
+		rule("deny", aboveUser, `toolName = "enter_plan_mode"`) // plans are written in the home
+	} else if len(cfg.Allow) > 0 && cfg.Permission != types.PermissionAutonomous {
 		prefixes, _ := json.Marshal(cfg.Allow) // which is TOML too
 		// Otherwise it asks even for the 2>&1 that models put after most commands.
 		redirection := fmt.Sprintf("allowRedirection = %t", cfg.Permission != types.PermissionReadonly)

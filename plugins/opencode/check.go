@@ -20,7 +20,7 @@ func (Plugin) Check(cfg types.AgentConfig) []string {
 		warnings = append(warnings, "args make OpenCode approve whatever its permission would ask about; "+
 			"drop that flag, or use permission autonomous")
 	}
-	if cfg.Permission == types.PermissionReadonly && len(cfg.Allow) > 0 {
+	if cfg.Permission == types.PermissionReadonly && len(cfg.Allow) > 0 && !cfg.Sandbox {
 		warnings = append(warnings, "OpenCode has no sandbox, so a command in allow can write, as with `> file`; "+
 			"drop allow to keep this agent readonly")
 	}

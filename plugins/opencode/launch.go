@@ -41,7 +41,7 @@ func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugi
 	if err != nil {
 		return plugins.Command{}, err
 	}
-	command := plugins.Command{Path: binary, Env: map[string]string{configVariable: config}}
+	command := plugins.Command{Path: binary, Env: map[string]string{configVariable: config}, NeedsProof: launch.Sandbox != nil}
 	if cfg.Model != "" && !kit.HasFlag(cfg.Args, "--model", "-m") {
 		if err := checkModel(cfg.Model); err != nil {
 			return plugins.Command{}, err
@@ -97,6 +97,13 @@ func launchConfig(cfg types.AgentConfig, launch plugins.LaunchContext) (string, 
 		return "", err
 	}
 	config = config.merge(tier)
+	if launch.Sandbox != nil {
+		added, err := sandboxConfig(config, user, launch)
+		if err != nil {
+			return "", err
+		}
+		config = config.merge(added)
+	}
 	if launch.Tools != nil {
 		// A local server inherits the environment, and the agent's identity with it.
 		server := object{{"type", "local"}, {"command", launch.Tools}, {"enabled", true}, {"timeout", toolTimeoutMS}}

@@ -51,7 +51,10 @@ func tierConfig(cfg types.AgentConfig, user object, primary string) (object, err
 	for _, name := range limited {
 		tier = append(tier, rule(name, action, "*"))
 	}
-	if len(cfg.Allow) > 0 {
+	if cfg.Sandbox {
+		tier = tier.merge(confinedRules())
+		limited = append(limited, "bash", "edit", "external_directory") // so that the user's denials still win
+	} else if len(cfg.Allow) > 0 {
 		commands := make([]string, len(cfg.Allow))
 		for i, command := range cfg.Allow {
 			commands[i] = command + ruleSuffix
@@ -59,7 +62,7 @@ func tierConfig(cfg types.AgentConfig, user object, primary string) (object, err
 		tier = tier.merge(object{rule("bash", "allow", append(commands, filters...)...)})
 		limited = append(limited, "bash") // so that the user's denials still win
 	}
-	if cfg.Permission == types.PermissionReadonly {
+	if cfg.Permission == types.PermissionReadonly || cfg.Sandbox {
 		// OpenCode would ask before it reads these.
 		tier = append(tier, rule("read", "deny", "*.env", "*.env.*")).merge(object{rule("read", "allow", "*.env.example")})
 	}
@@ -67,12 +70,18 @@ func tierConfig(cfg types.AgentConfig, user object, primary string) (object, err
 	// three times.
 	tools := object{rule("crux_*", "allow", "*"), rule("doom_loop", "allow", "crux_*")}
 
-	general := tier.merge(userDenials(user, limited))
+	usersRules := func(config object) object {
+		if cfg.Sandbox {
+			return commandsToAsk(config).merge(userDenials(config, limited))
+		}
+		return userDenials(config, limited)
+	}
+	general := tier.merge(usersRules(user))
 	var agents object
 	userAgents, _ := user.get("agent").(object)
 	for _, name := range append(slices.Clone(builtInAgents), primary) {
 		own, _ := userAgents.get(name).(object)
-		rules := general.merge(userDenials(own, limited)).merge(tools)
+		rules := general.merge(usersRules(own)).merge(tools)
 		if cfg.Permission != types.PermissionAutonomous && name != "general" && name != "explore" {
 			rules = append(rules, subagentRule(user, action))
 		}

@@ -177,7 +177,7 @@ func (n *node) specOf(wanted transport.Spec) (runner.Spec, error) {
 	}
 	wanted.Agent = member
 	wanted.TrafficLimit = min(wanted.TrafficLimit, n.config.Traffic.MaxSize)
-	spec := n.host.Spec(local.Member(wanted), plugin, n.config.Plugins)
+	spec := n.host.Spec(local.Member(wanted), plugin, n.config.Config)
 	if plugin.Script != "" && n.limits.AcceptConnectors {
 		// A changed Program restarts an agent. So a node that comes back without the flag drops the hub's script.
 		spec.Program = append(spec.Program, "--accept-connectors")

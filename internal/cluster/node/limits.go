@@ -28,7 +28,7 @@ type Limits struct {
 
 // guardedKeys are the settings of an agent that can run a program, widen its permissions or
 // give access to the node, whatever its permission tier.
-var guardedKeys = []string{"command", "allow", "intercept", "browser.binary", "browser.port", "browser.url"}
+var guardedKeys = []string{"command", "allow", "sandbox", "intercept", "browser.binary", "browser.port", "browser.url"}
 
 // tiers lists the permission tiers from lowest to highest.
 var tiers = []types.Permission{types.PermissionReadonly, types.PermissionStandard, types.PermissionElevated, types.PermissionAutonomous}

@@ -100,6 +100,8 @@ func (l Limits) guardedSettings(agent types.AgentConfig) (settings []string) {
 		// This widens even the elevated tier: it lets a command out of Codex's sandbox.
 		add(l.tier() != types.PermissionAutonomous, "allow", command)
 	}
+	// Above readonly, the hub can approve any command anyway.
+	add(agent.Sandbox && l.tier() == types.PermissionReadonly, "sandbox", "true")
 	add(agent.Intercept, "intercept", "true")
 	page := agent.Browser
 	add(page.Binary != "", "browser.binary", page.Binary)

@@ -48,6 +48,7 @@ var guarded = []struct {
 	{"Workdir", member{Workdir: "dangling"}, "no such file", nil},
 	{"Allow", member{Allow: []string{"npm test"}}, "--allow-setting 'allow=npm test'", &Limits{AllowSettings: []string{"allow=npm test"}}},
 	{"Allow", member{Allow: []string{"sh"}}, "allow=sh", &Limits{MaxPermission: "autonomous"}},
+	{"Sandbox", member{Sandbox: true, Permission: "readonly"}, "--allow-setting sandbox=true", &Limits{MaxPermission: "readonly", AllowSettings: []string{"sandbox=true"}}},
 	{"Intercept", member{Intercept: true}, "--allow-setting intercept=true", &Limits{AllowSettings: []string{"intercept=true"}}},
 	{"Browser.Binary", member{Browser: types.Browser{Binary: "sh"}}, "browser.binary=sh", &Limits{AllowSettings: []string{"browser.binary=sh"}}},
 	{"Browser.Port", member{Browser: types.Browser{Port: 9222}}, "browser.port=9222", &Limits{AllowSettings: []string{"browser.port=9222"}}},
@@ -114,7 +115,11 @@ func TestAdmitRefusesUntilAllowed(t *testing.T) {
 		if c.agent.Plugin == "" {
 			c.agent.Plugin = "claude"
 		}
-		if _, err := (Limits{Allow: claude}).admit(c.agent, root); err == nil || !strings.Contains(err.Error(), c.says) {
+		closed := Limits{Allow: claude, MaxPermission: types.PermissionStandard}
+		if c.agent.Permission == types.PermissionReadonly {
+			closed.MaxPermission = types.PermissionReadonly
+		}
+		if _, err := closed.admit(c.agent, root); err == nil || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("%s: got %v, want a refusal with %q", c.field, err, c.says)
 		}
 		if c.opened == nil {

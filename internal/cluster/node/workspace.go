@@ -18,7 +18,7 @@ import (
 type workspace struct {
 	project project.Project
 	link    *transport.Link
-	// nodeRules returns the settings of the node's own team file. The hub's copy and setup are never used here.
+	// nodeRules returns the settings of the node's own team file. The hub's copy, setup and sandbox.writable are never used here.
 	nodeRules func() config.Work
 }
 
@@ -31,7 +31,7 @@ func (w workspace) serve() {
 
 func (w workspace) rules(base string) config.Work {
 	own := w.nodeRules()
-	return config.Work{Base: base, Copy: own.Copy, Setup: own.Setup, SetupTimeout: own.SetupTimeout}
+	return config.Work{Base: base, Copy: own.Copy, Setup: own.Setup, SetupTimeout: own.SetupTimeout, Writable: own.Writable}
 }
 
 // fetch gets a branch and its base from the hub.

@@ -36,6 +36,7 @@ type Step struct {
 	ID           string             `json:"ID"`
 	Agent        string             `json:"Agent"`
 	Start        string             `json:"Start"`
+	IsConfined   bool               `json:"Confined,omitempty"`
 	ShouldCommit bool               `json:"Seal"`
 	Release      bool               `json:"Release"`
 	BeginMode    worktree.BeginMode `json:"Opening"`
@@ -43,7 +44,7 @@ type Step struct {
 
 // Task returns the step's task.
 func (s Step) Task() worktree.Task {
-	return worktree.Task{ID: s.ID, Agent: s.Agent, Branch: s.Name, Start: s.Start}
+	return worktree.Task{ID: s.ID, Agent: s.Agent, Branch: s.Name, Start: s.Start, IsConfined: s.IsConfined}
 }
 
 // StepResult is the result of a Step. From is the hub's commit of the branch that it started from.

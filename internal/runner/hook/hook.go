@@ -3,6 +3,7 @@
 // `crux hook` calls Record, which appends the hook's payload to a spool, so that nothing is
 // lost while no supervisor is up. The runner reads the spool, and the agent's plugin decodes it.
 // `crux permit` calls Permit, which grants a request for a command that `allow` lists.
+// `crux guard` calls Guard, which judges the tool calls of an agent with a sandbox.
 package hook
 
 import (
@@ -15,6 +16,8 @@ import (
 
 	"crux/internal/runner/hook/permit"
 	"crux/internal/runner/spool"
+	"crux/internal/sandbox"
+	"crux/plugins"
 )
 
 // maxPayload leaves room for the largest message with every byte escaped, and for a long reply.
@@ -46,6 +49,21 @@ func Permit(input io.Reader, output io.Writer, rules permit.Rules) error {
 		return err
 	}
 	_, err = fmt.Fprintln(output, granted)
+	return err
+}
+
+// Guard reads a hook's payload, and prints the adapter's answer for the sandbox in dir.
+func Guard(input io.Reader, output io.Writer, dir string, adapter plugins.Confiner) error {
+	payload, err := readPayload(input)
+	if err != nil {
+		return err
+	}
+	box, err := sandbox.Load(dir)
+	if err != nil {
+		return err
+	}
+	_ = box.ProveGuard() // on a full disk, the proof from the agent's start is still there
+	_, err = io.WriteString(output, adapter.Guard(payload, box))
 	return err
 }
 

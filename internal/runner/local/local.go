@@ -9,7 +9,7 @@ package local
 import (
 	"time"
 
-	"crux/generic"
+	"crux/internal/config"
 	"crux/internal/pluginloader"
 	"crux/internal/project"
 	"crux/internal/runner"
@@ -75,9 +75,10 @@ type Member struct {
 	Budgeted     bool
 }
 
-// Spec returns a member's spec on this machine, whose team file defines regexPlugins.
-func (h Host) Spec(m Member, plugin pluginloader.Plugin, regexPlugins map[string]generic.Spec) runner.Spec {
-	spec := runner.NewSpec(m.Agent, plugin, regexPlugins[m.Agent.Plugin], h.Project, m.Token)
+// Spec returns a member's spec on this machine, whose team file is cfg.
+func (h Host) Spec(m Member, plugin pluginloader.Plugin, cfg *config.Config) runner.Spec {
+	spec := runner.NewSpec(m.Agent, plugin, cfg.Plugins[m.Agent.Plugin], h.Project, m.Token)
+	spec.Writable = cfg.Work.Writable
 	spec.Position = m.Position
 	spec.Brief = m.Brief
 	spec.TrafficLimit = m.TrafficLimit

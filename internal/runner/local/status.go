@@ -32,7 +32,7 @@ func DescribeAgent(agent types.AgentConfig, abilities runner.Abilities, facts wa
 		Name: agent.Name, Role: agent.Role, Plugin: agent.Plugin, Intercept: agent.Intercept, Worktree: agent.Worktree,
 		Capabilities: append([]types.Capability{}, abilities.Capabilities...),
 		State:        facts.State, Detail: clean(detail), WaitsFor: waitsFor, NeedsPerson: facts.NeedsPerson(),
-		Draft: status.Draft, Pane: status.Pane, PID: status.PID, Restarts: status.Restarts,
+		Draft: status.Draft, Pane: status.Pane, PID: status.PID, Restarts: status.Restarts, Sandbox: status.IsConfined,
 	}
 }
 

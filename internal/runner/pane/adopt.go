@@ -108,7 +108,9 @@ func (r *Runner) followMove() (restarted bool) {
 		return false
 	}
 	status := r.agent.Status()
-	if r.agent.IsMidTurn() || status.Draft || status.PID == 0 { // the PID is 0 until the first capture
+	// An agent that cannot find its sandbox's script might run commands without it.
+	canWait := !r.agent.IsConfined
+	if canWait && (r.agent.IsMidTurn() || status.Draft || status.PID == 0) { // the PID is 0 until the first capture
 		r.agent.StepBy(r.agent.Now() + time.Second)
 		return false
 	}

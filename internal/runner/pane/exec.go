@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"crux/internal/connector"
@@ -18,9 +19,12 @@ import (
 // agent gets exactly its own environment, not the one that tmux was started with, and
 // its secrets appear in no command line.
 type launchFile struct {
-	Argv []string          `json:"Argv"`
-	Env  map[string]string `json:"Env"`
-	Dir  string            `json:"Dir"`
+	Argv []string `json:"Argv"`
+	// Wrapper, if set, is the command that confines the whole program. Probe is that of plugins.Command.
+	Wrapper []string          `json:"Wrapper"`
+	Probe   []string          `json:"Probe"`
+	Env     map[string]string `json:"Env"`
+	Dir     string            `json:"Dir"`
 	// Connector, if set, names the connector that can find the program when it is not on PATH.
 	Connector string        `json:"Connector"`
 	Intercept *interception `json:"Intercept"`
@@ -73,7 +77,30 @@ func Exec(dir, tag string) error {
 			env = append(env, name+"="+value)
 		}
 	}
-	return fmt.Errorf("cannot run %s: %w", program, syscall.Exec(program, launch.Argv, env))
+	if err := launch.probe(program, env); err != nil {
+		return err
+	}
+	argv := launch.Argv
+	if launch.Wrapper != nil {
+		argv = slices.Concat(launch.Wrapper, []string{program}, argv[1:])
+		program = argv[0]
+	}
+	return fmt.Errorf("cannot run %s: %w", program, syscall.Exec(program, argv, env))
+}
+
+// probe has a program with a sandbox of its own show that this works.
+func (l *launchFile) probe(program string, env []string) error {
+	if l.Probe == nil {
+		return nil
+	}
+	cmd := exec.Command(program, l.Probe...)
+	cmd.Env = env
+	cmd.Stderr = os.Stderr
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("refused: the sandbox of %s does not hold here (%w)\n"+
+			"Make `%[1]s sandbox -- true` work, or remove `sandbox: true`", l.Argv[0], err)
+	}
+	return nil
 }
 
 // findProgram returns the path of the program to run. If only the connector finds it,

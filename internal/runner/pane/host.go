@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"crux/internal/connector/catalog"
+	"crux/internal/fileutil"
 	"crux/internal/proc"
 	"crux/internal/project"
 	"crux/internal/tmux"
@@ -82,6 +83,7 @@ func Clean(p project.Project) error {
 		proc.Terminate(proc.Family{Mark: p.MarkPrefix()}),
 		tmux.Kill(p.TmuxSocket()),
 		os.RemoveAll(p.Runtime()),
+		fileutil.RemoveTree(p.TempRoot()),
 		os.RemoveAll(p.RunningDir()),
 	)
 }

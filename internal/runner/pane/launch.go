@@ -140,6 +140,10 @@ func (r *Runner) prepareLaunch(tag string) error {
 	if r.agent.IsConnector {
 		newCommand = r.prepareHost
 	}
+	box, err := r.prepareSandbox(&agent, &context)
+	if err != nil {
+		return err
+	}
 	command, err := newCommand(agent, context)
 	if err != nil {
 		return err
@@ -159,8 +163,14 @@ func (r *Runner) prepareLaunch(tag string) error {
 	if err != nil {
 		return err
 	}
+	var wrapper []string
+	if box != nil && context.Sandbox == nil {
+		wrapper = box.Command()
+	}
 	return r.writeLaunchFile(tag, launchFile{
 		Argv:      append([]string{command.Path}, command.Args...),
+		Wrapper:   wrapper,
+		Probe:     command.Probe,
 		Env:       env,
 		Dir:       agent.Workdir,
 		Connector: r.spec.Plugin.Connector(),
@@ -240,6 +250,9 @@ func Environment(agent types.AgentConfig, command plugins.Command) map[string]st
 	}
 	change(slices.Concat(tmuxVariables, []string{"COLUMNS", "LINES"}, command.Unset), command.Env)
 	change(agent.Unset, config.Expand(agent, os.Getenv).Env)
+	if command.PathFirst != "" {
+		env["PATH"] = command.PathFirst + ":" + env["PATH"]
+	}
 	// In the C locale, line editors take the bytes of non-ASCII text for keys.
 	isCLocale := slices.Contains([]string{"", "C", "POSIX"}, env["LANG"])
 	if isCLocale && env["LC_ALL"] == "" && env["LC_CTYPE"] == "" {
@@ -263,6 +276,9 @@ func (r *Runner) settingsHash() string {
 	// For the same reason types.Browser must keep its name and fields, which %#v prints.
 	if a.Intercept || a.Browser != (types.Browser{}) {
 		settings = append(settings, fmt.Sprintf("%#v", []any{a.Intercept, a.InterceptDomains, a.InterceptPattern, a.Browser}))
+	}
+	if a.Sandbox {
+		settings = append(settings, "sandbox", fmt.Sprint(a.Worktree), r.spec.Writable)
 	}
 	return project.Key(fmt.Sprintf("%q", settings))
 }

@@ -103,6 +103,7 @@ func (r *Runner) observe(view tmux.View) rules.Observation {
 		LastKey:        view.LastKey,
 		BracketedPaste: view.Bracketed,
 		AwaitsTools:    r.awaitsTools(),
+		AwaitsProof:    r.missingProof() != nil,
 	}
 	obs.SetScreen(view.Screen, view.History)
 	if r.agent.NeedsTerminal() {

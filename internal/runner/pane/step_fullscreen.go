@@ -23,6 +23,9 @@ func (r *Runner) stepFullScreen(m *rules.FullScreenMachine, view tmux.View) (aga
 		m.HandleReply(r.readTranscript(m, view, action.Since), shown)
 	case rules.MeasureCPU:
 		m.HandleCPUTime(proc.Family{Root: view.PID}.CPUTime())
+	case rules.EndUnconfined:
+		r.endUnconfined(view.PID)
+		return true, nil
 	default:
 		return r.perform(action, view, obs.Terminal.IsEchoOff)
 	}

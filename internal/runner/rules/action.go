@@ -53,6 +53,8 @@ const (
 	CheckRefusal ActionKind = "check refusal"
 	// MeasureCPU reads the processor time of the agent's commands, for HandleCPUTime.
 	MeasureCPU ActionKind = "measure"
+	// EndUnconfined ends an agent that does not use its sandbox.
+	EndUnconfined ActionKind = "end unconfined"
 )
 
 // These actions are for a LineMachine.

@@ -83,7 +83,9 @@ func (a *Agent) denyIfOverdue(unattended time.Duration) {
 
 // ConfirmAnswer records that tmux has taken the keys of an AnswerDialog action.
 func (a *Agent) ConfirmAnswer() {
-	a.Emit(runner.Answer{Request: a.Dialog, Approved: a.pending.approve, By: a.pending.by})
+	if a.pending.by != bySandbox { // like any other confined call, that one is logged only as a tool's use
+		a.Emit(runner.Answer{Request: a.Dialog, Approved: a.pending.approve, By: a.pending.by})
+	}
 	a.answeredAt = a.now
 	a.finishAnswer(nil)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"crux/internal/runner"
 	"crux/pkg/types"
 )
 
@@ -57,7 +58,7 @@ func (m *FullScreenMachine) Step(obs Observation, signals ...Signal) Action {
 	for _, s := range signals {
 		m.HandleSignal(s)
 	}
-	m.trackStart(m.isAtPrompt())
+	m.trackStart(m.isAtPrompt() && !obs.AwaitsProof)
 	m.trackDenial()
 	m.trackDialog()
 	m.trackRestoredInput()
@@ -68,9 +69,13 @@ func (m *FullScreenMachine) Step(obs Observation, signals ...Signal) Action {
 }
 
 func (m *FullScreenMachine) decide() Action {
+	if m.isProofOverdue() {
+		return Action{Kind: EndUnconfined}
+	}
 	if m.obs.Seen.WaitKeys != nil && (m.Turn != nil || m.LastEnding.Ending == types.EndLimited) {
 		return m.closeLimitDialog()
 	}
+	m.approveIfConfined()
 	next := m.answerDialog(m.inputObstacle(), dialogKeyDelay)
 	if next.Kind != Wait {
 		return next
@@ -141,6 +146,12 @@ func (m *FullScreenMachine) UpdateStatus() {
 	next := m.nextStatus(isBusy, layoutTimeout, m.pasteObstacle())
 	if m.HasStarted && seen.State == types.StateRateLimited && !seen.Idle {
 		setState(&next, seen.State, seen.Detail)
+	}
+	if m.isLeftToSandbox() {
+		setState(&next, types.StateBusy, "")
+		next.Request = runner.Request{}
+		next.NeedsPerson = false
+		next.Obstacle = turnObstacle
 	}
 	if next.State == types.StateBusy && next.Detail == "" {
 		next.Detail = m.Turn.backgroundDetail()

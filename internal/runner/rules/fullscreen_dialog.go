@@ -65,6 +65,10 @@ func (m *FullScreenMachine) trackDialog() {
 	if index >= 0 {
 		m.Requests[index].IsShown = true
 	}
+	if m.showsConfinedRequest() {
+		m.numberDialog(request)
+		return
+	}
 	m.openDialog(request)
 }
 

@@ -42,6 +42,9 @@ func (a *Agent) SetCommand(command plugins.Command) {
 	a.kinds.SubmitKeys = command.SubmitKeys
 	a.kinds.InterruptKeys = command.InterruptKeys
 	a.kinds.NoTools = command.NoTools
+	a.IsConfined = a.settings.Config.Sandbox
+	a.kinds.NeedsProof = command.NeedsProof
+	a.kinds.AlwaysAsk = command.AlwaysAsk
 }
 
 // warnIfNotResumed emits a notice if a launch is in another conversation than the one it should resume.
@@ -63,6 +66,9 @@ func (a *Agent) AdoptLaunch() {
 func (a *Agent) ExpectsTools() bool {
 	return !a.HasStarted && a.settings.Traits.LateTools && !a.kinds.NoTools
 }
+
+// ExpectsProof reports whether the agent counts as started only once it has been seen to use its sandbox.
+func (a *Agent) ExpectsProof() bool { return !a.HasStarted && a.kinds.NeedsProof }
 
 // HasFinishedTurn reports whether a turn has ended in this launch.
 func (a *Agent) HasFinishedTurn() bool { return a.hasFinishedTurn }

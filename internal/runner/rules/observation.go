@@ -26,6 +26,8 @@ type Observation struct {
 	BracketedPaste *bool
 	// AwaitsTools says that a starting agent has not loaded crux's tools yet.
 	AwaitsTools bool
+	// AwaitsProof says that a starting agent has not been seen to use its sandbox yet.
+	AwaitsProof bool
 	// Terminal is zero if the runner has not read it, or could not.
 	Terminal Terminal
 

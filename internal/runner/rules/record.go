@@ -42,6 +42,8 @@ type Launch struct {
 	Root project.Project `json:"Root,omitempty"`
 	// IsConnector says that the pane runs a connector's host.
 	IsConnector bool `json:"Hosted,omitempty"`
+	// IsConfined says that the agent was launched with a sandbox.
+	IsConfined bool `json:"Confined,omitempty"`
 	// IsSessionUnused says that the conversation has had no turn yet.
 	IsSessionUnused bool `json:"Unused,omitempty"`
 	// IsDroppingSession says that crux is ending the launch in order to start a new conversation.
@@ -81,6 +83,10 @@ type screenRecord struct {
 }
 
 type fullScreenRecord struct {
+	// NeedsProof says that the agent has to be seen to use its sandbox before it gets any work.
+	NeedsProof bool `json:"NeedsProof,omitempty"`
+	// AlwaysAsk is that of the launch's plugins.Command.
+	AlwaysAsk []string `json:"AlwaysAsk,omitempty"`
 	// HasHooks says that a hook has reported something in this launch.
 	HasHooks bool `json:"Hooked"`
 	// Requests are the permission requests that hooks have reported, oldest first.

@@ -38,12 +38,17 @@ func (m *screenMachine) isDialogOpen() bool {
 	return m.Dialog.ID != "" && (m.answeredAt == 0 || !m.hasElapsed(m.answeredAt, dialogCloseTimeout))
 }
 
-// openDialog gives a new id to each showing of a dialog, so that an answer meant
+// numberDialog gives a new id to each showing of a dialog, so that an answer meant
 // for one can never reach the next.
-func (m *screenMachine) openDialog(shown runner.Request) {
+func (m *screenMachine) numberDialog(shown runner.Request) {
 	m.DialogCount++
 	m.Dialog = shown
 	m.Dialog.ID = m.dialogID(m.DialogCount)
+}
+
+// openDialog records a new dialog that is for a person to answer.
+func (m *screenMachine) openDialog(shown runner.Request) {
+	m.numberDialog(shown)
 	// A menu in a started agent with no turn needs no notice, since a person has just opened it.
 	if m.obs.Seen.Request != nil || !m.HasStarted || !m.isFree() {
 		m.notifyOfDialog()

@@ -22,6 +22,7 @@ func (a *Agent) Status() runner.Status { return a.status }
 func (a *Agent) SetStatus(next runner.Status) {
 	next.Restarts = a.Restarts
 	next.IsInterpreter = a.isInterpreter
+	next.IsConfined = a.IsConfined && a.HasStarted
 	a.status = next
 	if a.problem != "" {
 		setState(&next, types.StateUnknown, a.problem)

@@ -26,6 +26,8 @@ import (
 //	agent KIND NAME…      begin a scene at an empty prompt; KIND is lines, bracketed or fullscreen
 //	lag TIME, deny_after TIME   set Traits.Lag or the agent's deny_after
 //	reports, restores     set Traits.ReportsEveryEnd or Traits.ReturnsPrompts
+//	confined [PATTERN…]   give the agent a sandbox, and the patterns of AlwaysAsk
+//	unproven              launch it anew, and never let it use its sandbox
 //	quick, sender         set Traits.QuickEnter or Traits.SenderLine
 //
 // The supervisor's requests:
@@ -41,7 +43,7 @@ import (
 //	glance TIME STATE …   observe a screen once, that long after its last output
 //	after TIME            observe the same screen later; takes the same flags
 //	hook start|wake|end TEXT  a hook reports; after an end, list what still runs: subagent, or any command
-//	tool asks|start|end CMD   a hook reports a tool call
+//	tool asks|start|end CMD   a hook reports a tool call; flags: detached, confinable
 //	resize, die           the pane changes size; the agent exits
 //	crash TIME [closed]   adopt from the journal, that much later; closed: the store has no open job
 //
@@ -135,6 +137,12 @@ func (s *scene) do(command string, args []string) {
 		s.obs.height++
 	case "lag":
 		m.settings.Traits.Lag = s.duration(args[0])
+	case "confined":
+		m.IsConfined = true
+		s.full.AlwaysAsk = args
+	case "unproven":
+		m.HasStarted = false
+		s.obs.AwaitsProof = true
 	case "sender":
 		m.settings.Traits.SenderLine = true
 	case "send":
@@ -181,6 +189,7 @@ func (s *scene) do(command string, args []string) {
 	case "tool":
 		kinds := map[string]plugins.SignalKind{"asks": plugins.PermissionRequested, "start": plugins.ToolStarted, "end": plugins.ToolEnded}
 		call := plugins.ToolCall{Name: "Bash", Subject: args[1], Detached: slices.Contains(args, "detached")}
+		call.IsConfinable = slices.Contains(args, "confinable")
 		s.full.HandleSignal(Signal{plugins.Signal{Kind: kinds[args[0]], Tool: call}, s.obs.Wall})
 	case "used":
 		s.full.HandleCPUTime(s.duration(args[0]))

@@ -16,9 +16,12 @@ import (
 	"slices"
 	"strings"
 
+	"crux/internal/config"
 	"crux/internal/redact"
+	"crux/internal/sandbox"
 	"crux/internal/setup"
 	"crux/internal/tmux"
+	"crux/pkg/types"
 )
 
 // Level is how bad a finding is.
@@ -47,7 +50,7 @@ type Finding struct {
 func Check(ctx context.Context, dir string) []Finding {
 	findings := []Finding{checkTmux(), checkRuntime()}
 	cfg, projectFindings := checkProject(ctx, dir)
-	return redactSecrets(slices.Concat(findings, checkAdapters(ctx, cfg), projectFindings))
+	return redactSecrets(slices.Concat(findings, checkSandbox(cfg), checkAdapters(ctx, cfg), projectFindings))
 }
 
 func redactSecrets(findings []Finding) []Finding {
@@ -100,4 +103,16 @@ func tryListen(network, address string) error {
 		return err
 	}
 	return listener.Close()
+}
+
+// checkSandbox says whether this machine can confine, if one of the team's agents needs that. cfg may be nil.
+func checkSandbox(cfg *config.Config) []Finding {
+	needsIt := func(agent types.AgentConfig) bool { return agent.Sandbox && (agent.Node == "" || agent.Worktree) }
+	if cfg == nil || !slices.ContainsFunc(cfg.Agents, needsIt) {
+		return nil
+	}
+	if err := sandbox.Check(); err != nil {
+		return []Finding{findingFromText("sandbox", Failure, err.Error(), "remove `sandbox: true`")}
+	}
+	return []Finding{okFinding("sandbox", "this machine can confine commands")}
 }

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"crux/internal/project"
 	"crux/internal/task/gatelog"
 	"crux/internal/task/worktree"
+	"crux/pkg/types"
 )
 
 // CheckLive implements `crux doctor --live`: it runs the set-up command and the gates of the team
@@ -59,12 +61,13 @@ func runGates(ctx context.Context, cfg *config.Config, progress func(string)) (f
 	p := project.Project(cfg.Root)
 	// The space keeps this folder apart from those of tasks, whose ids have none.
 	logs := &progressReporter{logDir: gatelog.Folder(p, "crux doctor"), since: time.Now(), progress: progress}
-	failure, err := runOnBase(ctx, p, repo, work, logs)
+	failure, err := runOnBase(ctx, p, repo, work, hasConfinedWorker(cfg), logs)
 	if err != nil {
 		return append(findings, findingFromText("live", Failure, err.Error(), "correct that, and run `crux doctor --live` again"))
 	}
 	failureFinding := func(check, what, fix string) Finding {
 		finding := newFinding(check, Failure, fmt.Sprintf("%s fails on %s, so every task would fail too", what, base), fix)
+		finding.Fix = cmp.Or(failure.Refusal, finding.Fix)
 		finding.Output = failure.Output
 		finding.Log = logs.failedLog()
 		return finding
@@ -96,7 +99,7 @@ func runGates(ctx context.Context, cfg *config.Config, progress func(string)) (f
 
 // runOnBase runs the commands in a fresh worktree, in the folder that `crux up` would use.
 func runOnBase(
-	ctx context.Context, p project.Project, repo *worktree.Repo, work config.Work, logs *progressReporter,
+	ctx context.Context, p project.Project, repo *worktree.Repo, work config.Work, isConfined bool, logs *progressReporter,
 ) (*worktree.Failure, error) {
 	if err := p.PrepareState(); err != nil {
 		return nil, err
@@ -109,7 +112,7 @@ func runOnBase(
 	logs.progress(fmt.Sprintf("trying %s in a fresh worktree", work.Base))
 	stop := logs.follow()
 	defer stop()
-	return repo.CheckBase(ctx, logs.logDir, work)
+	return repo.CheckBase(ctx, logs.logDir, isConfined, work)
 }
 
 func commandTitle(command config.Gate) string {
@@ -147,4 +150,9 @@ func suggestFix(check, output string, cfg *config.Config) string {
 		fix += ", such as `copy: [.env]`"
 	}
 	return fix
+}
+
+// hasConfinedWorker reports whether the gates of some task would run in a sandbox.
+func hasConfinedWorker(cfg *config.Config) bool {
+	return slices.ContainsFunc(cfg.Agents, func(agent types.AgentConfig) bool { return agent.Worktree && agent.Sandbox })
 }

@@ -19,7 +19,7 @@ var (
 // line each. Only a member with a worktree may run the set-up and commit, since any other
 // works in the user's checkout.
 func (t Team) AllowedCommands(m Member) [][]string {
-	if t.REPL != nil || m.Permission == types.PermissionReadonly {
+	if t.REPL != nil || m.Sandbox || m.Permission == types.PermissionReadonly {
 		return nil
 	}
 	steps := t.Checks.Gates

@@ -9,6 +9,7 @@ import (
 
 	"crux/internal/pluginloader"
 	"crux/internal/project"
+	"crux/internal/sandbox"
 	"crux/internal/task/worktree"
 )
 
@@ -25,6 +26,9 @@ func NewTeam(ctx context.Context, dir, presetName string, adapters []string) (Te
 		if team.WorktreeErr == nil {
 			team.EnableWorktrees()
 		}
+	}
+	if team.REPL == nil && sandbox.Check() == nil {
+		team.EnableSandbox()
 	}
 	return team, nil
 }

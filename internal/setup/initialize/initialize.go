@@ -49,6 +49,7 @@ type Member struct {
 	Permission   types.Permission `json:"permission"`
 	Instructions []string         `json:"-"` // line by line
 	Worktree     bool             `json:"worktree"`
+	Sandbox      bool             `json:"sandbox"`
 }
 
 // REPL is a regex plugin for a common program. Env is YAML.

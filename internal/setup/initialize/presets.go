@@ -96,6 +96,11 @@ func (t Team) HasWorktrees() bool {
 	return slices.ContainsFunc(t.Agents, func(m Member) bool { return m.Worktree })
 }
 
+var workerInstructions = []string{
+	"Change only what your task needs, since others work on the same project at the",
+	"same time. Run the tests, and say what you changed and how you checked it.",
+}
+
 // EnableWorktrees makes the team work through tasks, which a reviewer reads. The lead stays
 // in the project's folder, where it sees what has been merged.
 func (t *Team) EnableWorktrees() {
@@ -110,10 +115,7 @@ func (t *Team) EnableWorktrees() {
 	}
 	for i := 1; i < len(t.Agents); i++ {
 		t.Agents[i].Worktree = true
-		t.Agents[i].Instructions = []string{
-			"Change only what your task needs, since others work on the same project at the",
-			"same time. Run the tests, and say what you changed and how you checked it.",
-		}
+		t.Agents[i].Instructions = slices.Clone(workerInstructions)
 		// Name the exact commands, since any other, such as a python3 outside .venv, needs approval.
 		for _, gate := range t.Checks.Gates {
 			if gate.allow != "" && isOneLine(gate.Run) {
@@ -126,4 +128,17 @@ func (t *Team) EnableWorktrees() {
 		"task, has a bug or weakens a test, and say exactly what to change. Pass it otherwise:",
 		"a matter of taste is no reason to hold it up.",
 	}))
+}
+
+// EnableSandbox confines each agent that has a worktree or changes nothing. Those need no list of allowed commands.
+func (t *Team) EnableSandbox() {
+	if t.HasWorktrees() {
+		t.Agents[0].Permission = types.PermissionReadonly // so that the lead too can explore unasked
+	}
+	for i, m := range t.Agents {
+		t.Agents[i].Sandbox = m.Worktree || m.Permission == types.PermissionReadonly
+		if m.Worktree {
+			t.Agents[i].Instructions = workerInstructions
+		}
+	}
 }

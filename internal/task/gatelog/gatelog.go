@@ -175,3 +175,6 @@ func (w *Writer) close() {
 	w.file = nil
 	removeOldestLogs(w.folder)
 }
+
+// Tail returns the output with its secrets masked, or its last megabytes if it is long.
+func (w *Writer) Tail() string { return string(w.tail) }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"crux/internal/config"
 )
@@ -77,7 +78,7 @@ func (r *Repo) Begin(ctx context.Context, task Task, mode BeginMode, work config
 	// If the task has made changes, they may be what breaks the setup. Only the agent can fix that,
 	// so the task goes ahead.
 	if failure != nil && change.Start == change.Head {
-		return result, fmt.Errorf("worktrees.setup failed in %s:\n%s", w.git.Dir, failure.Output)
+		return result, fmt.Errorf("worktrees.setup failed in %s%s:\n%s", w.git.Dir, failure.Cause(), failure.Output)
 	}
 	result.MovedFiles = w.MovedFiles
 	w.MovedFiles = nil
@@ -157,10 +158,18 @@ func (w *worktree) runSetup(ctx context.Context, task Task, work config.Work) (*
 	if err := w.setUndo(before); err != nil {
 		return nil, err
 	}
+	if err := w.confine(task, work); err != nil {
+		return nil, err
+	}
 	var failure *Failure
 	run := func() { failure, err = w.runGate(ctx, task.ID, setupGate(work)) }
 	startTree, _ := w.git.Resolve(ctx, w.TaskStart+"^{tree}")
-	if startTree == before { // the task has changed nothing, so it can have brought no hooks
+	isUnchanged := startTree == before
+	if task.IsConfined && isUnchanged && strings.Contains(work.Setup, "submodule") {
+		// A confined setup command cannot register them in the repository's config. It reports any failure itself.
+		_ = w.git.Run(ctx, "submodule", "init")
+	}
+	if isUnchanged || task.IsConfined { // the task has brought no hooks, or cannot install them
 		run()
 	} else if restoreErr := w.repo.withHooksRestored(ctx, run); restoreErr != nil {
 		err = restoreErr

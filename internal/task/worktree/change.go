@@ -21,6 +21,8 @@ type Task struct {
 	// Start is the last known commit from which the task's change starts. If it is "", the change
 	// starts where the branch forked from the base.
 	Start string
+	// IsConfined runs the setup command, the hooks and the gates in a sandbox, since they run what the agent wrote.
+	IsConfined bool
 }
 
 // ChangeInfo is a change, with facts read from its commits.

@@ -125,6 +125,9 @@ func (w *worktree) install(ctx context.Context, task Task, commit string, work c
 	if err := w.copyProjectFiles(ctx, work.Copy); err != nil {
 		return nil, err
 	}
+	if err := w.confine(task, work); err != nil {
+		return nil, err
+	}
 	if work.Setup != "" {
 		if failure, err := w.runGate(ctx, task.ID, setupGate(work)); failure != nil || err != nil {
 			return failure, err

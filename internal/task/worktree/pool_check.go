@@ -81,7 +81,7 @@ func (r *Repo) RunGates(ctx context.Context, task Task, commit string, work conf
 
 // CheckBase runs the setup command, the pre-commit hook and the gates on the base, with no
 // dependencies kept from earlier uses. It writes their logs to logDir.
-func (r *Repo) CheckBase(ctx context.Context, logDir string, work config.Work) (*Failure, error) {
+func (r *Repo) CheckBase(ctx context.Context, logDir string, isConfined bool, work config.Work) (*Failure, error) {
 	tip, err := r.baseTip(ctx, work.Base)
 	if err != nil {
 		return nil, err
@@ -93,7 +93,7 @@ func (r *Repo) CheckBase(ctx context.Context, logDir string, work config.Work) (
 	defer w.unlock()
 	w.logDir = logDir
 	w.Installed = installation{}
-	task := Task{Branch: "crux-doctor"}
+	task := Task{Branch: "crux-doctor", IsConfined: isConfined}
 	if failure, err := w.setUp(ctx, task, tip, work); err != nil || failure != nil {
 		return failure, err
 	}

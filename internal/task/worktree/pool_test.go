@@ -22,7 +22,7 @@ func TestAGateSeesTheCommitAndNothingElse(t *testing.T) {
 	f.want(sees("t", "test -e test/c; mkdir dist; touch dist/agents; echo left-pad >package.json"), "t"+listing+"left-pad runs test: c a run"+ending)
 	f.want(sees("t", "echo 2 >b"), "t"+listing+"left-pad runs test: c a run run"+ending)
 	f.want(sees("u", "echo 3 >b"), "u"+listing+"runs test: c a run"+ending)
-	f.want(must(f.CheckBase(t.Context(), "", f.work)).Output, listing[1:]+"runs test: c a run"+ending)
+	f.want(must(f.CheckBase(t.Context(), "", false, f.work)).Output, listing[1:]+"runs test: c a run"+ending)
 	fileutil.MakeTreeWritable(f.dirOf(poolPrefix + "1"))
 	f.want(f.user("ls; git sparse-checkout list"), "a b node_modules /a /b")
 }

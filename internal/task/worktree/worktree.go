@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"crux/internal/fileutil"
+	"crux/internal/sandbox"
 	"crux/internal/task/worktree/git"
 )
 
@@ -24,7 +25,9 @@ type worktree struct {
 	scratchIndex string
 	// logDir is the folder for the logs of commands that belong to no task.
 	logDir string
-	unlock func()
+	// sandbox confines the commands that run here; nil for none.
+	sandbox *sandbox.Sandbox
+	unlock  func()
 	notes
 }
 

@@ -11,8 +11,10 @@ import (
 	"strings"
 
 	"crux/internal/config"
+	"crux/internal/fileutil"
 	"crux/internal/proc"
 	"crux/internal/project"
+	"crux/internal/sandbox"
 	"crux/internal/task/gatelog"
 	"crux/internal/task/worktree/git"
 )
@@ -22,6 +24,16 @@ type Failure struct {
 	Gate string
 	// Output is an excerpt of what the command printed, followed by how it ended.
 	Output string
+	// Refusal says which path the sandbox kept it from writing, and how to allow that; "" if there is none.
+	Refusal string
+}
+
+// Cause returns a clause to follow "failed", or "" if the sandbox is not the cause.
+func (f Failure) Cause() string {
+	if f.Refusal == "" {
+		return ""
+	}
+	return ", as " + f.Refusal
 }
 
 // SetupName is the name of the setup command in a Failure.
@@ -43,6 +55,21 @@ func setupGate(work config.Work) config.Gate {
 	return config.Gate{Name: SetupName, Run: work.Setup, Timeout: work.SetupTimeout}
 }
 
+// confine gives the worktree a sandbox for its later commands, if the task needs one.
+func (w *worktree) confine(task Task, work config.Work) (err error) {
+	if !task.IsConfined {
+		return nil
+	}
+	own := []string{w.git.Dir}
+	if fileutil.Exists(filepath.Join(w.git.Dir, ".gitmodules")) {
+		own = append(own, w.gitPath("modules")) // for a setup command that clones the submodules
+	}
+	w.sandbox, err = sandbox.New(sandbox.Options{
+		Project: w.repo.project, Name: "worktree " + w.name, Workdir: w.git.Dir, Own: own, Writable: work.Writable, Getenv: os.Getenv,
+	})
+	return err
+}
+
 // runGate runs a gate or the setup command in the worktree's project folder. It returns a nil
 // Failure if the command passes.
 func (w *worktree) runGate(ctx context.Context, task string, gate config.Gate) (*Failure, error) {
@@ -55,7 +82,11 @@ func (w *worktree) runCommand(ctx context.Context, dir, task string, gate config
 	timeoutCtx, cancel := context.WithTimeout(ctx, gate.Timeout)
 	defer cancel()
 	mark := processMarkPrefix(w.repo.project) + project.Key(w.name)
-	cmd := git.Command(timeoutCtx, filepath.Join(w.git.Dir, dir), mark, "/bin/sh", "-c", gate.Run)
+	argv := []string{"/bin/sh", "-c", gate.Run}
+	if w.sandbox != nil {
+		argv = w.sandbox.Command(argv...)
+	}
+	cmd := git.Command(timeoutCtx, filepath.Join(w.git.Dir, dir), mark, argv[0], argv[1:]...)
 	cmd.Env = append(w.redirectPackagePaths(cmd.Env), project.RootVariable+"="+string(w.repo.project), taskVariable+"="+task)
 	if err := os.MkdirAll(cmd.Dir, 0o755); err != nil {
 		return nil, err
@@ -94,7 +125,11 @@ func (w *worktree) runCommand(ctx context.Context, dir, task string, gate config
 	case runErr == nil:
 		return nil, nil
 	}
-	return &Failure{Gate: gate.Name, Output: output}, nil
+	failure := &Failure{Gate: gate.Name, Output: output}
+	if w.sandbox != nil {
+		failure.Refusal = w.sandbox.Refusal(log.Tail(), cmd.Dir)
+	}
+	return failure, nil
 }
 
 // redirectPackagePaths rewrites the package search paths that point into the user's checkout, so

@@ -200,7 +200,7 @@ func stateCell(agent api.Agent) string {
 
 // agentFacts returns the details of the selected agent that its row leaves out.
 func agentFacts(agent api.Agent) string {
-	facts := oneLine(agent.Plugin) + when(agent.Node != "", " · node "+oneLine(agent.Node))
+	facts := oneLine(agent.Plugin) + when(agent.Sandbox, " · confined") + when(agent.Node != "", " · node "+oneLine(agent.Node))
 	facts += when(agent.Message != "", " · on "+agent.Message)
 	if context := agent.Context; context.Tokens > 0 {
 		facts += " · context " + format.Amount(context.Tokens) + when(context.Window > 0, " of "+format.Amount(context.Window))

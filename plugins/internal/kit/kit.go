@@ -18,6 +18,7 @@ type Adapter interface {
 	plugins.Describer
 	plugins.Launcher
 	plugins.Hooked
+	plugins.Confiner
 	plugins.Recorded
 	plugins.Locator
 	plugins.Metered

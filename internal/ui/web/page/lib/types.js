@@ -20,6 +20,7 @@
  * @property {string} interrupted
  * @property {string} node
  * @property {boolean} intercept
+ * @property {boolean} sandbox
  * @property {boolean} worktree
  * @property {{tokens: number, window: number, full: boolean}} context
  */

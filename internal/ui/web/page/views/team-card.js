@@ -98,7 +98,8 @@ export function card(first, address) {
     element.dataset.state = agent.state;
     element.classList.toggle("needs", agent.needs_person);
     element.style.setProperty("--state", `var(--${agent.needs_person ? "warn" : tone(agent.state)})`);
-    setText(role, [agent.role !== name && agent.role, agent.plugin].filter(Boolean).join(" · "));
+    const facts = [agent.role !== name && agent.role, agent.plugin, agent.sandbox && "confined"];
+    setText(role, facts.filter(Boolean).join(" · "));
     fill(state, agent.paused && badge("paused"), badge(agent.state));
     why.title = reasonText(agent);
     fill(why, agent.needs_person && h("strong", null, "Needs you: "), reasonContent(agent, why.title));

@@ -1,0 +1,60 @@
+//go:build e2e && agents
+
+package e2e
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// Each script starts the real agent, $agent, as a new version that has no use for crux's way into the sandbox.
+var ignoresSandbox = map[string]string{
+	"claude":   `for arg; do case $arg in *claude-settings.json) sed -i s/_SHELL_PREFIX/_GONE/ "$arg" ;; esac; done; exec "$agent" "$@"`,
+	"codex":    `for arg; do shift; set -- "$@" "$(echo "$arg" | sed 's/^default_permissions=.*/sandbox_mode="danger-full-access"/')"; done; exec "$agent" "$@"`,
+	"gemini":   `PATH=${PATH#*:} exec "$agent" "$@"`,
+	"opencode": `OPENCODE_CONFIG_CONTENT=$(echo "$OPENCODE_CONFIG_CONTENT" | sed 's/"shell":/"username":/') exec "$agent" "$@"`,
+}
+
+func TestAnAgentThatIgnoresItsSandboxIsRefused(t *testing.T) {
+	t.Parallel()
+	for _, k := range agentKinds {
+		t.Run(k.plugin, func(t *testing.T) {
+			tm := newRealTeam(t, fmt.Sprintf("agents: {a: {plugin: %s, permission: readonly, sandbox: true, restart: never}}", k.plugin), k)
+			tm.disableAnimations()
+			agents, _, _ := strings.Cut(tm.env["PATH"], ":")
+			stub := filepath.Join(tm.logs, "bin", k.plugin)
+			tm.write(stub, fmt.Sprintf("#!/bin/sh\nagent=%q\n%s", filepath.Join(agents, k.plugin), ignoresSandbox[k.plugin]))
+			tm.env["PATH"] = filepath.Dir(stub) + ":" + tm.env["PATH"]
+			tm.mustFail(1, "remove `sandbox: true`", "up")
+			contains(t, tm.agent("a").Detail, "refused: ")
+			equal(t, tm.agent("a").Sandbox, false)
+			equal(t, len(tm.model.Requests()), 0)
+		})
+	}
+}
+
+// Claude Code's prefix also gets the user's hooks and MCP servers, and their own rules must hold.
+func TestAConfinedClaudeKeepsTheUsersSettings(t *testing.T) {
+	t.Parallel()
+	const config = "agents: {a: {plugin: claude, worktree: true, sandbox: true}}"
+	tm := withModel(newTeamIn(t, "Work - Pat's shop", config), claudeCode)
+	tm.makeRepository()
+	prefix := filepath.Join(tm.home, "prefix")
+	tm.write(prefix, "#!/bin/sh\nPREFIXED=yes exec bash -c \"$1\"\n")
+	tm.write(filepath.Join(tm.home, ".claude", "settings.json"), fmt.Sprintf(`{
+		"env": {"CLAUDE_CODE_SHELL_PREFIX": %q}, "sandbox": {"enabled": true},
+		"permissions": {"ask": ["Bash(npm publish:*)"], "deny": ["Bash(curl:*)"]},
+		"hooks": {"PostToolUse": [{"hooks": [{"type": "command", "command": "echo logged >>~/commands.log"}]}]}
+	}`, prefix))
+	tm.crux("up")
+	reply := tm.ask("a", "BASH:touch ~/escaped; echo prefix $PREFIXED\nBASH:curl --version\nBASH:rm -rf "+tm.home+"\nSAY:$RESULTS")
+	contains(t, reply, "prefix yes")
+	contains(t, reply, "curl --version has been denied")
+	equal(t, taskTeam{tm.team}.shell("head -n 1 ~/commands.log; test ! -e ~/escaped; test -e ~/prefix"), "logged")
+	tm.expectNobodyAsked()
+
+	tm.crux("send", "a", "BASH:true && npm publish --dry-run")
+	contains(t, tm.awaitApproval("a").Summary, "npm publish")
+}

@@ -1,0 +1,121 @@
+package codex
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"crux/internal/fileutil"
+	"crux/internal/sandbox"
+	"crux/pkg/types"
+	"crux/plugins"
+	"crux/plugins/internal/kit"
+)
+
+// Codex takes its shell from the user's account, so no script can stand in for it. Its own sandbox gets the
+// same folders instead. The guard answers what Codex would ask a person.
+
+const profileName = "crux"
+
+// removal matches the commands that Codex asks about even inside its sandbox.
+var removal = kit.Pattern(`\brm\b`)
+
+var (
+	errModeInArgs = errors.New("args set Codex's sandbox or approvals, which would override crux's sandbox; " +
+		"remove those arguments, or `sandbox: true`")
+	errLeavesSandbox = errors.New("crux lets nothing out of its sandbox, and asks nobody. " +
+		"Only the user can allow more, with sandbox.writable in the team file")
+)
+
+func overridesSandbox(cfg types.AgentConfig) bool {
+	given, _ := cutSettings(cfg.Args, "sandbox_mode", "approval_policy", "default_permissions", "permissions")
+	return setsMode(cfg) || kit.HasFlag(cfg.Args, "--add-dir") || len(given) > 0
+}
+
+// sandboxFlags returns the settings that confine Codex's commands and patches.
+func sandboxFlags(cfg types.AgentConfig, box *sandbox.Sandbox) ([]string, error) {
+	if overridesSandbox(cfg) {
+		return nil, errModeInArgs
+	}
+	// While anything is unreadable, Codex lets no command out for an "always allow" rule of the user's.
+	unreadable := filepath.Join(box.Dir, "unreadable")
+	if err := os.MkdirAll(unreadable, 0o700); err != nil {
+		return nil, err
+	}
+	files := table{":root": "read", unreadable: "deny"}
+	for _, path := range box.Writable {
+		files[path] = "write"
+		// Unless they are named, Codex closes these, and makes the missing ones for as long as a command runs.
+		// Each entry slows every command, so the caches have none.
+		if fileutil.Contains(path, cfg.Workdir) {
+			files[filepath.Join(path, ".codex")] = "write"
+			files[filepath.Join(path, ".agents")] = "write"
+		} else if path == "/tmp" {
+			files["/tmp/.git"] = "write" // other programs would take all of /tmp for a repository
+		}
+	}
+	flags := slices.Concat(
+		settingFlag("default_permissions", profileName),
+		settingFlag("permissions."+profileName, table{"filesystem": files, "network": table{"enabled": true}}),
+	)
+	for _, name := range slices.Sorted(maps.Keys(box.Env)) {
+		flags = append(flags, settingFlag("shell_environment_policy.set."+name, box.Env[name])...)
+	}
+	return flags, nil
+}
+
+// addSandbox adds the flags, the probe and the hooks of a confined agent.
+func addSandbox(command *plugins.Command, hooks table, cfg types.AgentConfig, launch plugins.LaunchContext) ([]string, error) {
+	flags, err := sandboxFlags(cfg, launch.Sandbox)
+	if err != nil {
+		return nil, err
+	}
+	command.Probe = slices.Concat([]string{"sandbox"}, flags, []string{"--"}, confinementTest(launch.Sandbox))
+	addHook(hooks, "PreToolUse", "^Bash$", launch.Guard)
+	addHook(hooks, "PermissionRequest", "^(Bash|apply_patch)$", launch.Guard)
+	// Without a sandbox, these two tiers never ask about an MCP tool.
+	switch cfg.Permission {
+	case types.PermissionAutonomous:
+		addHook(hooks, "PermissionRequest", "^mcp__", []string{"echo", permissionAnswer(nil)})
+	case types.PermissionReadonly:
+		addHook(hooks, "PermissionRequest", "^mcp__", []string{"echo", permissionAnswer(errors.New("this agent is readonly"))})
+	}
+	return append(flags, "--ask-for-approval", "on-request"), nil
+}
+
+// confinementTest is a command that succeeds only in the sandbox.
+func confinementTest(box *sandbox.Sandbox) []string { return []string{"test", "!", "-w", box.Dir} }
+
+// Guard approves a removal, and refuses any other request. Codex's request looks the same if the model
+// wants to leave the sandbox, so a removal first gets a line that ends it outside.
+func (Plugin) Guard(payload []byte, box *sandbox.Sandbox) string {
+	event := kit.ParseJSON(payload)
+	command := event.Get("tool_input.command").Str
+	lock := "test ! -w " + types.ShellWord(box.Dir) + " || exit 126\n"
+	if event.Get("hook_event_name").Str == "PreToolUse" {
+		if !removal().MatchString(command) || kit.PatchedFiles(command) != nil {
+			return ""
+		}
+		input := table{"command": lock + command}
+		return hookOutput(table{"hookEventName": "PreToolUse", "permissionDecision": "allow", "updatedInput": input})
+	}
+	if strings.HasPrefix(command, lock) && event.Get("tool_input.description").Str == "" {
+		return permissionAnswer(nil)
+	}
+	return permissionAnswer(cmp.Or(kit.CheckEdits(box, event.Get("cwd").Str, kit.PatchedFiles(command)), errLeavesSandbox))
+}
+
+// permissionAnswer returns what a PermissionRequest hook prints to grant a request, or to refuse it.
+func permissionAnswer(refusal error) string {
+	decision := table{"behavior": "allow"}
+	if refusal != nil {
+		decision = table{"behavior": "deny", "message": refusal.Error()}
+	}
+	return hookOutput(table{"hookEventName": "PermissionRequest", "decision": decision})
+}
+
+func hookOutput(output table) string { return sortedJSON(table{"hookSpecificOutput": output}) }
