@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"crux/pkg/types"
 )
 
 // Each script starts the real agent, $agent, as a new version that has no use for crux's way into the sandbox.
@@ -53,8 +55,28 @@ func TestAConfinedClaudeKeepsTheUsersSettings(t *testing.T) {
 	contains(t, reply, "prefix yes")
 	contains(t, reply, "curl --version has been denied")
 	equal(t, taskTeam{tm.team}.shell("head -n 1 ~/commands.log; test ! -e ~/escaped; test -e ~/prefix"), "logged")
+	resolvesAConflict(tm)
 	tm.expectNobodyAsked()
 
 	tm.crux("send", "a", "BASH:true && npm publish --dry-run")
 	contains(t, tm.awaitApproval("a").Summary, "npm publish")
+}
+
+// resolvesAConflict shows that an agent which cannot write to git can still merge.
+func resolvesAConflict(tm realTeam) {
+	checkout := taskTeam{tm.team}
+	tm.model.Script("this is task both.", "BASH:echo ours >notes.txt\n"+reportDone("Write ours"))
+	tm.model.Script("conflict markers", "BASH:git show HEAD:notes.txt | grep -x -e ours -e theirs | sort >notes.txt\n"+reportDone("Keep both"))
+	tm.crux("task", "add", "Rewrite the notes", "--id", "both")
+	checkout.awaitTask("both", types.TaskPassed)
+	checkout.shell("echo theirs >notes.txt; git commit -qam Theirs")
+	tm.try("task", "merge", "both")
+	passed := checkout.awaitTaskThat("both", "to pass again", func(task types.Task) bool {
+		return task.Retries > 0 && (task.Status == types.TaskPassed || task.Status.HasEnded())
+	})
+	if passed.Status == types.TaskPassed {
+		tm.crux("task", "merge", "both")
+	}
+	checkout.awaitTask("both", types.TaskMerged)
+	equal(tm, checkout.shell("cat notes.txt"), "ours\ntheirs")
 }

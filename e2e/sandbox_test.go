@@ -44,25 +44,16 @@ func TestAConfinedTaskSaysWhichPathItsGateNeeds(t *testing.T) {
 	tm.shell("cd; test ! -e setup; test ! -e agent; test ! -e hook")
 }
 
-func TestAConfinedAgentResolvesAConflictAndGetsItsSubmodules(t *testing.T) {
+func TestAConfinedSetupGetsTheSubmodules(t *testing.T) {
 	t.Parallel()
-	tm := newTasks(t, confinedShell+"worktrees: {setup: 'git -c protocol.file.allow=always submodule update --init'}\nmerge: manual")
+	tm := newTasks(t, confinedShell+"worktrees: {setup: 'git -c protocol.file.allow=always submodule update --init'}\ngates: [cat lib/lib.txt]")
 	tm.shell(`git init -q ../lib; git -C ../lib commit -q --allow-empty -m Start; echo library >../lib/lib.txt; git -C ../lib add .
 		git -C ../lib commit -qm Add; git -c protocol.file.allow=always submodule -q add "$PWD/../lib"; git commit -qm "Add lib"
 		git submodule -q deinit lib`)
 	tm.crux("up")
 	tm.crux("task", "add", "cat lib/lib.txt >shared.txt", "--id", "one")
-	tm.awaitTask("one", types.TaskPassed)
-	tm.shell("echo theirs >shared.txt; git commit -qam Theirs")
-	tm.try("task", "merge", "one")
-	contains(t, tm.awaitTask("one", types.TaskFailed).Detail, "conflicts with main in shared.txt")
-	tm.crux("task", "retry", "one")
-	contains(t, tm.awaitTask("one", types.TaskNeedsInput).Detail, "conflict markers in shared.txt")
-	tm.crux("task", "retry", "one", `sed -i '/^[<=>|]/d; /original/d' shared.txt`)
-	tm.awaitTask("one", types.TaskPassed)
-	tm.crux("task", "merge", "one")
 	tm.awaitTask("one", types.TaskMerged)
-	equal(t, tm.shell("sort shared.txt"), "library\ntheirs")
+	equal(t, tm.shell("cat shared.txt"), "library")
 }
 
 func TestANodeConfinesByItsOwnTeamFile(t *testing.T) {
