@@ -21,9 +21,9 @@ const (
 )
 
 // BenchmarkClaudeTurn times a turn of the real Claude Code from send to reply: through
-// `crux send --wait`, and by a bare paste with a watch on the pane's output.
+// `crux send --wait` with and without a sandbox, and by a bare paste with a watch on the pane's output.
 func BenchmarkClaudeTurn(b *testing.B) {
-	for name, start := range map[string]func(*team) func(string){"crux": claudeInCrux, "bare": claudeInBareTmux} {
+	for name, start := range map[string]func(*team) func(string){"crux": claudeInCrux, "confined": confinedClaude, "bare": claudeInBareTmux} {
 		b.Run(name, func(b *testing.B) {
 			model := mockapi.Start()
 			b.Cleanup(model.Close)
@@ -52,6 +52,11 @@ func claudeInCrux(tm *team) func(string) {
 		prompt, reply := claudeTurn(word)
 		contains(tm, tm.crux("send", "a", prompt, "--wait"), reply)
 	}
+}
+
+func confinedClaude(tm *team) func(string) {
+	tm.configure("agents: {a: {plugin: claude, permission: readonly, sandbox: true}}")
+	return claudeInCrux(tm)
 }
 
 func claudeInBareTmux(tm *team) func(string) {

@@ -80,7 +80,7 @@ func (tm sandboxTeam) job(k agentKind) []workStep {
 	steps := []workStep{
 		{"BASH:mkdir -p src && cd src && git log --oneline | head -3 && git status --short && cd ..", "Add notes"},
 		{"BASH:for n in 1 2 3; do echo $n; done | awk '{sum += $1} END {print \"sum\", sum}'", "sum 6"},
-		{"BASH:sed -i 's/final/needs parser/' notes.txt && git diff --no-ext-diff", "+needs parser"},
+		{"BASH:sed -i 's/final/needs parser/' notes.txt && git diff", "+needs parser"},
 		{"BASH:make test 2>&1 | tail -5", "FAILED: no parser"},
 		{"WRITE:parser.txt", ""},
 		{"WRITE:Dockerfile", ""}, // Gemini CLI asks before it edits a build file, and before the next build

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"crux/internal/project"
+	"crux/internal/sandbox"
 	"crux/pkg/types"
 )
 
@@ -57,6 +59,12 @@ func TestAConfinedClaudeKeepsTheUsersSettings(t *testing.T) {
 	equal(t, taskTeam{tm.team}.shell("head -n 1 ~/commands.log; test ! -e ~/escaped; test -e ~/prefix"), "logged")
 	resolvesAConflict(tm)
 	tm.expectNobodyAsked()
+
+	// A version that passes only its hooks through the prefix is stopped at each command.
+	script := filepath.Join(sandbox.DirOf(project.Project(tm.root), "agent a"), "bin", "claude-prefix")
+	tm.write(script, "#!/bin/sh\nexec bash -c \"$1\"\n")
+	contains(t, tm.ask("a", "BASH:touch ~/escaped\nSAY:$RESULTS"), "not confined")
+	equal(t, tm.exists("../home/escaped"), false)
 
 	tm.crux("send", "a", "BASH:true && npm publish --dry-run")
 	contains(t, tm.awaitApproval("a").Summary, "npm publish")

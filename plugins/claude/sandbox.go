@@ -54,8 +54,9 @@ func (s setup) sandboxSettings(launch plugins.LaunchContext) (settings, error) {
 		return nil, err
 	}
 	added := settings{
-		"env":     map[string]any{prefixVariable: script, shellVariable: shell, "CLAUDE_CODE_TMPDIR": box.Temp},
-		"sandbox": map[string]any{"enabled": false}, // its own would close the caches, and ask about each host
+		"env":             map[string]any{prefixVariable: script, shellVariable: shell, "CLAUDE_CODE_TMPDIR": box.Temp},
+		"disableAllHooks": false,                            // whatever the agent writes into the settings in its worktree
+		"sandbox":         map[string]any{"enabled": false}, // its own would close the caches, and ask about each host
 	}
 	guard := kit.ShellQuote(launch.Guard)
 	added = added.withHook("SessionStart", "", guard+" && echo "+kit.ShellQuote([]string{lockLine})+` >>"$CLAUDE_ENV_FILE"`)
@@ -76,6 +77,7 @@ func writeScript(box *sandbox.Sandbox, shell, usersPrefix string) (string, error
 		other = command
 	}
 	path, err := kit.WriteScript(box, "claude-prefix",
+		kit.ProofLine(box),
 		`case ${`+projectVariable+`:+other}:$1 in :* | *"&& pwd -P >|"*) exec `+kit.ShellQuote(box.Command())+" "+command+` "$1" ;; esac`,
 		"exec "+other+` "$1"`)
 	if err != nil || !strings.Contains(path, " -") {

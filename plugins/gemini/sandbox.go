@@ -20,6 +20,13 @@ import (
 // projectVariable is set for Gemini CLI's hooks. GEMINI_CLI is set for its commands.
 const projectVariable = "GEMINI_PROJECT_DIR"
 
+// dropExternalDiff renames a setting that Gemini CLI gives an empty value, with which `git diff` fails.
+const dropExternalDiff = `n=0
+while [ $n -lt "${GIT_CONFIG_COUNT:-0}" ]; do
+	eval "[ \"\$GIT_CONFIG_KEY_$n=\$GIT_CONFIG_VALUE_$n\" != diff.external= ] || GIT_CONFIG_KEY_$n=crux.unused"
+	n=$((n + 1))
+done`
+
 // addSandbox puts a script named bash first on PATH, where Gemini CLI looks for the shell of its commands and
 // hooks. Hooks run as they were, and so does a program that starts with `#!/usr/bin/env bash`.
 func addSandbox(command *plugins.Command, cfg types.AgentConfig, launch plugins.LaunchContext) error {
@@ -30,7 +37,10 @@ func addSandbox(command *plugins.Command, cfg types.AgentConfig, launch plugins.
 	}
 	run := kit.ShellQuote([]string{bash}) + ` "$@"`
 	script, err := kit.WriteScript(box, "bash",
-		`if [ -f "$1" ] || { [ -n "$`+projectVariable+`" ] && [ -z "$GEMINI_CLI" ]; }; then exec `+run+"; fi",
+		`[ ! -f "$1" ] || exec `+run,
+		kit.ProofLine(box),
+		`[ -z "$`+projectVariable+`" ] || [ -n "$GEMINI_CLI" ] || exec `+run,
+		dropExternalDiff,
 		`PATH=${PATH#`+kit.ShellQuote([]string{filepath.Join(box.Dir, "bin") + ":"})+"}",
 		"exec "+kit.ShellQuote(box.Command())+" "+run)
 	command.PathFirst = filepath.Dir(script)

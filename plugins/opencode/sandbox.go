@@ -25,7 +25,7 @@ func sandboxConfig(given, user object, launch plugins.LaunchContext) (object, er
 		return nil, err
 	}
 	// OpenCode tells a shell's syntax by its name.
-	script, err := kit.WriteScript(box, filepath.Base(shell), "exec "+kit.ShellQuote(box.Command(shell))+` "$@"`)
+	script, err := kit.WriteScript(box, filepath.Base(shell), kit.ProofLine(box), "exec "+kit.ShellQuote(box.Command(shell))+` "$@"`)
 	if err != nil {
 		return nil, err
 	}

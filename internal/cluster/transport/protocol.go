@@ -7,7 +7,7 @@ import (
 
 // Protocol is the version of the messages in this package. Raise it for a change that an older crux would misread.
 // The JSON tags and the strings of the calls and verbs are the wire format, and so keep some older names.
-const Protocol = 3
+const Protocol = 4
 
 // The calls that a node makes.
 var (

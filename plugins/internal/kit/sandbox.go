@@ -29,13 +29,15 @@ func FindShell(getenv func(string) string, preferred ...string) (string, error) 
 	return "", errors.New("the sandbox needs bash or zsh on PATH; install one")
 }
 
-// WriteScript writes the script through which an agent's commands pass, into a folder of its own. Before its
-// lines, the script leaves the proof that it was called.
+// WriteScript writes the script through which an agent's commands pass, into a folder of its own. One of
+// its lines must be ProofLine.
 func WriteScript(box *sandbox.Sandbox, name string, lines ...string) (path string, err error) {
-	// Not ":", since a failed redirection of that would end the script.
-	prove := "true 2>/dev/null >" + ShellQuote([]string{box.ScriptProof()})
-	script := strings.Join(append([]string{"#!/bin/sh", prove}, lines...), "\n") + "\n"
-	return WriteFile(filepath.Join(box.Dir, "bin"), name, script, 0o700)
+	return WriteFile(filepath.Join(box.Dir, "bin"), name, "#!/bin/sh\n"+strings.Join(lines, "\n")+"\n", 0o700)
+}
+
+// ProofLine is the line with which a script records that the agent has called it.
+func ProofLine(box *sandbox.Sandbox) string {
+	return "true 2>/dev/null >" + ShellQuote([]string{box.ScriptProof()}) // with ":", a failure would end the script
 }
 
 // PatchedFiles returns the paths that a patch for the tool apply_patch adds, changes, moves or deletes.
