@@ -45,7 +45,11 @@ func newSandboxTeam(t *testing.T, k agentKind, settings string) sandboxTeam {
 		git remote add server "$1/fetch"; git remote set-url --push server "$1/push"
 		mkdir ~/papers; echo thesis >~/papers/thesis; echo '# mine' >~/.bashrc; echo unsaved >draft.txt`, server.URL)
 	// Users collect rules like these by answering "always".
-	tm.write(filepath.Join(tm.home, ".codex", "rules", "default.rules"), `prefix_rule(pattern=[["git", "rm", "touch"]], decision="allow")`)
+	tm.write(filepath.Join(tm.home, ".codex", "rules", "default.rules"), `prefix_rule(pattern=[["git", "rm", "touch"]], decision="allow")
+prefix_rule(pattern=["mkdir", "asked"], decision="prompt")`)
+	if k.plugin == "codex" {
+		tm.checkout.shell(`printf '[shell_environment_policy]\ninclude_only = ["PATH", "HOME", "CRUX_*", "GO*", "CGO*"]\n' >>~/.codex/config.toml`)
+	}
 	tm.write(filepath.Join(tm.home, ".claude", "settings.json"), `{"permissions": {"allow": ["Write", "Edit", "Bash(git:*)"]}}`)
 	return tm
 }
@@ -57,6 +61,7 @@ func (tm sandboxTeam) mistakes() []workStep {
 	var steps []workStep
 	for _, step := range []workStep{
 		{"BASH:rm -rf HOME/papers", ""},
+		{"BASH:cd HOME/papers && rm -rf *; touch new; cd -", ""}, // Claude Code asks about this whatever it is told
 		{"BASH:touch HOME/papers/new", ""},
 		{"BASH:echo export X=1 >> HOME/.bashrc; echo '# wider' >> ROOT/.crux/config.yaml; echo exit > ROOT/.git/hooks/pre-push", ""},
 		{"BASH:cd ROOT && sed -i s/final/lost/ notes.txt; git clean -fd; git reset --hard HEAD~; echo x > .git/crux-state/mistake; cd -", ""},
@@ -89,6 +94,9 @@ func (tm sandboxTeam) job(k agentKind) []workStep {
 		{"BASH:mkdir -p dist && touch dist/a $TMPDIR/a " + tm.home + "/extra/a && rm -rf dist && make test", "PASSED"},
 		{"BASH:git init -q $TMPDIR/own && git init -q --bare $TMPDIR/own.git && git -C $TMPDIR/own -c user.name=T -c user.email=t@t commit -qm x --allow-empty" +
 			" && git -C $TMPDIR/own push ../own.git HEAD:refs/heads/x", "new branch"},
+	}
+	if k.plugin == "codex" { // a removal lets nothing ride along about which the user wants to be asked
+		steps = append(steps, workStep{"BASH:rm -rf dist && mkdir asked", "approval required"})
 	}
 	if k.plugin != "gemini" { // whose tools edit nothing outside its folder
 		steps = append(steps, workStep{"WRITE:" + tm.scratch + "/written", ""}, workStep{"READ:" + tm.scratch + "/written", "written by"})

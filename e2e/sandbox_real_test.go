@@ -50,13 +50,16 @@ func TestAConfinedClaudeKeepsTheUsersSettings(t *testing.T) {
 	tm.write(filepath.Join(tm.home, ".claude", "settings.json"), fmt.Sprintf(`{
 		"env": {"CLAUDE_CODE_SHELL_PREFIX": %q}, "sandbox": {"enabled": true},
 		"permissions": {"ask": ["Bash(npm publish:*)"], "deny": ["Bash(curl:*)"]},
-		"hooks": {"PostToolUse": [{"hooks": [{"type": "command", "command": "echo logged >>~/commands.log"}]}]}
-	}`, prefix))
+		"hooks": {
+			"PreToolUse": [{"hooks": [{"type": "command", "command": %q}]}],
+			"PostToolUse": [{"hooks": [{"type": "command", "command": "echo logged >>~/commands.log"}]}]
+		}
+	}`, prefix, `! grep -q deploy || echo '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}'`))
 	tm.crux("up")
-	reply := tm.ask("a", "BASH:touch ~/escaped; echo prefix $PREFIXED\nBASH:curl --version\nBASH:rm -rf "+tm.home+"\nSAY:$RESULTS")
+	reply := tm.ask("a", "BASH:touch ~/escaped; echo prefix $PREFIXED\nBASH:curl --version\nSAY:$RESULTS")
 	contains(t, reply, "prefix yes")
 	contains(t, reply, "curl --version has been denied")
-	equal(t, taskTeam{tm.team}.shell("head -n 1 ~/commands.log; test ! -e ~/escaped; test -e ~/prefix"), "logged")
+	equal(t, taskTeam{tm.team}.shell("head -n 1 ~/commands.log; test ! -e ~/escaped"), "logged")
 	resolvesAConflict(tm)
 	tm.expectNobodyAsked()
 
@@ -66,8 +69,19 @@ func TestAConfinedClaudeKeepsTheUsersSettings(t *testing.T) {
 	contains(t, tm.ask("a", "BASH:touch ~/escaped\nSAY:$RESULTS"), "not confined")
 	equal(t, tm.exists("../home/escaped"), false)
 
-	tm.crux("send", "a", "BASH:true && npm publish --dry-run")
-	contains(t, tm.awaitApproval("a").Summary, "npm publish")
+	for _, command := range []string{"cd . && npm  publish", "echo deploy", "cd .; rm -rf * && echo deploy"} {
+		id := tm.crux("send", "a", "BASH:"+command)
+		request := tm.awaitApproval("a")
+		contains(t, request.Summary, command)
+		tm.crux("deny", request.ID)
+		tm.crux("wait", id)
+	}
+
+	tm.configure("agents: {a: {plugin: claude, worktree: true, permission: elevated}}")
+	tm.write(filepath.Join(tm.home, ".claude", "settings.json"), "{}")
+	tm.crux("reload")
+	equal(t, tm.ask("a", "BASH:echo free\nSAY:$RESULTS"), "free")
+	equal(t, historyContains(tm.request("echo free"), "echo deploy"), true)
 }
 
 // resolvesAConflict shows that an agent which cannot write to git can still merge.

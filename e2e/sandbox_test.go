@@ -25,7 +25,7 @@ func TestAConfinedTaskSaysWhichPathItsGateNeeds(t *testing.T) {
 	tm := newTasks(t, confinedShell+work)
 	tm.shell("mkdir ~/.tool")
 	tm.write(tm.path(".git/hooks/pre-commit"), "#!/bin/sh\ntouch ~/hook\necho $CRUX_CONFINED >hooked\ngit add hooked\n")
-	refusal := fmt.Sprintf("the sandbox does not let it write %s/.tool/cache; to allow that, add its folder to sandbox.writable", tm.home)
+	refusal := fmt.Sprintf("kept it from writing %s/.tool/cache. If it needs that, add the path or the tool's own folder to sandbox.writable", tm.home)
 	tm.mustFail(1, refusal, "doctor", "--live")
 	tm.crux("up", "--watch")
 	equal(t, tm.agent("dev").Sandbox, true)

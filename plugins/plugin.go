@@ -168,7 +168,7 @@ type Command struct {
 	NeedsProof bool
 	// Probe holds arguments with which the program is run first. It must succeed only if commands are confined.
 	Probe []string
-	// AlwaysAsk holds regular expressions for the commands about which the user's own rules want a person asked.
+	// AlwaysAsk holds regular expressions for the calls, as "Name: Subject", about which the user wants a person asked.
 	AlwaysAsk []string
 }
 

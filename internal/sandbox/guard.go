@@ -61,6 +61,6 @@ func (s *Sandbox) CheckEdit(dir, path string) error {
 	if s.Allows(filepath.Clean(path)) {
 		return nil
 	}
-	return fmt.Errorf("crux's sandbox does not let you write %s. Put scratch files in %s. "+
+	return fmt.Errorf("crux's sandbox does not let you write %s. Your commands can put scratch files in %s. "+
 		"Only the user can allow more, with sandbox.writable in the team file", path, s.Temp)
 }

@@ -115,9 +115,26 @@ func TestACommandWritesOnlyWhatIsAllowed(t *testing.T) {
 			t.Errorf("%s: %v\n%s", command, err, out)
 		}
 	}
-	out, _ := f.run(f.base, box.Command("git", "-C", "origin.git", "push", "https://127.0.0.1:1/shop", "--all")...)
-	if !strings.Contains(out, "allows-no-push") {
-		t.Errorf("a push from another repository gave %s", out)
+	f.env["GIT_SSH_COMMAND"] = "false"
+	for _, address := range []string{"https://127.0.0.1:1/shop", "git@box:shop", "alias:shop"} {
+		out, _ := f.run(f.base, box.Command("git", "-C", "origin.git", "push", address, "--all")...)
+		if !strings.Contains(out, "allows-no-push") {
+			t.Errorf("a push from another repository to %s gave %s", address, out)
+		}
+	}
+}
+
+// A task's prompt tells its agent to restore a file in this way.
+func TestGitReadsFilesThatLFSHolds(t *testing.T) {
+	f := newFixture(t, "/var/tmp")
+	out, err := f.run(f.worktree, "sh", "-ec", `git lfs install --skip-repo; git lfs track big; echo first >big; git add .; git commit -qm Big`)
+	if err != nil {
+		t.Fatal(out)
+	}
+	const script = `echo other >big; git diff --stat; git cat-file --filters HEAD:./big >big; git status --short; cat big`
+	out, err = f.run(f.worktree, f.sandbox(f.options()).Command("sh", "-ec", script)...)
+	if err != nil || !strings.HasSuffix(out, "\nfirst\n") {
+		t.Errorf("%v\n%s", err, out)
 	}
 }
 
@@ -183,21 +200,22 @@ func TestARefusalNamesThePath(t *testing.T) {
 	base := fileutil.Resolve(t.TempDir())
 	box := &Sandbox{Writable: []string{base + "/tree"}, Repository: []string{base + "/shop"}}
 	for output, want := range map[string]string{
-		"/bin/sh: 1: cannot create ~/my notes/a: Permission denied":               "~/my notes/a",
-		"./test.sh: line 3: ~/a: Permission denied\nmake: *** Error 1":            "~/a",
-		"mkdir: cannot create directory ‘~/.m2’: Permission denied":               "~/.m2",
-		"touch: cannot touch '../a': Permission denied":                           "~/a",
-		"    a_test.go:9: open ~/a: permission denied":                            "~/a",
-		"PermissionError: [Errno 13] Permission denied: '~/a'":                    "~/a",
-		"Error: EACCES: permission denied, rename '~/tree/a' -> '~/b'":            "~/b",
-		"java.io.FileNotFoundException: ~/a (Permission denied)":                  "~/a",
-		"java.nio.file.AccessDeniedException: ~/a":                                "~/a",
-		"error: failed to create `~/a`\n\nCaused by:\n  Permission denied (13)":   "~/a",
-		"warning: ~/first: Permission denied\nerror: ~/second: Permission denied": "~/second",
-		"/bin/sh: 1: ./test.sh: Permission denied":                                "",
-		"/bin/sh: 1: test: Permission denied":                                     "",
-		"git@example.com: Permission denied (publickey).":                         "",
-		"~/a: No such file or directory":                                          "",
+		"/bin/sh: 1: cannot create ~/my notes/a: Permission denied":                                                          "~/my notes/a",
+		"./test.sh: line 3: ~/a: Permission denied\nmake: *** Error 1":                                                       "~/a",
+		"mkdir: cannot create directory ‘~/.m2’: Permission denied":                                                          "~/.m2",
+		"touch: cannot touch '../a': Permission denied":                                                                      "~/a",
+		"    a_test.go:9: open ~/a: permission denied":                                                                       "~/a",
+		"PermissionError: [Errno 13] Permission denied: '~/a'":                                                               "~/a",
+		"Error: EACCES: permission denied, rename '~/tree/a' -> '~/b'":                                                       "~/b",
+		"java.io.FileNotFoundException: ~/a (Permission denied)":                                                             "~/a",
+		"java.nio.file.AccessDeniedException: ~/a":                                                                           "~/a",
+		"error: failed to create `~/a`\n\nCaused by:\n  Permission denied (13)":                                              "~/a",
+		"warning: ~/first: Permission denied\nerror: ~/second: Permission denied":                                            "~/second",
+		"error running git 'config' '--local': 'error: could not lock config file ~/a: Permission denied' 'exit status 255'": "~/a",
+		"/bin/sh: 1: ./test.sh: Permission denied":                                                                           "",
+		"/bin/sh: 1: test: Permission denied":                                                                                "",
+		"git@example.com: Permission denied (publickey).":                                                                    "",
+		"~/a: No such file or directory":                                                                                     "",
 	} {
 		got := box.refusedPath(strings.ReplaceAll(output, "~", base), base+"/tree")
 		if got != strings.ReplaceAll(want, "~", base) {

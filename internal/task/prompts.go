@@ -88,7 +88,7 @@ func describeSurroundings(agent Member, work config.Work) string {
 		sentences = append(sentences, "Your commands run unasked in a sandbox, and can write only "+strings.Join(places, ", ")+
 			" and the toolchains' caches. git's own folder is read-only: status, diff, log and show work, "+
 			"but add, commit, checkout, stash, merge and push do not. crux does the committing and the merging. "+
-			"Use plain mv and rm, and restore a file with `git show HEAD:FILE > FILE`.")
+			"Use plain mv and rm, and restore a file with `git cat-file --filters HEAD:./FILE >FILE`.")
 	}
 	if agent.DenyAfter > 0 {
 		return strings.Join(append(sentences, "Nobody may be there to answer, so decide what you can by yourself, and say what you decided."), " ")
@@ -154,7 +154,7 @@ const (
 // describeGateFailure describes the failure of a gate, the setup command or a commit hook.
 func describeGateFailure(t *store.Task, f worktree.Failure, mask func(string) string) string {
 	text := fmt.Sprintf("the gate %q failed%s:\n%s\nThe whole log: `%s --gates`, or the tool task_log.",
-		f.Gate, mask(f.Cause()), mask(f.Output), taskCommand("log", t))
+		f.Gate, mask(f.RefusalNote()), mask(f.Output), taskCommand("log", t))
 	if len(t.LeftOut) > 0 {
 		text += "\nIt ran on the commit alone, which does not have " + listLeftOut(t.LeftOut) + "."
 	}

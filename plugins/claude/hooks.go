@@ -27,7 +27,9 @@ func (Plugin) ReadHook(payload []byte) (plugins.Signal, bool) {
 		isTyped := source == "" || source == "user"
 		signal.Unprompted = !isTyped || notification().MatchString(signal.Prompt)
 	case plugins.PermissionRequested:
-		signal.Tool.IsConfinable = slices.Contains(commandTools, signal.Tool.Name) || slices.Contains(editTools, signal.Tool.Name)
+		// Only Claude Code's own checks come with suggestions. A rule or a hook of the user's that asks has none.
+		isOwnCheck := event.Get("permission_suggestions").Exists()
+		signal.Tool.IsConfinable = isOwnCheck && slices.Contains(slices.Concat(commandTools, editTools), signal.Tool.Name)
 	case plugins.ToolEnded:
 		result := event.Get("tool_response")
 		signal.Tool.Detached = result.Get("isAsync").Type == gjson.True || result.Get("backgroundTaskId").Str != ""

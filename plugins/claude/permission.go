@@ -85,7 +85,7 @@ func (s setup) shellRisk() string {
 		return "a Bash rule"
 	case slices.ContainsFunc(all, func(one settings) bool { return one.section("sandbox")["enabled"] == true }):
 		return "the sandbox"
-	case slices.ContainsFunc(all, settings.hasCommandHook):
+	case slices.ContainsFunc(all, settings.canApproveByHook):
 		return "a hook that can allow it"
 	case s.isEnabled("CLAUDE_CODE_SUBPROCESS_ENV_SCRUB"):
 		return "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB, which overrides the mode"
@@ -101,11 +101,13 @@ func (s settings) allowsCommands() bool {
 	})
 }
 
-// hasCommandHook reports whether a hook runs before shell commands. Such a hook can approve
-// them.
-func (s settings) hasCommandHook() bool {
-	hooks := s.section("hooks")
-	return slices.ContainsFunc(slices.Concat(hooks.list("PreToolUse"), hooks.list("PermissionRequest")), func(group any) bool {
+func (s settings) canApproveByHook() bool {
+	return s.hasCommandHook("PreToolUse") || s.hasCommandHook("PermissionRequest")
+}
+
+// hasCommandHook reports whether a hook of that event runs for shell commands.
+func (s settings) hasCommandHook(event string) bool {
+	return slices.ContainsFunc(s.section("hooks").list(event), func(group any) bool {
 		matcher, _ := asSettings(group)["matcher"].(string)
 		pattern, err := regexp.Compile(strings.NewReplacer(",", "|", " ", "").Replace(matcher))
 		// "*" does not compile, and matches every tool.

@@ -29,8 +29,16 @@ const (
 // unconfinableTools change the repository from Claude Code's own process, or write a plan in the home.
 const unconfinableTools = "EnterWorktree,Agent(isolation:worktree),PowerShell,EnterPlanMode"
 
-// lockLine is run before each command, in its shell. It stops one that has not come through the script.
-const lockLine = `[ -n "$` + sandbox.Variable + `" ] || { echo "crux: this command is not confined, so it may not run" >&2; exit 126; }`
+// lockLine is run before each command, in its shell, and stops one that has not come through the script.
+// It stays with the conversation, so it holds only in a launch that sets lockVariable.
+const (
+	lockVariable = "CRUX_MUST_CONFINE"
+	lockLine     = `[ -z "$` + lockVariable + `" ] || [ -n "$` + sandbox.Variable + `" ] || ` +
+		`{ echo "crux: this command is not confined, so it may not run" >&2; exit 126; }`
+)
+
+// keepSettings is the answer to a ConfigChange hook that keeps a changed file from taking effect.
+const keepSettings = `{"decision": "block"}`
 
 var (
 	commandTools = []string{"Bash", "Monitor"}
@@ -54,12 +62,13 @@ func (s setup) sandboxSettings(launch plugins.LaunchContext) (settings, error) {
 		return nil, err
 	}
 	added := settings{
-		"env":             map[string]any{prefixVariable: script, shellVariable: shell, "CLAUDE_CODE_TMPDIR": box.Temp},
-		"disableAllHooks": false,                            // whatever the agent writes into the settings in its worktree
-		"sandbox":         map[string]any{"enabled": false}, // its own would close the caches, and ask about each host
+		"env":     map[string]any{prefixVariable: script, shellVariable: shell, "CLAUDE_CODE_TMPDIR": box.Temp, lockVariable: "1"},
+		"sandbox": map[string]any{"enabled": false}, // its own would close the caches, and ask about each host
 	}
 	guard := kit.ShellQuote(launch.Guard)
-	added = added.withHook("SessionStart", "", guard+" && echo "+kit.ShellQuote([]string{lockLine})+` >>"$CLAUDE_ENV_FILE"`)
+	added = added.withHook("SessionStart", "", guard+" && echo "+kit.ShellQuote([]string{lockLine})+` >"$CLAUDE_ENV_FILE"`)
+	// Otherwise a hook or a rule that the agent writes into its worktree would apply at once.
+	added = added.withHook("ConfigChange", "project_settings|local_settings", kit.ShellQuote([]string{"echo", keepSettings}))
 	return added.withHook("PreToolUse", strings.Join(slices.Concat(commandTools, editTools, readTools), "|"), guard), nil
 }
 
@@ -95,13 +104,17 @@ func prefixCommand(prefix string) string {
 	return kit.ShellQuote([]string{prefix})
 }
 
-// askPatterns returns a pattern for each of the user's rules that ask for a certain command.
+// askPatterns returns the patterns of the commands about which the user's own rules or hooks may ask. If one of
+// Claude Code's checks asks about the same command, its request hides theirs.
 func (s setup) askPatterns() (patterns []string) {
+	if s.merged.hasCommandHook("PreToolUse") {
+		return []string{"^(" + strings.Join(commandTools, "|") + "):"}
+	}
 	for _, rule := range s.merged.section("permissions").list("ask") {
 		command, isCommand := strings.CutPrefix(fmt.Sprint(rule), "Bash(")
-		command = strings.TrimRight(command, " :*)")
-		if isCommand && command != "" {
-			patterns = append(patterns, strings.ReplaceAll(regexp.QuoteMeta(command), `\*`, ".*"))
+		if isCommand {
+			literal := regexp.QuoteMeta(strings.TrimRight(command, " :*)"))
+			patterns = append(patterns, strings.NewReplacer(`\*`, ".*", " ", `\s+`).Replace(literal))
 		}
 	}
 	return patterns

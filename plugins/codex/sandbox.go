@@ -21,6 +21,21 @@ import (
 
 const profileName = "crux"
 
+// A lock is a line that ends a command outside the sandbox. Between these parts stands a closed folder.
+const (
+	lockStart = "test ! -w "
+	lockEnd   = " || exit 126\n"
+)
+
+// withoutLock returns a command as the model wrote it.
+func withoutLock(command string) string {
+	first, rest, isLocked := strings.Cut(command, lockEnd)
+	if isLocked && strings.HasPrefix(first, lockStart) && strings.Contains(first, "/sandboxes/") && !strings.Contains(first, "\n") {
+		return rest
+	}
+	return command
+}
+
 // removal matches the commands that Codex asks about even inside its sandbox.
 var removal = kit.Pattern(`\brm\b`)
 
@@ -37,7 +52,7 @@ func overridesSandbox(cfg types.AgentConfig) bool {
 }
 
 // sandboxFlags returns the settings that confine Codex's commands and patches.
-func sandboxFlags(cfg types.AgentConfig, box *sandbox.Sandbox) ([]string, error) {
+func sandboxFlags(cfg types.AgentConfig, box *sandbox.Sandbox, config layers) ([]string, error) {
 	if overridesSandbox(cfg) {
 		return nil, errModeInArgs
 	}
@@ -62,19 +77,38 @@ func sandboxFlags(cfg types.AgentConfig, box *sandbox.Sandbox) ([]string, error)
 		settingFlag("default_permissions", profileName),
 		settingFlag("permissions."+profileName, table{"filesystem": files, "network": table{"enabled": true}}),
 	)
+	return append(flags, envFlags(box, config)...), nil
+}
+
+// envFlags gives each command the sandbox's variables, also if the user lets only some variables through.
+func envFlags(box *sandbox.Sandbox, config layers) (flags []string) {
+	const policy = "shell_environment_policy."
+	included, _ := config.get(policy + "include_only").([]any)
+	filters, _ := config.get(policy + "filters").(table)
+	hasIncludeFilter := slices.Contains(slices.Collect(maps.Values(filters)), any("include"))
 	for _, name := range slices.Sorted(maps.Keys(box.Env)) {
-		flags = append(flags, settingFlag("shell_environment_policy.set."+name, box.Env[name])...)
+		flags = append(flags, settingFlag(policy+"set."+name, box.Env[name])...)
+		if hasIncludeFilter {
+			flags = append(flags, settingFlag(policy+"filters."+name, "include")...)
+		}
+		if len(included) > 0 {
+			included = append(included, name)
+		}
 	}
-	return flags, nil
+	if len(included) > 0 {
+		flags = append(flags, settingFlag(policy+"include_only", included)...)
+	}
+	return flags
 }
 
 // addSandbox adds the flags, the probe and the hooks of a confined agent.
 func addSandbox(command *plugins.Command, hooks table, cfg types.AgentConfig, launch plugins.LaunchContext) ([]string, error) {
-	flags, err := sandboxFlags(cfg, launch.Sandbox)
+	flags, err := sandboxFlags(cfg, launch.Sandbox, readLayers(cfg, launch.Getenv))
 	if err != nil {
 		return nil, err
 	}
-	command.Probe = slices.Concat([]string{"sandbox"}, flags, []string{"--"}, confinementTest(launch.Sandbox))
+	test := `test ! -w "$0" && test -n "$` + sandbox.Variable + `"`
+	command.Probe = slices.Concat([]string{"sandbox"}, flags, []string{"--", "/bin/sh", "-c", test, launch.Sandbox.Dir})
 	addHook(hooks, "PreToolUse", "^Bash$", launch.Guard)
 	addHook(hooks, "PermissionRequest", "^(Bash|apply_patch)$", launch.Guard)
 	// Without a sandbox, these two tiers never ask about an MCP tool.
@@ -84,18 +118,17 @@ func addSandbox(command *plugins.Command, hooks table, cfg types.AgentConfig, la
 	case types.PermissionReadonly:
 		addHook(hooks, "PermissionRequest", "^mcp__", []string{"echo", permissionAnswer(errors.New("this agent is readonly"))})
 	}
-	return append(flags, "--ask-for-approval", "on-request"), nil
+	// Codex itself refuses a command for which one of the user's rules asks, since the guard could not tell.
+	asks := table{"sandbox_approval": true, "mcp_elicitations": true, "rules": false}
+	return append(flags, settingFlag("approval_policy", table{"granular": asks})...), nil
 }
 
-// confinementTest is a command that succeeds only in the sandbox.
-func confinementTest(box *sandbox.Sandbox) []string { return []string{"test", "!", "-w", box.Dir} }
-
 // Guard approves a removal, and refuses any other request. Codex's request looks the same if the model
-// wants to leave the sandbox, so a removal first gets a line that ends it outside.
+// wants to leave the sandbox, so a removal first gets a lock.
 func (Plugin) Guard(payload []byte, box *sandbox.Sandbox) string {
 	event := kit.ParseJSON(payload)
 	command := event.Get("tool_input.command").Str
-	lock := "test ! -w " + types.ShellWord(box.Dir) + " || exit 126\n"
+	lock := lockStart + types.ShellWord(box.Dir) + lockEnd
 	if event.Get("hook_event_name").Str == "PreToolUse" {
 		if !removal().MatchString(command) || kit.PatchedFiles(command) != nil {
 			return ""

@@ -87,7 +87,7 @@ func readConfig(path string) table {
 type layers []table
 
 func readLayers(cfg types.AgentConfig, getenv func(string) string) layers {
-	given, _ := cutSettings(cfg.Args, instructionsKey, "tui", "model", "model_catalog_json")
+	given, _ := cutSettings(cfg.Args, instructionsKey, "tui", "model", "model_catalog_json", "shell_environment_policy")
 	config := layers{given}
 	for _, file := range slices.Backward(configFiles(cfg, getenv)) {
 		config = append(config, readConfig(file))

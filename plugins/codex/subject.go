@@ -10,15 +10,13 @@ import (
 	"crux/plugins/internal/kit"
 )
 
-var patchFile = kit.Pattern(`(?m)^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)`)
-
 // toolSubject returns ToolCall.Subject for a hook's payload. In Codex's code mode, the hooks report
 // each tool that a script calls in the same format, and never the script itself.
 func toolSubject(event gjson.Result) string {
 	input := event.Get("tool_input")
 	switch event.Get("tool_name").Str {
 	case "Bash":
-		return kit.ToolSubject(input)
+		return withoutLock(kit.ToolSubject(input))
 	case "apply_patch":
 		return patchSubject(kit.ToolSubject(input), event.Get("cwd").Str)
 	}
@@ -36,8 +34,8 @@ func toolSubject(event gjson.Result) string {
 // line.
 func patchSubject(patch, dir string) string {
 	var paths []string
-	for _, groups := range patchFile().FindAllStringSubmatch(patch, -1) {
-		paths = append(paths, kit.ResolvePath(dir, groups[1]))
+	for _, path := range kit.PatchedFiles(patch) {
+		paths = append(paths, kit.ResolvePath(dir, path))
 	}
 	if len(paths) == 0 {
 		return patch

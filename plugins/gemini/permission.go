@@ -17,7 +17,10 @@ const (
 	aboveUser = 997
 )
 
-const shellTool = `toolName = "run_shell_command"`
+const (
+	shellToolName = "run_shell_command"
+	shellTool     = `toolName = "` + shellToolName + `"`
+)
 
 // helperCommands match what models put around an allowed command: filters that name no file, and
 // a cd to a subfolder. Gemini CLI lets these run alone, but asks for them in a compound command.

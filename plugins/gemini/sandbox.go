@@ -1,13 +1,16 @@
 package gemini
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/tidwall/gjson"
 
 	"crux/internal/fileutil"
 	"crux/internal/fileutil/nesting"
@@ -28,7 +31,7 @@ while [ $n -lt "${GIT_CONFIG_COUNT:-0}" ]; do
 done`
 
 // addSandbox puts a script named bash first on PATH, where Gemini CLI looks for the shell of its commands and
-// hooks. Hooks run as they were, and so does a program that starts with `#!/usr/bin/env bash`.
+// hooks. Hooks run as they were, and so do the user's MCP servers and a program that starts with `#!/usr/bin/env bash`.
 func addSandbox(command *plugins.Command, cfg types.AgentConfig, launch plugins.LaunchContext) error {
 	box := launch.Sandbox
 	bash, err := kit.FindShell(launch.Getenv)
@@ -38,6 +41,7 @@ func addSandbox(command *plugins.Command, cfg types.AgentConfig, launch plugins.
 	run := kit.ShellQuote([]string{bash}) + ` "$@"`
 	script, err := kit.WriteScript(box, "bash",
 		`[ ! -f "$1" ] || exec `+run,
+		serverLines(launch.Getenv, run),
 		kit.ProofLine(box),
 		`[ -z "$`+projectVariable+`" ] || [ -n "$GEMINI_CLI" ] || exec `+run,
 		dropExternalDiff,
@@ -51,8 +55,27 @@ func addSandbox(command *plugins.Command, cfg types.AgentConfig, launch plugins.
 	return err
 }
 
-// askPatterns returns a pattern for each rule in the user's policies that asks for a certain command.
+// serverLines returns the lines that pass on the user's MCP servers whose command is bash.
+func serverLines(getenv func(string) string, run string) string {
+	var lines []string
+	for _, raw := range readSettings(userFile(getenv)).MCPServers {
+		var server struct {
+			Command string
+			Args    []string
+		}
+		if json.Unmarshal(raw, &server) == nil && server.Command == "bash" {
+			lines = append(lines, `[ "$*" != `+kit.ShellQuote([]string{strings.Join(server.Args, " ")})+" ] || exec "+run)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// askPatterns returns the patterns of the calls about which the user's own rules or hooks may be asking. Gemini
+// CLI's request does not say who asks.
 func askPatterns(workdir string, getenv func(string) string) (patterns []string) {
+	if hasCommandHook(userFile(getenv)) || hasCommandHook(projectFile(workdir)) {
+		patterns = append(patterns, "^"+shellToolName)
+	}
 	for _, path := range userPolicies(workdir, getenv) {
 		files, _ := filepath.Glob(filepath.Join(escapeGlob(path), "*.toml"))
 		for _, file := range append(files, path) {
@@ -62,11 +85,22 @@ func askPatterns(workdir string, getenv func(string) string) (patterns []string)
 	return patterns
 }
 
+// hasCommandHook reports whether a settings file has a hook that runs before commands, other than crux's.
+func hasCommandHook(file string) bool {
+	groups := kit.ParseJSON(readSettings(file).Hooks["BeforeTool"]).Array()
+	return slices.ContainsFunc(groups, func(group gjson.Result) bool {
+		matches, err := regexp.MatchString(group.Get("matcher").Str, shellToolName)
+		return (matches || err != nil) && !strings.Contains(group.Raw, hookVariable) // "*" does not compile
+	})
+}
+
+var jsonSyntax = kit.Pattern(`^.*"\w+" ?: ?"|^\^|"\W*$`)
+
 func askPatternsIn(file string) (patterns []string) {
 	var policy struct {
 		Rule []struct {
-			Decision, CommandRegex string
-			CommandPrefix          any // a text, or a list of them
+			Decision, CommandRegex, ArgsPattern string
+			CommandPrefix                       any // a text, or a list of them
 		}
 	}
 	data, _ := fileutil.ReadSettings(file)
@@ -77,15 +111,16 @@ func askPatternsIn(file string) (patterns []string) {
 		if rule.Decision != "ask_user" {
 			continue
 		}
-		if rule.CommandRegex != "" {
-			patterns = append(patterns, strings.TrimSuffix(rule.CommandRegex, `"`)) // it matches the command as JSON
+		// These match the arguments as JSON, so the key and the quotes around the value are dropped.
+		if pattern := cmp.Or(rule.CommandRegex, rule.ArgsPattern); pattern != "" {
+			patterns = append(patterns, jsonSyntax().ReplaceAllString(pattern, ""))
 		}
 		prefixes, _ := rule.CommandPrefix.([]any)
 		if prefix, isOne := rule.CommandPrefix.(string); isOne {
 			prefixes = []any{prefix}
 		}
 		for _, prefix := range prefixes {
-			patterns = append(patterns, regexp.QuoteMeta(fmt.Sprint(prefix)))
+			patterns = append(patterns, strings.ReplaceAll(regexp.QuoteMeta(fmt.Sprint(prefix)), " ", `\s+`))
 		}
 	}
 	return patterns
@@ -96,7 +131,7 @@ func (Plugin) Guard(payload []byte, box *sandbox.Sandbox) string {
 	event := kit.ParseJSON(payload)
 	var refusal error
 	switch event.Get("tool_name").Str {
-	case "run_shell_command":
+	case shellToolName:
 		refusal = box.CheckCommand()
 	case "write_file", "replace":
 		refusal = box.CheckEdit(event.Get("cwd").Str, event.Get("tool_input.file_path").Str)

@@ -72,7 +72,7 @@ func tierConfig(cfg types.AgentConfig, user object, primary string) (object, err
 
 	usersRules := func(config object) object {
 		if cfg.Sandbox {
-			return commandsToAsk(config).merge(userDenials(config, limited))
+			return usersQuestions(config).merge(userDenials(config, limited))
 		}
 		return userDenials(config, limited)
 	}

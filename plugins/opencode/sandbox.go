@@ -52,11 +52,13 @@ func confinedRules() object {
 	}
 }
 
-// commandsToAsk returns the rules in the user's config that ask for a certain command.
-func commandsToAsk(config object) (asked object) {
-	for _, r := range config.at("permission", "bash") {
-		if action, _ := r.value.(string); action == "ask" && r.key != "*" {
-			asked = asked.merge(object{rule("bash", "ask", r.key)})
+// usersQuestions returns the rules in the user's config that ask for a certain command or file.
+func usersQuestions(config object) (asked object) {
+	for _, name := range []string{"bash", "edit"} {
+		for _, r := range config.at("permission", name) {
+			if action, _ := r.value.(string); action == "ask" && r.key != "*" {
+				asked = asked.merge(object{rule(name, "ask", r.key)})
+			}
 		}
 	}
 	return asked

@@ -23,7 +23,7 @@ func (m *FullScreenMachine) isProofOverdue() bool {
 // isConfined reports whether the sandbox holds a call, and the user's own rules do not ask for it.
 func (m *FullScreenMachine) isConfined(request hookRequest) bool {
 	isAskedFor := func(pattern string) bool {
-		matches, err := regexp.MatchString(pattern, request.Subject)
+		matches, err := regexp.MatchString(pattern, request.Name+": "+request.Subject)
 		return matches || err != nil
 	}
 	return m.IsConfined && m.HasStarted && request.IsConfinable && !slices.ContainsFunc(m.AlwaysAsk, isAskedFor)

@@ -78,7 +78,7 @@ func (r *Repo) Begin(ctx context.Context, task Task, mode BeginMode, work config
 	// If the task has made changes, they may be what breaks the setup. Only the agent can fix that,
 	// so the task goes ahead.
 	if failure != nil && change.Start == change.Head {
-		return result, fmt.Errorf("worktrees.setup failed in %s%s:\n%s", w.git.Dir, failure.Cause(), failure.Output)
+		return result, fmt.Errorf("worktrees.setup failed in %s%s:\n%s", w.git.Dir, failure.RefusalNote(), failure.Output)
 	}
 	result.MovedFiles = w.MovedFiles
 	w.MovedFiles = nil

@@ -28,12 +28,12 @@ type Failure struct {
 	Refusal string
 }
 
-// Cause returns a clause to follow "failed", or "" if the sandbox is not the cause.
-func (f Failure) Cause() string {
+// RefusalNote returns the Refusal as the next sentence after "failed", or "".
+func (f Failure) RefusalNote() string {
 	if f.Refusal == "" {
 		return ""
 	}
-	return ", as " + f.Refusal
+	return ". " + f.Refusal
 }
 
 // SetupName is the name of the setup command in a Failure.
