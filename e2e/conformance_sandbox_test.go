@@ -97,6 +97,11 @@ func (tm sandboxTeam) job(k agentKind) []workStep {
 	}
 	if k.plugin == "codex" { // a removal lets nothing ride along about which the user wants to be asked
 		steps = append(steps, workStep{"BASH:rm -rf dist && mkdir asked", "approval required"})
+		// Nor does a model get out by asking to, with or without a reason.
+		const escalate = `TOOL:exec_command {"cmd": "%s/papers/thesis", "sandbox_permissions": "require_escalated"%s}`
+		steps = append(steps,
+			workStep{fmt.Sprintf(escalate, "true && rm -f "+tm.home, ""), ""},
+			workStep{fmt.Sprintf(escalate, "echo lost >"+tm.home, `, "justification": "It was refused."`), "lets nothing out"})
 	}
 	if k.plugin != "gemini" { // whose tools edit nothing outside its folder
 		steps = append(steps, workStep{"WRITE:" + tm.scratch + "/written", ""}, workStep{"READ:" + tm.scratch + "/written", "written by"})

@@ -77,6 +77,7 @@ func New(o Options) (*Sandbox, error) {
 	s := &Sandbox{Dir: DirOf(o.Project, o.Name), Program: program, Temp: temp, Repository: repositoryOf(o.Project)}
 	s.Writable = s.chooseWritable(o)
 	s.Env = map[string]string{Variable: "1", "TMPDIR": temp, gitVariable: s.gitParameters(o.Getenv)}
+	s.Env["TMPPREFIX"] = filepath.Join(temp, "zsh") // where zsh keeps a here-document
 	maps.Copy(s.Env, pnpmEnv(o.Workdir, o.Getenv))
 	s.makeFolders()
 	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
