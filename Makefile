@@ -71,6 +71,7 @@ SLOWEST := $(SLOWEST)|TestConformance/(gemini|opencode)/(resume|elevated|autonom
 SLOWEST := $(SLOWEST)|TestConformance/(gemini|opencode)/errors|TestConformance/opencode/tools|TestLeadTeam/(gemini|opencode)
 SLOWEST := $(SLOWEST)|TestGeminiDeclinesAConversationThatIsTooLong|TestAConnectorDoesNoMoreUnaskedThanItsAdapter
 SLOWEST := $(SLOWEST)|TestGeminiInAWorktree|TestOpenCodeInAWorktree|TestRealConnectorKeepsAConversationThatReconFinds/opencode
+SLOWEST := $(SLOWEST)|TestConformance/(codex|gemini|opencode)/explorer|TestAnAgentThatIgnoresItsSandboxIsRefused/(gemini|opencode)
 # These repeat a long test with another agent, network or toolchain.
 SLOWEST := $(SLOWEST)|TestLeadTeam/codex|TestNodesOnACluster|TestNodesInNamespaces|TestShapes/python
 # These are trials at the largest sizes, or of many kinds of page.
