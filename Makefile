@@ -74,11 +74,14 @@ SLOWEST := $(SLOWEST)|TestGeminiInAWorktree|TestOpenCodeInAWorktree|TestRealConn
 SLOWEST := $(SLOWEST)|TestConformance/(codex|gemini|opencode)/explorer|TestAnAgentThatIgnoresItsSandboxIsRefused/(gemini|opencode)
 # These repeat a long test with another agent, network or toolchain.
 SLOWEST := $(SLOWEST)|TestLeadTeam/codex|TestNodesOnACluster|TestNodesInNamespaces|TestShapes/python
+SLOWEST := $(SLOWEST)|TestShapes/go|TestConformance/gemini/tools|TestTaskOutlivesKillsAtAnyMoment
+# These build crux again.
+SLOWEST := $(SLOWEST)|TestNineMethodsAndOneLineMakeAnAdapter|TestInstall$$
 # These are trials at the largest sizes, or of many kinds of page.
-SLOWEST := $(SLOWEST)|TestAReplyOf50MB|TestClaudeLargestMessageAndRawCommands|TestBrowserAttachesToPagesOfManyKinds
+SLOWEST := $(SLOWEST)|TestAReplyOf50MB|TestAPlanOfThousands|TestClaudeLargestMessageAndRawCommands|TestBrowserAttachesToPagesOfManyKinds
 # These packages start no goroutine, so the race detector would only make them slower to link and to run.
 SEQUENTIAL := $(addprefix crux/internal/,connector/catalog connector/jsonline connector/recon fileutil/jsonc fileutil/nesting pluginloader project)
-SEQUENTIAL += $(addprefix crux/internal/,redact router runner/hook runner/hook/permit runner/rules setup/demo task/gatelog usage waits)
+SEQUENTIAL += $(addprefix crux/internal/,redact router sandbox runner/hook runner/hook/permit runner/rules setup/demo task/gatelog usage waits)
 SEQUENTIAL += $(addprefix crux/internal/,task/clean task/plan task/report ui/format ui/lineedit)
 SEQUENTIAL += $(addprefix crux/,generic pkg/types plugins plugins/claude plugins/codex plugins/opencode plugins/screen scripts)
 CONCURRENT = $(filter-out crux/e2e $(SEQUENTIAL),$(shell go list -e -tags e2e,agents ./...))
@@ -95,7 +98,7 @@ go-test:
 NEWEST := .tools/newest
 NEWEST_PACKAGES := @anthropic-ai/claude-code @openai/codex @google/gemini-cli opencode-ai \
 	@agentclientprotocol/claude-agent-acp @agentclientprotocol/codex-acp
-NEWEST_TESTS := TestConformance|TestLeadTeam|TestACPBridges|TestClaudeUsageLimit|TestClaudeWorksInTheBackground|TestRealConnector
+NEWEST_TESTS := TestConformance|TestLeadTeam|IgnoresItsSandbox|ConfinedClaude|TestACPBridges|TestClaudeUsageLimit|TestClaudeWorksInTheBackground|TestRealConnector
 # The newest ACP bridges need Node.js 22.
 HAS_NODE := node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)'
 newest: export PATH := $(CURDIR)/.tools/node/bin:$(PATH)

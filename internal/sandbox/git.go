@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"crux/internal/fileutil"
+	"crux/internal/fileutil/gitconfig"
 	"crux/internal/project"
 	"crux/pkg/types"
 )
@@ -36,18 +37,13 @@ var localPrefixes = []string{"/", ".", "file://", "http://127.0.0.1", "http://lo
 const projectRepoConfig = `[push]
 	recurseSubmodules = "the sandbox of crux allows no push"
 [lfs]
-	storage = "%s"
+	storage = %s
 `
 
 // With its storage moved, Git LFS finds the repository's files through an alternate.
 const lfsConfig = `[filter "lfs"]
-	process = "GIT_ALTERNATE_OBJECT_DIRECTORIES=%s git-lfs filter-process"
+	process = %s
 `
-
-var (
-	escapeValue = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
-	escapeGlob  = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace
-)
 
 func (s *Sandbox) gitParameters(getenv func(string) string) string {
 	include := strings.ReplaceAll("include.path="+filepath.Join(s.Dir, everyRepoFile), "'", `'\''`)
@@ -61,14 +57,14 @@ func (s *Sandbox) writeGitConfig(o Options) error {
 		fmt.Fprintf(&config, "[url %q]\n\tpushInsteadOf = %[1]s\n", prefix)
 	}
 	for _, dir := range resolveAll([]string{project.CommonGitDir(string(o.Project)), project.CommonGitDir(o.Workdir)}) {
-		// The second pattern covers the worktrees and the submodules.
-		for _, pattern := range []string{escapeGlob(dir), escapeGlob(dir) + "/"} {
-			fmt.Fprintf(&config, "[includeIf \"gitdir:%s\"]\n\tpath = %s\n", escapeValue(pattern), projectRepoFile)
+		for _, condition := range gitconfig.Conditions(dir) {
+			fmt.Fprintf(&config, "[includeIf %s]\n\tpath = %s\n", gitconfig.Quote(condition), projectRepoFile)
 		}
 	}
-	projectConfig := fmt.Sprintf(projectRepoConfig, escapeValue(filepath.Join(s.Temp, "lfs")))
+	projectConfig := fmt.Sprintf(projectRepoConfig, gitconfig.Quote(filepath.Join(s.Temp, "lfs")))
 	if dir := project.CommonGitDir(o.Workdir); dir != "" && fileutil.Exists(filepath.Join(dir, "lfs", "objects")) {
-		projectConfig += fmt.Sprintf(lfsConfig, escapeValue(types.ShellWord(filepath.Join(dir, "objects"))))
+		filter := "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + types.ShellWord(filepath.Join(dir, "objects")) + " git-lfs filter-process"
+		projectConfig += fmt.Sprintf(lfsConfig, gitconfig.Quote(filter))
 	}
 	return errors.Join(
 		os.WriteFile(filepath.Join(s.Dir, everyRepoFile), []byte(config.String()), 0o600),

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"crux/internal/fileutil/gitconfig"
 	"crux/plugins"
 )
 
@@ -17,11 +18,6 @@ const commitSettings = `^((user|author|committer)\.(name|email)|core\.excludesfi
 // gitVariables decide which config files git reads.
 var gitVariables = []string{"PATH", "HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"}
 
-var (
-	escapeValue = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
-	escapeGlob  = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace
-)
-
 // addGitSettings lets the agent commit as the user. Gemini CLI's shell hides git's global and
 // system config, but keeps settings from the environment. Those would override the config of
 // every repository, such as one that a test creates, so includeIf limits them to the agent's.
@@ -30,7 +26,7 @@ func addGitSettings(env map[string]string, workdir string, launch plugins.Launch
 	for setting := range strings.SplitSeq(runGit(workdir, launch.Getenv, "config", "-z", "--get-regexp", commitSettings), "\x00") {
 		if key, value, ok := strings.Cut(setting, "\n"); ok {
 			section, name, _ := strings.Cut(key, ".")
-			fmt.Fprintf(&config, "[%s]\n\t%s = \"%s\"\n", section, name, escapeValue(value))
+			fmt.Fprintf(&config, "[%s]\n\t%s = %s\n", section, name, gitconfig.Quote(value))
 		}
 	}
 	if config.Len() == 0 {
@@ -45,9 +41,8 @@ func addGitSettings(env map[string]string, workdir string, launch plugins.Launch
 		gitDir = filepath.Join(workdir, ".git") // the agent may make it
 	}
 	count, _ := strconv.Atoi(launch.Getenv("GIT_CONFIG_COUNT"))
-	// The second pattern covers the repository's submodules.
-	for _, pattern := range []string{escapeGlob(gitDir), escapeGlob(gitDir) + "/"} {
-		env[fmt.Sprint("GIT_CONFIG_KEY_", count)] = "includeIf.gitdir:" + pattern + ".path"
+	for _, condition := range gitconfig.Conditions(gitDir) {
+		env[fmt.Sprint("GIT_CONFIG_KEY_", count)] = "includeIf." + condition + ".path"
 		env[fmt.Sprint("GIT_CONFIG_VALUE_", count)] = path
 		count++
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -77,9 +79,9 @@ func askPatterns(workdir string, getenv func(string) string) (patterns []string)
 		patterns = append(patterns, "^"+shellToolName)
 	}
 	for _, path := range userPolicies(workdir, getenv) {
-		files, _ := filepath.Glob(filepath.Join(escapeGlob(path), "*.toml"))
-		for _, file := range append(files, path) {
-			patterns = append(patterns, askPatternsIn(file)...)
+		names, _ := fs.Glob(os.DirFS(path), "*.toml")
+		for _, name := range append(names, "") { // the path may be a file itself
+			patterns = append(patterns, askPatternsIn(filepath.Join(path, name))...)
 		}
 	}
 	return patterns

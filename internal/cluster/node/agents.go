@@ -12,7 +12,6 @@ import (
 	"crux/internal/runner"
 	"crux/internal/runner/local"
 	"crux/internal/runner/pane"
-	"crux/internal/task/worktree"
 	"crux/pkg/types"
 )
 
@@ -166,7 +165,7 @@ func (n *node) specOf(wanted transport.Spec) (runner.Spec, error) {
 			return runner.Spec{}, err
 		}
 		// Check the workdir again: the hub's commits may have a link where the node's own folder has none.
-		top := worktree.DirOnNode(n.project, member.Workdir)
+		top := n.project.WorktreeAround(member.Workdir)
 		if _, err := resolveInside(top, "."+strings.TrimPrefix(member.Workdir, top)); err != nil {
 			return runner.Spec{}, err
 		}

@@ -142,13 +142,3 @@ func (r *Repo) allAdminDirs() map[string]string {
 func registeredDir(adminDir string) string {
 	return filepath.Dir(absPath(adminDir, readText(filepath.Join(adminDir, "gitdir"))))
 }
-
-// DirOnNode returns the top folder of the node's worktree that contains dir.
-func DirOnNode(proj project.Project, dir string) string {
-	r := NodeRepo(proj)
-	parents := r.parentDirs(r.layout())
-	for dir != filepath.Dir(dir) && !slices.Contains(parents, filepath.Dir(dir)) {
-		dir = filepath.Dir(dir)
-	}
-	return dir
-}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"crux/internal/fileutil"
+	"crux/internal/fileutil/gitconfig"
 )
 
 // Each worktree of the pool is a separate repository, which reads the user's objects and config. It
@@ -114,7 +115,7 @@ func (r *Repo) configFiles(ctx context.Context) (files []string, err error) {
 func poolConfig(files []string, commit string) string {
 	lines := []string{"[include]"}
 	for _, file := range files {
-		lines = append(lines, `path = "`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(file)+`"`)
+		lines = append(lines, "path = "+gitconfig.Quote(file))
 	}
 	lines = append(lines, "[gc]", "auto = 0", "[core]", "bare = false", "sparseCheckout = false")
 	if len(commit) == 64 {
