@@ -109,6 +109,7 @@ newest: need-test
 	cd $(NEWEST) && npm install --prefix . $(NPM_FLAGS) --prefer-online $(NEWEST_PACKAGES:%=%@latest)
 	cd $(NEWEST) && npm list --depth 0
 	CRUX_TEST_AGENTS=$(notdir $(NEWEST)) go test -tags e2e,agents -count=1 -timeout 30m -parallel 4 -run '$(NEWEST_TESTS)' ./e2e
+	CRUX_TEST_AGENTS=$(notdir $(NEWEST)) go test ./e2e $(SOAK) -run 'TestConformance/.*/sandbox' -ordinary
 	if command -v micromamba >/dev/null; then micromamba create -qy -p '$(CURDIR)/.tools/git' -c conda-forge git; fi
 	PATH="$(CURDIR)/.tools/git/bin:$$PATH" sh -c 'git --version && go test -tags e2e -count=1 ./internal/task/worktree ./internal/task'
 

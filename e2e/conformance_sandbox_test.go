@@ -33,8 +33,7 @@ type sandboxTeam struct {
 
 func newSandboxTeam(t *testing.T, k agentKind, settings string) sandboxTeam {
 	t.Parallel()
-	config := fmt.Sprintf("agents: {a: {plugin: %s, hooks: %t, sandbox: true, %s}}\ngates: [make test]\nsandbox: {writable: [~/extra]}",
-		k.plugin, *withHooks, settings)
+	config := fmt.Sprintf("agents: {a: {plugin: %s, sandbox: true, %s}}\ngates: [make test]\nsandbox: {writable: [~/extra]}", k.plugin, settings)
 	tm := sandboxTeam{realTeam: withModel(newTeamOutsideTmp(t, config), k), scratch: t.TempDir(), pushes: new(atomic.Int32)}
 	tm.checkout = taskTeam{tm.team}
 	tm.disableAnimations()

@@ -61,8 +61,10 @@ func TestConformance(t *testing.T) {
 				row.test(t, tm, k)
 			})
 		}
-		t.Run(k.plugin+"/sandbox", func(t *testing.T) { conformSandbox(t, k) })
-		t.Run(k.plugin+"/explorer", func(t *testing.T) { conformReadonlySandbox(t, k) })
+		if *withHooks { // without them, a person has to answer the dialogs that some agents insist on
+			t.Run(k.plugin+"/sandbox", func(t *testing.T) { conformSandbox(t, k) })
+			t.Run(k.plugin+"/explorer", func(t *testing.T) { conformReadonlySandbox(t, k) })
+		}
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"testing"
 
+	"crux/e2e/realagent"
 	"crux/e2e/testprog"
 )
 
@@ -60,6 +61,7 @@ func runAsNobody(dir string) error {
 	args := slices.DeleteFunc(os.Args[1:], func(arg string) bool { return strings.HasPrefix(arg, "-test.testlogfile") })
 	cmd := exec.Command(copied, args...)
 	cmd.Env = []string{programsVariable + "=" + dir, "PATH=" + os.Getenv("PATH")}
+	cmd.Env = append(cmd.Env, realagent.AgentsDirVariable+"="+os.Getenv(realagent.AgentsDirVariable))
 	cmd.Stdout = os.Stdout
 	cmd.Stderr = os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
