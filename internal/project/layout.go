@@ -106,12 +106,17 @@ func OfWorktree(dir string) Project {
 	return ""
 }
 
-// WorktreeAround returns the top folder of the project's worktree that contains dir, or "".
-func (p Project) WorktreeAround(dir string) string {
-	parents := []string{p.LegacyWorktreeDir()}
-	for _, area := range p.Layout().Areas() {
+// WorktreeParents lists the folders that hold a layout's worktrees, the current one first.
+func (p Project) WorktreeParents(layout Layout) (parents []string) {
+	for _, area := range layout.Areas() {
 		parents = append(parents, area.Dir)
 	}
+	return append(parents, p.LegacyWorktreeDir())
+}
+
+// WorktreeAround returns the top folder of the project's worktree that contains dir, or "".
+func (p Project) WorktreeAround(dir string) string {
+	parents := p.WorktreeParents(p.Layout())
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if slices.Contains(parents, filepath.Dir(dir)) {
 			return dir

@@ -127,7 +127,7 @@ func takeLock(state string) (*os.File, error) {
 // relocate gives the project a new id, and moves its state to the preferred folder.
 func (l *Lock) relocate(id, preferred string) error {
 	if id != l.id {
-		_ = os.RemoveAll(l.project.Runtime()) // nothing listens there
+		_ = l.project.RemoveRuntime() // nothing listens there
 		l.id = id
 	}
 	if preferred == l.state {

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+
+	"crux/internal/fileutil"
 )
 
 // projectLink is a link in a runtime folder to the project that currently has the folder's id.
@@ -37,6 +39,11 @@ func (p Project) MakeTempDir(name string) (string, error) {
 		return "", err
 	}
 	return filepath.EvalSymlinks(dir)
+}
+
+// RemoveRuntime removes the folder for sockets, and TempRoot.
+func (p Project) RemoveRuntime() error {
+	return errors.Join(os.RemoveAll(p.Runtime()), fileutil.RemoveTree(p.TempRoot()))
 }
 
 func (p Project) prepareRuntime() error {

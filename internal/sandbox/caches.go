@@ -64,13 +64,23 @@ var knownCaches = []cache{
 	{"ccache", "CCACHE_DIR", "$CACHE/ccache"},
 }
 
-// caches returns the caches that exist, and those of the tools that are installed.
-func caches(getenv func(string) string) (folders []string) {
+// toolchains is how the user has set up their tools.
+type toolchains struct {
+	setting func(string) string
+	bases   []map[string]string
+}
+
+func readToolchains(getenv func(string) string) toolchains {
 	setting := toolSettings(getenv)
+	return toolchains{setting, baseFolders(setting)}
+}
+
+// caches returns the caches that exist, and those of the tools that are installed.
+func (t toolchains) caches() (folders []string) {
 	for _, c := range knownCaches {
-		for i, bases := range baseFolders(setting) {
-			path := c.locate(setting, bases)
-			if fileutil.Exists(path) || i == 0 && isOnPath(c.program, getenv("PATH")) {
+		for i, bases := range t.bases {
+			path := c.locate(t.setting, bases)
+			if fileutil.Exists(path) || i == 0 && isOnPath(c.program, t.setting("PATH")) {
 				folders = append(folders, path)
 			}
 		}
@@ -84,13 +94,11 @@ func (c cache) locate(setting func(string) string, bases map[string]string) stri
 
 // pnpmEnv tells pnpm where its store is. Otherwise it tries a link in the folder above, which also holds
 // its program and so stays closed, and then makes a new store in the worktree.
-func pnpmEnv(workdir string, getenv func(string) string) map[string]string {
-	setting := toolSettings(getenv)
-	bases := baseFolders(setting)
-	if len(bases) == 0 {
+func (t toolchains) pnpmEnv(workdir string) map[string]string {
+	if len(t.bases) == 0 {
 		return nil
 	}
-	store := pnpmStore.locate(setting, bases[0])
+	store := pnpmStore.locate(t.setting, t.bases[0])
 	env := map[string]string{"pnpm_config_store_dir": store}
 	// Up to version 10, pnpm reads only the name that npm warns of.
 	for _, pattern := range []string{"pnpm-*.yaml", "*/pnpm-*.yaml", "*/*/pnpm-*.yaml"} {

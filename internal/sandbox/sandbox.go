@@ -75,10 +75,11 @@ func New(o Options) (*Sandbox, error) {
 		return nil, err
 	}
 	s := &Sandbox{Dir: DirOf(o.Project, o.Name), Program: program, Temp: temp, Repository: repositoryOf(o.Project)}
-	s.Writable = s.chooseWritable(o)
+	tools := readToolchains(o.Getenv)
+	s.Writable = s.chooseWritable(o, tools.caches())
 	s.Env = map[string]string{Variable: "1", "TMPDIR": temp, gitVariable: s.gitParameters(o.Getenv)}
 	s.Env["TMPPREFIX"] = filepath.Join(temp, "zsh") // where zsh keeps a here-document
-	maps.Copy(s.Env, pnpmEnv(o.Workdir, o.Getenv))
+	maps.Copy(s.Env, tools.pnpmEnv(o.Workdir))
 	s.makeFolders()
 	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
 		return nil, err
@@ -113,7 +114,7 @@ func repositoryOf(p project.Project) []string {
 
 // chooseWritable leaves out each folder that would also open something that must stay closed. A folder
 // cannot be opened in part, so /tmp is closed for a project that lies in it.
-func (s *Sandbox) chooseWritable(o Options) []string {
+func (s *Sandbox) chooseWritable(o Options, caches []string) []string {
 	closed := slices.Clone(s.Repository)
 	if len(o.Own) == 0 {
 		closed = append(closed, o.Workdir)
@@ -124,7 +125,7 @@ func (s *Sandbox) chooseWritable(o Options) []string {
 	for _, area := range o.Project.Layout().Areas() {
 		closed = append(closed, area.Root)
 	}
-	return append(writable, without(slices.Concat(sharedTemp(), caches(o.Getenv)), closed)...)
+	return append(writable, without(slices.Concat(sharedTemp(), caches), closed)...)
 }
 
 // without returns the folders that contain none of the closed paths.

@@ -183,7 +183,7 @@ func TestCachesFollowTheUsersSettings(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(home, name), []byte(text), 0o700))
 	}
 	env := map[string]string{"HOME": home, "PATH": home + "/bin", "GOCACHE": "/srv/build", "GOPATH": "/srv/go:/srv/other"}
-	got := caches(func(name string) string { return env[name] })
+	got := readToolchains(func(name string) string { return env[name] }).caches()
 	for _, want := range []string{"/srv/build", "/srv/modules", "/srv/go/pkg/sumdb", home + "/npm cache", home + "/store", home + "/.cache/Cypress"} {
 		if !slices.Contains(got, want) {
 			t.Errorf("%s is not in %q", want, got)

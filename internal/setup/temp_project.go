@@ -34,6 +34,6 @@ func NewTempProject(purpose string) (project.Project, error) {
 func RemoveTempProject(p project.Project) error {
 	return errors.Join(
 		proc.Terminate(proc.Family{Mark: p.MarkPrefix()}), tmux.Kill(p.TmuxSocket()),
-		os.RemoveAll(p.Runtime()), fileutil.RemoveTree(p.TempRoot()), os.RemoveAll(string(p)),
+		p.RemoveRuntime(), os.RemoveAll(string(p)),
 	)
 }

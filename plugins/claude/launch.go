@@ -52,16 +52,16 @@ func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugi
 		return plugins.Command{}, err
 	}
 	session, resumed := p.chooseSession(launch.Session, getenv)
-	allow := cfg.Allow
+	var alwaysAsk []string
 	if launch.Sandbox != nil {
 		added, err := p.setup.sandboxSettings(launch)
 		if err != nil {
 			return plugins.Command{}, err
 		}
 		p.setup.fromArgs = merge(p.setup.fromArgs, added)
-		allow = nil
+		alwaysAsk = p.setup.askPatterns()
 	}
-	if err := p.writeFiles(launch, allow, resumed); err != nil {
+	if err := p.writeFiles(launch, cfg.Allow, resumed); err != nil {
 		return plugins.Command{}, fmt.Errorf("write Claude Code's launch files: %w", err)
 	}
 	return plugins.Command{
@@ -76,7 +76,7 @@ func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugi
 		NoTools:    !p.setup.hasTools(launch.Tools),
 		SubmitKeys: keys,
 		NeedsProof: launch.Sandbox != nil,
-		AlwaysAsk:  p.setup.askPatterns(),
+		AlwaysAsk:  alwaysAsk,
 	}, nil
 }
 

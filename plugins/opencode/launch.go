@@ -114,14 +114,22 @@ func launchConfig(cfg types.AgentConfig, launch plugins.LaunchContext) (string, 
 		if err != nil {
 			return "", fmt.Errorf("write OpenCode's instructions: %w", err)
 		}
-		var paths []string
-		if given, ok := config.get("instructions").(json.RawMessage); ok {
-			if err := json.Unmarshal(given, &paths); err != nil {
-				return "", fmt.Errorf("read the instructions in %s: %w", configVariable, err)
-			}
+		paths, err := givenList[string](config, "instructions")
+		if err != nil {
+			return "", err
 		}
 		config = config.merge(object{{"instructions", append(paths, path)}})
 	}
 	text, err := json.Marshal(config)
 	return string(text), err
+}
+
+// givenList returns a list from the user's value of configVariable, for crux to add to.
+func givenList[T any](config object, key string) (list []T, err error) {
+	if given, ok := config.get(key).(json.RawMessage); ok {
+		if err := json.Unmarshal(given, &list); err != nil {
+			return nil, fmt.Errorf("read the key %s in %s: %w", key, configVariable, err)
+		}
+	}
+	return list, nil
 }

@@ -2,8 +2,6 @@ package opencode
 
 import (
 	_ "embed" // for the plugin
-	"encoding/json"
-	"fmt"
 	"net/url"
 	"path/filepath"
 
@@ -33,11 +31,9 @@ func sandboxConfig(given, user object, launch plugins.LaunchContext) (object, er
 	if err != nil {
 		return nil, err
 	}
-	var loaded []any
-	if list, ok := given.get("plugin").(json.RawMessage); ok {
-		if err := json.Unmarshal(list, &loaded); err != nil {
-			return nil, fmt.Errorf("read the plugins in %s: %w", configVariable, err)
-		}
+	loaded, err := givenList[any](given, "plugin")
+	if err != nil {
+		return nil, err
 	}
 	address := url.URL{Scheme: "file", Path: path}
 	loaded = append(loaded, []any{address.String(), object{{"guard", launch.Guard}}})

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"crux/internal/connector/catalog"
-	"crux/internal/fileutil"
 	"crux/internal/proc"
 	"crux/internal/project"
 	"crux/internal/tmux"
@@ -82,8 +81,7 @@ func Clean(p project.Project) error {
 	return errors.Join(
 		proc.Terminate(proc.Family{Mark: p.MarkPrefix()}),
 		tmux.Kill(p.TmuxSocket()),
-		os.RemoveAll(p.Runtime()),
-		fileutil.RemoveTree(p.TempRoot()),
+		p.RemoveRuntime(),
 		os.RemoveAll(p.RunningDir()),
 	)
 }

@@ -132,6 +132,9 @@ func (r *Runner) prepareLaunch(tag string) error {
 	_ = os.Remove(r.path(toolsFile)) // the last launch's, if any
 	agent := config.Expand(r.spec.Agent, os.Getenv)
 	agent.Instructions = strings.TrimSpace(r.spec.Brief + "\n\n" + agent.Instructions)
+	if agent.Sandbox {
+		agent.Allow = nil // no command needs it, and it would let one out of the sandbox
+	}
 	context := r.launchContext(agent)
 	r.agent.IsConnector = r.spec.Plugin.Script != ""
 	r.agent.ResetMachine()

@@ -20,8 +20,10 @@ func (r *Runner) prepareSandbox(agent *types.AgentConfig, context *plugins.Launc
 	if r.agent.IsConnector {
 		return nil, errors.New("crux cannot confine the commands of a connector; use an adapter or a regex plugin, or remove `sandbox: true`")
 	}
+	env := Environment(r.spec.Agent, plugins.Command{}) // r.getenv would build it again for each cache's variable
 	options := sandbox.Options{
-		Project: r.host.Project, Name: r.sandboxName(), Workdir: agent.Workdir, Writable: r.spec.Writable, Getenv: r.getenv,
+		Project: r.host.Project, Name: r.sandboxName(), Workdir: agent.Workdir, Writable: r.spec.Writable,
+		Getenv: func(name string) string { return env[name] },
 	}
 	worktree := r.host.Project.WorktreeAround(agent.Workdir)
 	if worktree != "" && agent.Permission != types.PermissionReadonly {
@@ -34,7 +36,6 @@ func (r *Runner) prepareSandbox(agent *types.AgentConfig, context *plugins.Launc
 	if r.spec.Plugin.Confiner != nil {
 		context.Sandbox = box
 		context.Guard = []string{r.host.Executable, "guard", box.Dir, r.spec.Plugin.Name()}
-		context.Permit = nil // it would let a command out of the sandbox
 		agent.Instructions += "\n\n" + sandboxBrief(box, options)
 	}
 	return box, box.ClearProof()

@@ -51,11 +51,7 @@ func (r *Repo) ReviewDir(reviewer, workdir string, commandLine []string) (string
 	if err != nil || !filepath.IsLocal(inside) {
 		return "", false
 	}
-	var parents []string
-	for _, area := range r.layout().Areas() {
-		parents = append(parents, area.Dir)
-	}
-	top, found := findWorktree(append(parents, r.project.LegacyWorktreeDir()), reviewPrefix+worktreeName(reviewer))
+	top, found := findWorktree(r.project.WorktreeParents(r.layout()), reviewPrefix+worktreeName(reviewer))
 	if !found {
 		return "", false
 	}
