@@ -1,6 +1,7 @@
 package config
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -45,7 +46,7 @@ func (d *decoder) readWritable(v value) (paths []string) {
 	return paths
 }
 
-// WidensSandbox reports whether saved lets a confined agent write more than running does.
+// WidensSandbox reports whether saved may let a confined agent write more than running does.
 func WidensSandbox(running, saved *Config) bool {
 	isNew := func(path string) bool { return !slices.Contains(running.Work.Writable, path) }
 	if slices.ContainsFunc(saved.Work.Writable, isNew) {
@@ -53,6 +54,9 @@ func WidensSandbox(running, saved *Config) bool {
 	}
 	before := byName(running.Agents)
 	return slices.ContainsFunc(saved.Agents, func(agent types.AgentConfig) bool {
-		return before[agent.Name].Sandbox && !agent.Sandbox
+		old := before[agent.Name]
+		// Leaving readonly opens the worktree, and a variable can move a cache.
+		hasSameEnv := maps.Equal(old.Env, agent.Env) && slices.Equal(old.Unset, agent.Unset)
+		return old.Sandbox && (!agent.Sandbox || old.Permission != agent.Permission || !hasSameEnv)
 	})
 }
