@@ -74,7 +74,9 @@ type Work struct {
 	// Setup is a shell command that prepares a worktree.
 	Setup        string
 	SetupTimeout time.Duration
-	Gates        []Gate
+	// Teardown is a shell command that undoes what a task or its gates have started.
+	Teardown string
+	Gates    []Gate
 	// Review is the role or the agent that reviews tasks; "" for none.
 	Review string
 	// AutoMerge merges a task that has passed, without waiting for a person.
@@ -85,6 +87,10 @@ type Work struct {
 	Retries int
 	// Rounds is how many reviews of a task may ask for changes.
 	Rounds int
+	// HandOverAfter is the longest that a role's task stays with a parked agent; 0 for no limit.
+	HandOverAfter time.Duration
+	// ParallelMerges is how many merge candidates are gated at once; 0 for a number that suits the machine.
+	ParallelMerges int
 	// Writable lists the absolute paths that every sandbox may write, beyond the usual ones.
 	Writable []string
 }
@@ -93,6 +99,10 @@ type Work struct {
 type Gate struct {
 	Name, Run string
 	Timeout   time.Duration
+	// Retries is how many times it is run again before its failure counts.
+	Retries int
+	// IsExclusive lets only one exclusive gate run at a time in the whole team.
+	IsExclusive bool
 }
 
 // Hub says how nodes reach the supervisor: through a NATS server inside it, or through

@@ -77,6 +77,7 @@ func agentKeys(a *agent) []key {
 		{name: "restart", defaultValue: "on-failure", bind: enumVar(&a.Restart, restartPolicies)},
 		{name: "start_timeout", defaultValue: "60s", bind: durationVar(&a.StartTimeout, time.Millisecond)},
 		{name: "turn_timeout", defaultValue: "30m", bind: durationVar(&a.TurnTimeout, 0)},
+		{name: "stall_timeout", defaultValue: "15m", bind: durationVar(&a.StallTimeout, 0)},
 		{name: "allow", bind: customVar(&a.Allow, commandListSchema, (*decoder).readAllow)},
 		{name: "deny_after", defaultValue: "0", bind: durationVar(&a.DenyAfter, 0)},
 		{name: "can_message", bind: customVar(&a.CanMessage, wordListSchema, (*decoder).readCanMessage)},
@@ -184,6 +185,7 @@ func worktreeKeys(w *Work) []key {
 		{name: "copy", bind: customVar(&w.Copy, wordListSchema, (*decoder).readLocalPaths)},
 		{name: "setup", bind: shellCommandVar(&w.Setup)},
 		{name: "setup_timeout", defaultValue: "10m", bind: durationVar(&w.SetupTimeout, time.Millisecond)},
+		{name: "teardown", bind: shellCommandVar(&w.Teardown)},
 	}
 }
 
@@ -198,6 +200,8 @@ func gateKeys(g *Gate) []key {
 		{name: "run", required: "a shell command", bind: shellCommandVar(&g.Run)},
 		{name: "name", bind: lineVar(&g.Name)},
 		{name: "timeout", defaultValue: "10m", bind: durationVar(&g.Timeout, time.Millisecond)},
+		{name: "retries", defaultValue: "1", bind: intVar(&g.Retries, 0, 10)},
+		{name: "exclusive", defaultValue: "false", bind: boolVar(&g.IsExclusive)},
 	}
 }
 
@@ -211,6 +215,8 @@ func taskKeys(w *Work) []key {
 	return []key{
 		{name: "retries", defaultValue: "3", bind: intVar(&w.Retries, 0, 1000)},
 		{name: "review_rounds", defaultValue: "3", bind: intVar(&w.Rounds, 1, 1000)},
+		{name: "hand_over_after", defaultValue: "5m", bind: durationVar(&w.HandOverAfter, 0)},
+		{name: "parallel_merges", bind: intVar(&w.ParallelMerges, 1, 64)},
 	}
 }
 

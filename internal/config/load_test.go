@@ -77,7 +77,7 @@ func TestEveryKey(t *testing.T) {
 		Name: "lead-1", Plugin: "claude", Role: "orchestrator", Permission: types.PermissionElevated,
 		Model: "opus", Instructions: "Plan.\nDelegate.\n", Args: []string{"--verbose", "1.10", "010", "true"},
 		Env: map[string]string{"API_Key": "${KEY}", "VERSION": "1.10", "EMPTY": ""}, Unset: []string{"GONE"},
-		Workdir: filepath.Join(root, "src"), Restart: types.RestartAlways, StartTimeout: 90 * time.Second,
+		Workdir: filepath.Join(root, "src"), Restart: types.RestartAlways, StartTimeout: 90 * time.Second, StallTimeout: 15 * time.Minute,
 		Allow: []string{"npm test"}, NoHooks: true, DenyAfter: 10 * time.Minute, CanMessage: []string{"orchestrator"}, Account: "claude",
 		Budget: types.Budget{Tokens: 1_500_000},
 	}
@@ -87,7 +87,7 @@ func TestEveryKey(t *testing.T) {
 		Path: path, Root: root, Project: struct{ Name string }{"café"},
 		Agents: []types.AgentConfig{first, second, {
 			Name: "engineer", Plugin: "my-tool", Role: "engineer", Permission: types.PermissionStandard,
-			Workdir: root, Restart: types.RestartOnFailure, StartTimeout: time.Minute, TurnTimeout: 30 * time.Minute,
+			Workdir: root, Restart: types.RestartOnFailure, StartTimeout: time.Minute, TurnTimeout: 30 * time.Minute, StallTimeout: 15 * time.Minute,
 		}},
 		Plugins: map[string]generic.Spec{
 			"my-tool": {
@@ -106,7 +106,7 @@ func TestEveryKey(t *testing.T) {
 			},
 		},
 		Routes:  []Route{{From: "engineer", To: "orchestrator", Match: "done", Template: "{{.Reply}}, {{.Text}}, {{.Agent}}"}},
-		Work:    Work{SetupTimeout: 10 * time.Minute, Hooks: true, Retries: 3, Rounds: 3},
+		Work:    Work{SetupTimeout: 10 * time.Minute, Hooks: true, Retries: 3, Rounds: 3, HandOverAfter: 5 * time.Minute},
 		Traffic: struct{ MaxSize int64 }{200 << 20},
 		Keep:    Keep{Messages: Forever, Events: 36 * time.Hour, Traffic: 30 * 24 * time.Hour},
 		Limits:  Limits{MaxHops: 5, MaxAttempts: 10, MaxQueue: 10000, MaxRate: 60},
@@ -232,5 +232,6 @@ func TestMergeIsAutoOnlyWhereSomethingChecks(t *testing.T) {
 	for text, want := range map[string]bool{"": false, "merge: auto": true, "review: a": true, "gates: [make]": true, "gates: [make]\nmerge: manual": false} {
 		equal(t, load(t, agents+text).Work.AutoMerge, want)
 	}
-	equal(t, load(t, "gates: [make, {name: unit, run: go test, timeout: 1s}]").Work.Gates, []Gate{{"make", "make", 10 * time.Minute}, {"unit", "go test", time.Second}})
+	equal(t, load(t, "gates: [make, {name: unit, run: go test, timeout: 1s, retries: 0, exclusive: true}]").Work.Gates,
+		[]Gate{{"make", "make", 10 * time.Minute, 1, false}, {"unit", "go test", time.Second, 0, true}})
 }

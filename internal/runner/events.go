@@ -32,10 +32,13 @@ type Status struct {
 	// IsConfined says that the agent runs, and that its commands are known to pass through a sandbox.
 	IsConfined bool `json:"Confined,omitempty"`
 	// IsOverdue says that the turn has run for longer than turn_timeout.
-	IsOverdue bool   `json:"Overdue"`
-	Pane      string `json:"Pane"`
-	PID       int    `json:"PID"`
-	Restarts  int    `json:"Restarts"`
+	IsOverdue bool `json:"Overdue"`
+	// StalledAt is when the agent had last gone for stall_timeout without progress; zero once it makes some.
+	// A new value means a new stall.
+	StalledAt time.Time `json:"StalledAt,omitzero"`
+	Pane      string    `json:"Pane"`
+	PID       int       `json:"PID"`
+	Restarts  int       `json:"Restarts"`
 	// Until is when an exited agent will be restarted; zero if it will not.
 	Until time.Time `json:"Until"`
 	// Request is what a blocked agent asks; its ID is "" otherwise.

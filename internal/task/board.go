@@ -158,3 +158,8 @@ func (b *Board) fail(t *store.Task, reason string) { b.move(t, stepNone, types.T
 func (b *Board) logNotice(t *store.Task, text string) {
 	b.team.Log(types.Event{Kind: types.EventNotice, Cause: types.CauseTask, Agent: t.Agent, Detail: firstLine(text)})
 }
+
+// logRemedy records what crux has done by itself to keep a task going.
+func (b *Board) logRemedy(t *store.Task, remedy types.Remedy, text string) {
+	b.team.Log(types.Event{Kind: types.EventRemedy, Remedy: remedy, ID: t.ID, Agent: t.Agent, Detail: firstLine(text)})
+}

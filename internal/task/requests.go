@@ -34,7 +34,9 @@ func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error
 		t := b.byID[planned.ID]
 		if t == nil {
 			t = &store.Task{}
-			t.Task = types.Task{ID: planned.ID, From: from, Base: b.Work.Base, LeftOut: []types.LeftOut{}, Created: b.now()}
+			t.Task = types.Task{
+				ID: planned.ID, From: from, Base: b.Work.Base, LeftOut: []types.LeftOut{}, Risks: []types.Risk{}, Created: b.now(),
+			}
 			t.Progress.Seq = int64(len(b.tasks) + 1)
 			b.tasks = append(b.tasks, t)
 			b.byID[t.ID] = t

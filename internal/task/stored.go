@@ -70,6 +70,9 @@ func upgrade(t *store.Task) {
 	if t.LeftOut == nil {
 		t.LeftOut = []types.LeftOut{}
 	}
+	if t.Risks == nil {
+		t.Risks = []types.Risk{}
+	}
 	switch {
 	case t.WaitsFor != nil || t.Progress.Step != stepNone:
 	case t.Status == types.TaskPassed:

@@ -27,6 +27,8 @@ type AgentConfig struct {
 	Restart      RestartPolicy `json:"Restart"`
 	StartTimeout time.Duration `json:"StartTimeout"`
 	TurnTimeout  time.Duration `json:"TurnTimeout"`
+	// StallTimeout is how long a task's turn may show no progress; 0 for no limit.
+	StallTimeout time.Duration `json:"StallTimeout,omitempty"`
 	// Allow lists commands that need no approval, each with any further arguments.
 	Allow []string `json:"Allow"`
 	// NoHooks installs no hooks in the agent, so that crux relies on its screen and its transcript.

@@ -20,6 +20,8 @@ type Event struct {
 	// Tool is a tool's name, and Call the agent's id for one use of it.
 	Tool string `json:"tool,omitempty"`
 	Call string `json:"call,omitempty"`
+	// Remedy is what crux did by itself, in an event of that kind.
+	Remedy Remedy `json:"remedy,omitempty"`
 }
 
 // The kinds of event.
@@ -32,6 +34,23 @@ const (
 	EventTask = "task"
 	// In a tool's event, ID is the id of the turn's message and Status is a runner.ToolStep.
 	EventTool = "tool"
+	// In a remedy's event, ID is the task's id, if it is about one.
+	EventRemedy = "remedy"
+)
+
+// Remedy is something that crux does by itself when work would otherwise stop.
+type Remedy string
+
+// The remedies.
+const (
+	RemedySupervisor   Remedy = "supervisor_restart" // the supervisor came back after a crash
+	RemedyContinue     Remedy = "continue"           // a task's turn was cut off, and its agent was told to go on
+	RemedyConversation Remedy = "new_conversation"   // a task's conversation was too long, and was replaced
+	RemedyInterrupt    Remedy = "interrupt"          // a stalled turn was interrupted
+	RemedyRestart      Remedy = "agent_restart"      // a stalled agent was restarted
+	RemedyHandOver     Remedy = "hand_over"          // a task went to another agent
+	RemedyGateRetry    Remedy = "gate_retry"         // a gate that had failed was run again
+	RemedyRedBase      Remedy = "red_base"           // a task waited for a base that failed the gates
 )
 
 // NoticeCause is why a person is told something.

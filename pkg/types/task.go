@@ -24,6 +24,8 @@ type Task struct {
 	WaitsFor *WaitsFor `json:"waits_for"`
 	// LeftOut lists what the agent made that is not in the task's commit.
 	LeftOut []LeftOut `json:"left_out"`
+	// Risks lists the reasons to take a second look at the task's work.
+	Risks []Risk `json:"risks"`
 	// NeedsPerson is true if the task makes no progress until a person acts. Stranded is true
 	// if it comes after a task that has failed, was cancelled or was reverted.
 	NeedsPerson bool `json:"needs_person"`
@@ -39,6 +41,12 @@ type Task struct {
 	Created time.Time `json:"created"`
 	Updated time.Time `json:"updated"`
 }
+
+// Risk is a reason to doubt a task that has passed.
+type Risk string
+
+// RiskFlakyGate means that a gate failed on the task's work, and passed when it was run again.
+const RiskFlakyGate Risk = "flaky_gate"
 
 // TaskStatus is how far a task has come.
 type TaskStatus string

@@ -57,4 +57,6 @@ const (
 	WaitCheckout   WaitCause = "checkout"   // something in the user's checkout
 	WaitSigning    WaitCause = "signing"    // the user's signing key
 	WaitBase       WaitCause = "base"       // a base branch that is gone
+	WaitRedBase    WaitCause = "red_base"   // a base branch that fails the gates by itself
+	WaitDeadline   WaitCause = "deadline"   // a new run, as the time of `crux run --until` has passed
 )

@@ -61,7 +61,7 @@ var harmless = []string{
 	// A message could say as much.
 	"Instructions",
 	// These run nothing, and permit nothing.
-	"Restart", "StartTimeout", "TurnTimeout", "DenyAfter", "NoHooks", "KeepContext",
+	"Restart", "StartTimeout", "TurnTimeout", "StallTimeout", "DenyAfter", "NoHooks", "KeepContext",
 	// Only the hub reads these.
 	"CanMessage", "Account", "Budget.Tokens", "Budget.Cost", "Budget.Daily", "Node",
 	// The node picks the folder, inside its project.
