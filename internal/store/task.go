@@ -82,6 +82,8 @@ type Progress struct {
 	WasReviewerReset bool `json:"FreshReview,omitempty"`
 	// RequestedChanges is what the last review asked for.
 	RequestedChanges string `json:"Objections,omitempty"`
+	// FlakyRun describes the last failed run of a gate that then passed, without secrets.
+	FlakyRun string `json:"FlakyRun,omitempty"`
 
 	// The task's change goes from StartCommit to HeadCommit, the one commit that passed the gates.
 	// HeadCommit is "" until one has.

@@ -55,7 +55,7 @@ func planned(id string, after ...string) types.PlannedTask {
 }
 
 var (
-	failedCheck = Result{check: &checkResult{CheckResult: worktree.CheckResult{Failure: &worktree.Failure{Gate: "test", Output: "boom"}}}}
+	failedCheck = Result{check: &checkResult{CheckResult: worktree.CheckResult{GateResult: worktree.GateResult{Failure: &worktree.Failure{Gate: "test", Output: "boom"}}}}}
 	passedCheck = Result{check: &checkResult{CheckResult: worktree.CheckResult{Change: worktree.Change{Start: "start", Head: "head"}}, source: "source", hasPassed: true}}
 )
 

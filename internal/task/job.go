@@ -70,9 +70,9 @@ type Result struct {
 	check *checkResult
 	// diff is the change to review. dir is where its commit is checked out, or "".
 	diff, dir string
-	// candidate would be the base's next commit. failure is set if a gate fails on it.
+	// candidate would be the base's next commit. gates is how it fared in the gates, if they ran.
 	candidate worktree.Candidate
-	failure   *worktree.Failure
+	gates     worktree.GateResult
 }
 
 // checkResult is the result of checking a task's change.
@@ -311,6 +311,6 @@ func (j Job) tryMerge(ctx context.Context, repo *worktree.Repo, reportWait waitF
 		return err
 	}
 	reportWait(mergeQueueWait())
-	r.failure, err = repo.RunGates(ctx, worktreeTask(t), r.candidate.Commit, j.work)
+	r.gates, err = repo.RunGates(ctx, worktreeTask(t), r.candidate.Commit, j.work)
 	return err
 }

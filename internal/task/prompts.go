@@ -119,6 +119,7 @@ func reviewPrompt(t *store.Task, reviewer Member, dir, diff string) string {
 	if t.Progress.RequestedChanges != "" {
 		instructions += "\nThe last review asked for changes, which its author has since worked on:\n" + t.Progress.RequestedChanges
 	}
+	instructions += describeFlakyRun(t)
 	if len(diff) > maxDiffBytes {
 		diff = types.Truncate(diff, maxDiffBytes) + "\n`" + taskCommand("diff", t) + "` shows all of it."
 	}

@@ -190,6 +190,9 @@ func (b *Board) handleChecked(t *store.Task, r Result, mask func(string) string)
 	if len(r.committed.OnBase) > 0 {
 		b.logNotice(t, "task "+t.ID+": "+describeCommitsOnBase(t, r.committed.OnBase))
 	}
+	if r.check != nil {
+		b.recordGateRuns(t, r.check.GateResult, mask)
+	}
 	switch {
 	case p.ReportedStatus == reportNeedsInput:
 		b.askPerson(t, t.Agent+" asks: "+t.Summary, "`"+taskCommand("retry", t)+" ANSWER` sends it your answer", "")
@@ -257,17 +260,19 @@ func (b *Board) handleFailedCheck(t *store.Task, c *checkResult, step string, ma
 
 func (b *Board) handleMergeTried(t *store.Task, r Result, mask func(string) string) {
 	if r.check != nil { // the branch or the settings have changed, so the job has checked the task again
+		b.recordGateRuns(t, r.check.GateResult, mask)
 		if !r.check.hasPassed {
 			b.handleFailedCheck(t, r.check, stepQueued, mask)
 			return
 		}
 		recordPassedCheck(t, r)
 	}
+	b.recordGateRuns(t, r.gates, mask)
 	switch {
 	case len(r.candidate.Conflicts) > 0:
 		b.sendBack(t, stepQueued, "it conflicts with "+t.Base+" in "+strings.Join(r.candidate.Conflicts, ", ")+".")
-	case r.failure != nil:
-		b.sendBack(t, stepQueued, "merged with "+t.Base+" as it is now, "+describeGateFailure(t, *r.failure, mask))
+	case r.gates.Failure != nil:
+		b.sendBack(t, stepQueued, "merged with "+t.Base+" as it is now, "+describeGateFailure(t, *r.gates.Failure, mask))
 	default:
 		t.Progress.MergeCommit = r.candidate.Commit
 		b.move(t, stepSigning, types.TaskPassed, mergeQueueText)

@@ -112,7 +112,8 @@ func runOnBase(
 	logs.progress(fmt.Sprintf("trying %s in a fresh worktree", work.Base))
 	stop := logs.follow()
 	defer stop()
-	return repo.CheckBase(ctx, logs.logDir, isConfined, work)
+	gates, err := repo.CheckBase(ctx, logs.logDir, isConfined, work)
+	return gates.Failure, err
 }
 
 func commandTitle(command config.Gate) string {

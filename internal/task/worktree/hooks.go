@@ -51,7 +51,8 @@ func (w *worktree) runHooks(ctx context.Context, task Task, change Change, work 
 	}
 	message, failure, err := w.runMessageHooks(ctx, task.ID, dir, change.Head)
 	if err != nil || failure != nil {
-		return CheckResult{Change: change, Failure: failure}, err
+		result.Failure = failure
+		return result, err
 	}
 	tree, err := w.stagedTree(ctx, change.Head, before, edits)
 	if err != nil {

@@ -84,7 +84,7 @@ func TestAHookSeesWhatItWouldInTheCheckout(t *testing.T) {
 	f.want(f.user("test ! -e .git/branch; git log -1 --format=%B"), "Merge it Crux-Task: t Branch: crux/dev/t")
 
 	f.user("echo FORBIDDEN >a; git -c core.hooksPath=/dev/null commit -qam forbidden")
-	f.want(must(f.CheckBase(t.Context(), "", false, f.work)).Gate, PreCommit)
+	f.want(must(f.CheckBase(t.Context(), "", false, f.work)).Failure.Gate, PreCommit)
 }
 
 func TestATasksInstallerLeavesTheUsersRepositoryAlone(t *testing.T) {

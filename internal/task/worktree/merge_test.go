@@ -21,7 +21,7 @@ func TestChangesThatFailTogetherDoNotLand(t *testing.T) {
 		t.Errorf("got %v from a base that has moved", err)
 	}
 	late := must(f.MakeCandidate(t.Context(), two, "main"))
-	if !late.NeedsGates || must(f.RunGates(t.Context(), f.task("two"), late.Commit, f.work)) == nil {
+	if !late.NeedsGates || must(f.RunGates(t.Context(), f.task("two"), late.Commit, f.work)).Failure == nil {
 		t.Errorf("%+v is fit to land", late)
 	}
 	f.land("one")

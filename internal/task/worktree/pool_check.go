@@ -11,7 +11,7 @@ type CheckResult struct {
 	// Change is a single commit, including what the hooks changed. It has passed unless Failure or
 	// IsEmpty is set.
 	Change
-	Failure *Failure
+	GateResult
 	// IsEmpty is true if the hooks have undone the whole change.
 	IsEmpty bool
 }
@@ -58,58 +58,48 @@ func (r *Repo) checkInPool(ctx context.Context, task Task, change Change, work c
 			return result, err
 		}
 	}
-	result.Failure, err = w.runGates(ctx, task, work)
+	result.GateResult, err = w.runGates(ctx, task, result.Head, work)
 	return result, err
 }
 
-// RunGates runs the setup command and the gates on a commit. It returns a nil Failure if all of
-// them pass.
-func (r *Repo) RunGates(ctx context.Context, task Task, commit string, work config.Work) (*Failure, error) {
+// RunGates runs the setup command and the gates on a commit.
+func (r *Repo) RunGates(ctx context.Context, task Task, commit string, work config.Work) (GateResult, error) {
 	if len(work.Gates) == 0 {
-		return nil, ctx.Err()
+		return GateResult{}, ctx.Err()
 	}
 	w, err := r.acquireFromPool(ctx, work.Base)
 	if err != nil {
-		return nil, err
+		return GateResult{}, err
 	}
 	defer w.unlock()
 	if failure, err := w.setUp(ctx, task, commit, work); err != nil || failure != nil {
-		return failure, err
+		return GateResult{Failure: failure}, err
 	}
-	return w.runGates(ctx, task, work)
+	return w.runGates(ctx, task, commit, work)
 }
 
 // CheckBase runs the setup command, the pre-commit hook and the gates on the base, with no
 // dependencies kept from earlier uses. It writes their logs to logDir.
-func (r *Repo) CheckBase(ctx context.Context, logDir string, isConfined bool, work config.Work) (*Failure, error) {
+func (r *Repo) CheckBase(ctx context.Context, logDir string, isConfined bool, work config.Work) (GateResult, error) {
 	tip, err := r.baseTip(ctx, work.Base)
 	if err != nil {
-		return nil, err
+		return GateResult{}, err
 	}
 	w, err := r.acquireFromPool(ctx, work.Base)
 	if err != nil {
-		return nil, err
+		return GateResult{}, err
 	}
 	defer w.unlock()
 	w.logDir = logDir
 	w.Installed = installation{}
 	task := Task{Branch: "crux-doctor", IsConfined: isConfined}
 	if failure, err := w.setUp(ctx, task, tip, work); err != nil || failure != nil {
-		return failure, err
+		return GateResult{Failure: failure}, err
 	}
 	if work.Hooks {
 		if failure, err := w.runEmptyPreCommit(ctx, tip, work.Base); err != nil || failure != nil {
-			return failure, err
+			return GateResult{Failure: failure}, err
 		}
 	}
-	return w.runGates(ctx, task, work)
-}
-
-func (w *worktree) runGates(ctx context.Context, task Task, work config.Work) (*Failure, error) {
-	for _, gate := range work.Gates {
-		if failure, err := w.runGate(ctx, task.ID, gate); failure != nil || err != nil {
-			return failure, err
-		}
-	}
-	return nil, nil
+	return w.runGates(ctx, task, tip, work)
 }

@@ -22,7 +22,7 @@ func TestAGateSeesTheCommitAndNothingElse(t *testing.T) {
 	f.want(sees("t", "test -e test/c; mkdir dist; touch dist/agents; echo left-pad >package.json"), "t"+listing+"left-pad runs test: c a run"+ending)
 	f.want(sees("t", "echo 2 >b"), "t"+listing+"left-pad runs test: c a run run"+ending)
 	f.want(sees("u", "echo 3 >b"), "u"+listing+"runs test: c a run"+ending)
-	f.want(must(f.CheckBase(t.Context(), "", false, f.work)).Output, listing[1:]+"runs test: c a run"+ending)
+	f.want(must(f.CheckBase(t.Context(), "", false, f.work)).Failure.Output, listing[1:]+"runs test: c a run"+ending)
 	fileutil.MakeTreeWritable(f.dirOf(poolPrefix + "1"))
 	f.want(f.user("ls; git sparse-checkout list"), "a b node_modules /a /b")
 }
@@ -33,7 +33,7 @@ func TestAGateUsesNoneOfTheUsersPackages(t *testing.T) {
 	t.Setenv("PYTHONPATH", f.top+":/opt/lib")
 	t.Setenv("PATH", f.top+"/.venv/bin:"+f.top+"/node_modules/.bin:"+f.top+"/tools:"+os.Getenv("PATH"))
 	f.setGate(`echo $VIRTUAL_ENV $PYTHONPATH $(echo $PATH | cut -d: -f1-3) | sed "s|$PWD|pool|g"; false`)
-	f.want(must(f.RunGates(t.Context(), f.task("t"), "main", f.work)).Output, "pool/.venv pool:/opt/lib pool/.venv/bin:pool/node_modules/.bin:"+f.top+"/tools\n(exit status 1)")
+	f.want(must(f.RunGates(t.Context(), f.task("t"), "main", f.work)).Failure.Output, "pool/.venv pool:/opt/lib pool/.venv/bin:pool/node_modules/.bin:"+f.top+"/tools\n(exit status 1)")
 }
 
 func TestAGateSeesTheCheckoutsRefsAndSettings(t *testing.T) {
@@ -42,7 +42,7 @@ func TestAGateSeesTheCheckoutsRefsAndSettings(t *testing.T) {
 		git config -f .git/work user.email pat@work.example; git config "includeIf.gitdir:$PWD/.path" work
 		git config extensions.worktreeConfig true; git config --worktree team.name shop`)
 	f.setGate("echo $(git rev-parse --abbrev-ref origin/HEAD; git config user.email; git config team.name); false")
-	f.want(must(f.RunGates(t.Context(), f.task("t"), f.user("git rev-parse main"), f.work)).Output, "origin/main pat@work.example shop\n(exit status 1)")
+	f.want(must(f.RunGates(t.Context(), f.task("t"), f.user("git rev-parse main"), f.work)).Failure.Output, "origin/main pat@work.example shop\n(exit status 1)")
 }
 
 func TestTheUsersCleanUpSparesACommitUnderTest(t *testing.T) {
@@ -52,7 +52,7 @@ func TestTheUsersCleanUpSparesACommitUnderTest(t *testing.T) {
 	f.doTask("t", "touch one")
 	f.user("touch other; git add .; git commit -qm other")
 	candidate := must(f.MakeCandidate(t.Context(), f.check("t").Change, "main"))
-	if failure := must(f.RunGates(t.Context(), f.task("t"), candidate.Commit, f.work)); failure != nil {
+	if failure := must(f.RunGates(t.Context(), f.task("t"), candidate.Commit, f.work)).Failure; failure != nil {
 		t.Fatal(failure.Output)
 	}
 	f.land("t")

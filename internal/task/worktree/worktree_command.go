@@ -26,6 +26,8 @@ type Failure struct {
 	Output string
 	// Refusal says which path the sandbox kept it from writing, and how to allow that; "" if there is none.
 	Refusal string
+	// IsTimeout is true if the command was ended because its time was up.
+	IsTimeout bool
 }
 
 // RefusalNote returns the Refusal as the next sentence after "failed", or "".
@@ -108,6 +110,7 @@ func (w *worktree) runCommand(ctx context.Context, dir, task string, gate config
 		runErr = cmd.Wait()
 		err = proc.Terminate(proc.Family{Root: cmd.Process.Pid, Mark: mark})
 	}
+	isTimeout := false
 	switch {
 	case ctx.Err() != nil:
 		runErr = context.Canceled
@@ -115,6 +118,7 @@ func (w *worktree) runCommand(ctx context.Context, dir, task string, gate config
 		runErr = nil
 	case runErr != nil && timeoutCtx.Err() != nil:
 		runErr = fmt.Errorf("timed out after %s", gate.Timeout)
+		isTimeout = true
 	}
 	output := log.End(runErr)
 	switch {
@@ -125,7 +129,7 @@ func (w *worktree) runCommand(ctx context.Context, dir, task string, gate config
 	case runErr == nil:
 		return nil, nil
 	}
-	failure := &Failure{Gate: gate.Name, Output: output}
+	failure := &Failure{Gate: gate.Name, Output: output, IsTimeout: isTimeout}
 	if w.sandbox != nil {
 		failure.Refusal = w.sandbox.Refusal(log.Tail(), cmd.Dir)
 	}
