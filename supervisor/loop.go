@@ -121,14 +121,25 @@ func (s *supervisor) runSteps(steps []step) {
 
 // sendOrder passes an order of the router to the agent's runner, or to the hub.
 func (s *supervisor) sendOrder(order router.Order) {
-	a := s.find(order.Agent)
-	switch {
-	case order.Recall != nil:
+	if order.Recall != nil {
 		s.recall(*order.Recall)
-	case a != nil && order.Deliver != nil:
-		a.runner.Deliver(*order.Deliver)
-	case a != nil:
-		a.runner.Cancel(order.Cancel)
+		return
+	}
+	a := s.find(order.Agent)
+	if a == nil {
+		return
+	}
+	switch order.Verb {
+	case router.Deliver:
+		a.runner.Deliver(*order.Job)
+	case router.Cancel:
+		a.runner.Cancel(order.Message)
+	case router.Interrupt:
+		a.runner.Interrupt()
+	case router.Restart, router.RestartFresh:
+		a.runner.Restart(order.Verb == router.RestartFresh)
+	case router.Forget:
+		a.runner.Forget()
 	}
 }
 

@@ -87,14 +87,14 @@ func (s *supervisor) checkOnline(node string) error {
 	return err
 }
 
-// onOnlineAgent is onAgent for an order that is meant for the agent's present turn, and so
+// orderAgent is onAgent for an order that is meant for the agent's present turn, and so
 // cannot wait for an offline node. It also fails if the node goes offline before it confirms the order.
-func (s *supervisor) onOnlineAgent(ctx context.Context, name string, act func(*agent)) (api.Agent, error) {
+func (s *supervisor) orderAgent(ctx context.Context, name string, verb router.Verb) (api.Agent, error) {
 	described, err := s.onAgent(ctx, name, func(a *agent) error {
 		if err := s.checkOnline(a.spec.Agent.Node); err != nil {
 			return fmt.Errorf("%s: %w", a.spec.Agent.Name, err)
 		}
-		act(a)
+		s.router.Order(a.spec.Agent.Name, verb)
 		return nil
 	})
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"crux/internal/api"
+	"crux/internal/router"
 	"crux/internal/runner"
 	"crux/internal/runner/local"
 	"crux/pkg/types"
@@ -81,17 +82,15 @@ func (s *supervisor) resume(ctx context.Context, request api.AgentRequest) (api.
 }
 
 func (s *supervisor) interrupt(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
-	return s.onOnlineAgent(ctx, request.Name, func(a *agent) { a.runner.Interrupt() })
+	return s.orderAgent(ctx, request.Name, router.Interrupt)
 }
 
 func (s *supervisor) restart(ctx context.Context, request api.AgentRequest) (api.Agent, error) {
 	s.shareScripts(ctx)
-	return s.onOnlineAgent(ctx, request.Name, func(a *agent) {
-		a.runner.Restart(request.Fresh)
-		if request.Fresh {
-			s.router.ClearContextHold(a.spec.Agent.Name)
-		}
-	})
+	if request.Fresh {
+		return s.orderAgent(ctx, request.Name, router.RestartFresh)
+	}
+	return s.orderAgent(ctx, request.Name, router.Restart)
 }
 
 func (s *supervisor) add(ctx context.Context, request api.AgentRequest) (api.Agent, error) {

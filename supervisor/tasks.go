@@ -12,6 +12,7 @@ import (
 	"crux/internal"
 	"crux/internal/api"
 	"crux/internal/redact"
+	"crux/internal/router"
 	"crux/internal/runner/local"
 	"crux/internal/runner/pane"
 	"crux/internal/store"
@@ -115,7 +116,6 @@ func (t *tasks) beforeCommit() {
 	if !t.isStale && !t.s.isStopping {
 		t.board.Advance()
 		t.saveRenamedBase()
-		t.moveReviewers()
 	}
 	for _, a := range t.s.agents {
 		t.s.router.Reserve(a.spec.Agent.Name, t.board.ReservedReason(a.spec.Agent.Name))
@@ -124,18 +124,17 @@ func (t *tasks) beforeCommit() {
 }
 
 // moveReviewers restarts each agent whose review has begun or ended, in the folder that it now needs.
+// It follows the stored tasks, so it runs after a commit.
 func (t *tasks) moveReviewers() {
 	for _, a := range t.s.agents {
 		review := t.board.ReviewFolderTask(a.spec.Agent.Name)
 		if review == a.review || a.isStopping {
 			continue
 		}
-		if review == "" {
-			if a.status.Draft || a.status.State == types.StateBusy { // a person may be talking to it
-				continue
-			}
-			a.runner.Forget() // an agent resumes a conversation only in the folder where it began
+		if review == "" && (a.status.Draft || a.status.State == types.StateBusy) { // a person may be talking to it
+			continue
 		}
+		a.runner.Forget() // an agent resumes a conversation only in the folder where it began
 		a.review = review
 		team := t.s.members()
 		if position := slices.IndexFunc(team, named(a.spec.Agent.Name)); position >= 0 {
@@ -157,6 +156,7 @@ func (t *tasks) afterCommit(commitErr error) {
 	t.watchBase()
 	var due []task.Job
 	if !t.s.isStopping {
+		t.moveReviewers()
 		due = t.board.Jobs()
 	}
 	for _, job := range t.running {
@@ -271,14 +271,14 @@ func (t *tasks) Members() []task.Member {
 
 func (t *tasks) Send(from, to, text, thread string) (types.Message, error) {
 	t.members = nil
-	return t.s.router.SendFor(from, to, text, thread)
+	return t.s.router.SendFor(router.TaskMessage{From: from, To: to, Text: text, Thread: thread})
 }
 
 func (t *tasks) EndedMessage(id string) (types.Message, bool) { return t.s.router.FinalMessage(id) }
 
 func (t *tasks) CancelMessage(id string) { _, _ = t.s.router.Cancel(id) } // it may have ended just now
 
-func (t *tasks) ResetConversation(agent string) { t.s.find(agent).runner.Forget() }
+func (t *tasks) ResetConversation(agent string) { t.s.router.Order(agent, router.Forget) }
 
 func (t *tasks) HasTools(agent string) bool {
 	a := t.s.find(agent)

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"crux/internal/config"
-	"crux/internal/runner"
 	"crux/internal/store"
 	"crux/pkg/types"
 )
@@ -24,16 +23,6 @@ type Member struct {
 	// Account, Node and CanMessage are as in types.AgentConfig.
 	Account, Node string
 	CanMessage    []string
-}
-
-// Order tells an agent's runner to deliver a job or, if Deliver is nil, to cancel a turn.
-type Order struct {
-	Agent   string
-	Deliver *runner.Job
-	// Cancel is the id of the message to cancel, or "" for a turn that a person typed.
-	Cancel string
-	// Recall is set if the message was sent to a node. The hub then handles the order, instead of a runner.
-	Recall *Recall
 }
 
 // board is the router's in-memory state. Its methods are the routing rules. They do no I/O:
@@ -216,11 +205,16 @@ func (b *board) hasRecipient(queue store.Queue) bool {
 }
 
 func (b *board) failUndeliverable(m *store.Message, now time.Time) {
-	b.finish(m, types.StatusFailed, "nobody with the address "+m.To+" is in the team any more", now)
+	b.fail(m, types.FailureNoRecipient, "nobody with the address "+m.To+" is in the team any more", now)
 }
 
 func (b *board) hasRole(role string) bool {
 	return slices.ContainsFunc(b.team.Members, func(m Member) bool { return m.Role == role })
+}
+
+func (b *board) fail(m *store.Message, failure types.Failure, problem string, now time.Time) {
+	m.Failure = failure
+	b.finish(m, types.StatusFailed, problem, now)
 }
 
 // finish gives a message its final status. If it is a correction, the message that it corrects gets the same.
@@ -233,6 +227,7 @@ func (b *board) finish(m *store.Message, status types.Status, problem string, no
 	}
 	if corrected := b.open[m.CorrectsID]; corrected != nil && corrected.IsCorrected {
 		corrected.Reply = m.Reply
+		corrected.Failure = m.Failure
 		b.finish(corrected, status, problem, now)
 	}
 }

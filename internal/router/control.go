@@ -52,6 +52,7 @@ func (b *board) retry(m *store.Message, now time.Time) error {
 	m.Routing = store.Routing{Queue: queue, Attempt: m.Attempt, WantsReply: m.WantsReply}
 	m.Reply = ""
 	m.Error = ""
+	m.Failure = ""
 	b.setStatus(m, types.StatusQueued, now)
 	return nil
 }

@@ -54,17 +54,18 @@ func (b *board) dispatch(now time.Time) {
 		if m == nil || b.hold(recipient, now) != nil {
 			continue
 		}
+		b.clearContextHold(recipient.name)
 		m.Agent = recipient.name
 		m.Node = recipient.node
 		m.Attempt++
 		recipient.current = m
 		b.setStatus(m, types.StatusDelivering, now)
-		b.orders = append(b.orders, Order{Agent: recipient.name, Deliver: jobOf(m)})
+		b.orders = append(b.orders, Order{Agent: recipient.name, Verb: Deliver, Job: jobOf(m)})
 	}
 }
 
 func jobOf(m *store.Message) *runner.Job {
-	return &runner.Job{Message: m.Message, Attempt: m.Attempt, PreviousAgent: m.PreviousAgent}
+	return &runner.Job{Message: m.Message, Attempt: m.Attempt, PreviousAgent: m.PreviousAgent, StartsConversation: m.StartsConversation}
 }
 
 func (b *board) queuesOf(m *member) (own, role []*store.Message) {
@@ -73,12 +74,28 @@ func (b *board) queuesOf(m *member) (own, role []*store.Message) {
 
 // nextMessage returns the message that comes first across a member's own queue and its role's queue.
 func (b *board) nextMessage(m *member) *store.Message {
+	if fresh := b.messageAfterFullContext(m); fresh != nil {
+		return fresh
+	}
 	own, role := b.queuesOf(m)
 	switch {
 	case len(own) > 0 && (len(role) == 0 || compareMessages(own[0], role[0]) < 0):
 		return own[0]
 	case len(role) > 0:
 		return role[0]
+	}
+	return nil
+}
+
+// messageAfterFullContext returns a queued message that replaces a member's conversation, if that is too long
+// for any other. It returns nil if there is none.
+func (b *board) messageAfterFullContext(m *member) *store.Message {
+	if !m.IsContextFull {
+		return nil
+	}
+	own, _ := b.queuesOf(m)
+	if at := slices.IndexFunc(own, func(queued *store.Message) bool { return queued.StartsConversation }); at >= 0 {
+		return own[at]
 	}
 	return nil
 }
@@ -102,7 +119,8 @@ func (m *member) interruptedMessage() *store.Message {
 // hold returns the reason why a member gets no new message, or nil. Package waits words each reason.
 func (b *board) hold(m *member, now time.Time) *types.WaitsFor {
 	switch {
-	case m.IsContextFull: // comes first: otherwise the user would resume, and one more message would fail
+	// This comes first: otherwise the user would resume, and one more message would fail.
+	case m.IsContextFull && b.messageAfterFullContext(m) == nil:
 		return waits.ContextFull(m.name)
 	case m.Interrupted:
 		return waits.Interrupted(m.name, m.interruptedID(), m.Paused)

@@ -27,7 +27,7 @@ func (a *fakeRunner) adopt(open *runner.Job) {
 		a.job = nil
 	}
 	if open != nil {
-		a.handleOrder(Order{Deliver: open})
+		a.handleOrder(Order{Job: open})
 	}
 	a.publish()
 }
@@ -37,9 +37,9 @@ func (a *fakeRunner) has(job *runner.Job) bool {
 }
 
 func (a *fakeRunner) handleOrder(order Order) {
-	switch job := order.Deliver; {
+	switch job := order.Job; {
 	case job == nil:
-		if a.job != nil && a.job.Message.ID == order.Cancel {
+		if a.job != nil && a.job.Message.ID == order.Message {
 			a.job = nil
 		}
 	case a.done.ID == job.Message.ID && a.done.Attempt == job.Attempt:

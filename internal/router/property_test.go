@@ -194,7 +194,7 @@ func (w *world) commit() {
 	w.confirm = nil
 	stored := w.check()
 	for _, order := range orders {
-		if order.Deliver != nil {
+		if order.Job != nil {
 			w.checkOrder(order, stored)
 		}
 	}
@@ -267,9 +267,9 @@ func (w *world) check() map[string]*store.Message {
 
 // checkOrder verifies that a delivery was stored before it was ordered, and was next in its queue.
 func (w *world) checkOrder(order Order, stored map[string]*store.Message) {
-	m := stored[order.Deliver.Message.ID]
+	m := stored[order.Job.Message.ID]
 	if m == nil || m.Status != types.StatusDelivering || m.Agent != order.Agent {
-		w.t.Fatalf("%s was ordered before it was stored", order.Deliver.Message.ID)
+		w.t.Fatalf("%s was ordered before it was stored", order.Job.Message.ID)
 	}
 	mine := func(m *store.Message) bool {
 		return m.Agent == order.Agent && m.To != "dev" || m.To == "dev" && order.Agent != "lead"

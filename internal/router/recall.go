@@ -24,7 +24,7 @@ func recallOf(m *store.Message) Recall { return Recall{Node: m.Node, Job: *jobOf
 
 // withdraw orders a runner to stop its work on a message. holder is the message's agent, or nil if that has left the team.
 func (b *board) withdraw(m *store.Message, holder *member) {
-	order := Order{Agent: m.Agent, Cancel: m.ID}
+	order := Order{Agent: m.Agent, Verb: Cancel, Message: m.ID}
 	if m.Node != "" {
 		m.IsRecalled = true
 		b.recalled[m.ID] = m

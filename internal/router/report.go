@@ -56,7 +56,9 @@ func (b *board) handleReport(agent string, report runner.Report, now time.Time) 
 	if m.IsCorrected && m.Node != "" && report.Result != runner.Answered {
 		return
 	}
-	b.updateQueueState(by, report, now)
+	if !m.IsForTask || !report.IsContextFull { // a task replaces the conversation, so nobody has to
+		b.updateQueueState(by, report, now)
+	}
 	b.applyResult(m, by, report, now)
 }
 
@@ -68,12 +70,14 @@ func (b *board) applyResult(m *store.Message, by *member, report runner.Report, 
 		pendingBefore := len(b.pendingReplies)
 		b.finish(m, types.StatusDone, "", now)
 		b.route(m, by, b.pendingReplies[pendingBefore:], now)
-	case runner.Failed, runner.Died:
-		b.finish(m, types.StatusFailed, report.Error, now)
+	case runner.Failed, runner.Died, runner.Killed:
+		b.fail(m, failureOf(report), report.Error, now)
 	case runner.Unconfirmed:
 		b.finish(m, types.StatusUnconfirmed, report.Error, now)
-		text := fmt.Sprintf("%s may not have arrived: %s; `crux retry %[1]s` sends it again", m.ID, report.Error)
-		b.notice(types.CauseOther, by.name, m.ID, text, now)
+		if !m.IsForTask {
+			text := fmt.Sprintf("%s may not have arrived: %s; `crux retry %[1]s` sends it again", m.ID, report.Error)
+			b.notice(types.CauseOther, by.name, m.ID, text, now)
+		}
 	case runner.Returned:
 		b.requeue(m, now)
 	case runner.Limited, runner.Unreachable:
@@ -81,6 +85,19 @@ func (b *board) applyResult(m *store.Message, by *member, report runner.Report, 
 	default:
 		m.Reply = ""
 	}
+}
+
+// failureOf returns the kind of failure of a turn that has failed or was cut off.
+func failureOf(report runner.Report) types.Failure {
+	switch {
+	case report.Result == runner.Died:
+		return types.FailureCrash
+	case report.Result == runner.Killed:
+		return types.FailureStopped
+	case report.IsContextFull:
+		return types.FailureTooLong
+	}
+	return types.FailureError
 }
 
 // requeueOrGiveUp handles an attempt that hit a usage limit or a network error.
@@ -93,7 +110,7 @@ func (b *board) requeueOrGiveUp(m *store.Message, report runner.Report, now time
 	}
 	*attempts++
 	if *attempts >= limit {
-		b.finish(m, types.StatusFailed, fmt.Sprintf("gave up after %d attempts: %s", *attempts, report.Error), now)
+		b.fail(m, types.FailureAttempts, fmt.Sprintf("gave up after %d attempts: %s", *attempts, report.Error), now)
 		return
 	}
 	m.PreviousAgent = m.Agent
@@ -172,17 +189,21 @@ func (b *board) logOwnTurn(agent string, turn runner.PersonTurn, now time.Time) 
 	if turn.Prompt == "" {
 		return
 	}
-	status := types.StatusFailed
+	var status types.Status
+	var failure types.Failure
 	switch turn.Result {
 	case runner.Answered:
 		status = types.StatusDone
 	case runner.Interrupted:
 		status = types.StatusCancelled
+	default:
+		status = types.StatusFailed
+		failure = failureOf(turn.Report)
 	}
 	b.add(&store.Message{
 		Message: types.Message{
 			From: types.User, To: agent, Agent: agent, Type: types.TypeTask, Priority: types.PriorityNormal,
-			Status: status, Text: turn.Prompt, Reply: turn.Reply, Error: turn.Error,
+			Status: status, Text: turn.Prompt, Reply: turn.Reply, Error: turn.Error, Failure: failure,
 		},
 		Routing: store.Routing{Queue: store.Queue{Name: agent}}, Key: turn.Key,
 	}, now)

@@ -225,6 +225,3 @@ func (r *Router) Pause(agent string) { r.board.pause(agent) }
 
 // Resume stages the end of every hold on a member's queue.
 func (r *Router) Resume(agent string) { r.board.resume(agent, r.now()) }
-
-// ClearContextHold lifts the hold on an agent whose context was full. Call it when the agent starts a new conversation.
-func (r *Router) ClearContextHold(agent string) { r.board.clearContextHold(agent) }

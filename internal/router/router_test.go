@@ -60,7 +60,7 @@ func TestAMemberThatWasNeverSeenBusyStillTakesItsTurn(t *testing.T) {
 		orders, _, err := s.router.Commit()
 		must(t, err)
 		takers = append(takers, orders[0].Agent)
-		s.router.Report(orders[0].Agent, runner.Report{ID: orders[0].Deliver.Message.ID, Attempt: 1, Result: runner.Answered})
+		s.router.Report(orders[0].Agent, runner.Report{ID: orders[0].Job.Message.ID, Attempt: 1, Result: runner.Answered})
 	}
 	if want := []string{"a", "b", "a", "b"}; !slices.Equal(takers, want) {
 		t.Errorf("takers = %v, want %v", takers, want)

@@ -100,7 +100,7 @@ func (b *board) checkCapacity(copies int, text string) error {
 // interrupt stops a member's turn for a correction (`crux send --now`), even a turn that a person typed.
 func (b *board) interrupt(holder *member) {
 	b.applyCorrection(holder)
-	b.orders = append(b.orders, Order{Agent: holder.name})
+	b.orders = append(b.orders, Order{Agent: holder.name, Verb: Cancel})
 	holder.Interrupted = false
 	b.stageMember(holder)
 }

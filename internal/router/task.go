@@ -9,14 +9,24 @@ import (
 
 // This file has the methods that tasks use. A task talks to its agents through messages, and is stored in the same commits.
 
-// SendFor stages a message that crux sends in someone's name, as a route does.
-// Its hop count starts at zero. If thread is set, the message joins that thread.
-func (r *Router) SendFor(from, to, text, thread string) (types.Message, error) {
-	request := outgoing{SendRequest: types.SendRequest{From: from, To: to, Text: text}, isRouted: true}
-	sent, err := r.board.send(request, &store.Message{Message: types.Message{Thread: thread, Hops: -1}}, r.now())
+// TaskMessage is a message that crux sends in someone's name, as a route does.
+type TaskMessage struct {
+	From, To, Text string
+	// Thread is the thread that the message joins, or "" for a new one.
+	Thread string
+	// IsAwaited is true if a task waits for the message. StartsConversation is as in store.Routing.
+	IsAwaited, StartsConversation bool
+}
+
+// SendFor stages a task's message. Its hop count starts at zero.
+func (r *Router) SendFor(m TaskMessage) (types.Message, error) {
+	request := outgoing{SendRequest: types.SendRequest{From: m.From, To: m.To, Text: m.Text}, isRouted: true}
+	sent, err := r.board.send(request, &store.Message{Message: types.Message{Thread: m.Thread, Hops: -1}}, r.now())
 	if err != nil {
 		return types.Message{}, err
 	}
+	sent[0].IsForTask = m.IsAwaited
+	sent[0].StartsConversation = m.StartsConversation
 	return sent[0].Message, nil
 }
 

@@ -57,7 +57,7 @@ func (b *board) reassign(m *store.Message, left *member, now time.Time) {
 	case left != nil && !isQueued && m.Node != "":
 		b.withdraw(m, left)
 	case left != nil && !isQueued:
-		b.finish(m, types.StatusFailed, m.Agent+" left the team during this message; it may be partly done", now)
+		b.fail(m, types.FailureStopped, m.Agent+" left the team during this message; it may be partly done", now)
 	case !isQueued && holder != nil && holder.node != m.Node:
 		// The agent has moved. Its new runner has no journal of the message, and would report it as never typed.
 		b.withdraw(m, holder)
@@ -65,7 +65,7 @@ func (b *board) reassign(m *store.Message, left *member, now time.Time) {
 			b.handleReport(m.Agent, jobOf(m).AbandonedReport(m.Agent+" was moved to another machine"), now)
 		}
 	case left != nil && isBroadcastCopy(m):
-		b.finish(m, types.StatusFailed, "this was a copy for "+m.Agent+", who has left the team", now)
+		b.fail(m, types.FailureNoRecipient, "this was a copy for "+m.Agent+", who has left the team", now)
 	case left != nil:
 		b.untrack(m)
 		m.Queue = store.Queue{Name: left.Role, IsRole: true}

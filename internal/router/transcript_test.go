@@ -116,13 +116,18 @@ func (s *session) do(steps string) []string {
 	}
 	s.printEvents(events)
 	for _, order := range orders {
-		job := order.Deliver
+		job := order.Job
 		if recall := order.Recall; recall != nil {
 			s.printf("%s is asked about %s", recall.Node, recall.Job.Message.ID)
 			continue
 		}
+		if order.Verb == Cancel {
+			s.printf("%s stops %s", order.Agent, cmp.Or(order.Message, "any own turn"))
+		}
+		if order.Verb == RestartFresh {
+			s.printf("%s starts afresh", order.Agent)
+		}
 		if job == nil {
-			s.printf("%s stops %s", order.Agent, cmp.Or(order.Cancel, "any own turn"))
 			continue
 		}
 		s.jobs[order.Agent] = job
@@ -232,7 +237,13 @@ func (s *session) stage(words []string, options map[string]string) (err error) {
 	case "resume":
 		s.router.Resume(subject)
 	case "renew":
-		s.router.ClearContextHold(subject)
+		s.router.Order(subject, RestartFresh)
+	case "task": // TO TEXT
+		_, err = s.router.SendFor(TaskMessage{From: types.User, To: subject, Text: text, IsAwaited: true, StartsConversation: options["conversation"] == "new"})
+	case "failure":
+		m, err := s.disk.Message(subject)
+		must(s.t, err)
+		s.printf("%s", m.Failure)
 	case "wait":
 		s.now = s.now.Add(s.duration(subject))
 	case "disk": // full, or free
@@ -250,7 +261,7 @@ func (s *session) stage(words []string, options map[string]string) (err error) {
 		report.ID = cmp.Or(options["id"], job.Message.ID)
 		report.Attempt = cmp.Or(number("attempt"), job.Attempt)
 		s.router.Report(subject, report)
-		staysBusy := slices.Contains([]runner.Result{runner.Taken, runner.Interrupted, runner.Returned, runner.Died}, report.Result)
+		staysBusy := slices.Contains([]runner.Result{runner.Taken, runner.Interrupted, runner.Returned, runner.Died, runner.Killed}, report.Result)
 		if !staysBusy && options["attempt"] == "" {
 			s.setFree(subject, true)
 		}

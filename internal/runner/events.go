@@ -31,6 +31,8 @@ type Status struct {
 	IsInterpreter bool `json:"Interpreter"`
 	// IsConfined says that the agent runs, and that its commands are known to pass through a sandbox.
 	IsConfined bool `json:"Confined,omitempty"`
+	// IsConversationNew says that the agent remembers no earlier turn.
+	IsConversationNew bool `json:"NewConversation,omitempty"`
 	// IsOverdue says that the turn has run for longer than turn_timeout.
 	IsOverdue bool `json:"Overdue"`
 	// StalledAt is when the agent had last gone for stall_timeout without progress; zero once it makes some.
@@ -128,6 +130,8 @@ const (
 	Returned Result = "returned"
 	// Died means that the agent's process ended after it may have got the message.
 	Died Result = "died"
+	// Killed is like Died, but a person had asked for it, as with `crux down`.
+	Killed Result = "killed"
 	// Unconfirmed means that crux could not tell whether the agent got the message.
 	Unconfirmed Result = "unconfirmed"
 )

@@ -88,12 +88,14 @@ type Job struct {
 	Attempt int           `json:"Attempt"`
 	// PreviousAgent is the agent that hit a limit on this message, if one did.
 	PreviousAgent string `json:"Previous"`
+	// StartsConversation has the agent restarted in a new conversation first, once for this message.
+	StartsConversation bool `json:"Fresh,omitempty"`
 }
 
 // AbandonedReport returns the report for a job whose journal can never be read again, as when its agent moves to another machine.
 func (j Job) AbandonedReport(why string) Report {
 	if j.Message.Status == types.StatusDelivered {
-		return Report{ID: j.Message.ID, Attempt: j.Attempt, Result: Died, Error: why + "; this message may be partly done"}
+		return Report{ID: j.Message.ID, Attempt: j.Attempt, Result: Killed, Error: why + "; this message may be partly done"}
 	}
 	return Report{ID: j.Message.ID, Attempt: j.Attempt, Result: Unconfirmed, Error: why}
 }

@@ -36,6 +36,10 @@ type Routing struct {
 	UnreachableAttempts int `json:"Unreachable,omitempty"`
 	// PreviousAgent made the last of those attempts.
 	PreviousAgent string `json:"Previous,omitempty"`
+	// IsForTask means that a task waits for the message, and deals with its failure.
+	IsForTask bool `json:"ForTask,omitempty"`
+	// StartsConversation means that the agent gets the message in a new conversation.
+	StartsConversation bool `json:"Fresh,omitempty"`
 	// IsUrgent puts the message ahead of all others.
 	IsUrgent bool `json:"Now,omitempty"`
 	// CorrectsID is the message whose turn this urgent one interrupted.

@@ -154,6 +154,7 @@ func scanMessages(messages *[]*Message) func(*sql.Rows) error {
 		m.Created = time.UnixMicro(created)
 		m.Updated = time.UnixMicro(updated)
 		m.Routing = routing.Routing
+		m.Failure = routing.Failure
 		m.replyRest = routing.ReplyRest
 		*messages = append(*messages, &m)
 		return err

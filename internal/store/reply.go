@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"crux/pkg/types"
 )
 
 // SQLite holds several copies of a value while it writes and indexes one. So a message's row
@@ -18,6 +20,7 @@ const (
 // routingColumn is the JSON in the column routing.
 type routingColumn struct {
 	Routing
+	Failure types.Failure `json:"Failure,omitempty"`
 	// ReplyRest is the number of bytes in reply_parts.
 	ReplyRest int `json:"ReplyRest,omitempty"`
 }
@@ -40,7 +43,7 @@ func cutPart(text string) (part, rest string) {
 // rowValues returns the values of a message's columns routing and reply.
 func rowValues(m *Message) (routing, reply string) {
 	reply, rest := cutPart(m.Reply)
-	return toJSON(routingColumn{m.Routing, len(rest)}), reply
+	return toJSON(routingColumn{m.Routing, m.Failure, len(rest)}), reply
 }
 
 // writeReplyParts stores the parts of a reply after the first. A trigger has already deleted

@@ -22,6 +22,8 @@ type Message struct {
 	Text     string      `json:"text"`
 	Reply    string      `json:"reply"`
 	Error    string      `json:"error"`
+	// Failure is the kind of Error, if the message has failed.
+	Failure Failure `json:"failure,omitempty"`
 	// ReplyTo is set on a message that brings an agent a reply. It is the id of the message that the agent had sent.
 	ReplyTo string `json:"reply_to"`
 	// Raw sends the text exactly as it is, so that the agent's own commands in it take effect.
@@ -29,6 +31,19 @@ type Message struct {
 	Created time.Time `json:"created"`
 	Updated time.Time `json:"updated"`
 }
+
+// Failure is why a message has failed.
+type Failure string
+
+// The kinds of failure.
+const (
+	FailureError       Failure = "error"        // the turn ended in an error
+	FailureTooLong     Failure = "too_long"     // the conversation no longer fits the model
+	FailureCrash       Failure = "crash"        // the agent, its tmux server or its machine went down during the turn
+	FailureStopped     Failure = "stopped"      // a person had the agent stopped, restarted, moved or removed
+	FailureAttempts    Failure = "attempts"     // each attempt met a usage limit or an outage
+	FailureNoRecipient Failure = "no_recipient" // nobody has the message's address any more
+)
 
 // Status is how far a message has come.
 type Status string

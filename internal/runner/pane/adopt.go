@@ -85,7 +85,7 @@ func (r *Runner) keepOrRestart() {
 	case r.pane == nil || r.pane.Tag != r.agent.Tag:
 		// The agent did not exit by itself, so its restart policy does not apply.
 		r.process.pid = 0
-		r.restart("the end of its tmux server", false)
+		r.restartAfterFault("the end of its tmux server")
 	case !r.isCheckingTurn && r.agent.SettingsHash != r.settingsHash() && !r.hasProjectMoved():
 		r.restart("a change to its settings", false)
 	case r.process.launchedAt.IsZero():

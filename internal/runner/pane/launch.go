@@ -18,6 +18,8 @@ import (
 	"crux/internal/connector/session"
 	"crux/internal/proc"
 	"crux/internal/project"
+	"crux/internal/runner"
+	"crux/internal/runner/rules"
 	"crux/internal/tmux"
 	"crux/pkg/types"
 	"crux/plugins"
@@ -61,7 +63,7 @@ func (r *Runner) launch() error {
 	}
 	pid := r.livePID()
 	if pid != 0 {
-		_ = r.terminate(pid, "") // a launch that the journal does not know of
+		_ = r.terminate(pid, rules.Exit{Result: runner.Died}) // a launch that the journal does not know of
 	}
 	r.agent.BeginLaunch(r.process.isRestart)
 	r.process.isRestart = false

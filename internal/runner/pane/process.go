@@ -84,7 +84,7 @@ func (r *Runner) handleExit(pid int, how, lastLines string, success bool) {
 	}
 	r.process.crashes++
 	machine := r.agent.Machine()
-	_ = r.terminate(pid, "the agent stopped ("+how+")") // the next launch tries again
+	_ = r.terminate(pid, rules.Exit{Result: runner.Died, Reason: "the agent stopped (" + how + ")"}) // the next launch tries again
 	if m, ok := machine.(*rules.ConnectorMachine); ok {
 		lastLines = cmp.Or(m.Failure(), lastLines)
 	}
@@ -113,8 +113,8 @@ func (r *Runner) handleExit(pid int, how, lastLines string, success bool) {
 	r.agent.SetStatus(status)
 }
 
-// terminate ends all of the agent's processes, and then its turn, with the given reason.
-func (r *Runner) terminate(pid int, reason string) error {
+// terminate ends all of the agent's processes, and then its turn.
+func (r *Runner) terminate(pid int, exit rules.Exit) error {
 	// The spool of a launch that has already ended is not read again: it would bring back a dropped conversation.
 	isLaunched := r.agent.Tag != "" || pid != 0
 	if isLaunched {
@@ -127,7 +127,7 @@ func (r *Runner) terminate(pid int, reason string) error {
 	if isLaunched {
 		r.readSpool(true)
 	}
-	r.agent.EndLaunch(reason)
+	r.agent.EndLaunch(exit)
 	r.pace.isSpinning = false
 	r.process.pid = 0
 	return err
@@ -149,14 +149,21 @@ func (r *Runner) livePID() int {
 	return view.PID
 }
 
-// restart ends the agent, so that the next step launches it. by completes "the agent was
+// restart ends the agent on request, so that the next step launches it. by completes "the agent was
 // restarted by", and fresh drops the conversation.
 func (r *Runner) restart(by string, fresh bool) {
-	if err := r.terminate(r.livePID(), "the agent was restarted by "+by); err != nil {
-		r.notify(err.Error())
-	}
+	r.relaunch(runner.Killed, by)
 	if fresh {
 		r.agent.Session = ""
+	}
+}
+
+// restartAfterFault is restart for an agent that cannot go on. For its turn, that counts as a crash.
+func (r *Runner) restartAfterFault(by string) { r.relaunch(runner.Died, by) }
+
+func (r *Runner) relaunch(result runner.Result, by string) {
+	if err := r.terminate(r.livePID(), rules.Exit{Result: result, Reason: "the agent was restarted by " + by}); err != nil {
+		r.notify(err.Error())
 	}
 	r.process = processState{isRestart: true}
 	r.agent.SetStarting()
@@ -167,7 +174,7 @@ func (r *Runner) stop(reason string) {
 	if r.pane == nil && r.agent.Tag != "" {
 		_ = r.findPane() // without the pane, the processes are still found by their mark
 	}
-	err := r.terminate(r.livePID(), "the agent was stopped by "+reason)
+	err := r.terminate(r.livePID(), rules.Exit{Result: runner.Killed, Reason: "the agent was stopped by " + reason})
 	if r.pane != nil {
 		_ = r.pane.Close() // at the latest, it closes with the server
 	}

@@ -34,7 +34,15 @@ func (r *Runner) handleRequests() {
 }
 
 // Deliver implements runner.Runner.
-func (r *Runner) Deliver(job runner.Job) { r.post(func() { r.agent.Accept(job) }) }
+func (r *Runner) Deliver(job runner.Job) {
+	r.post(func() {
+		if r.agent.NeedsConversationFor(job) {
+			r.agent.StartedFor = job.Message.ID
+			r.forget() // after a restart the job is returned, and comes again once the agent is ready
+		}
+		r.agent.Accept(job)
+	})
+}
 
 // Stored implements runner.Runner.
 func (r *Runner) Stored(id string, attempt int) { r.post(func() { r.agent.DropReply(id, attempt) }) }
@@ -57,16 +65,16 @@ func (r *Runner) Interrupt() { r.post(r.agent.Interrupt) }
 func (r *Runner) Restart(fresh bool) { r.post(func() { r.restart("crux restart", fresh) }) }
 
 // Forget implements runner.Runner.
-func (r *Runner) Forget() {
-	r.post(func() {
-		if r.agent.IsSessionUnused {
-			return
-		}
-		// This is saved first, or after a crash the next runner would take the exit for the agent's own.
-		r.agent.IsDroppingSession = true
-		_ = r.flush(false)
-		r.restart("a new task", true)
-	})
+func (r *Runner) Forget() { r.post(r.forget) }
+
+func (r *Runner) forget() {
+	if r.agent.IsSessionUnused {
+		return
+	}
+	// This is saved first, or after a crash the next runner would take the exit for the agent's own.
+	r.agent.IsDroppingSession = true
+	_ = r.flush(false)
+	r.restart("a new task", true)
 }
 
 // Revive implements runner.Runner.

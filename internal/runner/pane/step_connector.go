@@ -12,7 +12,7 @@ func (r *Runner) stepConnector(m *rules.ConnectorMachine) (again bool, err error
 	r.readSpool(false)
 	order := m.Step(r.clock.now(), time.Now())
 	if m.HasIgnoredStop() {
-		r.restart("crux, as its turn did not stop", false)
+		r.restartAfterFault("crux, as its turn did not stop")
 		return true, nil
 	}
 	if order == nil {

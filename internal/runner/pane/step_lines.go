@@ -25,7 +25,7 @@ func (r *Runner) actOnLines(m *rules.LineMachine, view tmux.View, obs rules.Obse
 	action := m.Step(obs)
 	if action.Kind == rules.RestartProgram {
 		r.notify("is being restarted, as nothing else dropped the statement that a message left open")
-		r.restart("a statement that a message left open", false)
+		r.restartAfterFault("a statement that a message left open")
 		return true, nil
 	}
 	if action.AllKeysRead {

@@ -21,8 +21,8 @@ type Settings struct {
 
 // Machine is a *FullScreenMachine, a *LineMachine or a *ConnectorMachine. Each launch gets a new one.
 type Machine interface {
-	// handleExit ends the turn of an agent whose process is gone, for the given reason.
-	handleExit(reason string)
+	// handleExit ends the turn of an agent whose process is gone.
+	handleExit(exit Exit)
 }
 
 // Agent is the state that every kind of agent has. It lasts from one launch to the next,

@@ -80,12 +80,12 @@ func TestAnOfferThatNoTurnTookIsReturned(t *testing.T) {
 	}
 
 	h, _ = newConnectorScene(t)
-	h.handleExit("killed")
+	h.handleExit(Exit{runner.Died, "killed"})
 	h.expectResult(t, runner.Returned)
 
 	h, offer = newConnectorScene(t)
 	h.report(host.Entry{Began: &host.TurnStart{Turn: 1, Key: offer.Key}}, types.StateBusy)
-	h.handleExit("killed")
+	h.handleExit(Exit{runner.Died, "killed"})
 	h.expectResult(t, runner.Died)
 }
 

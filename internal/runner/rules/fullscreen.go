@@ -172,9 +172,9 @@ func (m *FullScreenMachine) SessionHint() (senderLine string, isNeeded bool) {
 }
 
 // handleExit implements Machine. A turn that a hook has ended keeps its outcome.
-func (m *FullScreenMachine) handleExit(reason string) {
+func (m *FullScreenMachine) handleExit(exit Exit) {
 	if m.hasHookOutcome() && !m.Turn.awaitsFiniteTask() {
 		m.endTurnAsReported()
 	}
-	m.Agent.handleExit(reason)
+	m.Agent.handleExit(exit)
 }

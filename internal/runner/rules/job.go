@@ -23,7 +23,7 @@ func (a *Agent) Accept(job runner.Job) {
 		} else if t.Phase == phaseRunning || t.isPartlyDelivered() {
 			a.emitReport(runner.Report{Result: runner.Taken})
 		}
-	case t != nil || a.sentStatus.Obstacle != "":
+	case !a.canTakeJob():
 		// The report is saved, since a returned attempt must never be typed, even if it is offered again.
 		a.FinalReport = &runner.Report{ID: id, Attempt: job.Attempt, Result: runner.Returned}
 		a.Emit(*a.FinalReport)
@@ -33,6 +33,14 @@ func (a *Agent) Accept(job runner.Job) {
 		a.Turn = &turn{ID: id, Attempt: job.Attempt, Phase: phaseWaiting}
 		a.Turn.ShouldContinue = a.wasParked() && a.Session != "" && a.Session == a.Parked.Session
 	}
+}
+
+func (a *Agent) canTakeJob() bool { return a.Turn == nil && a.sentStatus.Obstacle == "" }
+
+// NeedsConversationFor reports whether the agent would take a job now, but has to start a new conversation
+// for it first. Since that waits until the agent is free, it cuts off no person's turn or draft.
+func (a *Agent) NeedsConversationFor(job runner.Job) bool {
+	return job.StartsConversation && a.StartedFor != job.Message.ID && a.canTakeJob() && !a.hasFinalReport(job)
 }
 
 func (a *Agent) hasFinalReport(job runner.Job) bool {
@@ -113,7 +121,7 @@ func (a *Agent) Recall(job runner.Job) {
 		report = *a.FinalReport
 	case a.isServing(job):
 		if t.Phase != phaseWaiting || t.isPartlyDelivered() {
-			report.Result = runner.Died
+			report.Result = runner.Killed
 			report.Error = "the agent was stopped during this message, when its node came back online; it may be partly done"
 		}
 		a.Cancel(t.ID)

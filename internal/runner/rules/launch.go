@@ -73,22 +73,31 @@ func (a *Agent) ExpectsProof() bool { return !a.HasStarted && a.kinds.NeedsProof
 // HasFinishedTurn reports whether a turn has ended in this launch.
 func (a *Agent) HasFinishedTurn() bool { return a.hasFinishedTurn }
 
-// EndLaunch records that the agent's processes are gone, and ends its turn with the given reason.
-func (a *Agent) EndLaunch(reason string) {
-	a.machine.handleExit(reason)
+// Exit says how a launch has ended.
+type Exit struct {
+	// Result is runner.Died, or runner.Killed if a person had asked for the end.
+	Result runner.Result
+	Reason string
+}
+
+// EndLaunch records that the agent's processes are gone, and ends its turn.
+func (a *Agent) EndLaunch(exit Exit) {
+	a.machine.handleExit(exit)
 	a.ResetMachine()
 }
 
 // handleExit implements Machine. It keeps only what the next launch needs.
-func (a *Agent) handleExit(reason string) {
+func (a *Agent) handleExit(exit Exit) {
 	switch {
 	case a.Turn == nil:
 	case a.isInPhase(phaseWaiting, phaseOffered, phasePasted) && a.Turn.Line == 0:
 		a.returnMessage()
 	default:
-		a.failJob(runner.Died, reason+" during this message; it may be partly done")
+		a.failJob(exit.Result, exit.Reason+" during this message; it may be partly done")
 	}
-	a.Launch = Launch{Plugin: a.Plugin, Session: a.Session, IsSessionUnused: a.IsSessionUnused, Restarts: a.Restarts}
+	a.Launch = Launch{
+		Plugin: a.Plugin, Session: a.Session, IsSessionUnused: a.IsSessionUnused, StartedFor: a.StartedFor, Restarts: a.Restarts,
+	}
 	a.turnRecord = turnRecord{FinalReport: a.FinalReport, Parked: parkedMessage{ID: a.Parked.ID, Session: a.Parked.Session}}
 	a.finishAnswer(ErrDialogGone)
 	a.answeredAt = 0

@@ -46,6 +46,8 @@ type Launch struct {
 	IsConfined bool `json:"Confined,omitempty"`
 	// IsSessionUnused says that the conversation has had no turn yet.
 	IsSessionUnused bool `json:"Unused,omitempty"`
+	// StartedFor is the id of the last message that asked for a new conversation, and got one.
+	StartedFor string `json:"StartedFor,omitempty"`
 	// IsDroppingSession says that crux is ending the launch in order to start a new conversation.
 	IsDroppingSession bool `json:"Forgotten,omitempty"`
 	// HasStarted says that the launch has shown its prompt.

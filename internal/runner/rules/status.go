@@ -23,6 +23,7 @@ func (a *Agent) SetStatus(next runner.Status) {
 	next.Restarts = a.Restarts
 	next.IsInterpreter = a.isInterpreter
 	next.IsConfined = a.IsConfined && a.HasStarted
+	next.IsConversationNew = a.IsSessionUnused && next.Obstacle == ""
 	a.status = next
 	if a.problem != "" {
 		setState(&next, types.StateUnknown, a.problem)

@@ -217,7 +217,7 @@ func (s *scene) do(command string, args []string) {
 		m.Interrupt()
 	case "die":
 		m.CheckStamp(s.obs.Stamp)
-		m.handleExit("it died")
+		m.handleExit(Exit{runner.Died, "it died"})
 	case "status":
 		s.got = append(s.got, joinDetails(string(m.status.State), m.status.Obstacle))
 	default:

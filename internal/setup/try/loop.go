@@ -115,7 +115,7 @@ func (s *session) handleStatus(ctx context.Context) (done bool, err error) {
 
 func (s *session) handleReport(ctx context.Context, report runner.Report) (done bool, err error) {
 	switch report.Result {
-	case runner.Taken, runner.Died: // after Died, the next status has the details
+	case runner.Taken, runner.Died, runner.Killed: // after an exit, the next status has the details
 		return false, nil
 	case runner.Returned:
 		s.isDelivering = false // the next status says when to try again
