@@ -8,6 +8,7 @@ import (
 	"crux/internal/router"
 	"crux/internal/runner"
 	"crux/internal/runner/local"
+	"crux/internal/task"
 	"crux/pkg/types"
 )
 
@@ -166,6 +167,32 @@ func (s *supervisor) specOf(team []types.AgentConfig, position int) runner.Spec 
 }
 
 func (a *agent) isInterpreter() bool { return a.abilities.IsInterpreter || a.status.IsInterpreter }
+
+// taskMember describes the agent to the task board.
+func (a *agent) taskMember(backlog router.Backlog) task.Member {
+	status := a.status
+	m := task.Member{
+		AgentConfig:       a.spec.Agent,
+		IsRegexPlugin:     a.abilities.IsRegex,
+		IsInterpreter:     a.isInterpreter(),
+		IsIdle:            status.Obstacle == "" && backlog.Job == nil,
+		IsWorking:         status.IsInTurn || backlog.Job != nil,
+		IsConversationNew: status.IsConversationNew,
+		IsDown:            status.State == types.StateExited && status.NeedsPerson,
+		StalledAt:         status.StalledAt,
+		IsHeld:            backlog.Hold != nil && backlog.Hold.Cause != types.WaitTask,
+		ParkedUntil:       backlog.ParkedUntil,
+		Backlog:           backlog.Queued,
+		IsOffline:         status.IsOffline,
+	}
+	if backlog.Job != nil {
+		m.Message = backlog.Job.Message
+	}
+	if backlog.Job != nil && status.State == types.StateRateLimited && a.state == types.StateRateLimited {
+		m.RetryingSince = a.since
+	}
+	return m
+}
 
 func (s *supervisor) stopRunner(a *agent, reason string) {
 	if !a.isStopping {

@@ -138,8 +138,6 @@ func (s *supervisor) sendOrder(order router.Order) {
 		a.runner.Interrupt()
 	case router.Restart, router.RestartFresh:
 		a.runner.Restart(order.Verb == router.RestartFresh)
-	case router.Forget:
-		a.runner.Forget()
 	}
 }
 

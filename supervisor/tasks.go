@@ -257,13 +257,8 @@ func (t *tasks) Members() []task.Member {
 		return t.members
 	}
 	for _, a := range t.s.agents {
-		backlog := t.s.router.Backlog(a.spec.Agent.Name)
 		if !a.isStopping {
-			t.members = append(t.members, task.Member{
-				AgentConfig: a.spec.Agent, IsRegexPlugin: a.abilities.IsRegex, IsInterpreter: a.isInterpreter(), Backlog: backlog.Queued,
-				IsIdle: a.status.Obstacle == "" && backlog.Job == nil, IsHeld: backlog.Hold != nil && backlog.Hold.Cause != types.WaitTask,
-				IsParked: !backlog.ParkedUntil.IsZero(), IsOffline: a.status.IsOffline,
-			})
+			t.members = append(t.members, a.taskMember(t.s.router.Backlog(a.spec.Agent.Name)))
 		}
 	}
 	return t.members
@@ -274,11 +269,18 @@ func (t *tasks) Send(from, to, text, thread string) (types.Message, error) {
 	return t.s.router.SendFor(router.TaskMessage{From: from, To: to, Text: text, Thread: thread})
 }
 
+func (t *tasks) Prompt(from, to, text, thread string, isFresh bool) (types.Message, error) {
+	t.members = nil
+	return t.s.router.SendFor(router.TaskMessage{
+		From: from, To: to, Text: text, Thread: thread, IsAwaited: true, StartsConversation: isFresh,
+	})
+}
+
 func (t *tasks) EndedMessage(id string) (types.Message, bool) { return t.s.router.FinalMessage(id) }
 
 func (t *tasks) CancelMessage(id string) { _, _ = t.s.router.Cancel(id) } // it may have ended just now
 
-func (t *tasks) ResetConversation(agent string) { t.s.router.Order(agent, router.Forget) }
+func (t *tasks) Restart(agent string) { t.s.router.Order(agent, router.Restart) }
 
 func (t *tasks) HasTools(agent string) bool {
 	a := t.s.find(agent)

@@ -24,12 +24,11 @@ const (
 	Interrupt
 	Restart
 	RestartFresh
-	Forget
 )
 
 // Order stages an order that is about no message.
 func (r *Router) Order(agent string, verb Verb) {
-	if verb == RestartFresh || verb == Forget {
+	if verb == RestartFresh {
 		r.board.clearContextHold(agent)
 	}
 	r.board.orders = append(r.board.orders, Order{Agent: agent, Verb: verb})

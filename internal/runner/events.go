@@ -31,6 +31,8 @@ type Status struct {
 	IsInterpreter bool `json:"Interpreter"`
 	// IsConfined says that the agent runs, and that its commands are known to pass through a sandbox.
 	IsConfined bool `json:"Confined,omitempty"`
+	// IsInTurn says that the agent may be changing files: it is in a turn, or works in the background.
+	IsInTurn bool `json:"InTurn,omitempty"`
 	// IsConversationNew says that the agent remembers no earlier turn.
 	IsConversationNew bool `json:"NewConversation,omitempty"`
 	// IsOverdue says that the turn has run for longer than turn_timeout.

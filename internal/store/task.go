@@ -60,6 +60,23 @@ type Progress struct {
 	// WasWorkDeleted means that the task's work was deleted, and the agent has not been told yet.
 	WasWorkDeleted bool `json:"Anew,omitempty"`
 
+	// LastPrompt is what the agent was told beyond the task's text, until it has answered that.
+	LastPrompt string `json:"Last,omitempty"`
+	// CutOff says why the agent's last turn did not end by itself, until the agent has been told.
+	CutOff string `json:"CutOff,omitempty"`
+	// WorkSoFar describes the task's changes as of that cut-off; "" until they have been listed.
+	WorkSoFar string `json:"WorkSoFar,omitempty"`
+	// NeedsConversation means that the next message needs a new conversation, as the last one was too long.
+	NeedsConversation bool `json:"TooLong,omitempty"`
+	// CutOffs and Stalls count the turns in a row that were cut off, and that stalled.
+	CutOffs int `json:"CutOffs,omitempty"`
+	Stalls  int `json:"Stalls,omitempty"`
+	// HandledStall is the runner's StalledAt for the last of those stalls.
+	HandledStall time.Time `json:"HandledStall,omitzero"`
+	// HandOvers counts the times that crux has moved the task, and FailedAgents are those that it has given up on.
+	HandOvers    int      `json:"HandOvers,omitempty"`
+	FailedAgents []string `json:"FailedAgents,omitempty"`
+
 	// AwaitedMessage is the id of the message whose end the task waits for.
 	AwaitedMessage string `json:"Message,omitempty"`
 	// ReportedStatus, such as done or pass, and ReportedNote are what an agent has reported during that message.

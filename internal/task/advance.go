@@ -2,7 +2,6 @@ package task
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -26,12 +25,22 @@ func (b *Board) advanceOnce() {
 			b.advanceTurn(t)
 		case stepInReview:
 			b.advanceReview(t)
+		case stepLeaving:
+			b.advanceLeaving(t)
+		}
+		if waitsForAgent(t) {
+			b.handleStall(t)
 		}
 	}
 	// A reviewer gets a review before its next task, since the review frees the author too.
 	for _, t := range slices.Clone(b.open) {
 		if t.Progress.Step == stepReviewQueued {
 			b.assignReview(t)
+		}
+	}
+	for _, t := range slices.Clone(b.open) {
+		if t.Progress.Step == stepPrompting || t.Progress.Step == stepInTurn {
+			b.handOverIfStuck(t)
 		}
 	}
 	b.markStranded()
@@ -46,6 +55,12 @@ func (b *Board) advanceOnce() {
 			}
 		}
 	}
+}
+
+// waitsForAgent reports whether a task's step ends only when its agent or its reviewer does something.
+func waitsForAgent(t *store.Task) bool {
+	step := t.Progress.Step
+	return step == stepPrompting || step == stepInTurn || step == stepInReview || step == stepLeaving
 }
 
 // assign gives a queued task to an agent, or records why it has to wait. unavailable has, by address, the
@@ -69,11 +84,11 @@ func (b *Board) assign(t *store.Task, unavailable map[string]*types.WaitsFor) {
 		b.move(t, stepCollecting, types.TaskWaiting, "its work is fetched from the worktree that "+t.Agent+" had")
 		return
 	}
-	isAvailable := func(m Member) bool {
-		return m.isFree() && b.TaskInWorktree(m.Name) == nil && b.taskReviewedBy(m.Name) == nil
-	}
-	if at := slices.IndexFunc(agents, isAvailable); at >= 0 {
+	if at := slices.IndexFunc(agents, func(m Member) bool { return b.isAvailable(m, t) }); at >= 0 {
 		b.startOn(t, agents[at])
+		return
+	}
+	if !isNew && b.handOverIfStuck(t) {
 		return
 	}
 	w := &types.WaitsFor{Cause: types.WaitAgent, Text: "waits for a free " + t.To}
@@ -89,6 +104,11 @@ func (b *Board) assign(t *store.Task, unavailable map[string]*types.WaitsFor) {
 	b.setWait(t, w)
 }
 
+// isAvailable reports whether an agent could start on a task now.
+func (b *Board) isAvailable(m Member, t *store.Task) bool {
+	return m.isFree() && b.TaskInWorktree(m.Name) == nil && b.taskReviewedBy(m.Name) == nil && !b.isPromisedToOther(m.Name, t)
+}
+
 // needsCollecting reports whether a task is moving to another worktree while its old one may still
 // have some of its work.
 func needsCollecting(t *store.Task, agent Member) bool {
@@ -96,15 +116,20 @@ func needsCollecting(t *store.Task, agent Member) bool {
 	return t.Branch != "" && !p.NeedsBranch && !p.IsWorkCollected && (agent.Name != t.Agent || agent.Node != p.Node)
 }
 
-// eligibleAgents returns the agents that may take a task, starting with the one that has gone longest without
-// one. An agent's name wins over a role's, and a task that has started stays with its agent.
+// eligibleAgents returns the agents that may take a task. An agent's name wins over a role's, and a task
+// that has started stays with its agent until it is handed over.
 func (b *Board) eligibleAgents(t *store.Task) []Member {
-	for _, name := range []string{t.Agent, t.To} {
+	for _, name := range []string{t.NextAgent, t.Agent, t.To} {
 		if m, ok := b.findMember(name); ok && canTakeTasksFor(m.AgentConfig, t.To) {
 			return []Member{m}
 		}
 	}
-	isIneligible := func(m Member) bool { return !canTakeTasksFor(m.AgentConfig, t.To) }
+	return b.agentsFor(t.To)
+}
+
+// agentsFor returns the agents that take tasks for an address, starting with the one that has gone longest without one.
+func (b *Board) agentsFor(address string) []Member {
+	isIneligible := func(m Member) bool { return !canTakeTasksFor(m.AgentConfig, address) }
 	agents := slices.DeleteFunc(slices.Clone(b.team.Members()), isIneligible)
 	lastStart := func(m Member) int64 { return cmp.Or(b.lastInWorktree[m.Name], &store.Task{}).Progress.WorktreeSeq }
 	slices.SortStableFunc(agents, func(x, y Member) int { return cmp.Compare(lastStart(x), lastStart(y)) })
@@ -124,14 +149,15 @@ func (b *Board) startOn(t *store.Task, agent Member) {
 	p.IsConfined = agent.Sandbox
 	p.IsWorkCollected = false
 	t.Agent = agent.Name
+	t.NextAgent = ""
 	b.lastInWorktree[agent.Name] = t
 	b.move(t, stepPreparing, types.TaskWorking, settingUpText)
 }
 
 const settingUpText = "its worktree is being set up"
 
-// promptAgent sends an agent the next prompt for its task. It waits while the agent is reviewing. It also
-// waits for a person's turn or draft, if a new conversation would cut that off.
+// promptAgent sends an agent the next prompt for its task. It waits while the agent is reviewing. It also waits
+// until the agent is idle if it needs a new conversation, or was cut off: only then is it known what it remembers.
 func (b *Board) promptAgent(t *store.Task) {
 	p := &t.Progress
 	agent, isMember := b.findMember(t.Agent)
@@ -139,32 +165,44 @@ func (b *Board) promptAgent(t *store.Task) {
 		b.move(t, stepQueued, types.TaskWaiting, "")
 		return
 	}
-	needsNewConversation := !p.AgentHasContext && !agent.KeepContext
-	if b.taskReviewedBy(t.Agent) != nil || needsNewConversation && !agent.IsIdle {
+	isFresh := !p.AgentHasContext && !agent.KeepContext || p.NeedsConversation
+	isResuming := p.CutOff != ""
+	if b.taskReviewedBy(t.Agent) != nil || (isFresh || isResuming) && !agent.IsIdle {
 		return
 	}
-	if needsNewConversation {
-		b.team.ResetConversation(t.Agent)
+	if isResuming && p.WorkSoFar == "" && !remembersTask(t, agent) && !agent.IsInterpreter {
+		b.move(t, stepListingWork, types.TaskWorking, t.Detail)
+		return
 	}
-	if b.sendMessage(t, t.Agent, taskPrompt(t, agent, b.Work)) {
+	prompt := taskPrompt
+	if isResuming {
+		prompt = resumePrompt
+	} else {
+		p.LastPrompt = ""
+	}
+	if b.sendMessage(t, t.Agent, prompt(t, agent, b.Work), isFresh) {
 		p.AgentHasContext = true
 		p.NeedsTextResent = false
 		p.WasWorkDeleted = false
+		p.LastPrompt = latestPrompt(*p)
 		p.NextPrompt = ""
+		p.CutOff = ""
 		p.WasReminded = false
 		b.move(t, stepInTurn, types.TaskWorking, "")
 	}
 }
 
-// sendMessage sends a message that the task then waits for. If that fails, it fails the task and returns false.
-func (b *Board) sendMessage(t *store.Task, to, text string) bool {
-	m, err := b.team.Send(t.From, to, text, t.Thread)
+// sendMessage sends a message that the task then waits for, in a new conversation if isFresh. If that fails,
+// it fails the task and returns false.
+func (b *Board) sendMessage(t *store.Task, to, text string, isFresh bool) bool {
+	m, err := b.team.Prompt(t.From, to, text, t.Thread, isFresh)
 	if err != nil {
 		b.fail(t, "its message was refused: "+err.Error())
 		return false
 	}
 	t.Thread = m.Thread
 	t.Progress.AwaitedMessage = m.ID
+	t.Progress.NeedsConversation = false
 	t.Progress.ReportedStatus = ""
 	t.Progress.ReportedNote = ""
 	b.team.Save(t)
@@ -185,8 +223,13 @@ func (b *Board) advanceTurn(t *store.Task) {
 	}
 	hasLeftNode := p.Node != "" && (!isMember || agent.Node != p.Node)
 	switch {
-	case hasEnded:
+	case hasEnded && m.Status == types.StatusDone:
 		b.handleTurnEnd(t, m)
+	case hasEnded && m.Status == types.StatusCancelled:
+		p.NeedsTextResent = true
+		b.askPerson(t, "its message "+m.ID+" was cancelled", mergeOrRetryAdvice(t), "")
+	case hasEnded:
+		b.recoverTurn(t, m)
 	case hasLeftNode:
 		text := "it waits until node " + p.Node + " says how the turn of " + t.Agent + " ended"
 		b.setWait(t, &types.WaitsFor{Cause: types.WaitNode, Text: text})
@@ -198,19 +241,13 @@ func (b *Board) advanceTurn(t *store.Task) {
 // handleTurnEnd works out what the agent has reported, and has its work checked.
 func (b *Board) handleTurnEnd(t *store.Task, m types.Message) {
 	p := &t.Progress
+	resetCutOffs(t)
+	p.LastPrompt = ""
 	reply := strings.TrimSpace(m.Reply)
 	if !p.WasReminded || p.ReportedNote != "" { // the reply to a reminder is no summary
 		t.Summary = types.Truncate(cmp.Or(p.ReportedNote, reply), maxNoteBytes)
 	}
 	switch {
-	case m.Status == types.StatusCancelled:
-		p.NeedsTextResent = true
-		b.askPerson(t, "its message "+m.ID+" was cancelled", mergeOrRetryAdvice(t), "")
-		return
-	case m.Status != types.StatusDone:
-		p.NeedsTextResent = true // the message may not have arrived, or the conversation may have ended with it
-		b.fail(t, fmt.Sprintf("its message %s ended as %s: %s", m.ID, m.Status, m.Error))
-		return
 	case p.ReportedStatus != "": // the agent has reported during the turn
 	case isQuestion(m.Reply):
 		p.ReportedStatus = reportNeedsInput
@@ -219,7 +256,7 @@ func (b *Board) handleTurnEnd(t *store.Task, m types.Message) {
 		p.ReportedStatus = reportDone
 	case !p.WasReminded:
 		p.WasReminded = true
-		b.sendMessage(t, t.Agent, reportReminder)
+		b.sendMessage(t, t.Agent, reportReminder, false)
 		return
 	default:
 		p.ReportedStatus = reportNone

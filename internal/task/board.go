@@ -92,6 +92,8 @@ func (b *Board) ReservedReason(agent string) string {
 	switch t.Progress.Step {
 	case stepPreparing:
 		return "its worktree is being set up for task " + t.ID
+	case stepListingWork:
+		return "the work so far on task " + t.ID + " is being saved"
 	case stepRunningGates:
 		return "task " + t.ID + " is being checked"
 	}
@@ -117,6 +119,9 @@ func (b *Board) move(t *store.Task, step string, status types.TaskStatus, detail
 	t.Merging = step == stepTryingMerge || step == stepSigning || step == stepLanding
 	t.Updated = b.now()
 	b.setDetail(t, detail)
+	if step == stepNone {
+		t.NextAgent = ""
+	}
 	if hasNewStatus {
 		b.team.Log(types.Event{
 			Kind: types.EventTask, ID: t.ID, Status: types.Status(status), Agent: t.Agent, Detail: firstLine(detail),

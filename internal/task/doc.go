@@ -9,6 +9,7 @@
 //
 //   - requests.go adds, retries, cancels and merges tasks. agent_report.go takes an agent's report.
 //   - advance.go and review.go have the steps that wait for an agent.
+//   - recover.go, stall.go and handover.go keep a task going when its agent crashes, hangs or is parked.
 //   - job.go has the steps that need git, and result.go what follows each.
 //   - wait.go says why a task is not moving. prompts.go has the texts that agents get.
 //

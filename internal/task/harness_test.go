@@ -19,6 +19,8 @@ import (
 type harness struct {
 	*testing.T
 	*Board
+	// asTeam, if set, is the Team that the board gets in place of the harness.
+	asTeam Team
 	members     []Member
 	messages    []*types.Message
 	stored      []*store.Task
@@ -63,7 +65,14 @@ func (h *harness) Members() []Member { return h.members }
 
 func (h *harness) CancelMessage(string) {}
 
-func (h *harness) ResetConversation(agent string) { h.resetAgents = append(h.resetAgents, agent) }
+func (h *harness) Restart(string) {}
+
+func (h *harness) Prompt(from, to, text, thread string, isFresh bool) (types.Message, error) {
+	if isFresh {
+		h.resetAgents = append(h.resetAgents, to)
+	}
+	return h.Send(from, to, text, thread)
+}
 
 func (h *harness) Redact(_, text string) string {
 	return strings.ReplaceAll(text, "hunter2", "[redacted]")
@@ -105,7 +114,7 @@ func (h *harness) advanceAndReload() {
 		}
 	}
 	work := h.Work
-	h.Board = NewBoard(h.stored, h, func() time.Time { return h.clock })
+	h.Board = NewBoard(h.stored, cmp.Or(h.asTeam, Team(h)), func() time.Time { return h.clock })
 	h.Work = work
 }
 

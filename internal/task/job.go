@@ -66,6 +66,8 @@ type Result struct {
 	// wasWorkDeleted is true if the task's branch was deleted, with the work of its earlier turns.
 	wasWorkDeleted bool
 	committed      worktree.CommitResult
+	// changedFiles are the files that the committed work changes.
+	changedFiles []string
 	// check is nil unless the job has checked the task's own change.
 	check *checkResult
 	// diff is the change to review. dir is where its commit is checked out, or "".
@@ -106,7 +108,7 @@ func (b *Board) Jobs() (jobs []Job) {
 			job.task.Progress.IsConfined = agent.Sandbox
 		}
 		switch t.Progress.Step {
-		case stepPreparing, stepRunningGates:
+		case stepPreparing, stepListingWork, stepRunningGates:
 			job.Resource = "agent " + t.Agent
 			job.isInterpreter = b.isInterpreter(t.Agent)
 		case stepPreparingReview:
@@ -154,6 +156,8 @@ func (j Job) runStep(ctx context.Context, repo *worktree.Repo, ws workspace, rep
 		} else {
 			err = j.prepareWorktree(ctx, repo, ws, r)
 		}
+	case stepListingWork:
+		err = j.listWork(ctx, repo, ws, r)
 	case stepRunningGates:
 		err = j.commitAndCheck(ctx, repo, ws, r)
 	case stepPreparingReview:

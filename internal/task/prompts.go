@@ -31,7 +31,7 @@ const verdictReminder = "crux adds: you gave a pass, and your answer can also be
 func taskPrompt(t *store.Task, agent Member, work config.Work) string {
 	var parts []string
 	p := t.Progress
-	hasContext := p.AgentHasContext && !p.NeedsTextResent && !p.WasWorkDeleted
+	hasContext := remembersTask(t, agent)
 	next := p.NextPrompt
 	problem, isFromCrux := strings.CutPrefix(next, "crux adds: ")
 	if isFromCrux && agent.IsRegexPlugin {
@@ -45,11 +45,7 @@ func taskPrompt(t *store.Task, agent Member, work config.Work) string {
 		return joinLines(next)
 	}
 	if !agent.IsRegexPlugin && !hasContext {
-		parts = append(parts, fmt.Sprintf("crux adds: this is task %s. "+
-			"Your working folder is a git worktree of your own, on the branch %s; stay in both. "+
-			"crux commits what you leave uncommitted, runs the project's checks, and merges. If you have crux's tool report_task, "+
-			"call it before you end your turn: with done and a commit_message in the style of the repository's `git log`, "+
-			"or with needs_input and your question. %s The task:", t.ID, t.Branch, describeSurroundings(agent, work)))
+		parts = append(parts, taskIntroduction(t, agent, work))
 	}
 	if !hasContext || next == "" {
 		parts = append(parts, t.Text)
@@ -65,6 +61,15 @@ func taskPrompt(t *store.Task, agent Member, work config.Work) string {
 		parts = append(parts, next)
 	}
 	return strings.Join(parts, "\n")
+}
+
+// taskIntroduction returns what comes before a task's text, for an agent that is a model.
+func taskIntroduction(t *store.Task, agent Member, work config.Work) string {
+	return fmt.Sprintf("crux adds: this is task %s. "+
+		"Your working folder is a git worktree of your own, on the branch %s; stay in both. "+
+		"crux commits what you leave uncommitted, runs the project's checks, and merges. If you have crux's tool report_task, "+
+		"call it before you end your turn: with done and a commit_message in the style of the repository's `git log`, "+
+		"or with needs_input and your question. %s The task:", t.ID, t.Branch, describeSurroundings(agent, work))
 }
 
 // maxListedGates limits how much of the gates' commands a prompt holds, in bytes.

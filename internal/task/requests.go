@@ -56,16 +56,20 @@ func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error
 	return added, nil
 }
 
-// checkPlan validates a plan against the agents that its sender may address, and against the existing tasks.
-func (b *Board) checkPlan(from string, planned []types.PlannedTask) error {
-	var team []types.AgentConfig
+// addressableBy returns the agents to which someone may give a task.
+func (b *Board) addressableBy(from string) (team []types.AgentConfig) {
 	sender, _ := b.findMember(from)
 	for _, m := range b.team.Members() {
 		if sender.CanMessage == nil || slices.Contains(sender.CanMessage, m.Role) {
 			team = append(team, m.AgentConfig)
 		}
 	}
-	if err := ValidatePlan(planned, team, func(id string) bool { return b.byID[id] != nil }); err != nil {
+	return team
+}
+
+// checkPlan validates a plan against the agents that its sender may address, and against the existing tasks.
+func (b *Board) checkPlan(from string, planned []types.PlannedTask) error {
+	if err := ValidatePlan(planned, b.addressableBy(from), func(id string) bool { return b.byID[id] != nil }); err != nil {
 		return err
 	}
 	// A retried task can get new dependencies, and so close a cycle with the existing tasks.
@@ -154,16 +158,31 @@ func (b *Board) checkMayRetry(t *store.Task, who string) error {
 	return checkOwner(who, t)
 }
 
-// Retry gives a task that has stopped back to its agent. text is for the agent, and may be "".
-func (b *Board) Retry(t *store.Task, who, text string) error {
-	switch {
-	case t.Status == types.TaskMerged || t.Progress.Step != stepNone && !t.NeedsPerson:
-		return fmt.Errorf("task %s is %s; only one that has failed, was cancelled or reverted, or waits for a person can be retried",
-			t.ID, t.Status)
-	case len(text) > maxTextBytes/2:
+func (b *Board) checkRetryRequest(t *store.Task, who, text string) error {
+	if len(text) > maxTextBytes/2 {
 		return types.Invalidf("the text is over the limit of 256 KiB; put it in a file and name its path")
 	}
-	if err := b.checkMayRetry(t, who); err != nil {
+	return b.checkMayRetry(t, who)
+}
+
+// countRetry records that someone has asked for another try, which gets all of crux's remedies anew.
+func countRetry(t *store.Task, who string) {
+	p := &t.Progress
+	if who != types.User && t.Status != "" {
+		p.AgentRetries++
+	}
+	resetCutOffs(t)
+	p.HandOvers = 0
+	p.FailedAgents = nil
+}
+
+// Retry gives a task that has stopped back to its agent. text is for the agent, and may be "".
+func (b *Board) Retry(t *store.Task, who, text string) error {
+	if t.Status == types.TaskMerged || t.Progress.Step != stepNone && !t.NeedsPerson {
+		return fmt.Errorf("task %s is %s; only one that has failed, was cancelled or reverted, or waits for a person can be retried",
+			t.ID, t.Status)
+	}
+	if err := b.checkRetryRequest(t, who, text); err != nil {
 		return err
 	}
 	if t.Progress.Step == stepCollecting {
@@ -185,15 +204,15 @@ func (b *Board) requeue(t *store.Task, who, text string) {
 		resetProgress(t)
 	}
 	p := &t.Progress
-	if who != types.User && t.Status != "" {
-		p.AgentRetries++
-	}
+	countRetry(t, who)
 	if text == "" && t.Status == types.TaskFailed && p.AwaitedMessage != "" {
 		text = "crux adds: this task is tried again. It had failed: " + t.Detail
 	}
 	t.Retries = 0
 	t.Rounds = 0
 	p.NextPrompt = text
+	p.LastPrompt = ""
+	p.CutOff = ""
 	p.IsMergeRequested = false
 	p.HeadCommit = ""
 	p.ShownTree = ""

@@ -42,6 +42,8 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 	case step == stepPreparing:
 		t.Progress.WasWorkDeleted = t.Progress.WasWorkDeleted || r.wasWorkDeleted
 		b.handlePrepared(t, r.prepared)
+	case step == stepListingWork:
+		b.handleWorkListed(t, r)
 	case step == stepRunningGates:
 		b.handleChecked(t, r, mask)
 	case step == stepPreparingReview:

@@ -95,12 +95,12 @@ func (b *Board) askReview(t *store.Task, dir, diff string) {
 		b.queueReview(t)
 		return
 	}
-	if !b.sendMessage(t, reviewer.Name, reviewPrompt(t, reviewer, dir, diff)) {
+	isFresh := !reviewer.KeepContext && !b.hasAddedOpenTasks(reviewer.Name) || t.Progress.NeedsConversation
+	if !b.sendMessage(t, reviewer.Name, reviewPrompt(t, reviewer, dir, diff), isFresh) {
 		return
 	}
-	t.Progress.WasReviewerReset = !reviewer.KeepContext && !b.hasAddedOpenTasks(reviewer.Name)
-	if t.Progress.WasReviewerReset {
-		b.team.ResetConversation(reviewer.Name)
+	t.Progress.WasReviewerReset = isFresh
+	if isFresh {
 		if own := b.lastInWorktree[reviewer.Name]; own != nil {
 			own.Progress.AgentHasContext = false
 			b.team.Save(own)
@@ -124,13 +124,16 @@ func (b *Board) advanceReview(t *store.Task) {
 		b.handOverReview(t)
 		return
 	}
+	if m.Status != types.StatusDone {
+		b.recoverReview(t, m)
+		return
+	}
+	resetCutOffs(t)
 	reviewer, _ := b.findMember(m.Agent)
 	notes := types.Truncate(strings.TrimSpace(t.Progress.ReportedNote+"\n"+m.Reply), maxNoteBytes)
 	verdict := parseVerdict(t.Progress.ReportedStatus, m.Reply)
 	isUnclearPass := verdict == "" && (t.Progress.ReportedStatus == reportPass || claimsPass(m.Reply))
 	switch {
-	case m.Status != types.StatusDone:
-		b.askPerson(t, fmt.Sprintf("its review %s ended as %s", m.ID, m.Status), mergeOrRetryAdvice(t), quote("The cause", m.Error))
 	case verdict == reportPass:
 		t.Progress.RequestedChanges = ""
 		b.markPassed(t)
@@ -138,7 +141,7 @@ func (b *Board) advanceReview(t *store.Task) {
 		// What reads like an objection may describe the code before the change. Ask once more before
 		// waiting for a person, who may be asleep.
 		t.Progress.WasReminded = true
-		b.sendMessage(t, m.Agent, verdictReminder)
+		b.sendMessage(t, m.Agent, verdictReminder, false)
 	case verdict == "":
 		b.askPerson(t, m.Agent+" gave no verdict", mergeOrRetryAdvice(t), quote("It said", notes))
 	case b.isInterpreter(t.Agent):
@@ -154,15 +157,17 @@ func (b *Board) advanceReview(t *store.Task) {
 	}
 }
 
-// handOverReview takes a review away from a reviewer at a usage limit, if another one is free.
+// handOverReview takes a review away from a reviewer that is at a usage limit or has exited, if another one is free.
 func (b *Board) handOverReview(t *store.Task) {
 	reviewer, _ := b.findMember(t.Reviewer)
-	if !reviewer.IsParked || !reviewer.IsIdle {
+	isParked := !reviewer.ParkedUntil.IsZero() && reviewer.IsIdle
+	if !isParked && b.describeAbsence(t, reviewer) == "" {
 		return
 	}
-	if _, isFree := b.freeReviewer(t); isFree {
-		b.team.CancelMessage(t.Progress.AwaitedMessage)
-		t.Rounds--
-		b.queueReview(t)
+	if next, isFree := b.freeReviewer(t); isFree && t.Progress.HandOvers < maxHandOvers {
+		t.Progress.HandOvers++
+		b.cancelTurn(t, reviewer)
+		b.logRemedy(t, types.RemedyHandOver, "its review goes to "+next.Name+", as "+reviewer.Name+" cannot go on")
+		b.repeatReview(t)
 	}
 }

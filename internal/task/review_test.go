@@ -72,7 +72,7 @@ func TestAReviewLeavesAParkedReviewer(t *testing.T) {
 	h := newHarnessInReview(t, "c", "d")
 	h.finishJob("x", stepPreparingReview, Result{})
 	h.finishJob("y", stepPreparingReview, Result{})
-	h.members[2].IsHeld, h.members[2].IsParked = true, true
+	h.members[2].IsHeld, h.members[2].ParkedUntil = h.clock.Add(time.Minute), true
 	h.advanceAndReload()
 	h.wantReviewFolder("c", "x")
 	h.reply("y", "d", "do y", "pass")

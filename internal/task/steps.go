@@ -4,8 +4,10 @@ package task
 const (
 	stepNone            = ""              // the task has ended, or has stopped for a person
 	stepQueued          = "queued"        // waiting for its dependencies, and for a free agent
+	stepLeaving         = "leaving"       // waiting until its agent has stopped, as it moves to another
 	stepCollecting      = "collecting"    // committing what is left in its old worktree, as it moves to another
 	stepPreparing       = "preparing"     // checking out its branch in the agent's worktree
+	stepListingWork     = "listing"       // listing its work so far, for an agent that does not remember it
 	stepPrompting       = "briefing"      // waiting until the agent can be sent the next prompt
 	stepInTurn          = "turn"          // the agent is working
 	stepRunningGates    = "checking"      // committing the agent's work, and running the gates on it

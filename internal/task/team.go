@@ -2,6 +2,7 @@ package task
 
 import (
 	"slices"
+	"time"
 
 	"crux/internal/store"
 	"crux/pkg/types"
@@ -13,12 +14,14 @@ type Team interface {
 	Members() []Member
 	// Send queues a message in a thread, or in a new one if thread is "".
 	Send(from, to, text, thread string) (types.Message, error)
+	// Prompt is Send for a message that a task waits for. With isFresh, the agent gets it in a new conversation.
+	Prompt(from, to, text, thread string, isFresh bool) (types.Message, error)
 	// EndedMessage returns a message once it has ended, and its agent awaits no reply to work that it delegated.
 	EndedMessage(id string) (types.Message, bool)
 	// CancelMessage cancels a message, if it is still open.
 	CancelMessage(id string)
-	// ResetConversation gives an agent a new conversation.
-	ResetConversation(agent string)
+	// Restart replaces an agent's process, and keeps its conversation.
+	Restart(agent string)
 	// HasTools reports whether an agent has crux's MCP tools.
 	HasTools(agent string) bool
 	// Redact masks the secrets in a text, among them those of an agent's environment.
@@ -36,10 +39,22 @@ type Member struct {
 	IsRegexPlugin bool
 	// IsInterpreter is true if the agent executes its input. It is sent nothing that crux or a reviewer wrote.
 	IsInterpreter bool
-	// IsIdle is true if the agent is in no turn.
-	IsIdle bool
-	// IsHeld is true if the agent would get no message now. IsParked is true if a usage limit is the reason.
-	IsHeld, IsParked bool
+	// IsIdle is true if the agent is ready for a message, and IsWorking if it is in a turn or about to be.
+	// One that is starting, or has a person's draft, is neither.
+	IsIdle, IsWorking bool
+	// Message is the one that it has in hand, if any.
+	Message types.Message
+	// IsConversationNew is true if the agent is idle, and remembers no earlier turn.
+	IsConversationNew bool
+	// IsDown is true if the agent has exited, and only a person would start it again.
+	IsDown bool
+	// StalledAt is as in runner.Status.
+	StalledAt time.Time
+	// IsHeld is true if the agent would get no message now. ParkedUntil is set if a usage limit is the reason.
+	IsHeld      bool
+	ParkedUntil time.Time
+	// RetryingSince is set while the agent stays in its turn to retry a usage limit by itself.
+	RetryingSince time.Time
 	// Backlog counts the messages that wait for the agent.
 	Backlog int
 	// IsOffline is true if the agent's node is offline.

@@ -115,7 +115,7 @@ func (s search) visitQueued(t *types.Task) {
 	if !dependenciesMerged {
 		return
 	}
-	if w := waitOfAll(s.workers, cmp.Or(t.Agent, t.To), s.workerWait); w != nil {
+	if w := waitOfAll(s.workers, cmp.Or(t.NextAgent, t.Agent, t.To), s.workerWait); w != nil {
 		s.found[t.ID] = w
 	}
 }

@@ -11,6 +11,8 @@ type Task struct {
 	To    string   `json:"to"`
 	After []string `json:"after"`
 	Agent string   `json:"agent"`
+	// NextAgent is the agent that the task is being handed to.
+	NextAgent string `json:"next_agent,omitempty"`
 	// Reviewer is the agent that reviews or reviewed the task, or the address at which its review is queued.
 	Reviewer string `json:"reviewer"`
 	// Branch is "" until the task starts, and Commit until it is merged into Base.

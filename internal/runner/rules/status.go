@@ -24,6 +24,7 @@ func (a *Agent) SetStatus(next runner.Status) {
 	next.IsInterpreter = a.isInterpreter
 	next.IsConfined = a.IsConfined && a.HasStarted
 	next.IsConversationNew = a.IsSessionUnused && next.Obstacle == ""
+	next.IsInTurn = next.State == types.StateBusy || a.IsMidTurn() && !a.isInPhase(phaseInterrupted)
 	a.status = next
 	if a.problem != "" {
 		setState(&next, types.StateUnknown, a.problem)

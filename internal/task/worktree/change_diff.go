@@ -25,6 +25,11 @@ func (r *Repo) Diff(ctx context.Context, change Change) (Patch, error) {
 	return Patch{Text: []byte(text), Tree: tree}, err
 }
 
+// ChangedFiles returns the paths that a change touches.
+func (r *Repo) ChangedFiles(ctx context.Context, change Change) ([]string, error) {
+	return r.git.List(ctx, "diff-tree", "-r", "-z", "--name-only", change.Start, change.Head)
+}
+
 // ShowCommit returns a commit's patch. It returns "" if the commit no longer exists, or if its
 // message lacks the given line.
 func (r *Repo) ShowCommit(ctx context.Context, commit, line string) (string, error) {
