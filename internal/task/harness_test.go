@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -20,7 +21,7 @@ type harness struct {
 	*testing.T
 	*Board
 	// asTeam, if set, is the Team that the board gets in place of the harness.
-	asTeam Team
+	asTeam      Team
 	members     []Member
 	messages    []*types.Message
 	stored      []*store.Task

@@ -3,6 +3,7 @@ package task
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"crux/internal/config"
 	"crux/pkg/types"
@@ -72,7 +73,8 @@ func TestAReviewLeavesAParkedReviewer(t *testing.T) {
 	h := newHarnessInReview(t, "c", "d")
 	h.finishJob("x", stepPreparingReview, Result{})
 	h.finishJob("y", stepPreparingReview, Result{})
-	h.members[2].IsHeld, h.members[2].ParkedUntil = h.clock.Add(time.Minute), true
+	h.members[2].IsHeld = true
+	h.members[2].ParkedUntil = h.clock.Add(time.Minute)
 	h.advanceAndReload()
 	h.wantReviewFolder("c", "x")
 	h.reply("y", "d", "do y", "pass")
