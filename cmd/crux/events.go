@@ -57,6 +57,8 @@ func (a *app) printEvent(event types.Event) error {
 		what = "task " + event.ID + " " + colorize(taskColour(types.Task{Status: status}), string(status)) + " " + event.Agent
 	case types.EventApproval:
 		what = event.ID + " " + event.Answer + " for " + event.Agent + " by " + event.By
+	case types.EventRemedy:
+		what = colorize(yellow, event.Kind) + " " + string(event.Remedy) + " " + types.StripControls(event.ID)
 	case types.EventTool:
 		what = event.Agent + " " + format.OneLine(event.Tool, 100) + " " + colorize(dim, string(event.Status))
 	default:

@@ -23,7 +23,7 @@ func (a *app) reportCommand() *cobra.Command {
 	period := timeoutFlag(24 * time.Hour)
 	command := &cobra.Command{
 		Use: "report", Args: cobra.NoArgs,
-		Short:   "Show what was merged, what failed, what waits for you and what it cost",
+		Short:   "Show what was merged, what failed, what crux mended, what waits for you and what it cost",
 		Long:    "Open tasks are always listed, however old they are. The team need not be running.",
 		Example: "  crux report\n  crux report --since 12h --json",
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -53,11 +53,18 @@ func (a *app) readReportInput(ctx context.Context, since time.Time) (in report.I
 	if in.PeriodUsage, err = a.readUsage(ctx, since); err != nil {
 		return in, err
 	}
+	p, err := a.project()
+	if err != nil {
+		return in, err
+	}
+	err = store.WithReadOnly(p.State(store.File), func(s *store.Store) (err error) {
+		in.Remedies, err = s.Remedies(since)
+		return err
+	})
+	if err != nil {
+		return in, err
+	}
 	if !in.IsRunning {
-		p, err := a.project()
-		if err != nil {
-			return in, err
-		}
 		in.Nodes, in.Approvals, err = supervisor.OfflineNodes(p)
 		return in, err
 	}
@@ -117,7 +124,27 @@ func printReport(r report.Report) {
 	if r.IsEmpty() {
 		fmt.Println("No task has ended, and nothing waits for you.")
 	}
+	printReportRemedies(r.Remedies)
 	printReportFooter(r)
+}
+
+func printReportRemedies(remedies []report.Remedies) {
+	total := 0
+	for _, sum := range remedies {
+		total += sum.Count
+	}
+	printReportHeading(cyan, "Remedies", total)
+	for _, sum := range remedies {
+		line := fmt.Sprintf("%3d  %s", sum.Count, sum.Label())
+		subjects := sum.Tasks
+		if len(subjects) == 0 {
+			subjects = sum.Agents
+		}
+		if len(subjects) > 0 {
+			line += "  " + colorize(dim, "("+format.OneLine(strings.Join(subjects, ", "), 60)+")")
+		}
+		fmt.Println(line)
+	}
 }
 
 func printReportHeading(colour, title string, count int) {
@@ -146,6 +173,9 @@ func printReportTask(task report.Task) {
 	}
 	if len(task.LeftOut) > 0 {
 		summary += "\n      left out: " + types.StripControls(describeLeftOut(task.Task))
+	}
+	for _, risk := range task.Risks {
+		summary += "\n      " + colorize(yellow, "risk: "+string(risk))
 	}
 	printReportEntry(task.ID, summary, format.TaskDetail(task.Task), task.Command)
 }

@@ -23,8 +23,8 @@ func (a *app) taskLogCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "log ID", Args: cobra.ExactArgs(1), ValidArgsFunction: completeFirstArg(a.taskIDs),
 		Short: "Print a task's history, or the logs of its gates",
-		Long: "The history has the task's statuses, its messages, and each run of a gate, the setup command\n" +
-			"or a commit hook, oldest first. The team need not be running.",
+		Long: "The history has the task's statuses, its messages, crux's remedies, and each run of a gate,\n" +
+			"the setup command or a commit hook, oldest first. The team need not be running.",
 		Example: "  crux task log t1\n  crux task log t1 --gates\n  crux task log t1 --run 2",
 		RunE: func(command *cobra.Command, args []string) error {
 			if command.Flags().Changed("run") && run < 1 {
@@ -113,7 +113,12 @@ func historyLines(history api.TaskHistory) []historyLine {
 	added := "by " + task.From + " for " + task.To + ": " + format.OneLine(task.Text, width)
 	lines := []historyLine{{task.Created, "added", bold, added}}
 	for _, event := range history.Events {
-		lines = append(lines, historyLine{event.Time, string(event.Status), bold, format.OneLine(event.Detail, width)})
+		line := historyLine{event.Time, string(event.Status), bold, format.OneLine(event.Detail, width)}
+		if event.Kind == types.EventRemedy {
+			line.kind = event.Kind
+			line.colour = yellow
+		}
+		lines = append(lines, line)
 	}
 	for _, m := range history.Messages {
 		agent := cmp.Or(m.Agent, m.To)

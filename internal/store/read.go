@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"crux/internal/store/sqlite"
@@ -120,11 +121,19 @@ func (s *Store) Events(after int64, limit int) ([]types.Event, error) {
 	return s.queryEvents(`seq > ? ORDER BY seq LIMIT ?`, after, limit)
 }
 
-// TaskEvents returns the changes of a task's status, oldest first.
+// TaskEvents returns the changes of a task's status and the remedies used for it, oldest first.
 func (s *Store) TaskEvents(id string) ([]types.Event, error) {
 	// instr rules out most rows before their JSON is parsed.
-	events, err := s.queryEvents(`instr(event, '"task"') AND event ->> 'kind' = 'task' AND event ->> 'id' = ? ORDER BY seq`, id)
+	events, err := s.queryEvents(`(instr(event, '"task"') OR instr(event, '"remedy"'))
+		AND event ->> 'kind' IN ('task', 'remedy') AND event ->> 'id' = ? ORDER BY seq`, id)
 	return append([]types.Event{}, events...), err
+}
+
+// Remedies returns the events since a time that tell of a remedy, or of a denial by deny_after.
+func (s *Store) Remedies(since time.Time) ([]types.Event, error) {
+	events, err := s.queryEvents(`(instr(event, '"remedy"') OR instr(event, '"deny_after"'))
+		AND (event ->> 'kind' = 'remedy' OR event ->> 'by' = 'deny_after') ORDER BY seq`)
+	return slices.DeleteFunc(events, func(event types.Event) bool { return event.Time.Before(since) }), err
 }
 
 func (s *Store) queryEvents(where string, args ...any) (events []types.Event, err error) {

@@ -22,6 +22,8 @@ type Input struct {
 	Approvals []api.Approval
 	// Nodes has all nodes of a running team. With the team down, it has those whose agents may still run.
 	Nodes []api.Node
+	// Remedies are the events of the period that store.Remedies returns.
+	Remedies []types.Event
 	// TotalUsage covers all time, and PeriodUsage the time after Since.
 	TotalUsage, PeriodUsage api.Usage
 }
@@ -46,6 +48,8 @@ type Report struct {
 	// Nodes has the offline nodes for which something waits.
 	Nodes []api.Node `json:"nodes"`
 
+	// Remedies is what crux has done by itself in the period.
+	Remedies []Remedies `json:"remedies"`
 	// Total is all that the team has used in the period, also outside tasks.
 	Total    api.Spending `json:"total"`
 	Unpriced []string     `json:"unpriced"`
@@ -75,7 +79,7 @@ func Build(in Input) Report {
 		IsRunning: in.IsRunning,
 		Merged:    []Task{}, Failed: []Task{}, Cancelled: []Task{}, Reverted: []Task{}, Waiting: []Task{}, Open: []Task{},
 		Approvals: append([]api.Approval{}, in.Approvals...), Held: []HeldAgent{}, Nodes: []api.Node{},
-		Total: in.PeriodUsage.Total, Unpriced: in.PeriodUsage.Unpriced,
+		Remedies: sumRemedies(in.Remedies), Total: in.PeriodUsage.Total, Unpriced: in.PeriodUsage.Unpriced,
 	}
 	if !in.Since.IsZero() {
 		r.Since = &in.Since

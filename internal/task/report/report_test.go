@@ -110,3 +110,20 @@ func TestAnAgentOfAnOlderSupervisorIsHeldWithoutAWait(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestRemediesAreSummedUp(t *testing.T) {
+	remedy := func(remedy types.Remedy, task, agent string) types.Event {
+		return types.Event{Kind: types.EventRemedy, Remedy: remedy, ID: task, Agent: agent}
+	}
+	r := Build(Input{Remedies: []types.Event{
+		remedy(types.RemedySupervisor, "", ""),
+		remedy(types.RemedyContinue, "t1", "a"), remedy(types.RemedyContinue, "t1", "a"), remedy(types.RemedyContinue, "t2", "b"),
+		{Kind: types.EventApproval, ID: "aa700e", Agent: "b"},
+	}})
+	got, _ := json.Marshal(r.Remedies)
+	want := `[{"remedy":"continue","count":3,"tasks":["t1","t2"],"agents":["a","b"]},` +
+		`{"remedy":"supervisor_restart","count":1,"tasks":[],"agents":[]},{"remedy":"denial","count":1,"tasks":[],"agents":["b"]}]`
+	if string(got) != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
