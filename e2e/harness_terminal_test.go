@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"crux/internal/project"
 )
 
 // terminal is a tmux server of the test's own. It stands in for the user's
@@ -79,7 +81,18 @@ func (tm *team) kill(pid int) {
 	tm.eventually("the process to end", func() bool { return !tm.isAlive(pid) })
 }
 
-func (tm *team) killSupervisor() { tm.Helper(); tm.kill(tm.status().Supervisor.PID) }
+// killSupervisor kills the supervisor and its monitor, as a power cut would. It stays down until `crux up`.
+func (tm *team) killSupervisor() {
+	tm.Helper()
+	pid := tm.status().Supervisor.PID
+	if monitor, found := project.Project(tm.root).Monitor(); found {
+		tm.kill(monitor)
+	}
+	tm.kill(pid)
+}
+
+// crashSupervisor kills the supervisor alone, so that it comes back by itself.
+func (tm *team) crashSupervisor() { tm.Helper(); tm.kill(tm.status().Supervisor.PID) }
 
 func (tm *team) atoi(text string) int {
 	tm.Helper()

@@ -38,6 +38,9 @@ func (s *supervisor) resumeOrApply(p project.Project, path string) error {
 		return err
 	}
 	s.isResumed = applied != nil
+	if !s.isResumed && s.monitor.Restart != nil {
+		return errors.New("the applied team file was not stored, so only `crux up` may start the team again")
+	}
 	if !s.isResumed {
 		if fileutil.Exists(p.State(config.AppliedFile)) { // left by a team that SIGTERM has stopped
 			if err := removeRunState(p); err != nil {

@@ -5,15 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
-	"slices"
-	"strings"
-	"syscall"
 	"time"
 
 	"crux/internal/api"
+	"crux/internal/daemon"
 	"crux/internal/proc"
 	"crux/internal/project"
 	"crux/internal/runner/local"
@@ -21,17 +17,15 @@ import (
 	"crux/internal/tmux"
 )
 
-const (
-	// ExitLocked is the exit status of `crux supervise` when the team already has a supervisor.
-	ExitLocked = 75
-	// lockTimeout is how long another supervisor may take to start or to stop.
-	lockTimeout = 30 * time.Second
-	maxLogSize  = 4 << 20
-)
+// lockTimeout is how long another supervisor may take to start or to stop.
+const lockTimeout = 30 * time.Second
 
 // Ensure returns the team, after starting a supervisor in the background if none
-// answers. Any number of callers may race: the lock picks one supervisor.
+// answers. Any number of callers may race: the lock picks one supervisor. That includes
+// a monitor: this does not wait for its back-off.
 func Ensure(ctx context.Context, client *api.Client, options Options) (api.Team, error) {
+	client = api.NewClient(client.Project)
+	client.IsImpatient = true
 	var exited <-chan error
 	start := time.Now()
 	for {
@@ -43,7 +37,8 @@ func Ensure(ctx context.Context, client *api.Client, options Options) (api.Team,
 			if err := checkFirstStart(ctx, client.Project, options); err != nil {
 				return team, err
 			}
-			if exited, err = spawn(client.Project, options); err != nil {
+			exited, err = daemon.Spawn(client.Project, "supervise", fmt.Sprintf("--watch=%t", options.Watch), options.Config)
+			if err != nil {
 				return team, err
 			}
 		}
@@ -64,56 +59,26 @@ func isUnanswered(err error) bool {
 	return errors.Is(err, api.ErrNoSupervisor) || errors.Is(err, api.ErrLost)
 }
 
-// spawn starts `crux supervise` in the background. If that process ends, the channel gets the reason.
-func spawn(p project.Project, options Options) (<-chan error, error) {
-	executable, err := proc.Executable()
-	if err = errors.Join(err, p.PrepareState()); err != nil {
-		return nil, err
-	}
-	if info, err := os.Stat(p.LogFile()); err == nil && info.Size() > maxLogSize {
-		_ = os.Rename(p.LogFile(), p.LogFile()+".old") // a long log is no reason not to start
-	}
-	log, err := os.OpenFile(p.LogFile(), os.O_CREATE|os.O_APPEND|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	start, _ := log.Seek(0, io.SeekEnd)
-	cmd := exec.Command(executable, "supervise", fmt.Sprintf("--watch=%t", options.Watch), options.Config)
-	cmd.Dir = "/"
-	cmd.Stdout = log
-	cmd.Stderr = log
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	// If it inherited the mark of another team's agent, it would be ended along with that agent.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, proc.MarkVariable+"=") })
-	proc.CloseMarkOnExec()
-	if err := cmd.Start(); err != nil {
-		return nil, errors.Join(err, log.Close())
-	}
-	exited := make(chan error, 1)
-	go func() {
-		defer log.Close()
-		err := cmd.Wait()
-		output, _ := io.ReadAll(io.NewSectionReader(log, start, 4<<10))
-		if cmd.ProcessState.ExitCode() == ExitLocked {
-			exited <- fmt.Errorf("%w, but does not answer; end the process named in %s; its agents keep running",
-				project.ErrLocked, p.State("lock"))
-		} else {
-			reason := strings.TrimPrefix(strings.TrimSpace(string(output)), "crux: ")
-			exited <- fmt.Errorf("the supervisor did not start (%w): %s", err, reason)
-		}
-	}()
-	return exited, nil
-}
-
 // Stop stops a team, whether or not its supervisor is alive, and reports whether anything
-// was running. When it returns, the supervisor has ended too, and OfflineNodes names the nodes
-// that did not answer. version is crux's version, which the hub tells its nodes.
+// was running. When it returns, the supervisor and its monitor have ended too, and OfflineNodes names
+// the nodes that did not answer. version is crux's version, which the hub tells its nodes.
 func Stop(ctx context.Context, client *api.Client, version string) (found bool, err error) {
 	if client.Token != "" {
 		return false, fmt.Errorf("%w: down", api.ErrUserOnly)
 	}
+	monitor, hasMonitor := client.Project.Monitor()
+	found, err = stopTeam(ctx, client, version)
+	if err == nil {
+		client.Project.ClearFailure()
+		err = proc.WaitForExit(monitor, lockTimeout)
+	}
+	return found || hasMonitor, err
+}
+
+func stopTeam(ctx context.Context, client *api.Client, version string) (found bool, err error) {
 	start := time.Now()
 	for {
+		client.Project.DismissMonitor() // first, so that a crash during the stop is not followed by a restart
 		pid, _ := proc.ListenerPID(client.Project.Socket())
 		pid = cmp.Or(pid, client.Project.SupervisorPID()) // its socket may have been removed
 		_, err := api.Down.Do(ctx, client, api.None{})

@@ -40,7 +40,7 @@ func Reset(p project.Project, confirm func(History) bool) error {
 		return err
 	}
 	defer lock.Close()
-	if pane.HasRunningAgents(p) {
+	if pane.HasRunningAgents(p) || p.HasMonitor() {
 		return errNotDown
 	}
 	history := History{Conversations: pane.CountConversations(p), Traffic: fileutil.Exists(p.State(traffic.File))}
@@ -69,6 +69,7 @@ func Reset(p project.Project, confirm func(History) bool) error {
 			}
 		}
 	}
+	p.ClearFailure()
 	logs := filepath.Dir(gatelog.Folder(p, ""))
 	return errors.Join(pane.ForgetAgents(p), removeRunState(p), os.RemoveAll(logs), os.RemoveAll(p.LogFile()), os.RemoveAll(p.LogFile()+".old"))
 }

@@ -69,12 +69,16 @@ func (s *supervisor) adoptEnvironment(request api.UpRequest) error {
 	s.changeMu.Lock()
 	defer s.changeMu.Unlock()
 	s.appliesEverySave = s.appliesEverySave || request.Watch
-	return s.inLoop(func() error {
+	err := s.inLoop(func() error {
 		setEnvironment(request.Environ)
 		s.environ = slices.DeleteFunc(slices.Clone(s.environ), func(entry string) bool { return slices.Contains(request.Environ, entry) })
 		s.environ = append(s.environ, os.Environ()...)
 		return nil
 	})
+	if err == nil {
+		s.monitor.Update(s.host.Project, s.settings())
+	}
+	return err
 }
 
 func (s *supervisor) down(context.Context, api.None) (api.None, error) {

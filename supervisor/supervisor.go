@@ -21,6 +21,7 @@ import (
 	"crux/internal/api"
 	"crux/internal/cluster/hub"
 	"crux/internal/config"
+	"crux/internal/daemon"
 	"crux/internal/notify"
 	"crux/internal/proc"
 	"crux/internal/project"
@@ -40,15 +41,18 @@ type Options struct {
 	Watch bool
 	// Version is crux's version, which the hub tells its nodes.
 	Version string
+	// Monitor leads to the process that starts a new supervisor after a crash, if there is one.
+	Monitor daemon.Link
 }
 
 type supervisor struct {
-	lock   *project.Lock
-	host   local.Host
-	store  *store.Store
-	router *router.Router
-	tasks  *tasks
-	tokens tokens
+	lock    *project.Lock
+	host    local.Host
+	store   *store.Store
+	router  *router.Router
+	tasks   *tasks
+	tokens  tokens
+	monitor daemon.Link
 	// openRunner opens the runner of a local agent. Tests replace it.
 	openRunner func(name string) (localRunner, error)
 	// hub is nil for a team on one machine. hubConfig is the config that it was started with.
@@ -113,21 +117,35 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer lock.Close()
+	if err := options.Monitor.CheckWanted(p); err != nil {
+		return err
+	}
 	s := newSupervisor(lock)
+	s.monitor = options.Monitor
 	s.appliesEverySave = options.Watch
+	restart := s.monitor.Restart
+	if restart != nil {
+		s.restoreSettings(restart.Settings)
+	}
 	defer s.close()
-	hadAgents := tmux.IsRunning(p.TmuxSocket())
+	wasRunning := restart != nil || tmux.IsRunning(p.TmuxSocket())
 	listener, err := s.listenAndStart(p, options)
 	if err != nil {
-		return errors.Join(err, s.undoStart(p, hadAgents))
+		return errors.Join(err, s.undoStart(p, wasRunning))
+	}
+	s.monitor.Started(p, s.settings())
+	defer context.AfterFunc(ctx, p.DismissMonitor)() // a kill that follows SIGTERM is no crash
+	if restart != nil {
+		s.logRestart(restart.Cause)
 	}
 	return s.serve(ctx, listener)
 }
 
 func newSupervisor(lock *project.Lock) *supervisor {
 	s := &supervisor{
-		lock: lock, environ: os.Environ(), version: 1, agentWaits: map[*agentWait]bool{},
-		inbox: make(chan []step, 1024), stopped: make(chan struct{}), finished: make(chan struct{}),
+		lock: lock, environ: os.Environ(), agentWaits: map[*agentWait]bool{},
+		version: uint64(time.Now().UnixMicro()), // a client may still wait with one of an earlier supervisor
+		inbox:   make(chan []step, 1024), stopped: make(chan struct{}), finished: make(chan struct{}),
 	}
 	s.openRunner = func(name string) (localRunner, error) { return s.host.OpenRunner(name) }
 	s.changesCtx, s.cancelChanges = context.WithCancel(context.Background())
@@ -169,15 +187,15 @@ func (s *supervisor) open(p project.Project, path string) (err error) {
 	return err
 }
 
-// undoStart cleans up after a failed start. Agents that a crash had left stay, for the next start to adopt.
-func (s *supervisor) undoStart(p project.Project, hadAgents bool) error {
+// undoStart cleans up after a failed start. What a crash had left stays, for the next start to adopt.
+func (s *supervisor) undoStart(p project.Project, wasRunning bool) error {
 	close(s.stopped)
 	s.closeHub()
 	s.host.Close()
 	if s.applied != nil && !s.isResumed {
 		_ = os.Remove(p.State(config.AppliedFile)) // it may not have been written yet
 	}
-	if hadAgents {
+	if wasRunning {
 		return nil
 	}
 	return pane.Clean(p)

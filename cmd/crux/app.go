@@ -37,7 +37,7 @@ func (a *app) client() (*api.Client, error) {
 		return nil, err
 	}
 	client := api.NewClient(p)
-	client.OnLost = func() { printNote("the supervisor went away; waiting for `crux up`") }
+	client.OnLost = func(reason error) { printNote("%v", reason) }
 	return client, nil
 }
 

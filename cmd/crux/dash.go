@@ -29,6 +29,7 @@ func (a *app) dashCommand() *cobra.Command {
 				return err
 			}
 			team, err := api.Status.Do(command.Context(), client, api.StatusRequest{})
+			client.IsImpatient = true // the dashboard shows an outage, and tries again by itself
 			switch {
 			case err != nil:
 				return err

@@ -61,7 +61,7 @@ func newRootCommand(onStart func()) *cobra.Command {
 	root.AddCommand(a.versionCommand(), schemaCommand(), a.mcpCommand())
 	// These are hidden. crux, tmux, the agents' hooks and the Makefile run them.
 	root.AddCommand(
-		manCommand(), a.superviseCommand(), execCommand(), proxyCommand(), vmCommand(),
+		manCommand(), monitorCommand(), a.superviseCommand(), execCommand(), proxyCommand(), vmCommand(),
 		hostCommand(), hookCommand(), permitCommand(), confineCommand(), guardCommand(), a.recallCommand(), demoAgentCommand())
 	addCompletion(root)
 	return root

@@ -146,10 +146,12 @@ func commandLines(ts *testscript.TestScript) (lines []string) {
 	return lines
 }
 
-// `crash-supervisor` kills the supervisor of the project in the current folder.
+// `crash-supervisor` kills the supervisor of the project in the current folder, which stays down.
 func crashSupervisor(ts *testscript.TestScript, _ []string) {
-	pid, err := proc.ListenerPID(project.Project(ts.MkAbs(".")).Socket())
+	p := project.Project(ts.MkAbs("."))
+	pid, err := proc.ListenerPID(p.Socket())
 	ts.Check(err)
+	p.DismissMonitor()
 	ts.Check(syscall.Kill(pid, syscall.SIGKILL))
 	ts.Check(proc.WaitForExit(pid, time.Minute))
 }

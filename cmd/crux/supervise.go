@@ -7,12 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crux/internal/daemon"
 	"crux/internal/proc"
 	"crux/internal/project"
 	"crux/supervisor"
 )
 
-// superviseCommand is what `crux up` starts in the background.
+// superviseCommand is what `crux up` starts in the background, under a monitor.
 func (a *app) superviseCommand() *cobra.Command {
 	var watch bool
 	command := &cobra.Command{
@@ -22,11 +23,15 @@ func (a *app) superviseCommand() *cobra.Command {
 			// often. The memory limit keeps a very long reply from growing the heap to four times its size.
 			debug.SetGCPercent(300)
 			debug.SetMemoryLimit(200 << 20)
+			monitor, err := daemon.OpenLink()
+			if err != nil {
+				return err
+			}
 			ctx, stop := proc.NotifyContext(command.Context(), os.Interrupt)
-			err := supervisor.Run(ctx, supervisor.Options{Config: args[0], Watch: watch, Version: version()})
+			err = supervisor.Run(ctx, supervisor.Options{Config: args[0], Watch: watch, Version: version(), Monitor: monitor})
 			stop()
 			if errors.Is(err, project.ErrLocked) {
-				os.Exit(supervisor.ExitLocked)
+				os.Exit(daemon.ExitLocked)
 			}
 			return err
 		},

@@ -74,6 +74,7 @@ func (a *app) listen(port int, isChosen bool) (*web.Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	client.IsImpatient = true // the page shows an outage, and tries again by itself
 	options := web.Options{Client: client, Dir: a.dir, Release: version(), Script: a.findScript, Session: a.webSession}
 	server, err := web.Listen(port, options)
 	switch {

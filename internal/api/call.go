@@ -14,6 +14,8 @@ type Call[In, Out any] struct {
 	name string
 	// forAgents lets agents make the call too. Without it, only the user may.
 	forAgents bool
+	// isRead marks a call that changes nothing, which Do repeats if a crash cuts it off.
+	isRead bool
 }
 
 // None is the input or output of a call that has none.

@@ -145,7 +145,7 @@ func TestPersistOutlastsACrashAndAStop(t *testing.T) {
 		t.Errorf("a single call: %v", err)
 	}
 	lost := 0
-	client.OnLost = func() { lost++ }
+	client.OnLost = func(error) { lost++ }
 	if team, err := Status.DoWithRetry(t.Context(), client, StatusRequest{}); err != nil || team.Project != "shop" || lost != 1 {
 		t.Errorf("project %q, %v, lost %d times", team.Project, err, lost)
 	}

@@ -4,7 +4,7 @@ import "time"
 
 // The calls about what blocked agents ask of a person.
 var (
-	Approvals = Call[None, []Approval]{name: "approvals", forAgents: true}
+	Approvals = Call[None, []Approval]{name: "approvals", forAgents: true, isRead: true}
 	Approve   = Call[MessageRequest, Approval]{name: "approve"}
 	Deny      = Call[MessageRequest, Approval]{name: "deny"}
 )

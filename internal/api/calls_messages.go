@@ -6,7 +6,7 @@ import "crux/pkg/types"
 var (
 	Send     = Call[types.SendRequest, []types.Message]{name: "send", forAgents: true}
 	Wait     = Call[WaitRequest, WaitResult]{name: "wait", forAgents: true}
-	Messages = Call[types.MessageFilter, []types.Message]{name: "messages", forAgents: true}
+	Messages = Call[types.MessageFilter, []types.Message]{name: "messages", forAgents: true, isRead: true}
 	// Collect is the call behind Client.CollectReply.
 	Collect        = Call[MessageRequest, CollectResult]{name: "collect", forAgents: true}
 	RecordDecision = Call[types.SendRequest, types.Message]{name: "decide", forAgents: true}

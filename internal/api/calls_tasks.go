@@ -4,7 +4,7 @@ import "crux/pkg/types"
 
 // The calls about tasks. An agent may add tasks, and retry or cancel those that it added.
 var (
-	Tasks      = Call[TasksRequest, TaskList]{name: "tasks", forAgents: true}
+	Tasks      = Call[TasksRequest, TaskList]{name: "tasks", forAgents: true, isRead: true}
 	AddTasks   = Call[types.Plan, []types.Task]{name: "task-add", forAgents: true}
 	TaskDiff   = Call[TaskRequest, Diff]{name: "task-diff", forAgents: true}
 	RetryTask  = Call[TaskRequest, types.Task]{name: "task-retry", forAgents: true}

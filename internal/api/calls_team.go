@@ -4,8 +4,8 @@ import "crux/pkg/types"
 
 // The calls about the team as a whole.
 var (
-	Status = Call[StatusRequest, Team]{name: "status", forAgents: true}
-	Events = Call[EventsRequest, []types.Event]{name: "events", forAgents: true}
+	Status = Call[StatusRequest, Team]{name: "status", forAgents: true, isRead: true}
+	Events = Call[EventsRequest, []types.Event]{name: "events", forAgents: true, isRead: true}
 	Up     = Call[UpRequest, Team]{name: "up"}
 	Down   = Call[None, None]{name: "down"}
 	Reload = Call[None, ReloadResult]{name: "reload"}

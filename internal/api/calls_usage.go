@@ -8,7 +8,7 @@ import (
 
 // The calls about tokens and their cost.
 var (
-	QueryUsage = Call[UsageRequest, Usage]{name: "usage", forAgents: true}
+	QueryUsage = Call[UsageRequest, Usage]{name: "usage", forAgents: true, isRead: true}
 	TokenRate  = Call[TokenRateRequest, []TokenSample]{name: "pace", forAgents: true}
 )
 

@@ -19,28 +19,43 @@ import (
 var (
 	// ErrNoSupervisor means that the call was not made.
 	ErrNoSupervisor = errors.New("the team is not running; start it with `crux up`")
+	// ErrRestarting is ErrNoSupervisor for a supervisor or a node that comes back by itself.
+	ErrRestarting error = callError{"crux has crashed, and is starting again", ErrNoSupervisor}
+	// ErrGivenUp is ErrNoSupervisor for one that has ended for good in the background.
+	ErrGivenUp error = callError{"crux has given up", ErrNoSupervisor}
 	// ErrLost means that the call may or may not have taken effect.
-	ErrLost = errors.New("the supervisor went away; `crux up` starts it again")
+	ErrLost = errors.New("the supervisor went away before it answered; `crux status` shows whether it is back")
 	// ErrUserOnly means that an agent tried to manage its team.
 	ErrUserOnly = errors.New("only the user may do this, not an agent")
+
+	errAwaitingUp = errors.New("the supervisor went away; waiting for `crux up`")
 )
 
-// stoppedGrace is how long a waiting client keeps retrying after `crux down`, in case a
-// `crux up` follows. After a crash of the supervisor, it retries without limit.
-const stoppedGrace = 15 * time.Second
+const (
+	// stoppedGrace is how long a waiting client keeps retrying after `crux down`, in case a
+	// `crux up` follows. After a crash of the supervisor, it retries until its monitor gives up.
+	stoppedGrace = 15 * time.Second
+	// restartTimeout is how long Do waits for a restart. It outlasts all the back-offs of a crash loop.
+	restartTimeout = time.Minute
+	retryInterval  = 50 * time.Millisecond
+)
 
 // Client calls one project's supervisor.
 type Client struct {
 	Project project.Project
 	// Token is set when this process runs inside one of the project's agents.
 	Token string
-	// OnLost, if set, is called when DoWithRetry starts to wait for a new supervisor.
-	OnLost func()
+	// OnLost, if set, is called when the client starts to wait for a new supervisor.
+	OnLost func(reason error)
+	// IsImpatient makes Do fail with ErrRestarting, where it would wait for a restart.
+	IsImpatient bool
 
 	socket func() string
 	http   http.Client
 	// hasConnected is true once a supervisor is known to have been running.
 	hasConnected atomic.Bool
+	// isWaiting is true from a call of OnLost until a supervisor answers.
+	isWaiting atomic.Bool
 }
 
 // NewClient returns a client for a project.
@@ -64,8 +79,43 @@ func NewClient(p project.Project) *Client {
 	return client
 }
 
-// Do makes the call once.
-func (c Call[In, Out]) Do(ctx context.Context, client *Client, in In) (out Out, err error) {
+// Do makes the call once. If the supervisor has crashed and comes back by itself, it waits for that.
+func (c Call[In, Out]) Do(ctx context.Context, client *Client, in In) (Out, error) {
+	// The call may be what crashes the supervisor, so it is repeated only once.
+	mayRepeat := c.isRead
+	deadline := time.Time{}
+	for {
+		out, err := c.try(ctx, client, in)
+		switch {
+		case client.IsImpatient:
+			return out, err
+		case errors.Is(err, ErrLost) && mayRepeat && client.Project.HasMonitor():
+			mayRepeat = false
+			deadline = time.Time{}
+			continue
+		case !errors.Is(err, ErrRestarting):
+			return out, err
+		case deadline.IsZero():
+			deadline = time.Now().Add(restartTimeout)
+		case time.Now().After(deadline):
+			return out, err
+		}
+		client.noteLoss(err)
+		select {
+		case <-ctx.Done():
+			return out, fmt.Errorf("%w: %w", err, ctx.Err())
+		case <-time.After(retryInterval):
+		}
+	}
+}
+
+func (c *Client) noteLoss(reason error) {
+	if !c.isWaiting.Swap(true) && c.OnLost != nil {
+		c.OnLost(reason)
+	}
+}
+
+func (c Call[In, Out]) try(ctx context.Context, client *Client, in In) (out Out, err error) {
 	if err := project.CheckRuntime(); err != nil {
 		return out, err
 	}
@@ -83,6 +133,7 @@ func (c Call[In, Out]) Do(ctx context.Context, client *Client, in In) (out Out, 
 	response, err := client.http.Do(request)
 	if err == nil {
 		defer response.Body.Close()
+		client.isWaiting.Store(false)
 		body, err = io.ReadAll(response.Body)
 	}
 	switch {
@@ -99,8 +150,15 @@ func (c Call[In, Out]) Do(ctx context.Context, client *Client, in In) (out Out, 
 	return out, ErrLost
 }
 
-// notRunningError returns ErrNoSupervisor. In a node's folder it gives other advice, since `crux up` would start a second team.
+// notRunningError returns ErrNoSupervisor, with the reason if one is known. In a node's folder it gives
+// other advice, since `crux up` would start a second team.
 func (c *Client) notRunningError() error {
+	if c.Project.HasMonitor() {
+		return ErrRestarting
+	}
+	if failure := c.Project.Failure(); failure != "" {
+		return callError{failure, ErrGivenUp}
+	}
 	if _, err := os.Stat(c.Project.MembershipFile()); err == nil {
 		return callError{"this folder's node is not running; start it with `crux node join`", ErrNoSupervisor}
 	}
@@ -127,7 +185,7 @@ func (r callError) Error() string { return r.text }
 func (r callError) Unwrap() error { return r.kind }
 
 // DoWithRetry makes a call that is safe to repeat, and retries it across restarts of the supervisor.
-// If the client has never reached a supervisor, it fails at once when none is running.
+// If the client has never reached a supervisor, it fails at once when none is running or coming back.
 func (c Call[In, Out]) DoWithRetry(ctx context.Context, client *Client, in In) (Out, error) {
 	lastSeen := time.Now()
 	for {
@@ -137,7 +195,7 @@ func (c Call[In, Out]) DoWithRetry(ctx context.Context, client *Client, in In) (
 		if !isDown {
 			client.hasConnected.Store(true)
 		}
-		if !client.hasConnected.Load() || !isDown && !isLost {
+		if !client.hasConnected.Load() || !isDown && !isLost || errors.Is(err, ErrGivenUp) {
 			return out, err
 		}
 		// A supervisor that stops removes its socket; one that crashes cannot.
@@ -146,13 +204,13 @@ func (c Call[In, Out]) DoWithRetry(ctx context.Context, client *Client, in In) (
 		} else if time.Since(lastSeen) > stoppedGrace {
 			return out, err
 		}
-		if client.OnLost != nil && isLost {
-			client.OnLost()
+		if isLost && !client.Project.HasMonitor() {
+			client.noteLoss(errAwaitingUp)
 		}
 		select {
 		case <-ctx.Done():
 			return out, ctx.Err()
-		case <-time.After(50 * time.Millisecond):
+		case <-time.After(retryInterval):
 		}
 	}
 }

@@ -30,6 +30,8 @@ func (c *Client) CollectReply(ctx context.Context, ended types.Message) error {
 	request := MessageRequest{ID: ended.ID}
 	collected, err := Collect.Do(ctx, c, request)
 	switch {
+	case errors.Is(err, ErrNoSupervisor):
+		return errors.New(StillWorking(ended.ID))
 	case errors.Is(err, ErrLost) || ctx.Err() != nil:
 		// The call may not have taken effect. If a retry cannot tell either, a duplicate reply is better than a lost one.
 		collected, _ = Collect.DoWithRetry(ctx, c, request)

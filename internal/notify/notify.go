@@ -47,12 +47,20 @@ type Notifier struct {
 	cancel   context.CancelFunc
 	slots    chan struct{}
 	running  sync.WaitGroup
+	// announcing counts the calls of announce. They cannot be cancelled, so Close does not wait for them.
+	announcing sync.WaitGroup
 }
 
 // Start returns a notifier. announce shows a text to the people who are attached in tmux.
 func Start(announce func(text string, bell bool) error) *Notifier {
 	ctx, cancel := context.WithCancel(context.Background())
 	return &Notifier{announce: announce, ctx: ctx, cancel: cancel, slots: make(chan struct{}, maxRunning)}
+}
+
+// Wait returns once every delivery has ended.
+func (n *Notifier) Wait() {
+	n.running.Wait()
+	n.announcing.Wait()
 }
 
 // Close waits up to closeGrace for the deliveries in progress, and then cancels them.
@@ -75,7 +83,7 @@ func (n *Notifier) Send(settings config.Notify, dir string, environ []string, no
 		if !settings.Tmux {
 			text = ""
 		}
-		go func() { _ = n.announce(text, settings.Bell) }() // with no tmux, nobody is attached
+		n.announcing.Go(func() { _ = n.announce(text, settings.Bell) }) // with no tmux, nobody is attached
 	}
 	if settings.Desktop {
 		n.deliver("desktop", func(ctx context.Context) error {

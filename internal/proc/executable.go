@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
+
+	"crux/internal/fileutil"
 )
 
 // pinnedPath holds the path of the copy that PinExecutable made last.
@@ -39,6 +41,10 @@ func PinExecutable(dir string) (string, error) {
 	own, err := Executable()
 	if err != nil {
 		return "", err
+	}
+	if fileutil.SameFile(filepath.Dir(filepath.Dir(own)), dir) { // a monitor restarts the pinned copy
+		pinnedPath.Store(&own)
+		return own, nil
 	}
 	info, err := os.Stat(own)
 	if err != nil {

@@ -62,7 +62,7 @@ const (
 	CauseHeld      NoticeCause = "held"       // a queue is held after an interrupt or failures
 	CauseLoop      NoticeCause = "loop"       // max_hops or max_rate stopped a message
 	CauseBudget    NoticeCause = "budget"     // a budget is spent
-	CauseCrashLoop NoticeCause = "crash_loop" // an agent has exited and is not restarted
+	CauseCrashLoop NoticeCause = "crash_loop" // an agent or the supervisor has exited and is not restarted
 	CauseOverdue   NoticeCause = "overdue"    // a turn has outlasted turn_timeout
 	CauseIdle      NoticeCause = "idle"       // the team has finished its work
 	CauseTask      NoticeCause = "task"       // a task has failed, or waits for a person

@@ -200,6 +200,8 @@ func checkSupervisor(p project.Project, team api.Team, err error) Finding {
 			"see them in `crux status`")
 	case err == nil:
 		return okFinding(check, "process %d is running", team.Supervisor.PID)
+	case errors.Is(err, api.ErrRestarting), errors.Is(err, api.ErrGivenUp):
+		return findingFromText(check, Failure, err.Error(), "see "+p.LogFile())
 	case errors.Is(err, context.DeadlineExceeded):
 		return newFinding(check, Failure, fmt.Sprintf("it gave no answer within %s", statusTimeout),
 			fmt.Sprintf("kill the process named in %s, and run `crux up`; the agents keep running", p.State("lock")))

@@ -79,7 +79,7 @@ func (m *model) followTeam(ctx context.Context, apply func(func())) {
 			approvals, err = api.Approvals.Do(ctx, m.client, api.None{})
 		}
 		if err != nil {
-			after = 0 // a new supervisor counts its versions from the start
+			after = 0
 			delay = reconnectDelay
 			apply(func() { m.offlineErr = err })
 			continue
@@ -87,7 +87,8 @@ func (m *model) followTeam(ctx context.Context, apply func(func())) {
 		after = team.Version
 		delay = statusInterval
 		apply(func() {
-			if m.offlineErr != nil {
+			isRestarted := m.team.Supervisor.PID != 0 && m.team.Supervisor != team.Supervisor // maybe between two calls
+			if m.offlineErr != nil || isRestarted {
 				m.offlineErr = nil
 				m.note = note{}
 				m.outages++
