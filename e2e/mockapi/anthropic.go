@@ -78,25 +78,35 @@ func (s *Server) serveAnthropic(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", kind, encode(event))
 		_ = http.NewResponseController(w).Flush() // an agent may hang up at any time
 	}
+	index := 0
 	delta := func(kind, field, value string) {
-		send("content_block_delta", object{"index": 0, "delta": object{"type": kind, field: value}})
+		send("content_block_delta", object{"index": index, "delta": object{"type": kind, field: value}})
 	}
 	send("message_start", object{"message": message})
+	if next.think != "" {
+		send("content_block_start", object{"index": index, "content_block": object{"type": "thinking", "thinking": ""}})
+		if !s.think(r.Context(), next.think, func(thought string) { delta("thinking_delta", "thinking", thought) }) {
+			return
+		}
+		delta("signature_delta", "signature", "bW9jaw==")
+		send("content_block_stop", object{"index": index})
+		index++
+	}
 	if next.call != nil {
 		input := encode(content["input"])
 		content["input"] = object{}
-		send("content_block_start", object{"index": 0, "content_block": content})
+		send("content_block_start", object{"index": index, "content_block": content})
 		delta("input_json_delta", "partial_json", input)
 	} else {
 		first, second := next.halves()
-		send("content_block_start", object{"index": 0, "content_block": object{"type": "text", "text": ""}})
+		send("content_block_start", object{"index": index, "content_block": object{"type": "text", "text": ""}})
 		delta("text_delta", "text", first)
 		if !s.awaitRelease(r.Context(), next.stall) {
 			return
 		}
 		delta("text_delta", "text", second)
 	}
-	send("content_block_stop", object{"index": 0})
+	send("content_block_stop", object{"index": index})
 	send("message_delta", object{"delta": object{"stop_reason": stop}, "usage": object{"output_tokens": 10}})
 	send("message_stop", nil)
 }

@@ -51,6 +51,10 @@ func (s *Server) serveGemini(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, "data: %s\r\n\r\n", encode(geminiChunk(part, read, finish)))
 		_ = http.NewResponseController(w).Flush() // an agent may hang up at any time
 	}
+	sendThought := func(thought string) { send(object{"text": thought, "thought": true}, "") }
+	if next.think != "" && !s.think(r.Context(), next.think, sendThought) {
+		return
+	}
 	if next.call != nil {
 		name, args := geminiTool(*next.call)
 		send(object{"functionCall": object{"name": name, "args": args}, "thoughtSignature": "bW9jaw=="}, "STOP")

@@ -49,6 +49,17 @@ func (s *Server) serveResponses(w http.ResponseWriter, r *http.Request) {
 	}
 	response := object{"id": "resp_" + rand.Text()}
 	send("created", object{"response": response})
+	if next.think != "" {
+		item := object{"type": "reasoning", "id": "rs_" + rand.Text(), "summary": []object{}}
+		send("output_item.added", object{"item": item})
+		sendThought := func(thought string) {
+			send("reasoning_summary_text.delta", object{"item_id": item["id"], "summary_index": 0, "delta": thought})
+		}
+		if !s.think(r.Context(), next.think, sendThought) {
+			return
+		}
+		send("output_item.done", object{"item": item})
+	}
 	if toolCall != nil {
 		send("output_item.done", object{"item": toolCall})
 	} else {

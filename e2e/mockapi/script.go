@@ -28,10 +28,10 @@ func LongReply(lines int) string {
 // answer is the response to one request, for a wire format to encode. After the hold is
 // released, the response is the failure if there is one, or else the call, or else the text.
 type answer struct {
-	hold, stall string
-	failure     string
-	call        *call
-	text        string
+	hold, think, stall string
+	failure            string
+	call               *call
+	text               string
 	// isCut is true if the text ends at the limit on output tokens.
 	isCut bool
 }
@@ -59,7 +59,7 @@ func nextPage(result string) string {
 
 var keyword = regexp.MustCompile(`\b(SAY|BASH|ASK|EDIT|REST):(.*)` +
 	`|\b(TOOL|CRUX):(\S+(?: \{.*\})?)` +
-	`|\b(LONG|READ|WRITE|FAIL|HOLD|STALL|STOP):(\S+)`)
+	`|\b(LONG|READ|WRITE|FAIL|HOLD|THINK|STALL|STOP):(\S+)`)
 
 // scriptOf returns the request's text. If Claude Code is asking the model to continue, it returns the prompt's REST instead.
 func scriptOf(request Request) string {
@@ -96,6 +96,8 @@ func decide(request Request, refusals int) answer {
 			next.text = LongReply(max(lines, 1))
 		case "HOLD":
 			next.hold = argument
+		case "THINK":
+			next.think = argument
 		case "STALL":
 			next.stall = argument
 		case "STOP":

@@ -16,6 +16,7 @@
 //	CRUX:name {json}  call one of crux's tools, whatever the agent calls it
 //	FAIL:kind         fail every request; FAIL:kind*n fails only the first n
 //	HOLD:name         send nothing until Release(name)
+//	THINK:name        stream thoughts until Release(name), and then reply
 //	STALL:name        send half of the reply, and the rest after Release(name)
 //	STOP:tokens       end the reply as one that has reached the limit on output tokens
 //	REST:script       use the rest of the line as the script if the agent asks the model to continue
@@ -145,7 +146,7 @@ func Containing(part string) func(Request) bool {
 	return func(r Request) bool { return !r.IsSide && strings.Contains(r.Text, part) }
 }
 
-// Release lets every turn with a HOLD or STALL of this name continue, now and in future.
+// Release lets every turn with a HOLD, THINK or STALL of this name continue, now and in future.
 func (s *Server) Release(name string) {
 	s.change(func() { s.released[name] = true })
 }
