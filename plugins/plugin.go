@@ -36,6 +36,13 @@ type Reader interface {
 	Read(screen types.Screen) types.Observation
 }
 
+// Worker tells a full-screen agent's work from its animations, so that crux notices a stall.
+type Worker interface {
+	// Work returns the texts on a screen that only work can change. It leaves out rotating words
+	// and tips. crux itself ignores symbols, times, and any text that it has seen before in the turn.
+	Work(screen types.Screen) []string
+}
+
 // Judge decides how a turn ended from its output, in place of DetectRateLimit,
 // DetectError and ParseOutput.
 type Judge interface {
@@ -113,6 +120,8 @@ type Launcher interface {
 type LaunchContext struct {
 	// Dir is a private folder for this agent's files, which outlives the launch.
 	Dir string
+	// ProgressFile is a file that the agent may write to, to report work that nothing else shows.
+	ProgressFile string
 	// Hook is a command that records its standard input for Hooked.ReadHook. It
 	// prints nothing and always succeeds. It is nil if hooks are switched off.
 	Hook []string

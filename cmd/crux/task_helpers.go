@@ -69,6 +69,7 @@ func (a *app) changeTask(command *cobra.Command, wait taskWait, change taskChang
 
 // awaitTask returns the latest state of a task, and an error unless the task has succeeded.
 func (a *app) awaitTask(ctx context.Context, client *api.Client, task types.Task, wait taskWait) (types.Task, error) {
+	defer client.MarkWaiting()()
 	lastNote := ""
 	_, err := client.Follow(ctx, func(tasks []types.Task) bool {
 		if latest := types.TasksByID(tasks)[task.ID]; latest != nil {

@@ -54,6 +54,7 @@ func (a *app) waitCommand() *cobra.Command {
 func (a *app) awaitMessage(
 	ctx context.Context, client *api.Client, m types.Message, thread bool, timeout timeoutFlag,
 ) (types.Message, error) {
+	defer client.MarkWaiting()()
 	request := api.WaitRequest{ID: m.ID, Thread: thread}
 	for {
 		result, err := api.Wait.DoWithRetry(ctx, client, request)

@@ -2,6 +2,7 @@ package pluginloader
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 type Plugin struct {
 	plugins.AgentPlugin
 	plugins.Reader
+	plugins.Worker
 	judge
 	plugins.Launcher
 	plugins.Hooked
@@ -43,6 +45,7 @@ func withDefaults(plugin plugins.AgentPlugin) Plugin {
 	complete := Plugin{
 		AgentPlugin: plugin,
 		Reader:      implementationOf[plugins.Reader](plugin),
+		Worker:      implementationOf[plugins.Worker](plugin),
 		judge:       implementationOf[plugins.Judge](plugin),
 		Launcher:    implementationOf[plugins.Launcher](plugin),
 		Hooked:      implementationOf[plugins.Hooked](plugin),
@@ -120,6 +123,12 @@ func (p fallback) text(screen types.Screen) (content string, row int) {
 		content += " "
 	}
 	return content, row
+}
+
+// Work leaves out the lines by which the plugin knows its state, since a spinner is among those.
+func (p fallback) Work(screen types.Screen) []string {
+	evidence := implementationOf[plugins.Reader](p.AgentPlugin).Read(screen).Evidence
+	return slices.DeleteFunc(strings.Split(screen.Text(), "\n"), func(line string) bool { return slices.Contains(evidence, line) })
 }
 
 func (p fallback) Judge(output string) plugins.Outcome {

@@ -5,7 +5,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 )
 
 // Family selects processes by their ancestor, by their mark (mark.go), or by both.
@@ -23,18 +22,6 @@ type Family struct {
 func (f Family) Members() []int {
 	members, _ := f.members(map[int]int64{})
 	return members
-}
-
-// CPUTime returns the processor time of a family's living processes, except its root, including that
-// of the children that they have waited for. Only the difference of two readings is meaningful.
-func (f Family) CPUTime() time.Duration {
-	var used time.Duration
-	for _, pid := range f.Members() {
-		if pid != f.Root {
-			used += cpuTime(pid)
-		}
-	}
-	return used
 }
 
 // selects reports whether a process is in the family by itself, and not only as a descendant.

@@ -18,6 +18,7 @@ const (
 	countUnread    = 0x4004667f // FIONREAD
 	canonicalLimit = 1023
 	zombie         = 5 // SZOMB
+	procInfo = 336 // SYS_proc_info
 )
 
 var inhibitCommand = []string{"caffeinate", "-i"}
@@ -62,7 +63,6 @@ func commandLine(pid int) []byte { return environment(pid) }
 // the call behind libproc's proc_pidfdinfo, which would need cgo.
 func openPath(pid, descriptor int) string {
 	const (
-		procInfo      = 336 // SYS_proc_info
 		descriptorOf  = 3   // PROC_INFO_CALL_PIDFDINFO
 		vnodeWithPath = 2   // PROC_PIDFDVNODEPATHINFO
 	)

@@ -95,7 +95,7 @@ func (a Agent) runnerWait() *types.WaitsFor {
 		w.Cause = types.WaitQuestion
 	case status.State == types.StateBlocked:
 		w.Cause = types.WaitDialog
-	case status.NotReading:
+	case status.NotReading || !status.StalledAt.IsZero():
 		w.Cause = types.WaitStall
 		w.Command = command("restart", a.Name)
 		w.Advice = run(w.Command, "replace it")
@@ -123,6 +123,9 @@ func (a Agent) runnerWait() *types.WaitsFor {
 func (a Agent) summary() string {
 	status := a.Status
 	text := status.Detail
+	if !status.StalledAt.IsZero() {
+		text = join("no progress (stall_timeout)", text)
+	}
 	if status.Request.CanDeny {
 		asks := "asks (" + status.Request.ID + "): " + status.Request.Summary
 		if status.IsOffline {

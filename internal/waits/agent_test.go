@@ -7,6 +7,7 @@ import (
 	"os"
 	"regexp"
 	"testing"
+	"time"
 
 	"crux/internal/runner"
 	"crux/pkg/types"
@@ -35,6 +36,7 @@ func TestWhatAnAgentWaitsFor(t *testing.T) {
 			"pane|true|crux attach dev|messages wait: copy mode"},
 		{"no prompt", Agent{Status: runner.Status{State: types.StateUnknown, NeedsPerson: true, Detail: "no prompt"}}, "stall|true|crux attach dev|no prompt"},
 		{"not reading", Agent{Status: runner.Status{State: busy, NotReading: true, Detail: "deaf"}}, "stall|false|crux restart dev|deaf"},
+		{"stalled", Agent{Status: runner.Status{State: busy, StalledAt: time.Unix(1, 0)}}, "stall|false|crux restart dev|no progress (stall_timeout)"},
 		{"about to restart", Agent{Status: runner.Status{State: types.StateExited, Detail: "exit status 1"}}, "exit|false||exit status 1"},
 		{"its node is offline", Agent{Status: runner.Status{State: types.StateUnknown, IsOffline: true, Detail: "offline"}}, "node|false||offline"},
 		{"paused", Agent{Status: runner.Status{State: ready}, Hold: Paused("dev")}, "pause|true|crux resume dev|paused"},

@@ -41,7 +41,7 @@ const (
 	WaitDialog     WaitCause = "dialog"     // a dialog that has to be answered in the pane
 	WaitDraft      WaitCause = "draft"      // a person's unsent text in the agent's input
 	WaitPane       WaitCause = "pane"       // a pane that takes no keys, as in copy mode
-	WaitStall      WaitCause = "stall"      // an agent that shows no prompt, or does not read its input
+	WaitStall      WaitCause = "stall"      // an agent that shows no progress or no prompt, or does not read its input
 	WaitExit       WaitCause = "exit"       // the restart of an agent that has exited
 	WaitInterrupt  WaitCause = "interrupt"  // a resume after an interrupted turn
 	WaitPause      WaitCause = "pause"      // a resume after `crux pause`

@@ -37,6 +37,7 @@ func addHookPlugin(command *plugins.Command, launch plugins.LaunchContext) error
 	plugin := url.URL{Scheme: "file", Path: path}
 	options := object{
 		{"hook", launch.Hook},
+		{"progress", launch.ProgressFile},
 		{"store", storePath(launch.Getenv)},
 		{"log", filepath.Join(dataDir(launch.Getenv), "log")},
 	}

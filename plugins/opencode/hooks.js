@@ -2,7 +2,7 @@
 // permission requests to crux's hook. It imports no package, so nothing is installed.
 
 import { spawn } from "node:child_process";
-import { readdir, readFile } from "node:fs/promises";
+import { readdir, readFile, writeFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** Returns a function that runs the hook on each report, one after another. */
@@ -34,13 +34,14 @@ async function loggedError(dir, ref) {
   }
 }
 
-async function tui(api, { hook, store, log }) {
+async function tui(api, { hook, progress, store, log }) {
   const report = reporter(hook);
   const calls = new Map(); // the tool calls that run, by id
   const background = new Map(); // what each subagent in the background does, by its session
   let prompt; // the newest user message, until its text has come
   let turn;
   let taken = 0; // how many prompts the server has taken
+  let touchedAt = 0; // when the file that shows progress was last written
 
   // After an error OpenCode reports idle twice, the first time before it has stored the step. So a
   // turn ends only when it is idle and has no open step.
@@ -108,6 +109,13 @@ async function tui(api, { hook, store, log }) {
         onText(part);
       } else if (part.type === "tool") {
         onTool(part);
+      }
+    },
+    // The model's thoughts reach neither the screen nor the store until they have ended.
+    "message.part.delta"() {
+      if (performance.now() - touchedAt > 250) {
+        touchedAt = performance.now();
+        writeFile(progress, "").catch(() => {});
       }
     },
     "session.status"({ sessionID, status }) {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"crux/internal/connector"
 	"crux/internal/connector/console"
@@ -42,6 +43,9 @@ type host struct {
 	questions []question
 	// Turns and questions are numbered from 1, so each count is also the latest number.
 	turnCount, questionCount int
+
+	// touchedAt is when ProgressFile was last written.
+	touchedAt time.Time
 
 	spoolState
 }

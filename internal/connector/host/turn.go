@@ -124,6 +124,7 @@ func (h *host) showUpdate(update session.Update) {
 		h.waitingFor = update.Text
 		return
 	}
+	h.noteProgress(update)
 	text := excerpt(update.Text, maxShownTurn)
 	if t := h.turn; t != nil {
 		if t.shownBytes > maxShownTurn {

@@ -188,11 +188,12 @@ func (r *Runner) prepareLaunch(tag string) error {
 // launchContext returns what a plugin needs to connect an agent to crux's hooks and tools.
 func (r *Runner) launchContext(agent types.AgentConfig) plugins.LaunchContext {
 	context := plugins.LaunchContext{
-		Dir:      r.path(),
-		Session:  r.agent.Session,
-		Getenv:   r.getenv,
-		Tools:    []string{claude.ToolsProgram(agent, r.getenv, r.host.Executable), "mcp"},
-		Identity: []string{project.RootVariable, project.AgentVariable, project.TokenVariable},
+		Dir:          r.path(),
+		ProgressFile: r.path(progressFile),
+		Session:      r.agent.Session,
+		Getenv:       r.getenv,
+		Tools:        []string{claude.ToolsProgram(agent, r.getenv, r.host.Executable), "mcp"},
+		Identity:     []string{project.RootVariable, project.AgentVariable, project.TokenVariable},
 	}
 	if agent.NoHooks {
 		return context

@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"crux/internal/connector/host"
 	"crux/internal/project"
 	"crux/internal/runner"
 	"crux/internal/runner/rules"
@@ -136,10 +137,11 @@ func (r *Runner) configure(spec runner.Spec) {
 
 // The files in an agent's state folder.
 const (
-	journalFile = "journal"
-	replyFile   = "journal.reply"
-	spoolFile   = "spool"
-	toolsFile   = "tools-listed"
+	journalFile  = "journal"
+	replyFile    = "journal.reply"
+	spoolFile    = "spool"
+	toolsFile    = "tools-listed"
+	progressFile = host.ProgressFile
 )
 
 // agentPath returns the path of an agent's state folder, or of a file in it.

@@ -69,6 +69,8 @@ func (r *Runner) advance() (again bool, err error) {
 	}
 	r.process.pid = view.PID
 	r.agent.SetProcess(r.pane.ID, view.PID)
+	r.checkProgress(view)
+	defer r.markStarted()
 	switch m := r.agent.Machine().(type) {
 	case *rules.FullScreenMachine:
 		return r.stepFullScreen(m, view)

@@ -3,7 +3,6 @@ package pane
 import (
 	"time"
 
-	"crux/internal/proc"
 	"crux/internal/runner/rules"
 	"crux/internal/tmux"
 	"crux/plugins"
@@ -22,7 +21,7 @@ func (r *Runner) stepFullScreen(m *rules.FullScreenMachine, view tmux.View) (aga
 		shown, _ := r.spec.Plugin.ParseOutput(view.Screen.Text()) // on an error, an empty reply is the best there is
 		m.HandleReply(r.readTranscript(m, view, action.Since), shown)
 	case rules.MeasureCPU:
-		m.HandleCPUTime(proc.Family{Root: view.PID}.CPUTime())
+		m.HandleCPUTime(r.commandsCPUTime(view))
 	case rules.EndUnconfined:
 		r.endUnconfined(view.PID)
 		return true, nil
@@ -35,9 +34,7 @@ func (r *Runner) stepFullScreen(m *rules.FullScreenMachine, view tmux.View) (aga
 
 // readTranscript returns how the first turn after a given time ended, or nil if the transcript does not say.
 func (r *Runner) readTranscript(m *rules.FullScreenMachine, view tmux.View, since time.Time) *plugins.Outcome {
-	if senderLine, isNeeded := m.SessionHint(); isNeeded {
-		r.updateSession(view, senderLine)
-	}
+	r.updateSession(m, view)
 	outcome, ok := r.spec.Plugin.TurnSince(r.agent.Session, since, r.getenv)
 	if !ok {
 		return nil
@@ -45,8 +42,12 @@ func (r *Runner) readTranscript(m *rules.FullScreenMachine, view tmux.View, sinc
 	return &outcome
 }
 
-// updateSession asks the plugin which conversation the agent is in now.
-func (r *Runner) updateSession(view tmux.View, senderLine string) {
+// updateSession asks the plugin which conversation the agent is in now, unless hooks report that.
+func (r *Runner) updateSession(m *rules.FullScreenMachine, view tmux.View) {
+	senderLine, isNeeded := m.SessionHint()
+	if !isNeeded {
+		return
+	}
 	session, ok := r.spec.Plugin.CurrentSession(plugins.Probe{
 		Getenv: r.getenv, Workdir: r.spec.Agent.Workdir,
 		PID: view.PID, Screen: view.Screen, Session: r.agent.Session, SenderLine: senderLine,

@@ -52,6 +52,8 @@ type Agent struct {
 	// hasFinishedTurn says that a turn has ended in this launch.
 	hasFinishedTurn bool
 
+	stall stallWatch
+
 	// pending is the answer to give to a dialog, if any.
 	pending *pendingAnswer
 	// answeredAt is when crux answered the open dialog, or 0.
@@ -86,6 +88,8 @@ func (a *Agent) Start(wall time.Time) {
 	a.machine = a.newMachine()
 	a.status = runner.Status{State: types.StateStarting, Obstacle: startObstacle}
 	a.sentStatus = a.status
+	a.status.StalledAt = a.StalledAt
+	a.stall.turn = a.Turn
 	a.distrustOldPaste(wall)
 }
 

@@ -242,5 +242,6 @@ func (m *ConnectorMachine) updateStatus() {
 		next.State = types.StateError
 		next.Detail = m.LastEnding.Error
 	}
+	m.trackStall(&next, m.isBlocked() || next.Draft || m.isInPhase(phaseInterrupted))
 	m.SetStatus(next)
 }

@@ -107,3 +107,48 @@ func TestAConversationThatAHostCannotResumeIsReported(t *testing.T) {
 		}
 	}
 }
+
+// staySilent lets time pass a second at a time, with the runner's checks, and returns each new StalledAt.
+func (h *connectorScene) staySilent(total time.Duration, check ProgressCheck) (stalls []time.Time) {
+	for range total / time.Second {
+		before := h.Status().StalledAt
+		h.BeginStep(h.clock+time.Second, time.Time{}.Add(h.clock+time.Second))
+		if h.NeedsProgressCheck() {
+			h.HandleProgressCheck(check, func() Effort { return Effort{} })
+		}
+		h.after(time.Second)
+		if !h.Status().StalledAt.Equal(before) {
+			stalls = append(stalls, h.Status().StalledAt)
+		}
+	}
+	return stalls
+}
+
+func TestAConnectorStallsUnlessItStreamsOrAsks(t *testing.T) {
+	h, offer := newConnectorScene(t)
+	h.settings.Config = types.AgentConfig{StallTimeout: 10 * time.Minute}
+	h.report(host.Entry{Began: &host.TurnStart{Turn: 1, Key: offer.Key}}, types.StateBusy)
+	h.report(host.Entry{Status: host.Status{Question: 1}}, types.StateBlocked)
+	if stalls := h.staySilent(time.Hour, ProgressCheck{}); stalls != nil {
+		t.Fatalf("stalled at a question: %v", stalls)
+	}
+	h.report(host.Entry{}, types.StateBusy)
+	if stalls := h.staySilent(11*time.Minute, ProgressCheck{}); len(stalls) != 1 {
+		t.Fatalf("want one stall: %v", stalls)
+	}
+	stalls := h.staySilent(time.Minute, ProgressCheck{TouchedAt: time.Unix(1, 0)})
+	if len(stalls) != 1 || !stalls[0].IsZero() {
+		t.Fatalf("an update did not end the stall: %v", stalls)
+	}
+}
+
+func TestAFrozenHostStallsAgainSoonAfterACancel(t *testing.T) {
+	h, _ := newConnectorScene(t)
+	h.settings.Config = types.AgentConfig{StallTimeout: 10 * time.Minute}
+	h.staySilent(11*time.Minute, ProgressCheck{})
+	h.Cancel("m1")
+	stalls := h.staySilent(stopTimeout+time.Second, ProgressCheck{})
+	if len(stalls) != 1 || stalls[0].IsZero() || h.Status().NeedsPerson {
+		t.Fatalf("stalls %v, status %+v", stalls, h.Status())
+	}
+}

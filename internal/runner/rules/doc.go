@@ -14,6 +14,8 @@
 // supervisor, and only then performs the [Action]. It takes the next step when the pane
 // prints something, or at [Agent.NextStepAt].
 //
+// All three watch for a stall in the same way (stall.go).
+//
 // A time.Duration whose name ends in At or Since is a time on the runner's clock, which
 // stops while the machine sleeps.
 //

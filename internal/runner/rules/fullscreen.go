@@ -156,6 +156,7 @@ func (m *FullScreenMachine) UpdateStatus() {
 	if next.State == types.StateBusy && next.Detail == "" {
 		next.Detail = m.Turn.backgroundDetail()
 	}
+	m.trackStall(&next, m.waitsForPersonOrLimit(next))
 	m.SetStatus(next)
 }
 

@@ -18,6 +18,7 @@ type Signal struct {
 // HandleSignal takes in what a hook has reported.
 func (m *FullScreenMachine) HandleSignal(s Signal) {
 	m.HasHooks = true
+	m.noteProgress()
 	m.Session = cmp.Or(s.Session, m.Session)
 	switch s.Kind {
 	case plugins.SessionStarted:

@@ -101,5 +101,6 @@ func (a *Agent) handleExit(exit Exit) {
 	a.turnRecord = turnRecord{FinalReport: a.FinalReport, Parked: parkedMessage{ID: a.Parked.ID, Session: a.Parked.Session}}
 	a.finishAnswer(ErrDialogGone)
 	a.answeredAt = 0
+	a.stall = stallWatch{}
 	a.hasFinishedTurn = false
 }

@@ -239,5 +239,6 @@ func (m *LineMachine) UpdateStatus() {
 	if isQuiet && next.State == types.StateBusy && next.Detail == "" {
 		next.Detail = m.obs.Seen.Detail
 	}
+	m.trackStall(&next, m.waitsForPersonOrLimit(next))
 	m.SetStatus(next)
 }

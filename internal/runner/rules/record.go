@@ -52,6 +52,8 @@ type Launch struct {
 	IsDroppingSession bool `json:"Forgotten,omitempty"`
 	// HasStarted says that the launch has shown its prompt.
 	HasStarted bool `json:"Started"`
+	// CommandsFrom is when that was, from proc.Now. The processes that start later are the agent's commands.
+	CommandsFrom int64 `json:"CommandsFrom,omitempty"`
 	// SpoolOffset is how far the runner has read the spool of the hooks, or of the host.
 	SpoolOffset int64 `json:"Spool"`
 }
@@ -69,6 +71,8 @@ type turnRecord struct {
 	FinalReport *runner.Report `json:"Done"`
 	// Parked is how far a message had come when it hit a limit.
 	Parked parkedMessage `json:"Parked"`
+	// StalledAt is that of runner.Status. It is saved so that the next runner reports the same stall, and no new one.
+	StalledAt time.Time `json:"StalledAt,omitzero"`
 }
 
 type screenRecord struct {

@@ -44,6 +44,10 @@ func (m *screenMachine) beginScreenStep(next Observation, hasMoved bool) {
 	if next.IsPersonTyping {
 		m.personTypedAt = next.Wall
 	}
+	hasPersonTyped := next.IsPersonTyping || !last.Wall.IsZero() && next.LastKey.After(last.LastKey)
+	if hasPersonTyped {
+		m.noteProgress()
+	}
 	m.CheckStamp(next.Stamp)
 }
 

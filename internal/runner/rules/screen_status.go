@@ -70,11 +70,21 @@ func (m *screenMachine) nextStatus(isBusy bool, unknownDelay time.Duration, scre
 	m.trackTimeout(&next)
 	next.Obstacle = m.obstacle(screenObstacle)
 	isStuck := next.State == types.StateBlocked || next.State == types.StateUnknown && !m.HasStarted
-	isLeftToPerson := t != nil && (t.IsEdited || t.Phase == phaseInterrupted)
 	isInputBlocked := next.Draft && m.Leftover == "" || m.inputObstacle() != ""
-	next.NeedsPerson = isStuck || isLeftToPerson || isInputBlocked && !m.isInPhase(phaseRunning)
+	next.NeedsPerson = isStuck || m.isLeftToPerson() || isInputBlocked && !m.isInPhase(phaseRunning)
 	return next
 }
+
+// waitsForPersonOrLimit reports whether an agent with this status is held up by something that is no stall.
+func (m *screenMachine) waitsForPersonOrLimit(next runner.Status) bool {
+	seen := m.obs.Seen
+	isRetryingLimit := seen.State == types.StateRateLimited && !seen.Idle
+	hasDraft := next.Draft && m.Leftover == ""
+	return IsDialog(seen) || m.isLeftToPerson() || hasDraft || m.inputObstacle() != "" || isRetryingLimit
+}
+
+// isLeftToPerson reports whether there is a turn that only a person can complete.
+func (m *screenMachine) isLeftToPerson() bool { return m.Turn != nil && !m.hasActiveTurn() }
 
 // updateState sets the state and detail of a status. It leaves them alone while the screen is too new to trust.
 func (m *screenMachine) updateState(next *runner.Status, isBusy bool, unknownDelay time.Duration) {

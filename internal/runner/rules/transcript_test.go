@@ -54,7 +54,7 @@ import (
 //	transcript [REPLY]    the result of check draft: the turn in the agent's transcript, if any
 //	used TIME             the result of measure: the processor time of the agent's commands
 //
-// status and detail print those of the agent. doLines has more commands.
+// status and detail print those of the agent, and person whether it needs one. doLines and doStall have more commands.
 //
 // A blocked screen that ends in "Run …" is a request, and only requests print their notice.
 // With just the ellipsis it can only be denied, and with text before the ellipsis it is partial.
@@ -86,6 +86,7 @@ type scene struct {
 	// listed is the id of the request that a person last saw, and result that of their answer.
 	listed string
 	result chan error
+	stallScene
 }
 
 var word = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\S+`)
@@ -109,6 +110,7 @@ func (s *scene) play(lines []string) {
 			}
 		}
 		s.got = nil
+		s.began = s.obs.Wall
 		s.do(words[0], words[1:])
 		s.collectEvents()
 		if !slices.Equal(s.got, want) {
@@ -218,10 +220,14 @@ func (s *scene) do(command string, args []string) {
 	case "die":
 		m.CheckStamp(s.obs.Stamp)
 		m.handleExit(Exit{runner.Died, "it died"})
+	case "person":
+		s.got = append(s.got, fmt.Sprint("needed ", m.status.NeedsPerson))
 	case "status":
 		s.got = append(s.got, joinDetails(string(m.status.State), m.status.Obstacle))
 	default:
-		s.doLines(command, args)
+		if !s.doStall(command, args) {
+			s.doLines(command, args)
+		}
 	}
 }
 
@@ -290,6 +296,7 @@ func (s *scene) step(delay time.Duration, flags []string) bool {
 	if s.obs.IsPersonTyping {
 		s.obs.LastKey = s.obs.Wall
 	}
+	s.checkProgress(flags)
 	var next Action
 	if s.full != nil {
 		next = s.full.Step(s.obs)
@@ -335,6 +342,8 @@ func (s *scene) crash(downtime time.Duration, isClosed bool) {
 func (s *scene) collectEvents() {
 	for _, event := range s.m.TakeEvents() {
 		switch event := event.(type) {
+		case runner.Status:
+			s.collectStall(event.StalledAt)
 		case runner.Report:
 			s.got = append(s.got, strings.TrimSuffix(fmt.Sprintf("%s %s %q", event.ID, event.Result, event.Reply), ` ""`))
 		case runner.PersonTurn:

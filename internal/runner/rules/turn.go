@@ -47,6 +47,7 @@ func (a *Agent) IsMessageInFlight() bool {
 // markTaken records that the agent has taken the turn's text.
 func (a *Agent) markTaken() {
 	a.setPhase(phaseRunning)
+	a.noteProgress()
 	a.Turn.IsEdited = false
 	a.LastEnding = turnEnding{}
 	wasParked := a.Parked.ID == a.Turn.ID

@@ -55,6 +55,7 @@ func (t tools) describeTasks(ctx context.Context, in tasksInput) (string, error)
 	if err != nil {
 		return "", err
 	}
+	defer t.client.MarkWaiting()()
 	tasks, err := t.client.Follow(ctx, func(tasks []types.Task) bool {
 		return !in.Wait || !slices.ContainsFunc(tasks, func(task types.Task) bool {
 			isAwaited := task.ID == in.ID || in.ID == "" && task.From == work.Agent

@@ -114,6 +114,7 @@ func (t tools) wait(ctx context.Context, in waitInput) (string, error) {
 // awaitReplies waits for messages to end, and returns their replies. It marks the replies as taken only at the
 // end, so if the agent cancels the call, they still reach it as messages.
 func (t tools) awaitReplies(ctx context.Context, ids ...string) (string, error) {
+	defer t.client.MarkWaiting()()
 	ended := make([]types.Message, len(ids))
 	failures := make([]error, len(ids))
 	for i, id := range ids {

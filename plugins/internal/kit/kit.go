@@ -15,6 +15,7 @@ import (
 type Adapter interface {
 	plugins.AgentPlugin
 	plugins.Reader
+	plugins.Worker
 	plugins.Describer
 	plugins.Launcher
 	plugins.Hooked
