@@ -31,6 +31,8 @@ type agent struct {
 	isStopping  bool
 	// review is the id of the task in whose checkout the agent runs as a reviewer, or "".
 	review string
+	// runDenyAfter is the --deny-after of the `crux run` that its turn belongs to, or 0.
+	runDenyAfter time.Duration
 	// usage is the latest token count of its conversation.
 	usage types.Usage
 }
@@ -94,7 +96,7 @@ func (s *supervisor) ensureRunner(team []types.AgentConfig, position int) *agent
 	}
 	if !a.isStopping {
 		s.setSpec(a, s.specOf(team, position))
-		a.runner.Update(a.spec)
+		a.runner.Update(a.currentSpec())
 	}
 	return a
 }

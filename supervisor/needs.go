@@ -65,7 +65,7 @@ func (s *supervisor) needOf(a *agent, backlog router.Backlog) need {
 		return need{text: text}
 	case facts.WillBeDenied() && a.status.Request.CanDeny:
 		text := fmt.Sprintf("%s %s; unless someone answers, it is denied after %s (deny_after)",
-			member.Name, s.describe(a).Detail, member.DenyAfter)
+			member.Name, s.describe(a).Detail, a.denyAfter())
 		return need{text: text, isOptional: true}
 	}
 	return need{}

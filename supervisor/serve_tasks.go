@@ -20,6 +20,8 @@ func (s *supervisor) handleTasks(server *api.Server) {
 		})
 	})
 	api.AddTasks.Handle(server, s.addTasks)
+	api.StartRun.Handle(server, s.addTasks)
+	api.EndRun.Handle(server, s.endRun)
 	api.RetryTask.Handle(server, s.retryTask)
 	api.CancelTask.Handle(server, func(ctx context.Context, request api.TaskRequest) (types.Task, error) {
 		return s.onTask(request.ID, func(t *store.Task) error { return s.tasks.board.Cancel(t, api.Caller(ctx)) })
@@ -38,6 +40,9 @@ func (s *supervisor) addTasks(ctx context.Context, plan types.Plan) (added []typ
 		return nil, err
 	}
 	err = s.commit(func() (err error) {
+		if job := s.router.Backlog(api.Caller(ctx)).Job; job != nil {
+			plan.Thread = job.Message.Thread
+		}
 		added, err = s.tasks.board.Add(api.Caller(ctx), plan)
 		return err
 	})

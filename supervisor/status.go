@@ -97,6 +97,6 @@ func (a *agent) facts(backlog router.Backlog) waits.Agent {
 	return waits.Agent{
 		Node: a.spec.Agent.Node,
 		Name: a.spec.Agent.Name, State: a.state, Status: a.status, Hold: backlog.Hold, LimitReason: backlog.ParkReason,
-		HasMessages: backlog.Queued > 0 || isDelivering, HasDenyAfter: a.spec.Agent.DenyAfter > 0,
+		HasMessages: backlog.Queued > 0 || isDelivering, HasDenyAfter: a.denyAfter() > 0,
 	}
 }

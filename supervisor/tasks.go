@@ -47,6 +47,7 @@ type tasks struct {
 	// changedAt holds, by task id, the value of changes at that task's last change.
 	changedAt map[string]int64
 	blocked   blockedTasks
+	denials   runDenials
 	// isStale is set if the board has changes that are not stored, and could not be loaded again.
 	isStale bool
 }
@@ -152,6 +153,7 @@ func (t *tasks) afterCommit(commitErr error) {
 		}
 		return
 	}
+	t.applyDenyAfter()
 	t.updateBlocked()
 	t.watchBase()
 	var due []task.Job

@@ -26,7 +26,11 @@ func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error
 	if len(added) > 0 && len(added) == len(plan.Tasks) {
 		return added, nil
 	}
-	if err := b.checkPlan(from, plan.Tasks); err != nil {
+	run, err := b.runFor(from, plan)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.checkPlan(from, plan.Tasks, run); err != nil {
 		return nil, err
 	}
 	added = []types.Task{}
@@ -43,7 +47,12 @@ func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error
 		}
 		t.Progress.Key = plan.Key
 		t.Progress.IsManualMerge = !b.Work.AutoMerge
-		if t.Status == "" || t.Status.HasEndedUnmerged() {
+		isRequeued := t.Status == "" || t.Status.HasEndedUnmerged() || run.startsAnew(t)
+		if run.startsAnew(t) {
+			b.startAnew(t, from)
+		}
+		b.joinRun(t, from, run, isRequeued)
+		if isRequeued {
 			t.Progress.AgentHasContext = t.Progress.AgentHasContext && t.Text == planned.Text
 			t.Text = planned.Text
 			t.To = planned.To
@@ -53,6 +62,7 @@ func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error
 		b.team.Save(t)
 		added = append(added, t.Task)
 	}
+	b.passOnOptions(plan)
 	return added, nil
 }
 
@@ -68,7 +78,7 @@ func (b *Board) addressableBy(from string) (team []types.AgentConfig) {
 }
 
 // checkPlan validates a plan against the agents that its sender may address, and against the existing tasks.
-func (b *Board) checkPlan(from string, planned []types.PlannedTask) error {
+func (b *Board) checkPlan(from string, planned []types.PlannedTask, run joinedRun) error {
 	if err := ValidatePlan(planned, b.addressableBy(from), func(id string) bool { return b.byID[id] != nil }); err != nil {
 		return err
 	}
@@ -87,7 +97,7 @@ func (b *Board) checkPlan(from string, planned []types.PlannedTask) error {
 		idsByLowerCase[strings.ToLower(p.ID)] = p.ID
 		t := b.byID[p.ID]
 		switch {
-		case t == nil:
+		case t == nil || run.startsAnew(t):
 		case t.Status.HasEndedUnmerged():
 			if err := b.checkMayRetry(t, from); err != nil {
 				return err
@@ -194,6 +204,10 @@ func (b *Board) Retry(t *store.Task, who, text string) error {
 		t.Progress.IsWorkCollected = true
 		text = cmp.Or(text, t.Progress.NextPrompt)
 	}
+	if t.WaitsForRun() {
+		text = cmp.Or(text, t.Progress.NextPrompt)
+	}
+	b.liftDeadline(t, who)
 	b.requeue(t, who, text)
 	return nil
 }

@@ -156,4 +156,5 @@ func resetProgress(t *store.Task) {
 	t.Summary = ""
 	t.Reviewer = ""
 	t.LeftOut = []types.LeftOut{}
+	t.Risks = []types.Risk{}
 }

@@ -64,6 +64,11 @@ type Plan struct {
 	Key   string        `json:"key,omitempty"`
 	// OmitResult spares a long plan the answer that lists its tasks.
 	OmitResult bool `json:"omit_result,omitempty"`
+	// Run is set by `crux run`, and replaces the options that the tasks had. IsAgain is its flag --again.
+	Run     *RunOptions `json:"run,omitempty"`
+	IsAgain bool        `json:"again,omitempty"`
+	// Thread is the thread in which the sender's turn runs, if an agent sends the plan. The supervisor fills it in.
+	Thread string `json:"-"`
 }
 
 // PlannedTask is one task of a Plan. Without an ID, it gets one such as t3. If a task with its ID exists,

@@ -28,6 +28,8 @@ type Task struct {
 	LeftOut []LeftOut `json:"left_out"`
 	// Risks lists the reasons to take a second look at the task's work.
 	Risks []Risk `json:"risks"`
+	// Run is nil unless the task is part of a `crux run`.
+	Run *Run `json:"run,omitempty"`
 	// NeedsPerson is true if the task makes no progress until a person acts. Stranded is true
 	// if it comes after a task that has failed, was cancelled or was reverted.
 	NeedsPerson bool `json:"needs_person"`
