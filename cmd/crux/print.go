@@ -95,22 +95,25 @@ func printTable(header []string, rows [][]cell) {
 	for i, title := range header {
 		heading[i] = cell{title, dim}
 	}
-	rows = append([][]cell{heading}, rows...)
-	widths := make([]int, len(header))
+	fmt.Println(strings.Join(alignColumns(append([][]cell{heading}, rows...)), "\n"))
+}
+
+// alignColumns returns a line for each row.
+func alignColumns(rows [][]cell) (lines []string) {
+	widths := map[int]int{}
 	for _, row := range rows {
 		for i, c := range row {
 			widths[i] = max(widths[i], runewidth.StringWidth(c.text))
 		}
 	}
-	var table strings.Builder
 	for _, row := range rows {
 		var line strings.Builder
 		for i, c := range row {
 			line.WriteString(pad(c.colour, c.text, widths[i]+2))
 		}
-		table.WriteString(strings.TrimRight(line.String(), " ") + "\n")
+		lines = append(lines, strings.TrimRight(line.String(), " "))
 	}
-	fmt.Print(table.String())
+	return lines
 }
 
 // printLine prints a line without its control characters, with which an agent could act on the terminal.

@@ -8,9 +8,12 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -24,65 +27,126 @@ import (
 	"crux/supervisor"
 )
 
+// runFlags are the flags of `crux run`.
+type runFlags struct {
+	isDryRun, isAgain  bool
+	until              untilFlag
+	timeout, denyAfter timeoutFlag
+}
+
 func (a *app) runCommand() *cobra.Command {
-	var dryRun bool
-	var timeout timeoutFlag
+	var flags runFlags
 	command := &cobra.Command{
 		Use: "run PLAN.yaml", Args: cobra.ExactArgs(1),
 		Short: "Run a plan of tasks, and wait for the outcome",
 		Long: "A plan is a file with `tasks: [{id, text, to, after}]`. crux starts the team if it is down,\n" +
-			"and leaves it running. The tasks continue if you stop this command. Running the plan again\n" +
-			"skips merged tasks, retries those that failed or were reverted, and waits for the rest.\n\n" +
-			"If a task needs a person and standard input is not a terminal, the other tasks finish\n" +
-			"and the exit status is 4.",
-		Example: "  crux run plan.yaml --dry-run\n  crux run plan.yaml --timeout 2h",
-		RunE: func(command *cobra.Command, args []string) error {
-			cfg, err := a.appliedConfig()
-			if err != nil {
-				return err
-			}
-			ctx, cancel := timeout.context(command)
-			defer cancel()
-			known, _, err := a.readTasks(ctx)
-			if err != nil {
-				return timeout.describeTimeout(err, "the supervisor does not answer")
-			}
-			planned, err := a.loadPlan(ctx, a.resolvePath(args[0]), cfg, known)
-			if err != nil {
-				return err
-			}
-			if dryRun {
-				return a.printOrder(plan.Order(planned, known))
-			}
-			client, err := a.submitPlan(ctx, cfg, planned)
-			if err != nil {
-				return timeout.describeTimeout(err, "the plan may or may not have started; it is safe to run it again")
-			}
-			ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-			defer stop()
-			err = a.followPlan(ctx, client, planned)
-			advice := fmt.Sprintf("the plan continues: `crux run %s` follows it again, and `crux down` stops the team", types.ShellWord(args[0]))
-			if errors.Is(err, context.Canceled) {
-				return errors.New("interrupted; " + advice)
-			}
-			return timeout.describeTimeout(err, "%s", advice)
-		},
+			"and leaves it running. The tasks continue if you stop this command, with its --until and\n" +
+			"--deny-after. Running the plan again replaces those, skips merged tasks, retries those\n" +
+			"that failed or were reverted, and waits for the rest.\n\n" +
+			"If tasks are left at the time of --until, the exit status is 3. If a task needs a person\n" +
+			"and standard input is not a terminal, the other tasks finish and the exit status is 4.",
+		Example: "  crux run plan.yaml --dry-run\n  crux run plan.yaml --until 07:00 --deny-after 2m\n  crux run plan.yaml --again",
+		RunE:    func(command *cobra.Command, args []string) error { return a.runPlan(command, args[0], flags) },
 	}
-	command.Flags().BoolVar(&dryRun, "dry-run", false, "only check the plan and print its order")
-	command.Flags().Var(&timeout, "timeout", "stop waiting after this long; the plan continues")
+	command.Flags().BoolVar(&flags.isDryRun, "dry-run", false, "only check the plan and print its order")
+	command.Flags().Var(&flags.until, "until", "start no new turn after this: a time such as 07:00, a date with a time, or a duration")
+	command.Flags().Var(&flags.denyAfter, "deny-after", "deny each request in this run that nobody answers for this long")
+	command.Flags().BoolVar(&flags.isAgain, "again", false, "if the plan has finished, do all of it anew")
+	command.Flags().Var(&flags.timeout, "timeout", "stop waiting after this long; the plan continues")
 	return command
 }
 
+// untilFlag is the flag --until.
+type untilFlag struct {
+	text string
+	time time.Time
+}
+
+func (u *untilFlag) Type() string { return "time" }
+
+func (u *untilFlag) String() string { return u.text }
+
+func (u *untilFlag) Set(text string) (err error) {
+	u.text = text
+	u.time, err = plan.ParseUntil(text, time.Now())
+	return err
+}
+
+// resumeCommand returns the command that follows a plan again, and leaves its options as they are.
+func (f runFlags) resumeCommand(file string) string {
+	command := "crux run " + types.ShellWord(file)
+	if !f.until.time.IsZero() && time.Now().Before(f.until.time) {
+		command += " --until " + f.until.time.Format(time.RFC3339)
+	}
+	if f.denyAfter > 0 {
+		command += " --deny-after " + f.denyAfter.String()
+	}
+	return command
+}
+
+func (a *app) runPlan(command *cobra.Command, file string, flags runFlags) error {
+	cfg, err := a.appliedConfig()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := flags.timeout.context(command)
+	defer cancel()
+	known, _, err := a.readTasks(ctx)
+	if err != nil {
+		return flags.timeout.describeTimeout(err, "the supervisor does not answer")
+	}
+	planned, again, err := a.loadPlan(ctx, a.resolvePath(file), cfg, known, flags.isAgain)
+	if err != nil {
+		return err
+	}
+	options := types.RunOptions{Until: flags.until.time, DenyAfter: time.Duration(flags.denyAfter)}
+	if options.File, err = filepath.Abs(a.resolvePath(file)); err != nil {
+		return err
+	}
+	if !options.Until.IsZero() {
+		printNote("no new turn starts after %s", options.Until.Format("Mon 2 Jan 15:04:05 MST"))
+	}
+	if flags.isDryRun {
+		return a.printOrder(again.Order(planned, known))
+	}
+	request := types.Plan{Tasks: planned, Key: rand.Text(), OmitResult: true, Run: &options, IsAgain: flags.isAgain}
+	client, err := a.submitPlan(ctx, cfg, request)
+	if err != nil {
+		return flags.timeout.describeTimeout(err, "the plan may or may not have started; it is safe to run it again")
+	}
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	result, err := a.followPlan(ctx, client, request)
+	if err == nil {
+		return outcomeError(result, flags.resumeCommand(file))
+	}
+	advice := fmt.Sprintf("the plan continues: `%s` follows it again, and `crux down` stops the team", flags.resumeCommand(file))
+	if errors.Is(err, context.Canceled) {
+		return errors.New("interrupted; " + advice)
+	}
+	return flags.timeout.describeTimeout(err, "%s", advice)
+}
+
 // loadPlan reads and checks a plan file. It marks the reverted tasks in known.
-func (a *app) loadPlan(ctx context.Context, path string, cfg *config.Config, known []types.Task) ([]types.PlannedTask, error) {
+func (a *app) loadPlan(
+	ctx context.Context, path string, cfg *config.Config, known []types.Task, isAgain bool,
+) (planned []types.PlannedTask, again plan.Again, err error) {
 	entries, err := config.LoadPlan(path)
 	if err != nil {
-		return nil, err
+		return nil, again, err
 	}
-	if err := noteReverted(ctx, cfg, plan.Tasks(entries), known); err != nil {
-		return nil, err
+	planned = plan.Tasks(entries)
+	if err := noteReverted(ctx, cfg, planned, known); err != nil {
+		return nil, again, err
 	}
-	return plan.Check(path, entries, plan.Team(cfg.Agents, a.knownAgents()), known)
+	if isAgain {
+		again = plan.AgainFor(planned, known)
+	}
+	if again.Note != "" {
+		printNote("%s", again.Note)
+	}
+	planned, err = plan.Check(path, entries, plan.Team(cfg.Agents, a.knownAgents()), again.Binding(planned, known))
+	return planned, again, err
 }
 
 func (a *app) printOrder(order []plan.OrderedTask) error {
@@ -95,10 +159,14 @@ func (a *app) printOrder(order []plan.OrderedTask) error {
 		if task.Step == 0 {
 			step = "skip"
 		}
+		status := cmp.Or(string(task.Status), "new")
+		if task.IsAgain {
+			status += ", anew"
+		}
 		after := format.OneLine(strings.Join(task.After, ", "), 60)
 		rows = append(rows, []cell{
 			{text: step}, {task.ID, bold}, {text: task.To}, {text: cmp.Or(after, "-")},
-			{text: cmp.Or(string(task.Status), "new")}, {text: format.OneLine(task.Text, 60)},
+			{text: status}, {text: format.OneLine(task.Text, 60)},
 		})
 	}
 	printTable([]string{"STEP", "ID", "TO", "AFTER", "STATUS", "TEXT"}, rows)
@@ -107,7 +175,7 @@ func (a *app) printOrder(order []plan.OrderedTask) error {
 }
 
 // submitPlan sends the plan to the team, which it starts if necessary.
-func (a *app) submitPlan(ctx context.Context, cfg *config.Config, planned []types.PlannedTask) (*api.Client, error) {
+func (a *app) submitPlan(ctx context.Context, cfg *config.Config, request types.Plan) (*api.Client, error) {
 	client, err := a.client()
 	if err != nil {
 		return nil, err
@@ -129,108 +197,67 @@ func (a *app) submitPlan(ctx context.Context, cfg *config.Config, planned []type
 	for _, problem := range team.Problems {
 		printNote("problem: %s", problem)
 	}
-	_, err = api.AddTasks.DoWithRetry(ctx, client, types.Plan{Tasks: planned, Key: rand.Text(), OmitResult: true})
+	submit := api.AddTasks
+	switch {
+	case request.IsAgain || *request.Run != types.RunOptions{File: request.Run.File}:
+		submit = api.StartRun
+	case isAgent(client): // the tasks join the run that the agent works for
+		request.Run = nil
+	}
+	_, err = submit.DoWithRetry(ctx, client, request)
 	return client, err
 }
 
 // followPlan shows the plan's progress until it has an outcome, and prints that.
-func (a *app) followPlan(ctx context.Context, client *api.Client, planned []types.PlannedTask) error {
+func (a *app) followPlan(ctx context.Context, client *api.Client, request types.Plan) (plan.Result, error) {
 	isAttended := !a.noInput && !isAgent(client) && isTerminal(os.Stdin)
-	progress := planProgress{isLive: isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb", lastLines: map[string]string{}}
-	tasks, err := client.Follow(ctx, func(tasks []types.Task) bool {
-		result := plan.ResultOf(planned, tasks)
-		progress.update(result)
-		return result.IsFinal(isAttended)
-	})
-	progress.clear()
-	result := plan.ResultOf(planned, tasks)
+	result, err := awaitOutcome(ctx, client, request, isAttended)
 	if a.json {
 		err = errors.Join(err, printJSON(result))
 	} else if len(result.Tasks) > 0 {
 		printPlanResult(result)
 	}
-	switch {
-	case err != nil:
-		return err
-	case result.Outcome == plan.NeedsPerson:
+	if err != nil || !request.IsAgain {
+		return result, err
+	}
+	var ids []string
+	for _, task := range result.Tasks {
+		ids = append(ids, task.ID)
+	}
+	_, err = api.EndRun.DoWithRetry(ctx, client, ids)
+	return result, err
+}
+
+// outcomeError returns the error for a plan's final outcome, or nil. resume is the command that continues the plan.
+func outcomeError(result plan.Result, resume string) error {
+	switch result.Outcome {
+	case plan.Deadline:
+		left := slices.DeleteFunc(result.All(), func(task types.Task) bool { return !task.WaitsForRun() })
+		return timeoutError(fmt.Sprintf("the time of --until has passed, with %s left; `%s` goes on", format.Count(len(left), "task"), resume))
+	case plan.NeedsPerson:
 		return needsPersonError("a person is needed; the team is still running, and the plan continues once they act")
-	case result.Outcome == plan.Failed:
+	case plan.Failed:
 		return errors.New("the plan did not succeed; `crux task show ID` says why, and running the plan again retries what failed")
 	}
 	return nil
 }
 
-// planProgress writes a line to standard error for each change of a task. On a terminal, it keeps a
-// count of the tasks below those lines.
-type planProgress struct {
-	isLive bool
-	// lastLines has the line that was last printed for each task id.
-	lastLines map[string]string
-}
-
-func (p planProgress) update(result plan.Result) {
-	p.clear()
-	var changes strings.Builder
-	for _, task := range result.Tasks {
-		line := task.ID + " " + format.TaskStatus(task)
-		if task.Agent != "" && !task.Status.HasEnded() {
-			line += " (" + task.Agent + ")"
-		}
-		if result.Needs[task.ID] != "" {
-			line += ", needs a person: " + describeWaitOnOneLine(task.WaitsFor, 600)
-		} else if task.Detail != "" && (task.IsSettled() || task.Status == types.TaskPassed) {
-			line += ": " + format.OneLine(task.Detail, 200)
-		}
-		if line != p.lastLines[task.ID] {
-			p.lastLines[task.ID] = line
-			changes.WriteString(types.StripControls(line) + "\n")
-		}
-	}
-	fmt.Fprint(os.Stderr, changes.String())
-	if p.isLive {
-		fmt.Fprint(os.Stderr, format.OneLine(countByStatus(result.Tasks), 70), " …")
-	}
-}
-
-func (p planProgress) clear() {
-	if p.isLive {
-		fmt.Fprint(os.Stderr, clearLine)
-	}
-}
-
-func describeWaitOnOneLine(w *types.WaitsFor, width int) string {
-	return strings.ReplaceAll(describeWait(w, width), "\n", " ")
-}
-
-// countByStatus returns a text such as "3 tasks: 2 merged, 1 working".
-func countByStatus(tasks []types.Task) string {
-	var statuses []string
-	counts := map[string]int{}
-	for _, task := range tasks {
-		status := format.TaskStatus(task)
-		counts[status]++
-		if counts[status] == 1 {
-			statuses = append(statuses, status)
-		}
-	}
-	for i, status := range statuses {
-		statuses[i] = fmt.Sprint(counts[status], " ", status)
-	}
-	return format.Count(len(tasks), "task") + ": " + strings.Join(statuses, ", ")
-}
-
 func printPlanResult(result plan.Result) {
 	var rows [][]cell
-	for _, task := range result.Tasks {
+	tasks := result.All()
+	for _, task := range tasks {
 		detail := withCommand(format.OneLine(task.Detail, 200), task.NextCommand())
-		if task.WaitsFor.NeedsPerson() {
+		switch {
+		case task.WaitsForRun():
+			detail = task.WaitsFor.Text
+		case task.WaitsFor.NeedsPerson():
 			detail = describeWaitOnOneLine(task.WaitsFor, 200)
-		} else if task.Status == types.TaskMerged {
+		case task.Status == types.TaskMerged:
 			detail = fmt.Sprintf("%.10s on %s", task.Commit, task.Base)
 		}
 		rows = append(rows, []cell{{task.ID, bold}, {format.TaskStatus(task), taskColour(task)}, {text: task.Agent}, {text: detail}})
 	}
 	printTable([]string{"ID", "STATUS", "AGENT", "DETAIL"}, rows)
-	printLeftOut(printLine, result.Tasks...)
-	fmt.Println(countByStatus(result.Tasks) + ".")
+	printLeftOut(printLine, tasks...)
+	fmt.Println(countByStatus(tasks) + ".")
 }

@@ -2,6 +2,7 @@
 //
 //   - check.go checks a plan file against the team and the existing tasks.
 //   - reverted.go finds the merged tasks whose work is no longer in the base. It alone does I/O.
+//   - until.go reads --until, and again.go says what --again does.
 //   - order.go works out the order that --dry-run prints.
 //   - outcome.go says whether a plan is done, has failed, needs a person or is still running.
 package plan

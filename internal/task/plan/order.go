@@ -17,6 +17,8 @@ type OrderedTask struct {
 	Step int `json:"step"`
 	// Status is "" for a new task.
 	Status types.TaskStatus `json:"status"`
+	// IsAgain is true if the task exists, and --again does it anew.
+	IsAgain bool `json:"again"`
 }
 
 // Order sorts a checked plan so that each task follows those that it comes after.

@@ -1,6 +1,10 @@
 package plan
 
-import "crux/pkg/types"
+import (
+	"slices"
+
+	"crux/pkg/types"
+)
 
 // Outcome is the state of a whole plan.
 type Outcome string
@@ -8,6 +12,7 @@ type Outcome string
 // The outcomes. A plan has the first one that applies.
 const (
 	Running     Outcome = "running"      // some task can still move without a person
+	Deadline    Outcome = "deadline"     // some task waits for another run, as the time of --until has passed
 	NeedsPerson Outcome = "needs_person" // some task waits for a person
 	Failed      Outcome = "failed"       // some task has ended unmerged, or comes after one that has
 	Done        Outcome = "done"
@@ -18,42 +23,63 @@ type Result struct {
 	Outcome Outcome `json:"outcome"`
 	// Tasks are the plan's tasks, in the plan's order.
 	Tasks []types.Task `json:"tasks"`
+	// Added are the tasks that agents have added during those, and that have not ended.
+	Added []types.Task `json:"added"`
 	// Needs says, by task id, what a person has to do.
 	Needs map[string]string `json:"needs"`
 }
 
 // ResultOf returns the state of a plan, given all of the team's tasks.
 func ResultOf(planned []types.PlannedTask, tasks []types.Task) Result {
-	result := Result{Outcome: Done, Tasks: make([]types.Task, 0, len(planned)), Needs: map[string]string{}}
-	var isRunning, hasFailed bool
+	result := Result{Tasks: make([]types.Task, 0, len(planned)), Added: []types.Task{}, Needs: map[string]string{}}
+	found := map[Outcome]bool{Done: true}
 	byID := types.TasksByID(tasks)
+	isPlanned := make(map[string]bool, len(planned))
 	for _, p := range planned {
+		isPlanned[p.ID] = true
 		t := byID[p.ID]
 		if t == nil { // the supervisor has not listed it yet
-			isRunning = true
+			found[Running] = true
 			continue
 		}
 		result.Tasks = append(result.Tasks, *t)
-		switch {
-		case t.NeedsRetry():
-			hasFailed = true
-		case t.HasSucceeded():
-		case t.WaitsFor.NeedsPerson():
+		found[outcomeOf(t)] = true
+		if outcomeOf(t) == NeedsPerson {
 			result.Needs[p.ID] = t.WaitsFor.String()
-		default:
-			isRunning = true
 		}
 	}
-	switch {
-	case isRunning:
-		result.Outcome = Running
-	case len(result.Needs) > 0:
-		result.Outcome = NeedsPerson
-	case hasFailed:
-		result.Outcome = Failed
+	for _, t := range tasks {
+		if t.Run == nil || !isPlanned[t.Run.Root] || isPlanned[t.ID] || t.Status.HasEnded() {
+			continue
+		}
+		result.Added = append(result.Added, t)
+		// The run lasts as long as such a task moves. Whether it has to succeed is up to the agent that added it.
+		if outcome := outcomeOf(&t); outcome == Running || outcome == Deadline {
+			found[outcome] = true
+		}
 	}
+	ranked := []Outcome{Running, Deadline, NeedsPerson, Failed, Done}
+	result.Outcome = ranked[slices.IndexFunc(ranked, func(outcome Outcome) bool { return found[outcome] })]
 	return result
 }
+
+// outcomeOf returns the outcome of a plan that has only this task.
+func outcomeOf(t *types.Task) Outcome {
+	switch {
+	case t.NeedsRetry():
+		return Failed
+	case t.HasSucceeded():
+		return Done
+	case t.WaitsForRun():
+		return Deadline
+	case t.WaitsFor.NeedsPerson():
+		return NeedsPerson
+	}
+	return Running
+}
+
+// All returns the plan's tasks, and then those that agents have added.
+func (r Result) All() []types.Task { return slices.Concat(r.Tasks, r.Added) }
 
 // IsFinal reports whether `crux run` can stop waiting. With a person at the terminal, it waits for them to act.
 func (r Result) IsFinal(isAttended bool) bool {

@@ -144,3 +144,52 @@ func TestMarkReverted(t *testing.T) {
 		}
 	}
 }
+
+func TestTheOutcomeAtADeadline(t *testing.T) {
+	late := &types.WaitsFor{Cause: types.WaitDeadline, Person: true}
+	of := &types.Run{Root: "a"}
+	var (
+		merged = types.Task{ID: "a", Status: types.TaskMerged}
+		held   = types.Task{ID: "a", Status: types.TaskWaiting, WaitsFor: late}
+	)
+	for name, test := range map[string]struct {
+		tasks []types.Task
+		want  Outcome
+	}{
+		"held":                  {[]types.Task{held}, Deadline},
+		"an added task moves":   {[]types.Task{held, {ID: "x", Status: types.TaskWorking, Run: of}}, Running},
+		"an added task is held": {[]types.Task{merged, {ID: "x", Status: types.TaskWaiting, WaitsFor: late, Run: of}}, Deadline},
+		"an added task failed":  {[]types.Task{merged, {ID: "x", Status: types.TaskFailed, Run: of}}, Done},
+		"another run's task":    {[]types.Task{merged, {ID: "x", Status: types.TaskWorking, Run: &types.Run{Root: "b"}}}, Done},
+	} {
+		got := ResultOf(Tasks(entries("a")), test.tasks)
+		if got.Outcome != test.want || len(got.Needs) > 0 || got.IsFinal(true) != (test.want != Running) {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
+func TestAgainRedoesOnlyAPlanThatHasFinished(t *testing.T) {
+	unseen := existing("b", types.TaskMerged, "a")
+	unseen.Run = &types.Run{Pass: 1, IsUnseen: true}
+	for name, test := range map[string]struct {
+		second types.Task
+		want   string
+	}{
+		"merged":          {existing("b", types.TaskMerged), "a1 true b2 true"},
+		"failed":          {existing("b", types.TaskFailed), "a1 true b2 true"},
+		"under way":       {existing("b", types.TaskWorking, "a"), "a0 false b1 false"},
+		"command crashed": {unseen, "a0 false b0 false"},
+	} {
+		planned := Tasks(entries("a", "b a"))
+		known := []types.Task{existing("a", types.TaskMerged), test.second}
+		again := AgainFor(planned, known)
+		var got []string
+		for _, row := range again.Order(planned, known) {
+			got = append(got, fmt.Sprint(row.ID, row.Step, row.IsAgain))
+		}
+		if strings.Join(got, " ") != test.want || again.IsNewPass == (again.Note != "") {
+			t.Errorf("%s: got %v and %+v, want %s", name, got, again, test.want)
+		}
+	}
+}
