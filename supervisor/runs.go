@@ -58,6 +58,9 @@ func (a *agent) currentSpec() runner.Spec {
 	return spec
 }
 
+// IsQueued implements task.Team.
+func (t *tasks) IsQueued(id string) bool { return t.s.router.IsQueued(id) }
+
 func (s *supervisor) endRun(_ context.Context, ids []string) (api.None, error) {
 	return api.None{}, s.commit(func() error {
 		s.tasks.board.MarkRunSeen(ids)

@@ -25,7 +25,9 @@ func awaitOutcome(ctx context.Context, client *api.Client, request types.Plan, i
 	progress := &planProgress{started: time.Now(), until: request.Run.Until, lastLines: map[string]string{}}
 	defer progress.withoutTable(func() {})
 	onLost := client.OnLost
-	client.OnLost = func() { progress.withoutTable(onLost) }
+	client.OnLost = func(reason error) {
+		progress.withoutTable(func() { onLost(reason) })
+	}
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

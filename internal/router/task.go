@@ -49,6 +49,12 @@ func (r *Router) FinalMessage(id string) (types.Message, bool) {
 	return m.Message, !awaitsReply
 }
 
+// IsQueued reports whether a message waits for its agent to take it.
+func (r *Router) IsQueued(id string) bool {
+	m := r.board.open[id]
+	return m != nil && m.Status == types.StatusQueued
+}
+
 // Reserve holds an agent's queue while crux works in its worktree. An empty reason lifts the hold.
 func (r *Router) Reserve(agent, reason string) {
 	if m := r.board.members[agent]; m != nil {

@@ -32,6 +32,7 @@ func (b *Board) advanceOnce() {
 			b.handleStall(t)
 		}
 	}
+	b.enforceDeadlines()
 	// A reviewer gets a review before its next task, since the review frees the author too.
 	for _, t := range slices.Clone(b.open) {
 		if t.Progress.Step == stepReviewQueued {
@@ -66,6 +67,10 @@ func waitsForAgent(t *store.Task) bool {
 // assign gives a queued task to an agent, or records why it has to wait. unavailable has, by address, the
 // wait of an earlier new task that got no agent. It saves a search for each further task of a long plan.
 func (b *Board) assign(t *store.Task, unavailable map[string]*types.WaitsFor) {
+	if b.isHeldByDeadline(t) {
+		b.waitForRun(t)
+		return
+	}
 	if unmerged := b.describeUnmergedDependencies(t); unmerged != "" {
 		b.setWait(t, &types.WaitsFor{Cause: types.WaitDependency, Text: "waits for " + unmerged})
 		return

@@ -72,7 +72,7 @@ func (b *Board) IsBusy() bool {
 // counts unless it has to wait: such a merge is quick, and the next task then starts from the new base.
 func (b *Board) TaskInWorktree(agent string) *store.Task {
 	t := b.lastInWorktree[agent]
-	if t == nil || t.Merging && t.WaitsFor != nil {
+	if t == nil || t.Merging && t.WaitsFor != nil || t.WaitsForRun() {
 		return nil
 	}
 	switch t.Progress.Step {
@@ -152,7 +152,7 @@ func (b *Board) announce(t *store.Task) {
 	}
 	creator, isMember := b.findMember(t.From)
 	wasDelegated := t.Agent != "" && t.Agent != t.From
-	if isMember && !creator.IsInterpreter && wasDelegated {
+	if isMember && !creator.IsInterpreter && wasDelegated && !b.isPastDeadline(t) {
 		// If this fails, the agent can still look the task up.
 		_, _ = b.team.Send(t.Agent, t.From, "crux adds: this is news of your "+text, t.Thread)
 	}

@@ -137,6 +137,7 @@ func (b *Board) Reassign(t *store.Task, who, to, text string) error {
 		}
 		t.Progress.NextPrompt = cmp.Or(text, t.Progress.NextPrompt)
 		countRetry(t, who)
+		b.liftDeadline(t, who)
 	default:
 		if err := b.Retry(t, who, text); err != nil {
 			return err

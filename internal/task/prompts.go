@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -65,6 +66,9 @@ func taskPrompt(t *store.Task, agent Member, work config.Work) string {
 
 // taskIntroduction returns what comes before a task's text, for an agent that is a model.
 func taskIntroduction(t *store.Task, agent Member, work config.Work) string {
+	if t.Run != nil {
+		agent.DenyAfter = cmp.Or(agent.DenyAfter, t.Run.DenyAfter)
+	}
 	return fmt.Sprintf("crux adds: this is task %s. "+
 		"Your working folder is a git worktree of your own, on the branch %s; stay in both. "+
 		"crux commits what you leave uncommitted, runs the project's checks, and merges. If you have crux's tool report_task, "+

@@ -204,11 +204,10 @@ func (b *Board) Retry(t *store.Task, who, text string) error {
 		t.Progress.IsWorkCollected = true
 		text = cmp.Or(text, t.Progress.NextPrompt)
 	}
-	if t.WaitsForRun() {
-		text = cmp.Or(text, t.Progress.NextPrompt)
-	}
 	b.liftDeadline(t, who)
-	b.requeue(t, who, text)
+	if !t.WaitsForRun() || text != "" { // otherwise it only goes on where it was
+		b.requeue(t, who, text)
+	}
 	return nil
 }
 

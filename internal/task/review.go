@@ -76,6 +76,8 @@ func (b *Board) assignReview(t *store.Task) {
 	switch {
 	case b.Work.Review == "": // a reload has turned reviews off
 		b.markPassed(t)
+	case b.isPastDeadline(t):
+		b.waitForRun(t)
 	case len(b.reviewers(t)) == 0:
 		reason := "nobody but its author or an interpreter has the address " + b.Work.Review + " to review it"
 		b.askPerson(t, reason, mergeOrRetryAdvice(t), "")

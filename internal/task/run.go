@@ -3,7 +3,6 @@ package task
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"crux/internal/api"
 	"crux/internal/store"
@@ -156,15 +155,6 @@ func (b *Board) MarkRunSeen(ids []string) {
 		}
 	}
 }
-
-// liftDeadline lets a task go on that a person retries after its deadline.
-func (b *Board) liftDeadline(t *store.Task, who string) {
-	if who == types.User && b.isPastDeadline(t) {
-		b.changeRun(t, func(run *types.Run) { run.Until = time.Time{} })
-	}
-}
-
-func (b *Board) isPastDeadline(t *store.Task) bool { return t.Run != nil && t.Run.IsOver(b.now()) }
 
 func (b *Board) changeRun(t *store.Task, change func(*types.Run)) {
 	t.Run = new(*t.Run)

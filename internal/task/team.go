@@ -18,6 +18,8 @@ type Team interface {
 	Prompt(from, to, text, thread string, isFresh bool) (types.Message, error)
 	// EndedMessage returns a message once it has ended, and its agent awaits no reply to work that it delegated.
 	EndedMessage(id string) (types.Message, bool)
+	// IsQueued reports whether a message waits for its agent to take it.
+	IsQueued(id string) bool
 	// CancelMessage cancels a message, if it is still open.
 	CancelMessage(id string)
 	// Restart replaces an agent's process, and keeps its conversation.

@@ -90,9 +90,10 @@ func (b *Board) clearDueDelays() {
 // NextWake returns when Advance must be called next even if nothing happens, or the zero time for never.
 func (b *Board) NextWake() (next time.Time) {
 	for _, t := range b.open {
-		until := t.Progress.WaitUntil
-		if !until.IsZero() && (next.IsZero() || until.Before(next)) {
-			next = until
+		for _, until := range []time.Time{t.Progress.WaitUntil, b.nextDeadline(t)} {
+			if !until.IsZero() && (next.IsZero() || until.Before(next)) {
+				next = until
+			}
 		}
 	}
 	return next
