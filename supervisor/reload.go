@@ -91,7 +91,7 @@ func (s *supervisor) readSaved(path string) (*config.Applied, error) {
 // setEnvironment replaces this process's environment, which new agents inherit and the
 // config reads. It leaves out the variables that identify an agent of another team.
 func setEnvironment(environ []string) {
-	foreign := []string{proc.MarkVariable, project.RootVariable, project.AgentVariable, project.TokenVariable}
+	foreign := []string{proc.MarkVariable, project.RootVariable, project.AgentVariable, project.TokenVariable, project.PortVariable}
 	wanted := map[string]bool{}
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")

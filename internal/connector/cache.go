@@ -24,7 +24,7 @@ const cacheTTL = time.Minute
 // and do not affect where an agent is installed.
 var ignoredVariables = []string{
 	"_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE",
-	proc.MarkVariable, project.RootVariable, project.AgentVariable, project.TokenVariable,
+	proc.MarkVariable, project.RootVariable, project.AgentVariable, project.TokenVariable, project.PortVariable,
 }
 
 // cacheEntry is the content of one cache file. Its age is the file's modification time.

@@ -34,7 +34,16 @@ func (f Family) selects(p process) bool {
 
 // members lists the family's living processes. known maps the members of earlier calls to their
 // start times. They count as members still, and the new ones are added.
-func (f Family) members(known map[int]int64) ([]int, error) {
+func (f Family) members(known map[int]int64) (pids []int, err error) {
+	members, err := f.processes(known)
+	for _, p := range members {
+		pids = append(pids, p.pid)
+	}
+	return pids, err
+}
+
+// processes is members, with all that is known of each process.
+func (f Family) processes(known map[int]int64) ([]process, error) {
 	all, err := livingProcesses()
 	if err != nil {
 		return nil, fmt.Errorf("list processes: %w", err)
@@ -50,13 +59,13 @@ func (f Family) members(known map[int]int64) ([]int, error) {
 			queue = append(queue, p)
 		}
 	}
-	var members []int
+	var members []process
 	visited := map[int]bool{os.Getpid(): true} // the caller may have inherited a mark
 	for ; len(queue) > 0; queue = queue[1:] {
 		if p := queue[0]; !visited[p.pid] {
 			visited[p.pid] = true
 			known[p.pid] = p.started
-			members = append(members, p.pid)
+			members = append(members, p)
 			queue = append(queue, children[p.pid]...)
 		}
 	}

@@ -22,11 +22,16 @@ const maxKills = 80
 // returns once all of it is gone.
 func Terminate(family Family) error {
 	known := map[int]int64{} // orphans lose their parent, but stay in the family
+	return terminate(func() ([]int, error) { return family.members(known) })
+}
+
+// terminate ends the processes that list returns, until it returns none.
+func terminate(list func() ([]int, error)) error {
 	isSignalled := map[int]bool{}
 	var signalledAt time.Time
 	kills := 0
 	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
-		members, err := family.members(known)
+		members, err := list()
 		if err != nil || len(members) == 0 {
 			return err
 		}

@@ -17,7 +17,7 @@ func StartTied(cmd *exec.Cmd) (wait func() error, err error) {
 	shell := exec.Command("/bin/sh", "-c", watchdogScript)
 	// It has no mark and its own session, so that it is not ended with this process's family.
 	shell.Dir = "/"
-	shell.Env = []string{}
+	shell.Env = []string{ServiceVariable + "=1"}
 	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	pipe, err := shell.StdinPipe()
 	if err != nil {

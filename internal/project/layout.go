@@ -125,6 +125,13 @@ func (p Project) WorktreeAround(dir string) string {
 	return ""
 }
 
+// ClashSuffix is added to a worktree's folder if a sibling link has the same name. No worktree name
+// ends with it.
+const ClashSuffix = "_"
+
+// WorktreeName returns the name of the worktree in dir.
+func WorktreeName(dir string) string { return strings.TrimSuffix(filepath.Base(dir), ClashSuffix) }
+
 // Origin relates a folder in one of crux's worktrees to the same folder in the user's checkout.
 type Origin struct {
 	Project Project

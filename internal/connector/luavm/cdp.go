@@ -11,6 +11,7 @@ import (
 
 	"crux/internal/connector/browser"
 	"crux/internal/connector/session"
+	"crux/internal/proc"
 	"crux/pkg/types"
 )
 
@@ -114,7 +115,7 @@ func (vm *VM) cdpSpawn(l *lua.LState) int {
 	p, err := readProgram(l, spec, mark)
 	vm.raiseIfFailed(l, err)
 	page, err := browser.Launch(vm.ctx, browser.Spec{
-		Path: p.path, Dir: p.dir, Args: p.args, Env: p.env, Mark: mark,
+		Path: p.path, Dir: p.dir, Args: p.args, Env: append(p.env, proc.ServiceVariable+"=1"), Mark: mark,
 		PortVariable: stringField("debug_port_env_var"), PortFormat: stringField("debug_port_format"),
 		BasePort: intField("base_port"), PortRange: intField("port_range"),
 		URL: stringField("url"), Match: stringField("match"),

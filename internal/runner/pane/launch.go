@@ -164,6 +164,9 @@ func (r *Runner) prepareLaunch(tag string) error {
 	maps.Copy(env, r.spec.Env)
 	env[proc.MarkVariable] = r.host.Project.MarkPrefix() + tag
 	env["PWD"] = agent.Workdir
+	if err := r.addPorts(env, agent.Workdir); err != nil {
+		return err
+	}
 	intercept, err := r.interception(agent)
 	if err != nil {
 		return err

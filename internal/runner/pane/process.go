@@ -30,6 +30,8 @@ type processState struct {
 	// pid is the pane's process at the last capture that found it alive.
 	pid        int
 	launchedAt time.Time
+	// baselinePID is the process that ensureBaseline has seen to.
+	baselinePID int
 	// crashes counts the short runs in a row, and lastLines is what the last of them printed.
 	crashes   int
 	lastLines string

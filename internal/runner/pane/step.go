@@ -152,6 +152,7 @@ func (r *Runner) perform(action rules.Action, view tmux.View, isSilent bool) (ag
 func (r *Runner) flush(sync bool) error {
 	r.reportUsage()
 	r.releaseStartSlot()
+	r.ensureBaseline()
 	err := r.journal.save(r.agent.Record(), sync)
 	events := r.agent.TakeEvents()
 	if len(events) > 0 {

@@ -38,8 +38,8 @@ type BeginResult struct {
 	MovedFiles []MovedFiles `json:"Aside"`
 }
 
-// Begin saves any work in an agent's worktree, checks out a task's branch there, and runs the setup
-// command.
+// Begin ends the last use of an agent's worktree, saves any work in it, checks out a task's branch there,
+// and runs the setup command.
 func (r *Repo) Begin(ctx context.Context, task Task, mode BeginMode, work config.Work) (BeginResult, error) {
 	w, err := r.acquire(ctx, worktreeName(task.Agent), work.Base)
 	if err != nil {
@@ -47,6 +47,9 @@ func (r *Repo) Begin(ctx context.Context, task Task, mode BeginMode, work config
 	}
 	defer w.unlock()
 	if err := w.checkBranchFree(ctx, task.Branch); err != nil {
+		return BeginResult{}, err
+	}
+	if err := w.switchUse(ctx, task, work); err != nil {
 		return BeginResult{}, err
 	}
 	isResuming := func() bool { return w.Branch == task.Branch && !w.IsReleased }
@@ -162,7 +165,7 @@ func (w *worktree) runSetup(ctx context.Context, task Task, work config.Work) (*
 		return nil, err
 	}
 	var failure *Failure
-	run := func() { failure, err = w.runGate(ctx, task.ID, setupGate(work)) }
+	run := func() { failure, err = w.runSetupCommand(ctx, task.ID, work) }
 	startTree, _ := w.git.Resolve(ctx, w.TaskStart+"^{tree}")
 	isUnchanged := startTree == before
 	if task.IsConfined && isUnchanged && strings.Contains(work.Setup, "submodule") {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"crux/internal/fileutil"
+	"crux/internal/project"
 )
 
 // TeamActivity tells Leftovers which worktrees and branches the team still uses.
@@ -179,7 +180,7 @@ func (r *Repo) inspectBranch(ctx context.Context, branch, commit string, activit
 			return left, nil
 		}
 	}
-	if dir != "" && (!r.isCruxWorktree(dir) || hasAgentFolder(activity.Busy, nameOf(dir))) {
+	if dir != "" && (!r.isCruxWorktree(dir) || hasAgentFolder(activity.Busy, project.WorktreeName(dir))) {
 		left.InUse = true
 		left.Reason = "checked out in " + dir
 		return left, nil
@@ -209,7 +210,10 @@ func (r *Repo) Remove(ctx context.Context, left Leftover) error {
 	if left.Kind == branchKind {
 		return r.removeBranch(ctx, left.Name, left.Commit)
 	}
-	name := nameOf(left.Name)
+	name := project.WorktreeName(left.Name)
+	if err := errors.Join(r.tearDownIn(ctx, name, ""), r.project.ReleasePorts(name)); err != nil {
+		return err
+	}
 	for _, lock := range []string{name, listLock} {
 		unlock, err := r.lock(ctx, lock)
 		if err != nil {

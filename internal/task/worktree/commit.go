@@ -62,6 +62,11 @@ func (r *Repo) CommitWork(ctx context.Context, task Task, release bool, work con
 	if result.OnBase, err = w.commitsMadeHereOnBase(ctx, work.Base, task.Start); err != nil {
 		return result, err
 	}
+	if replaced && work.Setup != "" {
+		if err := w.switchUse(ctx, task, work); err != nil {
+			return result, err
+		}
+	}
 	if replaced {
 		// A Failure is ignored here, because Check will run into it too.
 		if _, err := w.runSetup(ctx, task, work); err != nil {

@@ -144,7 +144,7 @@ func (w *worktree) runHook(ctx context.Context, task, dir, name string, args ...
 	for _, word := range append([]string{hook}, args...) {
 		words = append(words, types.ShellWord(word))
 	}
-	return w.runCommand(ctx, "", task, config.Gate{Name: name, Run: strings.Join(words, " "), Timeout: hookTimeout})
+	return w.runCommand(ctx, command{Gate: config.Gate{Name: name, Run: strings.Join(words, " "), Timeout: hookTimeout}, task: task})
 }
 
 // stagedTree returns the tree that the hooks have staged, with the task's edits to the hook files

@@ -17,10 +17,6 @@ import (
 // together with the folder in it that holds the worktrees (see project.Area). An admin dir is git's
 // folder for one linked worktree, .git/worktrees/NAME.
 
-// clashSuffix is added to a worktree's folder if a sibling link has the same name. No worktree name
-// ends with it.
-const clashSuffix = "_"
-
 // dirOf returns the folder of a worktree. If the worktree does not exist, that is where it would be
 // created.
 func (r *Repo) dirOf(name string) string {
@@ -34,7 +30,7 @@ func (r *Repo) dirOf(name string) string {
 // findWorktree looks for a worktree's folder in each of the parents in turn.
 func findWorktree(parents []string, name string) (dir string, found bool) {
 	for _, parent := range parents {
-		for _, folder := range []string{name + clashSuffix, name} {
+		for _, folder := range []string{name + project.ClashSuffix, name} {
 			if dir := filepath.Join(parent, folder); isFolder(dir) {
 				return dir, true
 			}
@@ -46,13 +42,10 @@ func findWorktree(parents []string, name string) (dir string, found bool) {
 // newDir returns the folder that a new worktree gets in an area.
 func (r *Repo) newDir(area project.Area, name string) string {
 	if r.needsSiblingLink(filepath.Dir(r.checkoutDir()), name, area) {
-		name += clashSuffix
+		name += project.ClashSuffix
 	}
 	return filepath.Join(area.Dir, name)
 }
-
-// nameOf returns the name of the worktree in dir.
-func nameOf(dir string) string { return strings.TrimSuffix(filepath.Base(dir), clashSuffix) }
 
 // parentDirs lists the folders that may hold worktrees, the current one first.
 func (r *Repo) parentDirs(layout project.Layout) []string {
@@ -87,7 +80,7 @@ func (r *Repo) worktreeNames() []string {
 	names := r.adminDirs()
 	for _, parent := range r.parentDirs(r.layout()) {
 		for _, dir := range r.foldersIn(parent) {
-			names[nameOf(dir)] = ""
+			names[project.WorktreeName(dir)] = ""
 		}
 	}
 	return slices.Sorted(maps.Keys(names))
@@ -103,7 +96,7 @@ func (r *Repo) foldersIn(parent string) []string {
 		if !entry.IsDir() || project.Owner(dir) != "" || r.isAreaDir(dir) {
 			continue
 		}
-		known := strings.HasPrefix(entry.Name(), "_") || adminDirs[nameOf(dir)] != "" || fileutil.Exists(filepath.Join(dir, ".git"))
+		known := strings.HasPrefix(entry.Name(), "_") || adminDirs[project.WorktreeName(dir)] != "" || fileutil.Exists(filepath.Join(dir, ".git"))
 		if parent == r.project.LegacyWorktreeDir() || known && !isUsersCheckout(dir) {
 			dirs = append(dirs, dir)
 		}
@@ -121,7 +114,7 @@ func (r *Repo) adminDirs() map[string]string {
 	adminDirs := map[string]string{}
 	for adminDir, dir := range r.allAdminDirs() {
 		if r.isCruxWorktree(dir) {
-			adminDirs[nameOf(dir)] = adminDir
+			adminDirs[project.WorktreeName(dir)] = adminDir
 		}
 	}
 	return adminDirs

@@ -149,7 +149,7 @@ func (r *Repo) siblings(dir string, area project.Area) map[string]string {
 	entries, _ := os.ReadDir(dir) // it may be unreadable
 	for _, entry := range entries {
 		name := entry.Name()
-		if !strings.HasSuffix(name, clashSuffix) && r.needsSiblingLink(dir, name, area) {
+		if !strings.HasSuffix(name, project.ClashSuffix) && r.needsSiblingLink(dir, name, area) {
 			paths[name] = filepath.Join(dir, name)
 		}
 	}

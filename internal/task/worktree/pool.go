@@ -45,6 +45,12 @@ func (r *Repo) acquireFromPool(ctx context.Context, base string) (*worktree, err
 	}
 }
 
+// release ends a use of a pool worktree, and unlocks it.
+func (w *worktree) release(ctx context.Context) {
+	w.tearDown(ctx, "")
+	w.unlock()
+}
+
 // checkOutClean checks out HEAD in a disposable worktree, and removes all other files except those
 // that match keep.
 func (w *worktree) checkOutClean(ctx context.Context, keep ...string) error {
@@ -99,6 +105,7 @@ func (w *worktree) setUp(ctx context.Context, task Task, commit string, work con
 // install is one attempt of setUp. It keeps the dependencies of the last use if that setup passed
 // and they still fit the commit.
 func (w *worktree) install(ctx context.Context, task Task, commit string, work config.Work) (*Failure, error) {
+	w.tearDown(ctx, "")
 	var keep []string
 	if w.hasDependenciesFor(ctx, commit, work) {
 		keep = dependencyFolders
@@ -128,8 +135,11 @@ func (w *worktree) install(ctx context.Context, task Task, commit string, work c
 	if err := w.confine(task, work); err != nil {
 		return nil, err
 	}
+	if err := w.beginUse(task, work); err != nil {
+		return nil, err
+	}
 	if work.Setup != "" {
-		if failure, err := w.runGate(ctx, task.ID, setupGate(work)); failure != nil || err != nil {
+		if failure, err := w.runSetupCommand(ctx, task.ID, work); failure != nil || err != nil {
 			return failure, err
 		}
 	}

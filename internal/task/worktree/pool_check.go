@@ -46,7 +46,7 @@ func (r *Repo) checkInPool(ctx context.Context, task Task, change Change, work c
 	if err != nil {
 		return result, err
 	}
-	defer w.unlock()
+	defer w.release(ctx)
 	result.Change = change
 	result.Failure, err = w.setUp(ctx, task, change.Head, work)
 	if err != nil || result.Failure != nil {
@@ -71,7 +71,7 @@ func (r *Repo) RunGates(ctx context.Context, task Task, commit string, work conf
 	if err != nil {
 		return GateResult{}, err
 	}
-	defer w.unlock()
+	defer w.release(ctx)
 	if failure, err := w.setUp(ctx, task, commit, work); err != nil || failure != nil {
 		return GateResult{Failure: failure}, err
 	}
@@ -89,7 +89,7 @@ func (r *Repo) CheckBase(ctx context.Context, logDir string, isConfined bool, wo
 	if err != nil {
 		return GateResult{}, err
 	}
-	defer w.unlock()
+	defer w.release(ctx)
 	w.logDir = logDir
 	w.Installed = installation{}
 	task := Task{Branch: "crux-doctor", IsConfined: isConfined}

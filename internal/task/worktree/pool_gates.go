@@ -28,7 +28,7 @@ func (w *worktree) runGates(ctx context.Context, task Task, commit string, work 
 	retriesOf := make([][]int, len(work.Gates)) // for each gate, indexes into result.Retries
 	for next := 0; next < len(work.Gates); {
 		gate := work.Gates[next]
-		result.Failure, err = w.runGate(ctx, task.ID, gate)
+		result.Failure, err = w.runGateInTurn(ctx, task.ID, gate)
 		if err != nil {
 			return result, err
 		}
@@ -52,4 +52,16 @@ func (w *worktree) runGates(ctx context.Context, task Task, commit string, work 
 		next = 0
 	}
 	return result, nil
+}
+
+// runGateInTurn runs a gate. An exclusive one first waits for its turn, which its timeout does not count.
+func (w *worktree) runGateInTurn(ctx context.Context, task string, gate config.Gate) (*Failure, error) {
+	if gate.IsExclusive {
+		unlock, err := w.repo.lock(ctx, gateLock)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+	}
+	return w.runGate(ctx, task, gate)
 }

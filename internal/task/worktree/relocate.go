@@ -109,7 +109,7 @@ func (r *Repo) relinkAll(ctx context.Context) (warnings []error, err error) {
 
 // relocate moves one worktree to the current area, or finishes a move that was interrupted.
 func (r *Repo) relocate(ctx context.Context, dir string) error {
-	name := nameOf(dir)
+	name := project.WorktreeName(dir)
 	if name == "_merge" || strings.HasPrefix(name, "_check.") { // disposable worktrees of an earlier release
 		return errors.Join(os.RemoveAll(r.adminDirs()[name]), fileutil.RemoveTree(dir))
 	}
@@ -138,7 +138,7 @@ func (r *Repo) moveAside(ctx context.Context, dir, parent string) error {
 	if err := os.Remove(filepath.Join(dir, ".git")); err != nil && !fileutil.Exists(dir) {
 		return err
 	}
-	return fileutil.Move(ctx, dir, unusedSiblingDir(filepath.Join(parent, nameOf(dir))), r.git.MarkEnv())
+	return fileutil.Move(ctx, dir, unusedSiblingDir(filepath.Join(parent, project.WorktreeName(dir))), r.git.MarkEnv())
 }
 
 // copyWorktreesFrom gives a copied project its own copies of the original's worktrees, to which its
@@ -155,7 +155,7 @@ func (r *Repo) copyWorktreesFrom(ctx context.Context, original project.Project) 
 		same := func(file string) bool {
 			return readText(filepath.Join(adminDir, file)) == readText(filepath.Join(originalAdminDir, file))
 		}
-		name := nameOf(dir)
+		name := project.WorktreeName(dir)
 		if strings.HasPrefix(name, "_") || !same("HEAD") || !same(notesFile) {
 			if err := os.RemoveAll(adminDir); err != nil {
 				return err

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"crux/internal/fileutil"
+	"crux/internal/project"
 	"crux/internal/task/worktree/git"
 )
 
@@ -24,7 +25,7 @@ const (
 // adminDirOf returns this repository's admin dir for the worktree in dir, or "" if it has none.
 func (r *Repo) adminDirOf(dir string) string {
 	adminDir := filepath.Join(r.commonDir, "worktrees", filepath.Base(gitDir(dir)))
-	if !fileutil.Exists(filepath.Join(adminDir, "HEAD")) || nameOf(registeredDir(adminDir)) != nameOf(dir) {
+	if !fileutil.Exists(filepath.Join(adminDir, "HEAD")) || project.WorktreeName(registeredDir(adminDir)) != project.WorktreeName(dir) {
 		return ""
 	}
 	return adminDir

@@ -17,6 +17,9 @@ const heads = "refs/heads/"
 
 // Repo is the git repository that contains a project.
 type Repo struct {
+	// OnTeardownFailure tells a person of a teardown that has failed. If it is nil, the failure is logged.
+	OnTeardownFailure func(TeardownFailure)
+
 	project project.Project
 	// git runs in the top folder of the user's checkout, or in commonDir for a mirror.
 	git git.Client

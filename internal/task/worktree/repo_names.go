@@ -40,6 +40,7 @@ const (
 	fetchLock = "_fetch" // guards a node's fetch
 	baseLock  = "_base"  // guards moves of the base
 	hooksLock = "_hooks" // guards the user's hooks
+	gateLock  = "_gate"  // is held while an exclusive gate runs
 
 	poolPrefix   = "_pool."   // starts the name of a pool worktree
 	reviewPrefix = "_review." // starts the name of a reviewer's worktree

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"crux/internal/fileutil"
+	"crux/internal/proc"
 	"crux/internal/sandbox"
 	"crux/internal/task/worktree/git"
 )
@@ -148,6 +149,11 @@ func (r *Repo) loadOrCreate(ctx context.Context, name, base string) (w *worktree
 func (w *worktree) repair(ctx context.Context, base string) error {
 	if isInPool(w.name) { // each use resets a pool worktree anyway
 		return nil
+	}
+	if w.Undo != "" { // a killed supervisor's setup command may still be changing files
+		if err := proc.Terminate(proc.Family{Mark: w.setupMark()}); err != nil {
+			return err
+		}
 	}
 	if !w.isLinked() { // the project has been moved or copied
 		err := errors.Join(
