@@ -24,7 +24,7 @@ var (
 	// ErrGivenUp is ErrNoSupervisor for one that has ended for good in the background.
 	ErrGivenUp error = callError{"crux has given up", ErrNoSupervisor}
 	// ErrLost means that the call may or may not have taken effect.
-	ErrLost = errors.New("the supervisor went away before it answered; `crux status` shows whether it is back")
+	ErrLost = errors.New("the supervisor went away before it answered; if it does not come back, run `crux up`")
 	// ErrUserOnly means that an agent tried to manage its team.
 	ErrUserOnly = errors.New("only the user may do this, not an agent")
 
