@@ -14,6 +14,7 @@ import (
 	"crux/internal/project"
 	"crux/internal/runner/local"
 	"crux/internal/runner/pane"
+	"crux/internal/task/worktree"
 	"crux/internal/tmux"
 )
 
@@ -114,6 +115,7 @@ func stopOrphans(p project.Project, version string) (found bool, err error) {
 		found = true
 		_ = local.SweepOrphans(p) // if this fails, clean finds them by their mark
 	}
+	logError(worktree.TearDownProject(context.Background(), p))
 	onNodes, err := stopNodes(p, lock, version)
 	return found || onNodes, errors.Join(err, clean(p))
 }

@@ -68,9 +68,9 @@ func (s *supervisor) loop(ctx context.Context) error {
 	return nil
 }
 
-// hasStopped reports that the team was told to stop, and that no agent or node is left to wait for.
+// hasStopped reports that the team was told to stop, and that no agent, teardown or node is left to wait for.
 func (s *supervisor) hasStopped() bool {
-	return s.isStopping && len(s.agents) == 0 && (s.hub == nil || !s.hub.HasPendingStops())
+	return s.isStopping && len(s.agents) == 0 && s.tasks.teardowns.hasFinalEnded && (s.hub == nil || !s.hub.HasPendingStops())
 }
 
 // runSteps stages the steps, commits them, and only then acts on the result and answers the callers.

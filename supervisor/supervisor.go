@@ -222,6 +222,7 @@ func (s *supervisor) start(version string) error {
 	if err := s.load(); err != nil {
 		return err
 	}
+	s.tasks.requireSetupIfStopped()
 	members := s.members()
 	// Check the repository and the base before any agent is adopted or launched.
 	first := s.newChange()

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log"
@@ -47,6 +48,7 @@ type tasks struct {
 	// changedAt holds, by task id, the value of changes at that task's last change.
 	changedAt map[string]int64
 	blocked   blockedTasks
+	teardowns teardowns
 	denials   runDenials
 	// isStale is set if the board has changes that are not stored, and could not be loaded again.
 	isStale bool
@@ -92,6 +94,7 @@ func (t *tasks) openRepo(ctx context.Context) (*worktree.Repo, error) {
 		return nil, err
 	}
 	err = worktree.KillOrphans(t.s.host.Project) // first, so that no git of this supervisor is mistaken for a stray
+	repo.OnTeardownFailure = t.notifyTeardownFailure
 	t.repo.Store(repo)
 	return repo, err
 }
@@ -118,8 +121,9 @@ func (t *tasks) beforeCommit() {
 		t.board.Advance()
 		t.saveRenamedBase()
 	}
+	t.teardowns.due = t.board.Teardowns()
 	for _, a := range t.s.agents {
-		t.s.router.Reserve(a.spec.Agent.Name, t.board.ReservedReason(a.spec.Agent.Name))
+		t.s.router.Reserve(a.spec.Agent.Name, cmp.Or(t.board.ReservedReason(a.spec.Agent.Name), t.teardownReason(a.spec.Agent)))
 	}
 	t.members = nil
 }
@@ -147,6 +151,7 @@ func (t *tasks) moveReviewers() {
 // afterCommit starts the jobs that are due, and cancels those that no longer are.
 // After a failed commit, it reloads the board instead.
 func (t *tasks) afterCommit(commitErr error) {
+	t.tearDownAllIfStopped()
 	if commitErr != nil || t.isStale {
 		if err := t.load(); err != nil {
 			log.Print(err)
@@ -156,6 +161,7 @@ func (t *tasks) afterCommit(commitErr error) {
 	t.applyDenyAfter()
 	t.updateBlocked()
 	t.watchBase()
+	t.startTeardowns()
 	var due []task.Job
 	if !t.s.isStopping {
 		t.moveReviewers()

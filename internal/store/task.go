@@ -38,6 +38,10 @@ type Progress struct {
 	Node string `json:"Node,omitempty"`
 	// IsConfined means that the agent had a sandbox when it took the task. It counts once that agent has left the team.
 	IsConfined bool `json:"Confined,omitempty"`
+	// Uses has the worktrees that are still owed a teardown for this task.
+	Uses []WorktreeUse `json:"Uses,omitempty"`
+	// NeedsSetup means that the worktree has been torn down, and must be set up again before the next turn.
+	NeedsSetup bool `json:"NeedsSetup,omitempty"`
 	// NeedsBranch means that the task's branch has not been made yet.
 	NeedsBranch bool `json:"Fresh,omitempty"`
 	// IsWorkCollected means that the worktree which the task is leaving has no more of its work,
@@ -112,6 +116,13 @@ type Progress struct {
 	SettingsDigest string `json:"Checks,omitempty"`
 	// MergeCommit is what HeadCommit becomes on the base.
 	MergeCommit string `json:"Landing,omitempty"`
+}
+
+// WorktreeUse is a task's use of an agent's worktree. Seq was the task's WorktreeSeq then.
+type WorktreeUse struct {
+	Agent string `json:"Agent"`
+	Node  string `json:"Node,omitempty"`
+	Seq   int64  `json:"Seq"`
 }
 
 // Tasks returns every task, oldest first.

@@ -156,6 +156,7 @@ func (b *Board) startOn(t *store.Task, agent Member) {
 	t.Agent = agent.Name
 	t.NextAgent = ""
 	b.lastInWorktree[agent.Name] = t
+	recordUse(t)
 	b.move(t, stepPreparing, types.TaskWorking, settingUpText)
 }
 
@@ -173,6 +174,12 @@ func (b *Board) promptAgent(t *store.Task) {
 	isFresh := !p.AgentHasContext && !agent.KeepContext || p.NeedsConversation
 	isResuming := p.CutOff != ""
 	if b.taskReviewedBy(t.Agent) != nil || (isFresh || isResuming) && !agent.IsIdle {
+		return
+	}
+	if p.NeedsSetup {
+		if agent.IsIdle {
+			b.startOn(t, agent)
+		}
 		return
 	}
 	if isResuming && p.WorkSoFar == "" && !remembersTask(t, agent) && !agent.IsInterpreter {

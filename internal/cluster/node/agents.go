@@ -214,6 +214,7 @@ func (n *node) removeAgent(a *agent, reason string) {
 	n.abandonJobs(a)
 	delete(n.agents, a.wanted.Agent.Name)
 	n.emit(a, runner.Stopped{})
+	n.tearDownAfter(a.wanted.Agent.Name)
 }
 
 // ensureAgent returns the agent that an order is for. A new one counts as removed until handleStart.

@@ -43,6 +43,7 @@ func (n *node) handleStopped(a *agent, stopped runner.Stopped) {
 	case a.isRemoved:
 		delete(n.agents, a.wanted.Agent.Name)
 		n.emit(a, stopped)
+		n.tearDownAfter(a.wanted.Agent.Name)
 	default:
 		n.ensureRunner(a)
 	}

@@ -21,6 +21,7 @@ import (
 	"crux/internal/project"
 	"crux/internal/runner/local"
 	"crux/internal/runner/pane"
+	"crux/internal/task/worktree"
 	"crux/internal/tmux"
 	"crux/pkg/types"
 )
@@ -47,7 +48,7 @@ type node struct {
 	workspace  workspace
 	// instance is a random id of this process, by which the hub tells it from an earlier one.
 	instance string
-	// runners counts the runners that have not stopped yet.
+	// runners counts the runners that have not stopped yet, and the teardowns that follow them.
 	runners sync.WaitGroup
 
 	mu sync.Mutex
@@ -147,6 +148,9 @@ func (n *node) serve(ctx context.Context) (err error) {
 	releaseLease()
 	<-leaseEnded
 	n.link.Close()
+	if err := worktree.TearDownProject(context.Background(), n.project); err != nil {
+		log.Print(err)
+	}
 	n.host.Close()
 	_ = server.Close() // an open listener would recreate the runtime folder
 	log.Print("stopped")

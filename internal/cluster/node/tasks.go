@@ -7,6 +7,7 @@ import (
 
 	"crux/internal/cluster/transport"
 	"crux/internal/config"
+	"crux/internal/runner"
 	"crux/internal/task/worktree"
 	"crux/pkg/types"
 )
@@ -27,7 +28,31 @@ func (n *node) serveTasks(l *transport.Link) {
 		defer n.mu.Unlock()
 		return n.config.Work
 	}}
+	n.workspace.onTeardownFailure = n.notifyTeardownFailure
 	n.workspace.serve()
+}
+
+// notifyTeardownFailure tells the hub too, unless the agent has left the node.
+func (n *node) notifyTeardownFailure(failure worktree.TeardownFailure) {
+	log.Print(types.StripControls(failure.String()))
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if a := n.agents[failure.Agent]; a != nil {
+		n.emit(a, runner.Notice{Cause: types.CauseTask, Text: failure.String()})
+	}
+}
+
+// tearDownAfter tears down the worktree of an agent that has stopped for good, as at `crux down` on the hub.
+// The caller holds mu.
+func (n *node) tearDownAfter(agent string) {
+	if n.isStopping { // serve tears down all worktrees, once it has cancelled the hub's calls
+		return
+	}
+	n.runners.Go(func() {
+		if _, err := n.workspace.tearDown(context.Background(), transport.Step{Agent: agent}); err != nil {
+			log.Print(err)
+		}
+	})
 }
 
 // ensureWorktree returns the folder in its worktree where an agent runs. It makes a missing worktree

@@ -18,20 +18,26 @@ import (
 type workspace struct {
 	project project.Project
 	link    *transport.Link
-	// nodeRules returns the settings of the node's own team file. The hub's copy, setup and sandbox.writable are never used here.
+	// nodeRules returns the settings of the node's own team file. The hub's copy, setup, teardown and
+	// sandbox.writable are never used here.
 	nodeRules func() config.Work
+	// onTeardownFailure is that of worktree.Repo.
+	onTeardownFailure func(worktree.TeardownFailure)
 }
 
 func (w workspace) serve() {
 	transport.Work.Handle(w.link, w.work)
 	transport.Taken.Handle(w.link, w.taken)
 	transport.Review.Handle(w.link, w.review)
+	transport.TearDown.Handle(w.link, w.tearDown)
 	transport.Diff.Handle(w.link, w.diff)
 }
 
 func (w workspace) rules(base string) config.Work {
 	own := w.nodeRules()
-	return config.Work{Base: base, Copy: own.Copy, Setup: own.Setup, SetupTimeout: own.SetupTimeout, Writable: own.Writable}
+	return config.Work{
+		Base: base, Copy: own.Copy, Setup: own.Setup, SetupTimeout: own.SetupTimeout, Teardown: own.Teardown, Writable: own.Writable,
+	}
 }
 
 // fetch gets a branch and its base from the hub.
@@ -72,6 +78,7 @@ func (w workspace) work(ctx context.Context, step transport.Step) (result transp
 	if err != nil {
 		return result, err
 	}
+	repo.OnTeardownFailure = w.onTeardownFailure
 	result, err = runStep(ctx, repo, step, sent.Head, w.rules(sent.Base))
 	if refused, ok := errors.AsType[worktree.RefusedError](err); ok {
 		return transport.StepResult{Refused: redact.Text(refused.Cause, os.Environ())}, nil
@@ -136,6 +143,15 @@ func (w workspace) taken(ctx context.Context, branch transport.Branch) (struct{}
 		return struct{}{}, err
 	}
 	return struct{}{}, repo.MarkShared(ctx, branch.Name, branch.Head)
+}
+
+func (w workspace) tearDown(ctx context.Context, step transport.Step) (struct{}, error) {
+	repo, _, err := worktree.OpenMirror(ctx, w.project)
+	if err != nil {
+		return struct{}{}, nil // no task has begun here
+	}
+	repo.OnTeardownFailure = w.onTeardownFailure
+	return struct{}{}, repo.TearDown(ctx, step.Task())
 }
 
 func (w workspace) diff(ctx context.Context, step transport.Step) (*worktree.Patch, error) {

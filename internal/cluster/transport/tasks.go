@@ -12,6 +12,8 @@ var (
 	Taken = Call[Branch, struct{}]{Name: "task-taken"}
 	// Review makes a node check out a Step's Head for its Agent. It returns the folder.
 	Review = Call[Step, string]{Name: "task-review"}
+	// TearDown makes a node end the use of its Agent's worktree by the task of a Step.
+	TearDown = Call[Step, struct{}]{Name: "task-teardown"}
 	// Diff returns the work in an agent's worktree, or nil if the hub's copy of the branch should be used.
 	Diff = Call[Step, *worktree.Patch]{Name: "task-diff"}
 )

@@ -110,7 +110,7 @@ func (s *scene) collectStall(stalledAt time.Time) {
 	case stalledAt.IsZero():
 		s.got = append(s.got, "not stalled")
 	default:
-		s.got = append(s.got, fmt.Sprint("stalled after ", (stalledAt.Sub(s.began) + maxCheckInterval).Truncate(30*time.Second)))
+		s.got = append(s.got, fmt.Sprint("stalled after ", (stalledAt.Sub(s.began)+maxCheckInterval).Truncate(30*time.Second)))
 	}
 	s.stalledAt = stalledAt
 }

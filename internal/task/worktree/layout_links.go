@@ -49,6 +49,7 @@ func (r *Repo) dependencyDepth(ctx context.Context, work config.Work) int {
 		}
 	}
 	scan(string(r.project), work.Setup)
+	scan(string(r.project), work.Teardown)
 	for _, gate := range work.Gates {
 		scan(string(r.project), gate.Run)
 	}
