@@ -29,6 +29,8 @@ type machine struct {
 	flags []string
 	// cut lets nothing pass until heal, and drop ends the connections that there are.
 	cut, heal, drop func()
+	// meter works only where there are relays.
+	meter meter
 }
 
 func (s site) up() {
@@ -53,7 +55,7 @@ func (m *machine) reach(servers ...string) {
 	var relays []*relay
 	var urls []string
 	for _, server := range servers {
-		r := newRelay(m, server)
+		r := newRelay(m, server, &m.meter)
 		relays, urls = append(relays, r), append(urls, "tls://"+r.address)
 	}
 	each := func(do func(*relay)) func() {

@@ -5,23 +5,33 @@ package e2e
 import (
 	"net"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 )
 
-// relay is a stretch of network that can fail.
+// meter limits and counts the bytes that cross a machine's relays.
+type meter struct {
+	// rate is in bytes a second, each way. 0 is no limit.
+	rate             atomic.Int64
+	toNode, fromNode atomic.Int64
+}
+
+// relay is a stretch of network that can fail, or be slow.
 type relay struct {
 	address string
+	meter   *meter
 
 	mu    sync.Mutex
 	open  chan struct{} // closed while bytes pass
 	conns []net.Conn
 }
 
-func newRelay(t testing.TB, target string) *relay {
+func newRelay(t testing.TB, target string, m *meter) *relay {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	r := &relay{address: listener.Addr().String(), open: make(chan struct{})}
+	r := &relay{address: listener.Addr().String(), meter: m, open: make(chan struct{})}
 	r.heal()
 	t.Cleanup(func() {
 		_ = listener.Close()
@@ -42,17 +52,21 @@ func newRelay(t testing.TB, target string) *relay {
 			r.mu.Lock()
 			r.conns = append(r.conns, near, far)
 			r.mu.Unlock()
-			go r.pass(near, far)
-			go r.pass(far, near)
+			go r.pass(near, far, &m.fromNode)
+			go r.pass(far, near, &m.toNode)
 		}
 	}()
 	return r
 }
 
-func (r *relay) pass(from, to net.Conn) {
+func (r *relay) pass(from, to net.Conn, count *atomic.Int64) {
 	defer to.Close()
-	for buffer := make([]byte, 32<<10); ; {
+	for buffer := make([]byte, 8<<10); ; {
 		n, err := from.Read(buffer)
+		if rate := r.meter.rate.Load(); rate > 0 {
+			time.Sleep(time.Duration(n) * time.Second / time.Duration(rate))
+		}
+		count.Add(int64(n))
 		r.mu.Lock()
 		open := r.open
 		r.mu.Unlock()

@@ -84,7 +84,6 @@ func Open(options Options) (h *Hub, err error) {
 		p.mu.Unlock()
 	}
 	h.goroutines.Go(func() { h.saveRunningOnChange(h.ctx) })
-	h.goroutines.Go(func() { h.watchScripts(h.ctx) })
 	return h, nil
 }
 

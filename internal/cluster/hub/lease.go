@@ -10,23 +10,25 @@ import (
 	"crux/internal/cluster/transport"
 )
 
-// startWatching watches a member's lease and reads its events, until stopWatching. The caller holds membershipMu.
+// startWatching watches a member's lease, reads its events and sends it changed scripts, until stopWatching.
+// The caller holds membershipMu.
 func (p *Peer) startWatching() {
 	ctx, cancel := context.WithCancel(p.hub.ctx)
-	var both sync.WaitGroup
-	both.Go(func() {
+	var all sync.WaitGroup
+	all.Go(func() {
 		select {
 		case <-p.hub.ready:
 		case <-ctx.Done():
 			return
 		}
-		both.Go(func() { p.watchLease(ctx) })
+		all.Go(func() { p.watchLease(ctx) })
+		all.Go(func() { p.watchScripts(ctx) })
 		transport.Receive(ctx, p.link, func(id string, batches []transport.EventBatch) bool { return p.handleBatches(ctx, id, batches) })
 	})
-	p.hub.goroutines.Go(both.Wait)
+	p.hub.goroutines.Go(all.Wait)
 	p.stopWatching = func() {
 		cancel()
-		both.Wait()
+		all.Wait()
 	}
 }
 
@@ -97,9 +99,7 @@ func (p *Peer) handleLease(ctx context.Context, lease transport.Lease) {
 	if err := p.checkTerm(ctx, 2*transport.RenewInterval, term); err != nil {
 		return // the process that wrote the lease may have died since
 	}
-	limited, cancel := context.WithTimeout(ctx, transport.LeaseTimeout)
-	defer cancel()
-	if err := p.sendScripts(limited, p.link); err != nil {
+	if err := p.sendScripts(ctx, p.link); err != nil {
 		log.Printf("node %s did not receive the scripts: %v", p.name, err)
 		return // the next renewal tries again
 	}
@@ -110,6 +110,9 @@ func (p *Peer) handleLease(ctx context.Context, lease transport.Lease) {
 		p.since = time.Now()
 		close(p.nextOnline)
 		p.sendTeam()
+		for _, r := range p.agents {
+			r.handleOnline()
+		}
 	})
 }
 

@@ -7,18 +7,34 @@ import (
 	"crux/internal/cluster/transport"
 )
 
-// sendTeam sends the node all of its agents and their open jobs. The caller holds mu.
+// sendTeam sends the node all of its agents and their open jobs. Each agent has an order
+// of its own, so that a long message holds up no other. The caller holds mu.
 func (p *Peer) sendTeam() {
 	team := transport.Order{Verb: transport.VerbTeam}
+	var orders []transport.Order
 	for _, r := range p.sortedAgents() {
-		team.Team = append(team.Team, r.startOrder())
+		team.Team = append(team.Team, transport.Order{Agent: r.spec.Agent.Name, Unset: r.spec.Agent.Unset})
+		orders = append(orders, r.startOrder())
 	}
 	for _, name := range p.removedAgents() {
-		team.Team = append(team.Team, transport.Order{
+		team.Team = append(team.Team, transport.Order{Agent: name})
+		orders = append(orders, transport.Order{
 			Verb: transport.VerbStop, Agent: name, Argument: transport.ReasonRemoved, Recalled: p.recalledFrom(name),
 		})
 	}
 	p.send(team)
+	for _, order := range orders {
+		p.send(order)
+	}
+}
+
+// giveBack returns the jobs of withdrawn deliveries to the router, since the node has never seen them. The caller holds mu.
+func (p *Peer) giveBack(withdrawn []transport.Order) {
+	for _, order := range withdrawn {
+		if r := p.agents[order.Agent]; r != nil && order.Verb == transport.VerbDeliver {
+			r.giveBack(*order.Job)
+		}
+	}
 }
 
 // send queues an order for the node's current process. The caller holds mu.
@@ -65,6 +81,7 @@ func (p *Peer) handleBatches(ctx context.Context, id string, batches []transport
 // dispatch gives each runner its events, and each waiting request its reply. The caller holds mu.
 func (p *Peer) dispatch(id string, batches []transport.EventBatch) {
 	if batches == nil && p.isOnline { // the message was unreadable; the node's journals will report the same again
+		p.giveBack(p.orders.Withdraw(func(order transport.Order) bool { return order.Job != nil }))
 		p.sendTeam()
 	}
 	for i, batch := range batches {

@@ -89,6 +89,7 @@ func (p *Peer) setUpLink(l *transport.Link) {
 	name := p.name
 	p.link = l
 	p.orders = transport.NewOutbox[transport.Order](h.ctx, l)
+	l.AcceptTransfers(h.Project.State("hub", "transfers", name), p.hasJoined)
 	transport.Hello.Handle(l, p.handleHello)
 	transport.Forward.Handle(l, func(ctx context.Context, request transport.APIRequest) (transport.APIResponse, error) {
 		if !p.hasJoined() {
@@ -152,6 +153,7 @@ func (p *Peer) setOffline() {
 	p.since = time.Now()
 	p.nextOnline = make(chan struct{})
 	p.link.AbortCalls()
+	p.giveBack(p.orders.Withdraw(func(order transport.Order) bool { return order.Term != "" }))
 	for _, replies := range p.replies {
 		close(replies)
 	}

@@ -17,15 +17,23 @@ func (h *Hub) Recall(node string, job runner.Job) {
 	id := job.Message.ID
 	agent := job.Message.Agent
 	r := p.agents[agent]
+	var withdrawn transport.Verb
 	if r != nil && r.openJob != nil && r.openJob.Message.ID == id {
+		withdrawn = r.withdrawJob()
 		r.openJob = nil
 	}
-	p.recalled[id] = job
-	if !p.hasJoined() {
-		p.abandonRecalled("its node was revoked")
+	if withdrawn == transport.VerbDeliver { // it has been given back, which is its final report
 		return
 	}
-	p.send(transport.Order{Verb: transport.VerbRecall, Agent: agent, Recalled: []runner.Job{job}})
+	p.recalled[id] = job
+	switch {
+	case !p.hasJoined():
+		p.abandonRecalled("its node was revoked")
+	case withdrawn == transport.VerbStart:
+		p.send(r.startOrder())
+	default:
+		p.send(transport.Order{Verb: transport.VerbRecall, Agent: agent, Recalled: []runner.Job{job}})
+	}
 }
 
 // The caller of each method below holds mu.

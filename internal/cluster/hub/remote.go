@@ -98,12 +98,29 @@ func (r *remoteRunner) Deliver(job runner.Job) {
 	r.peer.mu.Lock()
 	defer r.peer.mu.Unlock()
 	if !r.peer.isOnline { // it went offline just after the router chose this agent
-		r.openJob = nil
-		r.emit(runner.Report{ID: job.Message.ID, Attempt: job.Attempt, Result: runner.Returned})
+		r.giveBack(job)
 		return
 	}
 	r.openJob = &job
 	r.orderLocked(transport.Order{Verb: transport.VerbDeliver, Job: &job})
+}
+
+// giveBack reports that a job has not reached the node, and never will.
+func (r *remoteRunner) giveBack(job runner.Job) {
+	r.openJob = nil
+	r.emit(runner.Report{ID: job.Message.ID, Attempt: job.Attempt, Result: runner.Returned})
+}
+
+// withdrawJob takes back the order with the open job, if that is still being transferred. Otherwise the
+// job would be typed as soon as it has arrived, however long before that it was cancelled. It returns that order's verb, or "".
+func (r *remoteRunner) withdrawJob() transport.Verb {
+	name := r.spec.Agent.Name
+	withdrawn := r.peer.orders.Withdraw(func(order transport.Order) bool { return order.Agent == name && order.Job != nil })
+	r.peer.giveBack(withdrawn)
+	if len(withdrawn) == 0 {
+		return ""
+	}
+	return withdrawn[0].Verb
 }
 
 func (r *remoteRunner) Stored(id string, attempt int) {
@@ -155,6 +172,10 @@ func (r *remoteRunner) Stop(reason string) {
 		r.handleOffline()
 		return
 	}
+	if r.withdrawJob() == transport.VerbStart {
+		r.peer.send(r.startOrder())
+		return
+	}
 	r.orderLocked(transport.Order{Verb: transport.VerbStop, Argument: reason})
 }
 
@@ -175,7 +196,8 @@ func (r *remoteRunner) Answer(ctx context.Context, id string, approve bool) erro
 }
 
 // request sends an order and waits for its reply. It uses the streams and not a call, so that the
-// reply comes after the events of earlier orders. before runs under mu, just before the order is sent.
+// reply comes after the events of earlier orders, unless those wait for a transfer.
+// before runs under mu, just before the order is sent.
 func (r *remoteRunner) request(ctx context.Context, order transport.Order, before func()) (transport.Reply, error) {
 	p := r.peer
 	replies := make(chan *transport.Reply, 1)

@@ -97,6 +97,12 @@ func (r *remoteRunner) handleOffline() {
 	}
 }
 
+// handleOnline corrects the agent's detail. Its first status may be some time behind a long message or reply.
+func (r *remoteRunner) handleOnline() {
+	r.status.Detail = "waiting for node " + r.peer.name
+	r.emit(r.status)
+}
+
 // abandonJob ends the open job, when no report on it can come any more.
 func (r *remoteRunner) abandonJob(why string) {
 	if r.openJob != nil {

@@ -56,8 +56,6 @@ func (p *Peer) shareScripts(ctx context.Context) {
 	}
 	p.scripts.mu.Lock()
 	defer p.scripts.mu.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, transport.LeaseTimeout)
-	defer cancel()
 	err = p.sendChangedScripts(ctx, l)
 	if err != nil && !p.scripts.isFailing {
 		log.Printf("node %s did not receive the changed scripts: %v", p.name, err)
@@ -77,13 +75,13 @@ func (h *Hub) ShareScripts(ctx context.Context) {
 
 // watchScripts polls, because scripts may be links or be in folders that do not exist
 // yet. Polling also retries a failed transfer.
-func (h *Hub) watchScripts(ctx context.Context) {
+func (p *Peer) watchScripts(ctx context.Context) {
 	tick := time.NewTicker(2 * time.Second)
 	defer tick.Stop()
 	for {
 		select {
 		case <-tick.C:
-			h.ShareScripts(ctx)
+			p.shareScripts(ctx)
 		case <-ctx.Done():
 			return
 		}

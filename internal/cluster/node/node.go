@@ -112,6 +112,7 @@ func (n *node) serve(ctx context.Context) (err error) {
 	if n.link, err = n.conn.Open(m.Node, transport.Node); err != nil {
 		return errors.New(transport.RevokedMessage(m.Node))
 	}
+	n.link.AcceptTransfers(n.project.State("transfers"), func() bool { return true })
 	linkCtx, closeLink := context.WithCancel(context.Background())
 	defer closeLink()
 	n.events = transport.NewOutbox[transport.EventBatch](linkCtx, n.link)

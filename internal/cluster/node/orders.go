@@ -111,7 +111,7 @@ func (a *agent) forward(order transport.Order) {
 	}
 }
 
-// handleTeam begins a term. It stops the agents that the hub no longer lists, and then carries out the listed orders.
+// handleTeam begins a term. It stops the agents that the hub no longer lists.
 func (n *node) handleTeam(team []transport.Order) {
 	log.Print("connected to the hub")
 	n.hasTeam = true
@@ -123,18 +123,13 @@ func (n *node) handleTeam(team []transport.Order) {
 	for _, order := range team {
 		delete(unlisted, order.Agent)
 		n.team = append(n.team, types.AgentConfig{Name: order.Agent})
-		if order.Spec != nil {
-			n.host.Tmux.WithholdEnv(order.Spec.Agent.Unset...) // now, since removeAgent may start tmux before Sweep does
-		}
+		n.host.Tmux.WithholdEnv(order.Unset...) // now, since removeAgent may start tmux before Sweep does
 	}
 	for _, a := range unlisted {
 		n.removeAgent(a, transport.ReasonRemoved)
 	}
 	if err := n.host.Sweep(n.team); err != nil {
 		log.Print(err)
-	}
-	for _, order := range team {
-		n.handleOrder(order)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -14,7 +15,11 @@ import (
 )
 
 // Call declares a remote procedure call, with the types of its request and response.
-type Call[In, Out any] struct{ Name string }
+type Call[In, Out any] struct {
+	Name string
+	// Timeout, if set, limits the wait for the response. The transfer of a large request does not count.
+	Timeout time.Duration
+}
 
 type handler func(context.Context, *nats.Msg) (any, error)
 
@@ -33,17 +38,31 @@ func (c Call[In, Out]) Handle(l *Link, serve func(context.Context, In) (Out, err
 	defer l.mu.Unlock()
 	l.handlers[c.Name] = func(ctx context.Context, request *nats.Msg) (any, error) {
 		var in In
-		err := l.decode(ctx, request.Header, request.Data, &in)
-		l.deleteUpload(ctx, request.Header.Get(objectHeader))
-		if err != nil {
+		if err := l.decode(ctx, request.Header, request.Data, &in); err != nil {
 			return nil, err
 		}
 		return serve(ctx, in)
 	}
 }
 
-// Do makes the call, with no retry. It has no timeout of its own, but ends at AbortCalls.
+// Do makes the call, with no retry. It ends at AbortCalls.
 func (c Call[In, Out]) Do(ctx context.Context, l *Link, in In) (out Out, err error) {
+	request, err := l.encode(ctx, in)
+	if err != nil {
+		return out, err
+	}
+	return c.send(ctx, l, request)
+}
+
+// send publishes an encoded request, and waits for the response.
+func (c Call[In, Out]) send(ctx context.Context, l *Link, request *nats.Msg) (out Out, err error) {
+	if err := ctx.Err(); err != nil {
+		return out, err
+	}
+	var expired <-chan time.Time
+	if c.Timeout > 0 {
+		expired = time.After(c.Timeout)
+	}
 	id := rand.Text()
 	remote := l.names.callPrefix(l.side.other())
 	answered := make(chan *nats.Msg, 1)
@@ -56,10 +75,7 @@ func (c Call[In, Out]) Do(ctx context.Context, l *Link, in In) (out Out, err err
 		defer l.mu.Unlock()
 		delete(l.waiting, id)
 	}()
-	request, err := l.encode(ctx, remote+".call."+c.Name+"."+id, in)
-	if err != nil {
-		return out, err
-	}
+	request.Subject = remote + ".call." + c.Name + "." + id
 	request.Reply = l.names.callPrefix(l.side) + ".answer." + id
 	if err := l.conn.nats.PublishMsg(request); err != nil {
 		return out, wrapDown(err)
@@ -69,6 +85,8 @@ func (c Call[In, Out]) Do(ctx context.Context, l *Link, in In) (out Out, err err
 		return decodeResponse[Out](ctx, l, reply)
 	case <-unbroken.Done():
 		err = ErrDown
+	case <-expired:
+		err = wrapDown(fmt.Errorf("the %s has not answered for %s", l.side.other(), c.Timeout))
 	case <-ctx.Done():
 		err = ctx.Err()
 	}
@@ -82,7 +100,6 @@ func decodeResponse[Out any](ctx context.Context, l *Link, reply *nats.Msg) (Out
 		return result.Out, wrapDown(fmt.Errorf("the %s %w", l.side.other(), ErrNoListener))
 	}
 	err := l.decode(ctx, reply.Header, reply.Data, &result)
-	l.deleteUpload(ctx, reply.Header.Get(objectHeader))
 	switch {
 	case result.Down:
 		err = ErrDown
@@ -121,21 +138,24 @@ func (l *Link) handleMessage(message *nats.Msg) {
 
 // serve runs the handler of one call, which may be nil, and sends the response.
 func (l *Link) serve(ctx context.Context, serve handler, id string, request *nats.Msg) {
-	var result response[any]
+	var out any
 	err := fmt.Errorf("the %s does not know this call; give hub and node the same version of crux", l.side)
 	if serve != nil {
-		result.Out, err = serve(ctx, request)
+		out, err = serve(ctx, request)
+	}
+	var reply *nats.Msg
+	if err == nil {
+		reply, err = l.encode(ctx, response[any]{Out: out})
 	}
 	if err != nil {
 		isDown := ctx.Err() != nil || errors.Is(err, ErrDown)
-		result = response[any]{Error: err.Error(), Down: isDown, Invalid: errors.Is(err, types.ErrInvalid)}
+		reply, err = l.encode(ctx, response[any]{Error: err.Error(), Down: isDown, Invalid: errors.Is(err, types.ErrInvalid)})
+	}
+	if err != nil {
+		reply, _ = l.encode(ctx, response[any]{Down: true}) // this needs no transfer, so it cannot fail
 	}
 	// Do not use the request's Reply subject, or a node could make the hub publish anywhere.
-	subject := l.names.callPrefix(l.side.other()) + ".answer." + id
-	reply, err := l.encode(ctx, subject, result)
-	if err != nil {
-		reply, _ = l.encode(ctx, subject, response[any]{Down: true}) // this needs no upload, so it cannot fail
-	}
+	reply.Subject = l.names.callPrefix(l.side.other()) + ".answer." + id
 	_ = l.conn.nats.PublishMsg(reply) // if this is lost, AbortCalls on the other side ends the call
 	l.mu.Lock()
 	defer l.mu.Unlock()

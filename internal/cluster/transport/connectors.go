@@ -9,7 +9,7 @@ import (
 // The calls that a hub makes about a node's connectors.
 var (
 	// Scripts replaces the node's copy of the hub's scripts.
-	Scripts = Call[catalog.Set, struct{}]{Name: "scripts"}
+	Scripts = Call[catalog.Set, struct{}]{Name: "scripts", Timeout: LeaseTimeout}
 	// Scan and Recon return the same JSON as the API's calls of those names.
 	Scan  = Call[ScanOptions, json.RawMessage]{Name: "scan"}
 	Recon = Call[ScanOptions, json.RawMessage]{Name: "recon"}

@@ -65,8 +65,9 @@ func (l *Link) WatchLease(ctx context.Context, handle func(Lease)) error {
 			}
 			var lease Lease
 			if entry != nil && json.Unmarshal(entry.Value(), &lease) == nil {
-				expiry.Reset(LeaseTimeout)
+				expiry.Stop() // handle may wait for a transfer
 				handle(lease)
+				expiry.Reset(LeaseTimeout)
 			}
 		case <-changed:
 			return nil

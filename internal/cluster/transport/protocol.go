@@ -7,7 +7,7 @@ import (
 
 // Protocol is the version of the messages in this package. Raise it for a change that an older crux would misread.
 // The JSON tags and the strings of the calls and verbs are the wire format, and so keep some older names.
-const Protocol = 4
+const Protocol = 5
 
 // The calls that a node makes.
 var (
@@ -62,7 +62,7 @@ type APIResponse struct {
 // Verb is the kind of an Order. Most are named after a method of runner.Runner.
 type Verb string
 
-// The verbs. VerbTeam carries out the orders in Order.Team, and stops every agent that those do not name.
+// The verbs. VerbTeam stops every agent that Order.Team does not name. A VerbStart or VerbStop follows for each that it does.
 const (
 	VerbTeam      Verb = "team"
 	VerbStart     Verb = "hire"
@@ -105,8 +105,20 @@ type Order struct {
 	// FreshOrApprove is the argument fresh of VerbRestart, or approve of VerbAnswer.
 	FreshOrApprove bool `json:"Yes,omitempty"`
 	// ReplyID goes with VerbInspect and VerbAnswer, and comes back as Reply.ID.
-	ReplyID int     `json:"Question,omitempty"`
-	Team    []Order `json:"Team,omitempty"`
+	ReplyID int `json:"Question,omitempty"`
+	// Team goes with VerbTeam. Only Agent and Unset are set in its entries.
+	Team []Order `json:"Team,omitempty"`
+	// Unset lists the variables that the agent must not inherit.
+	Unset []string `json:"Unset,omitempty"`
+}
+
+// Follows keeps the orders for one agent in order, and the team apart from all others.
+// A question changes no job, and a person is waiting for its reply, so it may pass.
+func (o Order) Follows(earlier Order) bool {
+	if o.Verb == VerbTeam || earlier.Verb == VerbTeam {
+		return true
+	}
+	return o.Agent == earlier.Agent && o.ReplyID == 0 && earlier.ReplyID == 0
 }
 
 // Spec is local.Member on the wire. A workdir inside the project is relative to it.
@@ -127,6 +139,11 @@ type EventBatch struct {
 	Reply  *Reply  `json:"Reply,omitempty"`
 	// ScreenChanged is set if the screen may have changed since it was last inspected.
 	ScreenChanged bool `json:"Changed,omitempty"`
+}
+
+// Follows keeps the events of one agent in order. A reply neither waits for them, nor holds them up.
+func (b EventBatch) Follows(earlier EventBatch) bool {
+	return b.Agent == earlier.Agent && len(b.Events) > 0 && len(earlier.Events) > 0
 }
 
 // Reply is the node's response to VerbInspect or VerbAnswer.

@@ -59,7 +59,7 @@ func Serve(team, listen, dir string, authorize func(node, secret string) Access)
 		TLSConfig: &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS13}, PingInterval: 10 * time.Second,
 	}
 	options.Port, _ = strconv.Atoi(port)
-	if err := os.RemoveAll(filepath.Join(dir, "jetstream")); err != nil { // uploads that the last run left behind
+	if err := os.RemoveAll(filepath.Join(dir, "jetstream")); err != nil { // no stream outlasts its hub
 		return nil, nil, err
 	}
 	if s.nats, err = server.NewServer(options); err != nil {

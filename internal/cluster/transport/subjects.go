@@ -4,7 +4,7 @@ import "strings"
 
 // names gives the names of one node's subjects and streams.
 type names struct {
-	// root is the prefix of its subjects, and id is the name of its stream and of its two buckets.
+	// root is the prefix of its subjects, and id is the name of its stream and of its bucket.
 	root, id string
 }
 
@@ -44,17 +44,14 @@ type Rights struct{ Publish, Subscribe []string }
 func Subjects(team, node string) (hubRights, nodeRights Rights) {
 	all := teamRoot(team) + ".>"
 	n := namesOf(team, node)
-	hubRights = Rights{Publish: []string{all, "$JS.API.>", "$JS.ACK.>", "$JS.FC.>", "$O.>"}, Subscribe: []string{all}}
+	hubRights = Rights{Publish: []string{all, "$JS.API.>", "$JS.ACK.>"}, Subscribe: []string{all}}
 	reader := n.id + "." + string(Node)
-	objects := "OBJ_" + n.id
 	nodeRights.Subscribe = []string{n.callPrefix(Node) + ".>", n.inbox() + ".>"}
 	nodeRights.Publish = []string{
-		n.callPrefix(Hub) + ".>", n.streamSubject(Hub), "$KV." + n.id + "." + leaseKey, "$O." + n.id + ".>",
+		n.callPrefix(Hub) + ".>", n.streamSubject(Hub), "$KV." + n.id + "." + leaseKey,
 		"$JS.API.CONSUMER.INFO." + reader, "$JS.API.CONSUMER.MSG.NEXT." + reader,
 		"$JS.ACK." + reader + ".>", "$JS.ACK.*.*." + reader + ".>",
-		"$JS.API.STREAM.INFO.KV_" + n.id, "$JS.API.STREAM.INFO." + objects, "$JS.API.STREAM.PURGE." + objects,
-		"$JS.API.STREAM.MSG.GET." + objects, "$JS.API.DIRECT.GET." + objects + ".>", "$JS.API.CONSUMER.*." + objects + ".>",
-		"$JS.FC." + objects + ".>", "$JS.FC.*.*." + objects + ".>",
+		"$JS.API.STREAM.INFO.KV_" + n.id,
 	}
 	return hubRights, nodeRights
 }

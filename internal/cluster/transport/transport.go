@@ -1,15 +1,17 @@
 // Package transport connects a hub and its nodes over NATS. It is the only code that knows NATS.
 // Start reading at protocol.go, which has the messages, and then at Link.
 //
-// Each node has a stream for orders and events, a key-value bucket for its lease, and an object
-// store for what is too large for one message. None of them is the record of what became of a
-// message. That is in the hub's store and the runners' journals, which the two sides compare
-// whenever they reconnect.
+// Each node has a stream for orders and events, and a key-value bucket for its lease. Neither is
+// the record of what became of a message. That is in the hub's store and the runners' journals,
+// which the two sides compare whenever they reconnect.
+//
+// Every NATS message is small. What is larger crosses as a transfer, which transfer.go describes.
 package transport
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -27,6 +29,8 @@ const (
 
 // ErrDown means that the link broke, and a call may or may not have run.
 var ErrDown = errors.New("the link between hub and node broke")
+
+func wrapDown(err error) error { return fmt.Errorf("%w: %w", ErrDown, err) }
 
 // ErrNoListener is wrapped along with ErrDown if nobody was listening, so the call has certainly not run.
 var ErrNoListener = errors.New("is not running")
@@ -53,8 +57,11 @@ type Link struct {
 	names        names
 	side         Side
 	subscription *nats.Subscription
+	uploads      *uploads
 
-	mu       sync.Mutex
+	mu sync.Mutex
+	// cache is nil until AcceptTransfers.
+	cache    *cache
 	handlers map[string]handler
 	// waiting holds this side's calls in progress, and serving the other side's, by id.
 	waiting map[string]chan *nats.Msg
@@ -73,7 +80,7 @@ func (c *Conn) Open(node string, side Side, setups ...func(*Link)) (l *Link, err
 		}
 	}
 	l = &Link{
-		conn: c, names: namesOf(c.team, node), side: side,
+		conn: c, names: namesOf(c.team, node), side: side, uploads: newUploads(),
 		handlers: map[string]handler{}, waiting: map[string]chan *nats.Msg{}, serving: map[string]context.CancelFunc{},
 	}
 	l.unbroken, l.cancelUnbroken = context.WithCancel(context.Background())
@@ -96,12 +103,17 @@ func (l *Link) AbortCalls() {
 func (l *Link) Close() {
 	_ = l.subscription.Unsubscribe() // the connection may be closed already
 	l.AbortCalls()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.cache != nil {
+		l.cache.close()
+	}
 	if l.conn.server != nil {
 		l.conn.Close()
 	}
 }
 
-// CreateStreams creates the link's stream, buckets and consumers in JetStream, unless they exist.
+// CreateStreams creates the link's stream, bucket and consumers in JetStream, unless they exist.
 func (l *Link) CreateStreams(ctx context.Context) error {
 	// A cluster that is electing a leader leaves requests unanswered. The next try continues from there.
 	ctx, cancel := context.WithTimeout(ctx, LeaseTimeout)
@@ -125,10 +137,6 @@ func (l *Link) CreateStreams(ctx context.Context) error {
 			_, err := js.CreateKeyValue(ctx, jetstream.KeyValueConfig{
 				Bucket: n.id, TTL: LeaseTimeout, Storage: storage, Replicas: replicas,
 			})
-			return err
-		}),
-		l.ensureStream(ctx, "OBJ_"+n.id, func(replicas int) error {
-			_, err := js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: n.id, TTL: 24 * time.Hour, Replicas: replicas})
 			return err
 		}),
 	)
@@ -163,7 +171,7 @@ func (l *Link) ensureStream(ctx context.Context, stream string, create func(repl
 func (l *Link) DeleteStreams(ctx context.Context) (failed error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	for _, prefix := range []string{"", "KV_", "OBJ_"} {
+	for _, prefix := range []string{"", "KV_"} {
 		if err := l.conn.js.DeleteStream(ctx, prefix+l.names.id); !errors.Is(err, jetstream.ErrStreamNotFound) {
 			failed = errors.Join(failed, err)
 		}

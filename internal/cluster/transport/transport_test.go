@@ -22,6 +22,13 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+func always() bool { return true }
+
+// note is an item that follows those with the same first letter.
+type note string
+
+func (n note) Follows(earlier note) bool { return n[0] == earlier[0] }
+
 // testHub is a built-in server that admits any node with the secret "member" or "invited".
 type testHub struct {
 	*testing.T
@@ -48,16 +55,23 @@ func newTestHub(t *testing.T) testHub {
 func (h testHub) open(node, secret string) *Link {
 	conn := must(Connect(h.address, Login{Node: node, Secret: secret}))
 	h.Cleanup(conn.Close)
-	return must(conn.Open(node, Node))
+	return must(conn.Open(node, Node, func(l *Link) {
+		if secret == "member" {
+			l.AcceptTransfers(h.TempDir(), always)
+		}
+	}))
 }
 
 func (h testHub) pair(node string) (atHub, atNode *Link) {
 	atHub = must(h.hub.Open(node, Hub))
+	atHub.AcceptTransfers(h.TempDir(), always)
 	h.Cleanup(atHub.Close)
 	if err := atHub.CreateStreams(h.ctx); err != nil {
 		h.Fatal(err)
 	}
-	return atHub, h.open(node, "member")
+	atNode = h.open(node, "member")
+	must(0, atNode.conn.nats.Flush())
+	return atHub, atNode
 }
 
 // receiveUntil returns what a side receives, up to an item.
@@ -108,12 +122,10 @@ func TestAnAnswerCannotBeSentToAnotherNode(t *testing.T) {
 	h := newTestHub(t)
 	atHub, one := h.pair("one")
 	_, two := h.pair("two")
-	own := "$O." + two.names.id + ".C.stray"
-	must(two.conn.js.Publish(h.ctx, own, []byte(`["stray"]`), jetstream.WithMsgID("two.1")))
-	get := "$JS.API.DIRECT.GET.OBJ_" + two.names.id + "." + own
+	get := "$JS.API.CONSUMER.INFO." + two.names.id + ".node"
 	must(0, two.conn.nats.PublishRequest(get, one.names.streamSubject(Node), nil))
 	must(two.conn.nats.RequestWithContext(h.ctx, get, nil))
-	NewOutbox[string](h.ctx, atHub).Add("genuine")
+	NewOutbox[note](h.ctx, atHub).Add("genuine")
 	if got := h.receiveUntil(one, "genuine"); len(got) != 1 {
 		t.Errorf("one got %q", got)
 	}
@@ -131,7 +143,7 @@ func TestAStoredMessageIsNoOrderAndNoCall(t *testing.T) {
 		must(0, atHub.conn.nats.PublishMsg(&nats.Msg{Subject: subject, Header: header, Data: []byte(body)}))
 	}
 	must(echo.Do(h.ctx, atHub, "genuine"))
-	NewOutbox[string](h.ctx, atHub).Add("genuine")
+	NewOutbox[note](h.ctx, atHub).Add("genuine")
 	if got := h.receiveUntil(one, "genuine"); len(got) != 1 || len(calls) != 1 {
 		t.Errorf("one got %q, and %d calls", got, len(calls))
 	}
@@ -145,9 +157,9 @@ func TestARepeatAfterTheWindowIsDropped(t *testing.T) {
 	short.Duplicates = 100 * time.Millisecond
 	must(atHub.conn.js.UpdateStream(h.ctx, short))
 	for must(stream.Info(h.ctx)).State.Msgs < 2 && WaitToRetry(h.ctx) {
-		must(0, atHub.publish(h.ctx, "hub.1", []string{"restart"}))
+		must(0, atHub.publish(h.ctx, "hub.1", &nats.Msg{Data: []byte(`["restart"]`)}))
 	}
-	must(0, atHub.publish(h.ctx, "hub.2", []string{"last"}))
+	must(0, atHub.publish(h.ctx, "hub.2", &nats.Msg{Data: []byte(`["last"]`)}))
 	if got := h.receiveUntil(one, "last"); !slices.Equal(got, []string{"restart", "last"}) {
 		t.Errorf("got %q", got)
 	}

@@ -14,7 +14,7 @@ import (
 
 // FileStore passes files between a hub and a node.
 type FileStore interface {
-	Upload(ctx context.Context, file io.Reader) (name string, err error)
+	Upload(ctx context.Context, file io.ReadSeeker) (name string, err error)
 	Download(ctx context.Context, name string, file io.Writer) error
 }
 
@@ -78,6 +78,9 @@ func (r *Repo) uploadBundle(ctx context.Context, store FileStore, tips map[strin
 	defer cleanUp()
 	g := r.git.WithInput(excluded.String())
 	g.Stdout = file
+	// The same commits should give the same bytes, so that a transfer that broke off can go on.
+	slices.Sort(refs)
+	g.Options = slices.Concat(g.Options, []string{"-c", "pack.threads=1"})
 	if err := g.Run(ctx, slices.Concat([]string{"bundle", "create", "-q", "-"}, refs, []string{"--stdin"})...); err != nil {
 		return "", err
 	}

@@ -23,7 +23,7 @@ type nodeFixture struct {
 	sent int64
 }
 
-func (p *nodeFixture) Upload(_ context.Context, file io.Reader) (string, error) {
+func (p *nodeFixture) Upload(_ context.Context, file io.ReadSeeker) (string, error) {
 	n, err := p.bundle.ReadFrom(file)
 	p.sent += n
 	return "bundle", err
