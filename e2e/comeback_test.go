@@ -173,3 +173,41 @@ func TestACrashLoopOfTheSupervisorEndsVisibly(t *testing.T) {
 	tm.killSupervisor()
 	tm.mustFail(1, "not running", "status")
 }
+
+func TestWaitsAndToolsOutlastACrash(t *testing.T) {
+	t.Parallel()
+	tm := newTasks(t, "agents: {lead: {plugin: fake, role: orchestrator}, dev: {plugin: worker, worktree: true}}\ngates: [check]")
+	tm.daemon = cruxBinary
+	text := tm.job("one", `echo "$CRUX_TOKEN" >"$HOME/token"; put one.txt first; hold turn`)
+	tm.write(filepath.Join(tm.home, "plan.yaml"), "tasks: [{id: one, text: '"+text+"'}]")
+	tm.crux("up")
+	run := tm.start("", cruxBinary, "run", filepath.Join(tm.home, "plan.yaml"))
+	tm.awaitHeld("turn")
+	follow := tm.start("", "sh", "-c", `"$0" events --follow --json | sed '/"status":"merged"/q'`, cruxBinary)
+	dev := tm.toolsWith(strings.TrimSpace(tm.readFile(filepath.Join(tm.home, "token"))))
+	editor := tm.openEditor()
+	prompt := editor.begin(editor.session(), "hold gate")
+	tm.awaitState("lead", types.StateBusy)
+	dash := tm.newDash(false)
+
+	release := tm.crashAndHold()
+	report := dev.begin(t.Context(), "report_task", arguments{"status": "done", "commit_message": "Reported in the gap"})
+	add := tm.startInGap("task", "add", "--id", "one", "--wait", text)
+	dash.awaitScreen("is starting again")
+	release()
+	contains(t, report(), "Reported done on task one")
+	dash.awaitGone("is starting again")
+	tm.openGate("turn")
+	tm.openGate("gate")
+	equal(t, <-prompt, "released gate")
+	tm.mustSucceed(run(), "run")
+	tm.mustSucceed(add(), "task add")
+	equal(t, tm.git("log", "--format=%s"), "Reported in the gap\nStart")
+	equal(t, len(tm.prompts("one")), 1)
+	tm.expectPrompts("lead", "hold gate")
+
+	tm.crux("send", "lead", "say more") // `crux events` notices its closed pipe at the next event
+	followed := tm.mustSucceed(follow(), "events")
+	equal(t, strings.HasPrefix(tm.crux("events", "--json"), followed), true)
+	contains(t, followed, string(types.RemedySupervisor))
+}
