@@ -38,8 +38,19 @@ type BeginResult struct {
 	MovedFiles []MovedFiles `json:"Aside"`
 }
 
+// SetupError means that the setup command has failed for a task that has no changes yet. The rest of
+// Begin has been done.
+type SetupError struct {
+	Failure
+	dir string
+}
+
+func (e *SetupError) Error() string {
+	return fmt.Sprintf("worktrees.setup failed in %s%s:\n%s", e.dir, e.RefusalNote(), e.Output)
+}
+
 // Begin ends the last use of an agent's worktree, saves any work in it, checks out a task's branch there,
-// and runs the setup command.
+// and runs the setup command. The error may be a *SetupError.
 func (r *Repo) Begin(ctx context.Context, task Task, mode BeginMode, work config.Work) (BeginResult, error) {
 	w, err := r.acquire(ctx, worktreeName(task.Agent), work.Base)
 	if err != nil {
@@ -81,7 +92,7 @@ func (r *Repo) Begin(ctx context.Context, task Task, mode BeginMode, work config
 	// If the task has made changes, they may be what breaks the setup. Only the agent can fix that,
 	// so the task goes ahead.
 	if failure != nil && change.Start == change.Head {
-		return result, fmt.Errorf("worktrees.setup failed in %s%s:\n%s", w.git.Dir, failure.RefusalNote(), failure.Output)
+		return result, &SetupError{Failure: *failure, dir: w.git.Dir}
 	}
 	result.MovedFiles = w.MovedFiles
 	w.MovedFiles = nil

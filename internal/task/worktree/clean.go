@@ -254,6 +254,7 @@ func (r *Repo) removeBranch(ctx context.Context, branch, commit string) error {
 	}
 	return errors.Join(
 		r.git.Run(ctx, "update-ref", "-d", checkedRefs+branch),
+		r.git.Run(ctx, "update-ref", "-d", candidateRefs+branch),
 		r.git.Run(ctx, "update-ref", "-d", mergedRefs+branch),
 	)
 }

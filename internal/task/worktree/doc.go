@@ -10,13 +10,14 @@
 //     The result is a Change: the commit that the work starts from, and its head (change.go).
 //  4. Check squashes the change, and runs the commit hooks and the gates on it in a worktree
 //     of the pool (pool_check.go, hooks.go).
-//  5. MakeCandidate applies the change onto the current base, and RunGates tests the result if
-//     the base has moved. Sign and Land then move the base (merge.go, merge_land.go).
+//  5. MakeCandidate applies the change onto the current base, or onto the candidate ahead of it,
+//     and RunGates tests the result. Sign and Land then move the base (merge.go, merge_land.go).
 //
 // A file's prefix names its part. The parts besides those above are:
 //
 //   - repo: opening the repository; its base, branches, refs and locks
 //   - worktree: what all of crux's worktrees share, such as their stored notes and their repair
+//   - verdict: which trees have passed the gates, and whether the base fails them by itself
 //   - history: whether a merged task's work is still on the base
 //   - node: sending commits between a hub and a node
 //   - layout and relocate: where the worktrees are on disk, and moving them

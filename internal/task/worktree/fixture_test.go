@@ -130,7 +130,7 @@ func (f *fixture) candidate(id string) string {
 	if checked.Failure != nil {
 		f.Fatalf("%s fails %+v", id, checked.Failure)
 	}
-	candidate := must(f.MakeCandidate(f.Context(), checked.Change, "main"))
+	candidate := must(f.MakeCandidate(f.Context(), f.task(id), checked.Change, "", f.work))
 	if len(candidate.Conflicts) > 0 {
 		f.Fatalf("%s conflicts in %s", id, candidate.Conflicts)
 	}

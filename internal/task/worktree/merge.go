@@ -8,12 +8,12 @@ import (
 	"time"
 )
 
-// Candidate is a checked change as a single commit on top of the base.
+// Candidate is a checked change as a single commit, on top of the base or of another candidate.
 type Candidate struct {
-	// Commit is "" if there are Conflicts. It is the base's tip if the base already has the change.
+	// Commit is "" if there are Conflicts. It changes no file if its parent already has the change.
 	Commit    string
 	Conflicts []string
-	// NeedsGates is true if no gate has run on the commit's files yet.
+	// NeedsGates is true if the commit's files have not passed the gates yet.
 	NeedsGates bool
 }
 
@@ -21,26 +21,56 @@ type Candidate struct {
 // moved since it was sent to a node.
 var ErrMoved = errors.New("the branch has moved")
 
-// MakeCandidate applies a change that Check has returned onto the current base.
-func (r *Repo) MakeCandidate(ctx context.Context, change Change, base string) (Candidate, error) {
-	tip, err := r.baseTip(ctx, base)
-	if err != nil || tip == change.Start {
-		return Candidate{Commit: change.Head}, err
+// MakeCandidate applies a change that Check has returned onto ahead, which is the commit of another
+// candidate. If ahead is "", it applies the change onto the current base.
+func (r *Repo) MakeCandidate(ctx context.Context, task Task, change Change, ahead string, work config.Work) (c Candidate, err error) {
+	onto := ahead
+	if onto == "" {
+		if onto, err = r.baseTip(ctx, work.Base); err != nil {
+			return c, err
+		}
 	}
-	applied, err := r.Apply(ctx, change, tip)
+	applied, err := r.Apply(ctx, change, onto)
 	if err != nil || len(applied.Conflicts) > 0 {
 		return Candidate{Conflicts: applied.Conflicts}, err
 	}
-	before, err := r.git.Resolve(ctx, tip+"^{tree}")
-	if err != nil || before == applied.Tree {
-		return Candidate{Commit: tip}, err
+	all, err := r.currentVerdicts(task, work)
+	if err != nil {
+		return c, err
 	}
+	c.NeedsGates = len(work.Gates) > 0 && !all.ofTree(applied.Tree).hasPassed()
+	if onto == change.Start {
+		c.Commit = change.Head
+		return c, nil
+	}
+	before, err := r.git.Resolve(ctx, onto+"^{tree}")
+	if err != nil {
+		return c, err
+	}
+	c.NeedsGates = c.NeedsGates && before != applied.Tree
 	message, err := r.git.CommitMessage(ctx, change.Head)
 	if err != nil {
-		return Candidate{}, err
+		return c, err
 	}
-	commit, err := r.git.CommitTree(ctx, applied.Tree, message, tip)
-	return Candidate{Commit: commit, NeedsGates: true}, err
+	if c.Commit, err = r.git.CommitTree(ctx, applied.Tree, message, onto); err != nil {
+		return c, err
+	}
+	// Other candidates are built on this one, so git must not prune it.
+	return c, r.setRef(ctx, candidateRefs+task.Branch, c.Commit)
+}
+
+// Rebase returns a change as it is on top of the current base, or its conflicts with that. It moves no ref.
+func (r *Repo) Rebase(ctx context.Context, change Change, base string) (rebased Change, conflicts []string, err error) {
+	tip, err := r.baseTip(ctx, base)
+	if err != nil || tip == change.Start {
+		return change, nil, err
+	}
+	applied, err := r.Apply(ctx, change, tip)
+	if err != nil || len(applied.Conflicts) > 0 {
+		return change, applied.Conflicts, err
+	}
+	head, err := r.git.CommitTree(ctx, applied.Tree, "Move onto "+base, tip)
+	return Change{Start: tip, Head: head}, nil, err
 }
 
 // signTimeout limits how long a signing program may wait for a passphrase or a touch.
@@ -51,12 +81,23 @@ type SignError struct{ Cause string }
 
 func (e SignError) Error() string { return e.Cause }
 
-// Sign recreates a candidate's commit as the user's git would now, and signs it if commit.gpgSign
-// is set. The error may be ErrMoved or a SignError.
+// Sign recreates a candidate's commit on top of the base, as the user's git would now, and signs it if
+// commit.gpgSign is set. It returns the base's tip for a candidate that changes nothing. The error may be
+// a SignError, or ErrMoved unless the base has exactly the files on which the candidate was built.
 func (r *Repo) Sign(ctx context.Context, base, commit string) (string, error) {
-	tip, landed, err := r.locateCandidate(ctx, base, commit)
-	if err != nil || landed {
-		return commit, err
+	tip, err := r.baseTip(ctx, base)
+	if err != nil {
+		return "", err
+	}
+	// Trees are compared, since the candidate ahead of this one has been recreated too.
+	trees, err := r.git.ResolveAll(ctx, tip+"^{tree}", commit+"^^{tree}", commit+"^{tree}")
+	switch {
+	case err != nil:
+		return "", err
+	case trees[0] != trees[1]:
+		return "", ErrMoved
+	case trees[0] == trees[2]:
+		return tip, nil
 	}
 	message, err := r.git.CommitMessage(ctx, commit)
 	if err != nil {
@@ -89,15 +130,14 @@ func (r *Repo) locateCandidate(ctx context.Context, base, commit string) (tip st
 	if tip, err = r.baseTip(ctx, base); err != nil {
 		return "", false, err
 	}
-	found, err := r.git.Resolve(ctx, commit+"^{commit}")
-	if err != nil || found == "" { // git has pruned it
+	found, err := r.git.ResolveAll(ctx, commit+"^{commit}", commit+"^")
+	if err != nil || found[0] == "" { // git has pruned it
 		return tip, false, cmp.Or(err, ErrMoved)
 	}
 	// The parent must be the tip. A base that was reset could be fast-forwarded too, but would
 	// regain the commits that the user dropped.
-	parent, err := r.git.Resolve(ctx, commit+"^")
-	if err != nil || parent == tip {
-		return tip, false, err
+	if found[1] == tip {
+		return tip, false, nil
 	}
 	landed, err = r.git.Contains(ctx, tip, commit)
 	if err != nil || !landed {

@@ -20,7 +20,7 @@ func TestChangesThatFailTogetherDoNotLand(t *testing.T) {
 	if err := f.Land(t.Context(), "main", early, "crux/dev/two", two.Head); !errors.Is(err, ErrMoved) {
 		t.Errorf("got %v from a base that has moved", err)
 	}
-	late := must(f.MakeCandidate(t.Context(), two, "main"))
+	late := must(f.MakeCandidate(t.Context(), f.task("two"), two, "", f.work))
 	if !late.NeedsGates || must(f.RunGates(t.Context(), f.task("two"), late.Commit, f.work)).Failure == nil {
 		t.Errorf("%+v is fit to land", late)
 	}
@@ -33,7 +33,7 @@ func TestAConflictGoesBackAsMarkers(t *testing.T) {
 	f := newFixture(t, "printf '\\0' >image; echo c >c; git add .; git commit --amend -qm first")
 	f.doTask("t", `echo theirs >a; rm b; printf '\0a' >image; mkdir d; touch d/e; echo more >>c`)
 	f.user(`echo ours >a; echo ours >b; printf '\0b' >image; touch d; git mv c moved; git add .; git commit -qm ours`)
-	conflicts := must(f.MakeCandidate(t.Context(), f.check("t").Change, "main")).Conflicts
+	conflicts := must(f.MakeCandidate(t.Context(), f.task("t"), f.check("t").Change, "", f.work)).Conflicts
 	f.work.Setup = "! grep '<<<' a"
 	f.want(f.begin("t", true), strings.Join(conflicts, " "))
 	if len(conflicts) != 4 || conflicts[0] != "a" {

@@ -31,17 +31,23 @@ func (r *Repo) Check(
 	if result.Head, err = r.git.CommitTree(ctx, change.Head+"^{tree}", message, change.Start); err != nil {
 		return result, err
 	}
-	if len(work.Gates) > 0 || work.Hooks && r.findHooks(ctx).mayHaveHooks() {
-		result, err = r.checkInPool(ctx, task, result.Change, work)
-		if err != nil || !result.isPassing() {
-			return result, err
-		}
+	if work.Hooks && r.findHooks(ctx).mayHaveHooks() {
+		result, err = r.checkWithHooks(ctx, task, result.Change, work)
+	} else {
+		result.GateResult, err = r.RunGates(ctx, task, result.Head, work)
+	}
+	if err != nil || !result.isPassing() {
+		return result, err
 	}
 	// The commit is on no branch, so without a ref git would prune it.
 	return result, r.setRef(ctx, checkedRefs+task.Branch, result.Head)
 }
 
-func (r *Repo) checkInPool(ctx context.Context, task Task, change Change, work config.Work) (result CheckResult, err error) {
+func (r *Repo) checkWithHooks(ctx context.Context, task Task, change Change, work config.Work) (result CheckResult, err error) {
+	known, err := r.currentVerdicts(task, work)
+	if err != nil {
+		return result, err
+	}
 	w, err := r.acquireFromPool(ctx, work.Base)
 	if err != nil {
 		return result, err
@@ -52,21 +58,29 @@ func (r *Repo) checkInPool(ctx context.Context, task Task, change Change, work c
 	if err != nil || result.Failure != nil {
 		return result, err
 	}
-	if work.Hooks {
-		result, err = w.runHooks(ctx, task, change, work)
-		if err != nil || !result.isPassing() {
-			return result, err
-		}
+	result, err = w.runHooks(ctx, task, change, work)
+	if err != nil || !result.isPassing() {
+		return result, err
 	}
-	result.GateResult, err = w.runGates(ctx, task, result.Head, work)
+	result.GateResult, err = known.unlessPassed(ctx, result.Head, func() (GateResult, error) {
+		return w.runGates(ctx, task, result.Head, work)
+	})
 	return result, err
 }
 
-// RunGates runs the setup command and the gates on a commit.
+// RunGates runs the setup command and the gates on a commit, unless its tree has passed before.
 func (r *Repo) RunGates(ctx context.Context, task Task, commit string, work config.Work) (GateResult, error) {
 	if len(work.Gates) == 0 {
 		return GateResult{}, ctx.Err()
 	}
+	known, err := r.currentVerdicts(task, work)
+	if err != nil {
+		return GateResult{}, err
+	}
+	return known.unlessPassed(ctx, commit, func() (GateResult, error) { return r.runGatesInPool(ctx, task, commit, work) })
+}
+
+func (r *Repo) runGatesInPool(ctx context.Context, task Task, commit string, work config.Work) (GateResult, error) {
 	w, err := r.acquireFromPool(ctx, work.Base)
 	if err != nil {
 		return GateResult{}, err

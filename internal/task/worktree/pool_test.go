@@ -51,7 +51,7 @@ func TestTheUsersCleanUpSparesACommitUnderTest(t *testing.T) {
 	f.setGate(`git -C "$CRUX_ROOT" gc -q --prune=now && git show -s HEAD`)
 	f.doTask("t", "touch one")
 	f.user("touch other; git add .; git commit -qm other")
-	candidate := must(f.MakeCandidate(t.Context(), f.check("t").Change, "main"))
+	candidate := must(f.MakeCandidate(t.Context(), f.task("t"), f.check("t").Change, "", f.work))
 	if failure := must(f.RunGates(t.Context(), f.task("t"), candidate.Commit, f.work)).Failure; failure != nil {
 		t.Fatal(failure.Output)
 	}

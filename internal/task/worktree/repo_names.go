@@ -18,6 +18,8 @@ const savedPrefix = "saved-"
 const (
 	// checkedRefs holds, for each branch, the commit that passed Check.
 	checkedRefs = "refs/crux/checked/"
+	// candidateRefs holds, for each branch, its last merge candidate.
+	candidateRefs = "refs/crux/candidate/"
 	// mergedRefs holds, for each branch, its commit at the time of its merge.
 	mergedRefs = "refs/crux/merged/"
 	// sharedRefs holds, for each branch on a node, the last commit that the hub had too.

@@ -41,6 +41,18 @@ func (g Client) Resolve(ctx context.Context, revision string) (string, error) {
 	return g.Query(ctx, "rev-parse", "-q", "--verify", "--end-of-options", revision)
 }
 
+// ResolveAll is Resolve for several revisions, with one command.
+func (g Client) ResolveAll(ctx context.Context, revisions ...string) ([]string, error) {
+	out, err := g.WithLines(revisions).Output(ctx, "cat-file", "--batch-check=%(objectname)")
+	ids := make([]string, len(revisions))
+	for i, line := range strings.SplitN(out, "\n", len(ids)) {
+		if IsID(line) {
+			ids[i] = line
+		}
+	}
+	return ids, err
+}
+
 // CurrentBranch returns the branch that is checked out, or "" if HEAD is detached.
 func (g Client) CurrentBranch(ctx context.Context) (string, error) {
 	ref, err := g.Query(ctx, "symbolic-ref", "-q", "HEAD")
