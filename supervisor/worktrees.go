@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"crux/internal/task/worktree"
@@ -26,6 +27,7 @@ func (t *tasks) configure(next *teamChange) {
 	if work.Base == next.base {
 		work.Base = t.board.Work.Base // the board may have followed a rename meanwhile
 	}
+	work.ParallelMerges = cmp.Or(work.ParallelMerges, min(max(runtime.NumCPU()/2, 1), 4))
 	t.board.Work = work
 }
 

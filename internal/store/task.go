@@ -110,12 +110,21 @@ type Progress struct {
 	// HeadCommit is "" until one has.
 	StartCommit string `json:"Start,omitempty"`
 	HeadCommit  string `json:"Head,omitempty"`
+	// HeadParent replaces StartCommit as the start of that change, if it passed on top of a newer base than its branch has.
+	HeadParent string `json:"HeadParent,omitempty"`
 	// SourceCommit is the commit of the branch from which HeadCommit was made.
 	SourceCommit string `json:"Source,omitempty"`
 	// SettingsDigest is a hash of the settings, such as the gates, under which HeadCommit passed.
 	SettingsDigest string `json:"Checks,omitempty"`
 	// MergeCommit is what HeadCommit becomes on the base.
 	MergeCommit string `json:"Landing,omitempty"`
+	// Candidate is set while the task is in the merge queue.
+	Candidate Candidate `json:"Candidate,omitzero"`
+
+	// RedBase is set from a failure that the base has too, until the task passes or fails by itself.
+	RedBase RedBase `json:"RedBase,omitzero"`
+	// WasToldOfRedBase means that the agent has had its turn to mend the base.
+	WasToldOfRedBase bool `json:"ToldOfRedBase,omitempty"`
 }
 
 // WorktreeUse is a task's use of an agent's worktree. Seq was the task's WorktreeSeq then.

@@ -44,6 +44,7 @@ func (b *Board) advanceOnce() {
 			b.handOverIfStuck(t)
 		}
 	}
+	b.advanceMergeQueue()
 	b.markStranded()
 	// Tasks that have started go first, since their branches only fall further behind the base.
 	unavailable := map[string]*types.WaitsFor{}
@@ -274,23 +275,4 @@ func (b *Board) handleTurnEnd(t *store.Task, m types.Message) {
 		p.ReportedStatus = reportNone
 	}
 	b.move(t, stepRunningGates, types.TaskChecking, "")
-}
-
-// markPassed handles a task that has passed its gates and its review.
-func (b *Board) markPassed(t *store.Task) {
-	isAutomatic := b.Work.AutoMerge && !t.Progress.IsManualMerge
-	if isAutomatic || t.Progress.IsMergeRequested {
-		b.queueMerge(t)
-	} else {
-		b.stopForManualMerge(t)
-	}
-}
-
-// queueMerge puts a task that has passed in the merge queue.
-func (b *Board) queueMerge(t *store.Task) {
-	b.move(t, stepTryingMerge, types.TaskPassed, mergeQueueText)
-	isAhead := func(other *store.Task) bool { return other != t && other.Merging && !other.NeedsPerson }
-	if slices.ContainsFunc(b.open, isAhead) {
-		b.setWait(t, mergeQueueWait())
-	}
 }

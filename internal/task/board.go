@@ -76,7 +76,7 @@ func (b *Board) TaskInWorktree(agent string) *store.Task {
 		return nil
 	}
 	switch t.Progress.Step {
-	case stepNone, stepQueued, stepCollecting:
+	case stepNone, stepQueued, stepCollecting, stepRedBase, stepRechecking:
 		return nil
 	}
 	return t
@@ -116,7 +116,7 @@ func (b *Board) move(t *store.Task, step string, status types.TaskStatus, detail
 	t.WaitsFor = nil
 	t.NeedsPerson = false
 	t.Stranded = false
-	t.Merging = step == stepTryingMerge || step == stepSigning || step == stepLanding
+	t.Merging = isMergeStep(step)
 	t.Updated = b.now()
 	b.setDetail(t, detail)
 	if step == stepNone {

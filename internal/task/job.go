@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"crux/internal/config"
-	"crux/internal/project"
 	"crux/internal/store"
 	"crux/internal/task/worktree"
 	"crux/pkg/types"
@@ -24,6 +23,10 @@ type Job struct {
 	isDiffOnly bool
 	// isInterpreter is true if the task's agent is an interpreter.
 	isInterpreter bool
+	// isLastAttempt is true if a failure of its own would end the task.
+	isLastAttempt bool
+	// isBaseCheckDue is true if it is time to run the gates on a red base again.
+	isBaseCheckDue bool
 }
 
 // maxLeftOutTurns limits the turns in which an agent is told what its commit leaves out.
@@ -75,6 +78,11 @@ type Result struct {
 	// candidate would be the base's next commit. gates is how it fared in the gates, if they ran.
 	candidate worktree.Candidate
 	gates     worktree.GateResult
+	// redBase is set if the base has the failure of gates too.
+	redBase *redBase
+	// base is what was seen of a red base. Unless wasBaseChecked, only its Tip is set.
+	base           worktree.BaseVerdict
+	wasBaseChecked bool
 }
 
 // checkResult is the result of checking a task's change.
@@ -82,6 +90,12 @@ type checkResult struct {
 	worktree.CheckResult
 	// source is the commit of the task's branch that was checked.
 	source string
+	// branchStart is where the work at source starts, if it was checked on top of a newer base.
+	// baseConflicts has the files in which it conflicts with that.
+	branchStart   string
+	baseConflicts []string
+	// redBase is set if the base has the Failure too.
+	redBase *redBase
 	// conflicts has the files with conflict markers, and absoluteLinks the symlinks to absolute paths.
 	conflicts     []string
 	absoluteLinks []string
@@ -92,34 +106,37 @@ type checkResult struct {
 	hasPassed        bool
 }
 
+// needsAgent reports whether the checked work goes back to the agent's worktree.
+func (c *checkResult) needsAgent() bool {
+	return !c.hasPassed && (c.redBase == nil || c.redBase.shouldTell)
+}
+
 // Jobs returns the jobs that are due, starting with the oldest task's.
 func (b *Board) Jobs() (jobs []Job) {
-	// Trying a merge on a base that is about to move would be wasted.
-	isBaseMoving := slices.ContainsFunc(b.open, func(t *store.Task) bool {
-		return (t.Progress.Step == stepSigning || t.Progress.Step == stepLanding) && !t.NeedsPerson
-	})
+	isWatched := map[string]bool{}
 	for _, t := range b.open {
 		if t.Progress.Step == stepQueued { // most tasks of a long plan, so skip the copy
 			continue
 		}
-		job := Job{task: *t, work: b.Work}
+		job := Job{task: *t, work: b.Work, isInterpreter: b.isInterpreter(t.Agent), isLastAttempt: b.isLastAttempt(t)}
 		job.work.Base = t.Base
-		if agent, isMember := b.findMember(t.Agent); isMember {
-			job.task.Progress.IsConfined = agent.Sandbox
-		}
+		job.task.Progress.IsConfined = b.isConfined(t)
 		switch t.Progress.Step {
 		case stepPreparing, stepListingWork, stepRunningGates:
 			job.Resource = "agent " + t.Agent
-			job.isInterpreter = b.isInterpreter(t.Agent)
 		case stepPreparingReview:
 			reviewer, _ := b.findMember(t.Reviewer)
 			job.Resource = "review " + t.Reviewer
 			job.isDiffOnly = reviewer.Node != "" && !reviewer.Worktree
-		case stepTryingMerge:
-			if !isBaseMoving {
-				job.Resource = "merge"
+		case stepRedBase:
+			if !isWatched[t.Base] {
+				job.Resource = "base " + t.Base
+				job.isBaseCheckDue = !t.Progress.RedBase.NextCheck.After(b.now())
 			}
-		case stepCollecting, stepSigning, stepLanding:
+			isWatched[t.Base] = true
+		case stepRechecking: // a whole plan may have waited, so only a few are checked at once
+			job.Resource = fmt.Sprint("recheck ", t.Progress.Seq%int64(max(b.Work.ParallelMerges, 1)))
+		case stepCollecting, stepTryingMerge, stepGatingMerge, stepSigning, stepLanding:
 			job.Resource = "task " + t.ID
 		}
 		if job.Resource != "" && t.Progress.WaitUntil.IsZero() {
@@ -162,8 +179,14 @@ func (j Job) runStep(ctx context.Context, repo *worktree.Repo, ws workspace, rep
 		err = j.commitAndCheck(ctx, repo, ws, r)
 	case stepPreparingReview:
 		err = j.checkOutForReview(ctx, repo, ws, r)
+	case stepRedBase:
+		err = j.watchBase(ctx, repo, r)
+	case stepRechecking:
+		r.check, err = j.checkChange(ctx, repo, worktreeTask(t), p.RedBase.Source)
 	case stepTryingMerge:
-		err = j.tryMerge(ctx, repo, reportWait, r)
+		err = j.buildCandidate(ctx, repo, reportWait, r)
+	case stepGatingMerge:
+		err = j.gateCandidate(ctx, repo, r)
 	case stepSigning:
 		r.candidate.Commit, err = repo.Sign(ctx, t.Base, p.MergeCommit)
 	case stepLanding:
@@ -186,7 +209,7 @@ func (j Job) prepareWorktree(ctx context.Context, repo *worktree.Repo, ws worksp
 	r.prepared, err = ws.Begin(ctx, worktreeTask(t), beginMode(t.Progress), j.work)
 	isEmpty := r.prepared.Before == "" || r.prepared.Before == r.prepared.Start
 	r.wasWorkDeleted = tip == "" && isEmpty && t.Progress.AwaitedMessage != ""
-	return err
+	return j.excuseSetup(ctx, repo, r.prepared.Start, err)
 }
 
 func beginMode(p store.Progress) worktree.BeginMode {
@@ -200,7 +223,7 @@ func beginMode(p store.Progress) worktree.BeginMode {
 }
 
 // commitAndCheck commits the agent's work and, if the agent has reported done, checks it. Unless the work
-// passes, the worktree stays on the task's branch.
+// passes or has only the base to wait for, the worktree stays on the task's branch.
 func (j Job) commitAndCheck(ctx context.Context, repo *worktree.Repo, ws workspace, r *Result) (err error) {
 	task := worktreeTask(j.task)
 	isDone := j.task.Progress.ReportedStatus == reportDone
@@ -217,7 +240,7 @@ func (j Job) commitAndCheck(ctx context.Context, repo *worktree.Repo, ws workspa
 	if err == nil && blockingPaths(r.committed.LeftOut) == nil && j.pendingCommitPrompt(r.committed) == "" {
 		r.check, err = j.checkChange(ctx, repo, task, r.committed.Head)
 	}
-	if err == nil && r.check != nil && r.check.hasPassed {
+	if err == nil && r.check != nil && !r.check.needsAgent() {
 		return nil
 	}
 	_, restoreErr := ws.CommitWork(ctx, task, false, j.work) // back onto the task's branch
@@ -242,23 +265,40 @@ func (j Job) checkChange(ctx context.Context, repo *worktree.Repo, task worktree
 	if err != nil || c.IsEmpty || c.differsFromShown || hasBadFiles {
 		return c, err
 	}
+	return c, j.gateChange(ctx, repo, task, c)
+}
+
+// gateChange runs the hooks and the gates on the change that c describes, and adds the results to c.
+func (j Job) gateChange(ctx context.Context, repo *worktree.Repo, task worktree.Task, c *checkResult) (err error) {
+	p := j.task.Progress
 	var agentMessage string
 	if p.HeadCommit != "" && p.SourceCommit != "" { // it has passed before, so any later commits are a person's
 		agentMessage, err = repo.CommitMessage(ctx, p.HeadCommit)
 	} else {
-		agentMessage, err = repo.AgentCommitMessage(ctx, described.Change, j.work.Base, p.RejectedCommit)
+		agentMessage, err = repo.AgentCommitMessage(ctx, c.Change, j.work.Base, p.RejectedCommit)
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	c.CheckResult, err = repo.Check(ctx, task, described.Change, commitMessage(j.task, agentMessage), trailers(j.task), j.work)
-	c.hasPassed = err == nil && c.Failure == nil && !c.IsEmpty
-	return c, err
-}
-
-// settingsDigest hashes the settings that decide whether a change passes.
-func settingsDigest(work config.Work) string {
-	return project.Key(fmt.Sprintf("%q %q %v %t", work.Copy, work.Setup, work.Gates, work.Hooks))
+	work := j.work
+	if p.Step == stepRechecking {
+		c.branchStart = c.Start
+		c.Change, c.baseConflicts, err = repo.Rebase(ctx, c.Change, work.Base)
+		if err != nil || len(c.baseConflicts) > 0 {
+			return err
+		}
+		work.Hooks = work.Hooks && c.Head != c.Start // if the base has the change by now, there is nothing to commit
+	}
+	c.CheckResult, err = repo.Check(ctx, task, c.Change, commitMessage(j.task, agentMessage), trailers(j.task), work)
+	if err != nil {
+		return err
+	}
+	c.hasPassed = c.Failure == nil && !c.IsEmpty
+	c.redBase, err = j.blameBase(ctx, repo, task, c.Failure, c.Start)
+	if c.redBase != nil {
+		c.redBase.source = c.source
+	}
+	return err
 }
 
 func (j Job) checkOutForReview(ctx context.Context, repo *worktree.Repo, ws workspace, r *Result) error {
@@ -282,39 +322,8 @@ func (j Job) checkOutForReview(ctx context.Context, repo *worktree.Repo, ws work
 // change starts where its head left the base.
 func recordedChange(ctx context.Context, repo *worktree.Repo, t store.Task) (worktree.Change, error) {
 	if t.Progress.SourceCommit != "" {
-		return worktree.Change{Start: t.Progress.StartCommit, Head: t.Progress.HeadCommit}, nil
+		return passedChange(t.Progress), nil
 	}
 	described, err := repo.Describe(ctx, worktreeTask(t), t.Progress.HeadCommit, config.Work{Base: t.Base})
 	return described.Change, err
-}
-
-// tryMerge puts a change on top of the base. It runs the gates again if the result has other files than
-// those that passed.
-func (j Job) tryMerge(ctx context.Context, repo *worktree.Repo, reportWait waitFunc, r *Result) (err error) {
-	t := j.task
-	p := t.Progress
-	change := worktree.Change{Start: p.StartCommit, Head: p.HeadCommit}
-	source := cmp.Or(p.SourceCommit, p.HeadCommit)
-	if p.IsMergeRequested { // a person's merge takes the whole branch, with any commits of their own
-		tip, err := repo.Tip(ctx, t.Branch)
-		if err != nil {
-			return err
-		}
-		source = cmp.Or(tip, source)
-	}
-	if source != p.SourceCommit || p.SettingsDigest != settingsDigest(j.work) {
-		reportWait(mergeQueueWait())
-		r.check, err = j.checkChange(ctx, repo, worktreeTask(t), source)
-		if err != nil || !r.check.hasPassed {
-			return err
-		}
-		change = r.check.Change
-	}
-	r.candidate, err = repo.MakeCandidate(ctx, change, t.Base)
-	if err != nil || !r.candidate.NeedsGates {
-		return err
-	}
-	reportWait(mergeQueueWait())
-	r.gates, err = repo.RunGates(ctx, worktreeTask(t), r.candidate.Commit, j.work)
-	return err
 }

@@ -182,6 +182,8 @@ func countRetry(t *store.Task, who string) {
 		p.AgentRetries++
 	}
 	resetCutOffs(t)
+	p.RedBase = store.RedBase{}
+	p.WasToldOfRedBase = false
 	p.HandOvers = 0
 	p.FailedAgents = nil
 }

@@ -28,9 +28,10 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 			b.handleInterim(t, r.waitsFor)
 		}
 	case step == stepLanding && r.err == nil && t.Status != types.TaskMerged: // the base has moved, even if the task was cancelled meanwhile
-		t.Commit = r.job.task.Progress.MergeCommit
-		b.move(t, stepNone, types.TaskMerged, "")
+		b.handleLanded(t, r.job.task.Progress)
 	case isStale || errors.Is(r.err, context.Canceled): // the result is dropped
+	case r.err != nil && t.Merging && !isLandingStep(step) && r.job.task.Progress.Candidate.Ahead != "":
+		b.failCandidate(t, "") // the candidate ahead may be the cause
 	case r.err != nil:
 		b.handleJobError(t, r.err, mask(r.err.Error()))
 	case step == stepCollecting:
@@ -48,8 +49,14 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 		b.handleChecked(t, r, mask)
 	case step == stepPreparingReview:
 		b.askReview(t, r.dir, r.diff)
+	case step == stepRedBase:
+		b.handleBaseWatched(t, r)
+	case step == stepRechecking:
+		b.handleRechecked(t, r, mask)
 	case step == stepTryingMerge:
-		b.handleMergeTried(t, r, mask)
+		b.handleCandidateBuilt(t, r, mask)
+	case step == stepGatingMerge:
+		b.handleCandidateGated(t, r, mask)
 	case step == stepSigning:
 		t.Progress.MergeCommit = r.candidate.Commit
 		b.move(t, stepLanding, types.TaskPassed, mergeQueueText)
@@ -72,7 +79,7 @@ func (b *Board) handleJobError(t *store.Task, err error, text string) {
 	gone, isGone := errors.AsType[*worktree.MissingBaseError](err)
 	switch {
 	case errors.Is(err, worktree.ErrMoved):
-		b.queueMerge(t)
+		b.handleBaseMoved(t)
 	case isGone && gone.RenamedTo != "":
 		b.RenameBase(gone.Base, gone.RenamedTo)
 	case isGone:
@@ -212,11 +219,7 @@ func (b *Board) handleChecked(t *store.Task, r Result, mask func(string) string)
 		b.handleFailedCheck(t, r.check, stepPrompting, mask)
 	default:
 		recordPassedCheck(t, r)
-		if b.Work.Review != "" && !p.IsMergeRequested {
-			b.queueReview(t)
-		} else {
-			b.markPassed(t)
-		}
+		b.handlePassed(t)
 	}
 }
 
@@ -224,10 +227,15 @@ func (b *Board) handleChecked(t *store.Task, r Result, mask func(string) string)
 func recordPassedCheck(t *store.Task, r Result) {
 	p := &t.Progress
 	p.ShownTree = ""
-	p.StartCommit = r.check.Start
+	p.StartCommit = cmp.Or(r.check.branchStart, r.check.Start)
+	p.HeadParent = ""
+	if r.check.Start != p.StartCommit {
+		p.HeadParent = r.check.Start
+	}
+	p.RedBase = store.RedBase{}
 	p.HeadCommit = r.check.Head
 	p.SourceCommit = r.check.source
-	p.SettingsDigest = settingsDigest(r.job.work)
+	p.SettingsDigest = worktree.SettingsDigest(r.job.work)
 }
 
 // handleFailedCheck asks a person, or sends the problem back to the agent by way of step.
@@ -251,50 +259,47 @@ func (b *Board) handleFailedCheck(t *store.Task, c *checkResult, step string, ma
 		p.HeadCommit = ""
 		advice := "`" + taskCommand("retry", t) + " TEXT` sends it more instructions, or you can cancel the task"
 		b.askPerson(t, t.Agent+" has changed nothing"+exceptLeftOut(t.LeftOut), advice, quote("It said", t.Summary))
+	case len(c.baseConflicts) > 0:
+		b.sendBack(t, step, describeBaseConflict(t, c.baseConflicts))
+	case c.redBase != nil:
+		b.handleRedBase(t, c.redBase, step, describeGateFailure(t, *c.Failure, mask))
 	case c.Failure.Gate == worktree.CommitMsg:
 		p.CommitMessage = ""
 		p.RejectedCommit = c.source
 		b.sendBack(t, step, describeGateFailure(t, *c.Failure, mask)+commitMessageHint)
+	case c.branchStart != "":
+		b.sendBack(t, step, describeMergedFailure(t, *c.Failure, mask))
 	default:
 		b.sendBack(t, step, describeGateFailure(t, *c.Failure, mask))
-	}
-}
-
-func (b *Board) handleMergeTried(t *store.Task, r Result, mask func(string) string) {
-	if r.check != nil { // the branch or the settings have changed, so the job has checked the task again
-		b.recordGateRuns(t, r.check.GateResult, mask)
-		if !r.check.hasPassed {
-			b.handleFailedCheck(t, r.check, stepQueued, mask)
-			return
-		}
-		recordPassedCheck(t, r)
-	}
-	b.recordGateRuns(t, r.gates, mask)
-	switch {
-	case len(r.candidate.Conflicts) > 0:
-		b.sendBack(t, stepQueued, "it conflicts with "+t.Base+" in "+strings.Join(r.candidate.Conflicts, ", ")+".")
-	case r.gates.Failure != nil:
-		b.sendBack(t, stepQueued, "merged with "+t.Base+" as it is now, "+describeGateFailure(t, *r.gates.Failure, mask))
-	default:
-		t.Progress.MergeCommit = r.candidate.Commit
-		b.move(t, stepSigning, types.TaskPassed, mergeQueueText)
 	}
 }
 
 // sendBack gives a problem to the task's agent, or fails the task if it has no retries left. step is
 // stepQueued for a problem that the merge found, since the base must first be merged into the worktree.
 func (b *Board) sendBack(t *store.Task, step, problem string) {
-	p := &t.Progress
-	p.NeedsBaseMerge = step == stepQueued
-	p.IsMergeRequested = false // a person's merge request was for the work as it was
-	p.HeadCommit = ""
-	if t.Retries >= b.Work.Retries || b.isInterpreter(t.Agent) {
+	t.Progress.RedBase = store.RedBase{}
+	if b.isLastAttempt(t) {
+		withdrawChange(t, step)
 		b.fail(t, problem)
 		return
 	}
 	t.Retries++
-	p.NextPrompt = "crux adds: this cannot be merged yet, as " + problem
-	b.move(t, step, types.TaskWorking, firstLine(problem))
+	b.returnToAgent(t, step, firstLine(problem), "crux adds: this cannot be merged yet, as "+problem)
+}
+
+// returnToAgent gives a task's agent another turn, by way of step.
+func (b *Board) returnToAgent(t *store.Task, step, detail, prompt string) {
+	withdrawChange(t, step)
+	t.Progress.NextPrompt = prompt
+	b.move(t, step, types.TaskWorking, detail)
+}
+
+// withdrawChange forgets that a task has passed. step is as for sendBack.
+func withdrawChange(t *store.Task, step string) {
+	p := &t.Progress
+	p.NeedsBaseMerge = step == stepQueued
+	p.IsMergeRequested = false // a person's merge request was for the work as it was
+	p.HeadCommit = ""
 }
 
 // blockingPaths returns the left-out paths that keep a task from being merged.

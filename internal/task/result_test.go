@@ -15,7 +15,7 @@ func TestATaskStoresWhyItWaitsAndUntilWhen(t *testing.T) {
 	h.wantWait("y", types.WaitAgent, "")
 	h.wantWait("z", types.WaitDependency, "")
 	h.finishFirstTurn("x", passedCheck)
-	h.finishJob("x", stepTryingMerge, Result{})
+	h.finishJob("x", stepTryingMerge, Result{candidate: worktree.Candidate{Commit: "unsigned"}})
 	h.wantStatuses("passed waiting waiting")
 
 	// It spends no turn, frees its agent, and tells a person once.
@@ -49,7 +49,7 @@ func TestATaskStoresWhyItWaitsAndUntilWhen(t *testing.T) {
 func TestATaskFreesItsAgentWhileTheMergesGatesRun(t *testing.T) {
 	h := newHarnessForOneAgent(t, config.Work{AutoMerge: true}, planned("x"), planned("y"))
 	h.finishFirstTurn("x", passedCheck)
-	h.finishJob("x", stepTryingMerge, Result{isInterim: true, waitsFor: mergeQueueWait()})
+	h.finishJob("x", stepTryingMerge, Result{candidate: worktree.Candidate{Commit: "unsigned", NeedsGates: true}})
 	h.finishFirstTurn("y", passedCheck)
 	h.wantWait("y", types.WaitMerge, "")
 	if h.TaskInWorktree("a") != nil {

@@ -40,6 +40,7 @@ func init() {
 	transcriptSteps["goes_in"] = func(s *session, a args) {
 		t := s.byID[a.word(0)]
 		for t.Merging {
+			s.advanceMergeQueue()
 			s.endJob(t.ID, t.Progress.Step, Result{candidate: worktree.Candidate{Commit: "c-" + t.ID}})
 		}
 	}

@@ -11,10 +11,15 @@ const (
 	stepPrompting       = "briefing"      // waiting until the agent can be sent the next prompt
 	stepInTurn          = "turn"          // the agent is working
 	stepRunningGates    = "checking"      // committing the agent's work, and running the gates on it
+	stepRedBase         = "red base"      // waiting for a base that fails the same gate by itself
+	stepRechecking      = "rechecking"    // running the gates on its work on top of the base, after that wait
 	stepReviewQueued    = "review queued" // waiting for a free reviewer
 	stepPreparingReview = "checking out"  // checking out its commit for that reviewer
 	stepInReview        = "review"        // the reviewer is working
-	stepTryingMerge     = "trying"        // putting its change on top of the base, and running the gates on that
+	stepMergeQueued     = "merge queued"  // waiting for its turn in the merge queue
+	stepTryingMerge     = "trying"        // building its candidate: its change on top of the base, and of those ahead of it
+	stepGatingMerge     = "gating"        // running the gates on that candidate
+	stepMergeTried      = "tried"         // waiting until those ahead of it have landed
 	stepSigning         = "signing"       // signing the resulting commit, if the user's git does that
 	stepLanding         = "landing"       // moving the base branch to that commit
 )

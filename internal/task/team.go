@@ -70,6 +70,14 @@ func (b *Board) isInterpreter(agent string) bool {
 	return m.IsInterpreter
 }
 
+// isConfined reports whether a task's commands run in a sandbox.
+func (b *Board) isConfined(t *store.Task) bool {
+	if agent, isMember := b.findMember(t.Agent); isMember {
+		return agent.Sandbox
+	}
+	return t.Progress.IsConfined
+}
+
 func (b *Board) findMember(name string) (Member, bool) {
 	members := b.team.Members()
 	if at := slices.IndexFunc(members, func(m Member) bool { return m.Name == name }); at >= 0 {

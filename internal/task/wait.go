@@ -99,12 +99,6 @@ func (b *Board) NextWake() (next time.Time) {
 	return next
 }
 
-const mergeQueueText = "in the merge queue"
-
-func mergeQueueWait() *types.WaitsFor {
-	return &types.WaitsFor{Cause: types.WaitMerge, Text: mergeQueueText}
-}
-
 // offlineNodeWait returns the wait for an agent's node, or nil unless that is offline.
 func offlineNodeWait(m Member) *types.WaitsFor {
 	if !m.IsOffline {

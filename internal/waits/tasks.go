@@ -101,6 +101,9 @@ func (s search) visitQueued(t *types.Task) {
 		return
 	}
 	s.visited[t.ID] = true
+	if t.WaitsFor != nil && t.WaitsFor.Cause == types.WaitRedBase { // it goes on without its agent
+		return
+	}
 	dependenciesMerged := true
 	for _, id := range t.After {
 		before := s.byID[id]

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"crux/internal/config"
 )
 
 // Candidate is a checked change as a single commit, on top of the base or of another candidate.
@@ -60,6 +62,7 @@ func (r *Repo) MakeCandidate(ctx context.Context, task Task, change Change, ahea
 }
 
 // Rebase returns a change as it is on top of the current base, or its conflicts with that. It moves no ref.
+// If the base already has the change, the result's Head is its Start.
 func (r *Repo) Rebase(ctx context.Context, change Change, base string) (rebased Change, conflicts []string, err error) {
 	tip, err := r.baseTip(ctx, base)
 	if err != nil || tip == change.Start {
@@ -68,6 +71,10 @@ func (r *Repo) Rebase(ctx context.Context, change Change, base string) (rebased 
 	applied, err := r.Apply(ctx, change, tip)
 	if err != nil || len(applied.Conflicts) > 0 {
 		return change, applied.Conflicts, err
+	}
+	before, err := r.git.Resolve(ctx, tip+"^{tree}")
+	if err != nil || before == applied.Tree {
+		return Change{Start: tip, Head: tip}, nil, err
 	}
 	head, err := r.git.CommitTree(ctx, applied.Tree, "Move onto "+base, tip)
 	return Change{Start: tip, Head: head}, nil, err

@@ -1,0 +1,66 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"crux/internal/config"
+	"crux/internal/task/worktree"
+)
+
+// blameBase finds out whether under, the commit of the base beneath a task's work, has the same failure as that
+// work. It returns nil if there is no failure, or if the failure is the task's own.
+func (j Job) blameBase(ctx context.Context, repo *worktree.Repo, task worktree.Task, f *worktree.Failure, under string) (*redBase, error) {
+	if !j.couldBeTheBases(f) {
+		return nil, nil
+	}
+	trust := worktree.Trust{Pass: baseTrust, Failure: baseTrust}
+	if j.isLastAttempt {
+		trust.Pass = 0
+	}
+	verdict, err := repo.JudgeBase(ctx, under, task.IsConfined, trust, j.work)
+	if err != nil || verdict.FailedGate != f.Gate {
+		return nil, err
+	}
+	p := j.task.Progress
+	// A person's merge is of the work as it is, so the agent gets no turn to change it.
+	mayTell := !p.WasToldOfRedBase && !p.IsMergeRequested && !j.isInterpreter
+	return &redBase{BaseVerdict: verdict, digest: worktree.SettingsDigest(j.work), shouldTell: mayTell && !verdict.HasMoved}, nil
+}
+
+// couldBeTheBases reports whether a failure is worth a check of the base. A commit hook judges a change, which the
+// base is not. No wait would mend what the sandbox refuses.
+func (j Job) couldBeTheBases(f *worktree.Failure) bool {
+	if f == nil || f.Refusal != "" || len(j.work.Gates) == 0 {
+		return false
+	}
+	return f.Gate == worktree.SetupName || slices.ContainsFunc(j.work.Gates, func(g config.Gate) bool { return g.Name == f.Gate })
+}
+
+// excuseSetup drops Begin's error if that is a failure of the setup command that the base has in the pool
+// too. The task then goes ahead, since it may be the one that mends the base.
+func (j Job) excuseSetup(ctx context.Context, repo *worktree.Repo, start string, beginErr error) error {
+	failed, isSetup := errors.AsType[*worktree.SetupError](beginErr)
+	if !isSetup {
+		return beginErr
+	}
+	j.isLastAttempt = true // the error would end the task
+	red, err := j.blameBase(ctx, repo, worktreeTask(j.task), &failed.Failure, start)
+	if err != nil || red != nil {
+		return err
+	}
+	return beginErr
+}
+
+// watchBase looks whether a red base has moved. If it has not, and a check is due, it runs the gates there.
+func (j Job) watchBase(ctx context.Context, repo *worktree.Repo, r *Result) (err error) {
+	p := j.task.Progress
+	r.base.Tip, err = repo.BaseTip(ctx, j.work.Base)
+	if err != nil || !j.isBaseCheckDue || r.base.Tip != p.RedBase.Commit {
+		return err
+	}
+	r.base, err = repo.JudgeBase(ctx, r.base.Tip, p.IsConfined, worktree.Trust{}, j.work)
+	r.wasBaseChecked = true
+	return err
+}
