@@ -179,5 +179,10 @@ func (s *supervisor) retryTask(ctx context.Context, request api.TaskRequest) (ty
 	if err := s.checkMerged(ctx, []types.PlannedTask{{ID: t.ID, After: t.After}}); err != nil {
 		return types.Task{}, err
 	}
-	return s.onTask(request.ID, func(t *store.Task) error { return s.tasks.board.Retry(t, api.Caller(ctx), request.Text) })
+	return s.onTask(request.ID, func(t *store.Task) error {
+		if request.To != "" {
+			return s.tasks.board.Reassign(t, api.Caller(ctx), request.To, request.Text)
+		}
+		return s.tasks.board.Retry(t, api.Caller(ctx), request.Text)
+	})
 }

@@ -56,6 +56,8 @@ func (l *TaskList) Update(answer TaskList) {
 type TaskRequest struct {
 	ID   string `json:"id"`
 	Text string `json:"text,omitempty"`
+	// To, if set, is the agent or the role that a retry moves the task to.
+	To string `json:"to,omitempty"`
 }
 
 // Diff is the change that merging a task would make, or made, as git shows it.

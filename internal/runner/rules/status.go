@@ -23,7 +23,7 @@ func (a *Agent) SetStatus(next runner.Status) {
 	next.Restarts = a.Restarts
 	next.IsInterpreter = a.isInterpreter
 	next.IsConfined = a.IsConfined && a.HasStarted
-	next.IsConversationNew = a.IsSessionUnused && next.Obstacle == ""
+	next.IsConversationNew = next.Obstacle == "" && !a.remembersTurns()
 	next.IsInTurn = next.State == types.StateBusy || a.IsMidTurn() && !a.isInPhase(phaseInterrupted)
 	a.status = next
 	if a.problem != "" {
@@ -34,6 +34,12 @@ func (a *Agent) SetStatus(next runner.Status) {
 		a.sentStatus = next
 		a.Emit(next)
 	}
+}
+
+// remembersTurns reports whether the agent is known to have its earlier turns. A connector may
+// keep a conversation's id across a restart, and nothing shows whether it has kept the rest.
+func (a *Agent) remembersTurns() bool {
+	return !a.IsSessionUnused && (!a.IsConnector || a.kinds.HostTurn > 0)
 }
 
 // SetStarting sets the status of an agent that is being launched.

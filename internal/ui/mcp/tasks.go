@@ -141,10 +141,11 @@ func (t tools) taskDiff(ctx context.Context, in diffInput) (string, error) {
 type retryInput struct {
 	ID   string `json:"id" jsonschema:"The task's id."`
 	Text string `json:"text,omitempty" jsonschema:"The answer to its question, or what its agent should do differently."`
+	To   string `json:"to,omitempty" jsonschema:"Another agent or role to move the task to, with its work so far."`
 }
 
 func (t tools) retryTask(ctx context.Context, in retryInput) (string, error) {
-	task, err := api.RetryTask.Do(ctx, t.client, api.TaskRequest{ID: in.ID, Text: in.Text})
+	task, err := api.RetryTask.Do(ctx, t.client, api.TaskRequest{ID: in.ID, Text: in.Text, To: in.To})
 	return taskLines([]types.Task{task}), err
 }
 
