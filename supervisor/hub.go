@@ -23,7 +23,8 @@ func (s *supervisor) openHub(version string) (err error) {
 	calls := s.handler()
 	s.hub, err = hub.Open(hub.Options{
 		Project: s.host.Project, Config: s.hubConfig, Team: s.config.Project.Name, Version: version,
-		OnChange: func() { s.post(step{stage: func() { s.version++ }}) },
+		OnChange:  func() { s.post(step{stage: func() { s.version++ }}) },
+		OnRestart: func(node, cause string) { s.logRestart(types.RemedyNode, "node "+node, cause) },
 		AwaitStored: func() bool {
 			err, commitErr := s.submit(func() error { return nil })
 			return err == nil && commitErr == nil

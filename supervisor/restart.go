@@ -26,10 +26,10 @@ func (s *supervisor) restoreSettings(settings daemon.Settings) {
 	s.appliesEverySave = settings.Watch
 }
 
-// logRestart records that this supervisor has followed a crash by itself.
-func (s *supervisor) logRestart(cause string) {
-	detail := fmt.Sprintf("the supervisor had crashed (%s), and was started again", cause)
-	event := types.Event{Kind: types.EventRemedy, Remedy: types.RemedySupervisor, Detail: detail}
+// logRestart records that this supervisor, or a node, has come back by itself. It runs outside the loop.
+func (s *supervisor) logRestart(remedy types.Remedy, who, cause string) {
+	detail := fmt.Sprintf("%s had crashed (%s), and was started again", who, types.Truncate(cause, 200))
+	event := types.Event{Kind: types.EventRemedy, Remedy: remedy, Detail: detail}
 	s.post(step{stage: func() { s.router.Log(event) }, retry: true})
 }
 

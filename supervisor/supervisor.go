@@ -136,7 +136,7 @@ func Run(ctx context.Context, options Options) error {
 	s.monitor.Started(p, s.settings())
 	defer context.AfterFunc(ctx, p.DismissMonitor)() // a kill that follows SIGTERM is no crash
 	if restart != nil {
-		s.logRestart(restart.Cause)
+		s.logRestart(types.RemedySupervisor, "the supervisor", restart.Cause)
 	}
 	return s.serve(ctx, listener)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -8,21 +9,25 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/cluster/node"
+	"crux/internal/daemon"
 	"crux/internal/proc"
 	"crux/pkg/types"
 )
 
 func (a *app) nodeJoinCommand() *cobra.Command {
 	var fromFlags node.Membership
+	var background bool
 	command := &cobra.Command{
 		Use: "join [TOKEN]", Args: cobra.MaximumNArgs(1),
 		Short: "Run a hub's agents on this machine",
 		Long: "Stays in the foreground and logs what it runs. The hub can then start the allowed plugins in\n" +
 			"this folder, as you, and give them any prompt. The limits are stored: a later `crux node join`\n" +
-			"reconnects with them, except for those that you pass again. Ctrl-C stops the node's agents.",
-		Example: "  crux node join crux1.eyJ0… --allow claude,codex\n  crux node join",
+			"reconnects with them, except for those that you pass again. Ctrl-C stops the node's agents.\n" +
+			"With --background, the node comes back by itself after a crash, and `crux down` stops it.",
+		Example: "  crux node join crux1.eyJ0… --allow claude,codex\n  crux node join --background",
 	}
 	flags := command.Flags()
+	flags.BoolVarP(&background, "background", "d", false, "return once the node has started, and restart it after a crash")
 	flags.StringSliceVar(&fromFlags.Limits.Allow, "allow", nil, "the `PLUGINS` that the hub may run here")
 	flags.StringVar((*string)(&fromFlags.Limits.MaxPermission), "max-permission", string(types.PermissionStandard),
 		"the widest `TIER` that an agent may have here")
@@ -62,9 +67,28 @@ func (a *app) nodeJoinCommand() *cobra.Command {
 		if options.Project, err = node.FindProject(a.dir); err != nil {
 			return err
 		}
+		if background {
+			return a.startNode(command.Context(), options)
+		}
+		if options.Monitor, err = daemon.OpenLink(); err != nil {
+			return err
+		}
 		ctx, stop := proc.NotifyContext(command.Context(), os.Interrupt, syscall.SIGHUP)
 		defer stop()
 		return node.Run(ctx, options)
 	}
 	return command
+}
+
+func (a *app) startNode(ctx context.Context, options node.Options) error {
+	team, err := node.Start(ctx, options)
+	if err != nil {
+		return err
+	}
+	printNote("node %s runs in the background, until `crux down`; its log is %s", team.Node, options.Project.LogFile())
+	if a.json {
+		return printJSON(team)
+	}
+	printNodes(team.Nodes)
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"crux/internal/cluster/node"
 	"crux/internal/config"
 	"crux/internal/fileutil"
 	"crux/internal/pluginloader"
@@ -36,7 +37,7 @@ func (a *app) project() (project.Project, error) {
 	return a.nearestProject()
 }
 
-// nearestProject finds the nearest folder with a team file, or with a team whose file has been deleted.
+// nearestProject finds the nearest folder with a team file, with a team whose file has been deleted, or with a node.
 func (a *app) nearestProject() (project.Project, error) {
 	path, err := config.Find(a.dir)
 	hasFile := err == nil
@@ -47,7 +48,7 @@ func (a *app) nearestProject() (project.Project, error) {
 		if hasFile && fileutil.SameFile(dir, config.Root(path)) {
 			break
 		}
-		if supervisor.HasApplied(project.Project(dir)) || !hasFile && hasRuntimeDir(dir) {
+		if supervisor.HasApplied(project.Project(dir)) || !hasFile && (hasRuntimeDir(dir) || node.HasJoined(project.Project(dir))) {
 			return project.At(dir), nil
 		}
 	}

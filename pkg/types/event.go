@@ -44,6 +44,7 @@ type Remedy string
 // The remedies.
 const (
 	RemedySupervisor   Remedy = "supervisor_restart" // the supervisor came back after a crash
+	RemedyNode         Remedy = "node_restart"       // a node in the background did
 	RemedyContinue     Remedy = "continue"           // a task's turn was cut off, and its agent was told to go on
 	RemedyConversation Remedy = "new_conversation"   // a task's conversation was too long, and was replaced
 	RemedyInterrupt    Remedy = "interrupt"          // a stalled turn was interrupted

@@ -30,6 +30,8 @@ type Options struct {
 	Team, Version string
 	// OnChange is called when the result of Nodes has changed.
 	OnChange func()
+	// OnRestart is called when a node is online that has come back by itself. cause says how it had crashed.
+	OnRestart func(node, cause string)
 	// AwaitStored waits for the next commit, and reports whether all events sent so far are on disk.
 	AwaitStored func() bool
 	// ReportRecalled gets the final report on a recalled job whose agent no longer has a runner for that node.

@@ -114,6 +114,9 @@ func (p *Peer) handleLease(ctx context.Context, lease transport.Lease) {
 			r.handleOnline()
 		}
 	})
+	if lease.Crash != "" {
+		p.hub.OnRestart(p.name, lease.Crash)
+	}
 }
 
 // checkTerm asks the node's process to confirm a term.

@@ -24,6 +24,9 @@ func isRefused(err error) bool {
 // keepLease holds the lease, one term after another, until ctx ends or the hub refuses the node.
 func (n *node) keepLease(ctx context.Context) error {
 	lease := transport.Lease{SecretDigest: transport.Digest(n.membership.Secret), Info: n.info, Instance: n.instance}
+	if restart := n.monitor.Restart; restart != nil {
+		lease.Crash = restart.Cause
+	}
 	hasLogged := false
 	for ctx.Err() == nil {
 		err := n.holdTerm(ctx, lease)
@@ -33,6 +36,9 @@ func (n *node) keepLease(ctx context.Context) error {
 		n.hasTeam = false
 		n.mu.Unlock()
 		n.link.AbortCalls()
+		if wasOnline {
+			lease.Crash = "" // the hub has logged it
+		}
 		if isRefused(err) {
 			return err
 		}

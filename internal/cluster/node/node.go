@@ -2,7 +2,7 @@
 // that the machine's user has set. It uses the same runners as a supervisor, and has no router.
 //
 // Start reading at Run. orders.go handles what the hub sends, agents.go manages
-// the runners, and limits.go decides what the hub may run.
+// the runners, and limits.go decides what the hub may run. background.go is for --background.
 package node
 
 import (
@@ -18,6 +18,7 @@ import (
 
 	"crux/internal/cluster/transport"
 	"crux/internal/config"
+	"crux/internal/daemon"
 	"crux/internal/project"
 	"crux/internal/runner/local"
 	"crux/internal/runner/pane"
@@ -34,6 +35,8 @@ type Options struct {
 	Token string
 	// Adjust applies the user's flags to the stored membership.
 	Adjust func(*Membership)
+	// Monitor leads to the process that starts the node again after a crash, if there is one.
+	Monitor daemon.Link
 }
 
 type node struct {
@@ -46,6 +49,7 @@ type node struct {
 	link       *transport.Link
 	events     *transport.Outbox[transport.EventBatch]
 	workspace  workspace
+	monitor    daemon.Link
 	// instance is a random id of this process, by which the hub tells it from an earlier one.
 	instance string
 	// runners counts the runners that have not stopped yet, and the teardowns that follow them.
@@ -66,11 +70,31 @@ type node struct {
 }
 
 // Run serves the hub until ctx ends or the hub refuses the node, and then stops its agents.
-func Run(ctx context.Context, options Options) (err error) {
-	p := options.Project
-	n := &node{project: p, instance: rand.Text(), agents: map[string]*agent{}}
-	if n.membership, err = options.membership(); err != nil {
+func Run(ctx context.Context, options Options) error {
+	n, lock, err := claimAndJoin(ctx, options)
+	if err != nil {
 		return err
+	}
+	defer lock.Close()
+	if err := n.monitor.CheckWanted(n.project); err != nil {
+		return err
+	}
+	if n.host, err = local.Open(n.project, n.membership.Team); err != nil {
+		return err
+	}
+	defer n.host.Close()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go stopOnDeletion(ctx, lock, stop)
+	return n.serve(ctx)
+}
+
+// claimAndJoin takes the folder's lock, and stores the membership.
+func claimAndJoin(ctx context.Context, options Options) (n *node, lock *project.Lock, err error) {
+	p := options.Project
+	n = &node{project: p, monitor: options.Monitor, instance: rand.Text(), agents: map[string]*agent{}}
+	if n.membership, err = options.membership(); err != nil {
+		return nil, nil, err
 	}
 	n.limits = n.membership.Limits
 	n.info = transport.NodeInfo{
@@ -79,27 +103,22 @@ func Run(ctx context.Context, options Options) (err error) {
 	}
 	// Check everything that can fail before using up the token.
 	if _, err := tmux.Version(); err != nil {
-		return err
+		return nil, nil, err
 	}
 	if n.config, err = resumeConfig(p); err != nil {
-		return err
+		return nil, nil, err
 	}
-	lock, err := pane.Claim(p)
+	lock, err = pane.Claim(p)
 	if errors.Is(err, project.ErrLocked) {
-		return fmt.Errorf("a node or a team is running in %s already: %w; use another folder", p, err)
+		return nil, nil, fmt.Errorf("a node or a team is running in %s already: %w; use another folder", p, err)
 	}
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	defer lock.Close()
 	if err := n.join(ctx, options.Token); err != nil {
-		return err
+		return nil, nil, errors.Join(err, lock.Close())
 	}
-	if n.host, err = local.Open(p, n.membership.Team); err != nil {
-		return err
-	}
-	defer n.host.Close()
-	return n.serve(ctx)
+	return n, lock, nil
 }
 
 func (n *node) serve(ctx context.Context) (err error) {
@@ -110,7 +129,9 @@ func (n *node) serve(ctx context.Context) (err error) {
 	}
 	defer n.conn.Close()
 	if n.link, err = n.conn.Open(m.Node, transport.Node); err != nil {
-		return errors.New(transport.RevokedMessage(m.Node))
+		err = errors.New(transport.RevokedMessage(m.Node))
+		n.stayDown(err)
+		return err
 	}
 	n.link.AcceptTransfers(n.project.State("transfers"), func() bool { return true })
 	linkCtx, closeLink := context.WithCancel(context.Background())
@@ -127,10 +148,15 @@ func (n *node) serve(ctx context.Context) (err error) {
 		return err
 	}
 	defer server.Close()
+	n.monitor.Started(n.project, daemon.Settings{})
 	go transport.Receive(linkCtx, n.link, n.handleOrders)
 	go n.watchConfig(linkCtx)
 
-	log.Printf("node %s of %s, as process %d in %s; Ctrl-C stops it and its agents", m.Node, m.Team, os.Getpid(), n.project)
+	stopWith := "Ctrl-C"
+	if n.monitor.IsBackground() {
+		stopWith = "`crux down`"
+	}
+	log.Printf("node %s of %s, as process %d in %s; %s stops it and its agents", m.Node, m.Team, os.Getpid(), n.project, stopWith)
 	// Keep the lease while the agents stop, so that the hub learns how their turns ended.
 	leaseCtx, releaseLease := context.WithCancel(context.Background())
 	leaseEnded := make(chan error, 1)
@@ -138,7 +164,9 @@ func (n *node) serve(ctx context.Context) (err error) {
 	select {
 	case err = <-leaseEnded:
 		leaseEnded <- nil // for the receive below
+		n.stayDown(err)
 	case <-ctx.Done():
+		n.project.DismissMonitor() // a kill during the stop is no crash
 	}
 	n.stop()
 	flushCtx, cancel := context.WithTimeout(linkCtx, 2*time.Second)

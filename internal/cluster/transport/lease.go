@@ -25,6 +25,8 @@ type Lease struct {
 	Term     string `json:"Term"`
 	// Count grows with each renewal in a term.
 	Count int `json:"Count"`
+	// Crash says how the node's last process ended, in the first term of one that has come back by itself.
+	Crash string `json:"Crash,omitempty"`
 }
 
 // LeaseWriter returns the function with which a node writes its lease.

@@ -51,6 +51,7 @@ func appendNew(names []string, name string) []string {
 
 var remedyLabels = map[types.Remedy]string{
 	types.RemedySupervisor:   "the supervisor came back after a crash",
+	types.RemedyNode:         "a node came back after a crash",
 	types.RemedyContinue:     "a turn that was cut off went on",
 	types.RemedyConversation: "a conversation that was too long was replaced",
 	types.RemedyInterrupt:    "a stalled turn was interrupted",
