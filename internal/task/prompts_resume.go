@@ -46,7 +46,9 @@ func resumePrompt(t *store.Task, agent Member, work config.Work) string {
 	}
 	var parts []string
 	note := "crux adds: go on with task " + t.ID + " where it stopped. " + p.CutOff
-	if !remembersTask(t, agent) {
+	// Claude Code forgets a prompt that is interrupted before the model's first word.
+	mayHaveForgotten := p.Stalls > 0 && !agent.IsRegexPlugin
+	if !remembersTask(t, agent) || mayHaveForgotten {
 		if !agent.IsRegexPlugin {
 			parts = append(parts, taskIntroduction(t, agent, work))
 		}
