@@ -70,6 +70,7 @@ var (
 	slow    = flag.Bool("slow-replay", false, "replay a session's history a while after loading it")
 	mute    = flag.Bool("mute", false, "never speak ACP")
 	version = flag.Bool("version", false, "print a version")
+	night   = flag.String("night", "", "let package coder answer, by the night's script in this folder")
 
 	logPath = os.Getenv("FAKEACP_LOG")
 )
@@ -146,6 +147,9 @@ func (a *agent) serve(ctx context.Context, method string, raw json.RawMessage) (
 		a.record(params.Prompt[0].Text)
 		a.mu.Unlock()
 		defer a.mu.Lock()
+		if *night != "" {
+			return t.runCoder(params.Prompt[0].Text)
+		}
 		return t.run(params.Prompt[0].Text)
 	default:
 		return nil, sdk.NewMethodNotFound(method)

@@ -20,6 +20,8 @@
 //	clock N           print N lines 5 ms apart, and then the time in Unix nanoseconds
 //	flood             print until Ctrl-C
 //	exit N            exit with a status
+//
+// With -night, package coder answers every prompt instead.
 package main
 
 import (
@@ -48,6 +50,8 @@ var (
 	fragile  = flag.String("fragile", "", "die at a paste until this gate opens")
 	stubborn = flag.Bool("stubborn", false, "ignore signals, and start children that do too")
 	child    = flag.Bool("child", false, "run as a child of -stubborn")
+	night    = flag.Bool("night", false, "work on tasks, by the night's script in -dir")
+	isGate   = flag.Bool("gate", false, "run the gate of the night in -dir, and exit")
 
 	name       = os.Getenv("CRUX_AGENT")
 	interrupts = make(chan os.Signal, 1)
@@ -55,6 +59,10 @@ var (
 
 func main() {
 	flag.Parse()
+	if *isGate {
+		runGate()
+		return
+	}
 	signal.Notify(interrupts, os.Interrupt)
 	if *stubborn || *child {
 		ignoreSignals()
@@ -69,7 +77,11 @@ func main() {
 		if err != nil {
 			return
 		}
-		if prompt != "" {
+		switch {
+		case prompt == "":
+		case *night:
+			runCoder(prompt)
+		default:
 			appendLog(name, prompt)
 			runCommand(prompt, in)
 		}
