@@ -12,6 +12,7 @@ import (
 	"crux/internal/redact"
 	"crux/internal/router"
 	"crux/internal/runner"
+	"crux/internal/task"
 	"crux/pkg/types"
 )
 
@@ -58,6 +59,18 @@ func (s *supervisor) nodes() []api.Node {
 		}
 	}
 	return nodes
+}
+
+// Node implements task.Team.
+func (t *tasks) Node(name string) task.Node {
+	if name == "" {
+		return task.Node{}
+	}
+	if t.s.hub == nil {
+		return task.Node{IsAway: true}
+	}
+	peer := t.s.hub.Peer(name)
+	return task.Node{IsAway: peer.IsAway(), Agents: peer.Running()}
 }
 
 // recall takes a job back from a node.

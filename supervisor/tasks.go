@@ -265,8 +265,12 @@ func (t *tasks) Members() []task.Member {
 		return t.members
 	}
 	for _, a := range t.s.agents {
-		if !a.isStopping {
-			t.members = append(t.members, a.taskMember(t.s.router.Backlog(a.spec.Agent.Name)))
+		name := a.spec.Agent.Name
+		switch {
+		case !a.isStopping:
+			t.members = append(t.members, a.taskMember(t.s.router.Backlog(name)))
+		case !t.s.isStopping && t.s.prepared[name] != nil: // a new runner follows, as after a move, so it keeps its tasks
+			t.members = append(t.members, task.Member{AgentConfig: a.spec.Agent, IsWorking: true})
 		}
 	}
 	return t.members

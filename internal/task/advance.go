@@ -28,6 +28,7 @@ func (b *Board) advanceOnce() {
 		case stepLeaving:
 			b.advanceLeaving(t)
 		}
+		b.followMove(t)
 		if waitsForAgent(t) {
 			b.handleStall(t)
 		}
@@ -234,7 +235,6 @@ func (b *Board) advanceTurn(t *store.Task) {
 		m.Status = types.StatusDone
 		hasEnded = !isMember || agent.IsIdle
 	}
-	hasLeftNode := p.Node != "" && (!isMember || agent.Node != p.Node)
 	switch {
 	case hasEnded && m.Status == types.StatusDone:
 		b.handleTurnEnd(t, m)
@@ -243,7 +243,7 @@ func (b *Board) advanceTurn(t *store.Task) {
 		b.askPerson(t, "its message "+m.ID+" was cancelled", mergeOrRetryAdvice(t), "")
 	case hasEnded:
 		b.recoverTurn(t, m)
-	case hasLeftNode:
+	case p.Node != "" && !isMember:
 		text := "it waits until node " + p.Node + " says how the turn of " + t.Agent + " ended"
 		b.setWait(t, &types.WaitsFor{Cause: types.WaitNode, Text: text})
 	default:
@@ -255,7 +255,6 @@ func (b *Board) advanceTurn(t *store.Task) {
 func (b *Board) handleTurnEnd(t *store.Task, m types.Message) {
 	p := &t.Progress
 	resetCutOffs(t)
-	p.LastPrompt = ""
 	reply := strings.TrimSpace(m.Reply)
 	if !p.WasReminded || p.ReportedNote != "" { // the reply to a reminder is no summary
 		t.Summary = types.Truncate(cmp.Or(p.ReportedNote, reply), maxNoteBytes)

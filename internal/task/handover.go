@@ -107,7 +107,7 @@ func (b *Board) leaveAgent(t *store.Task) {
 
 // advanceLeaving queues a task again once its agent can no longer change its files.
 func (b *Board) advanceLeaving(t *store.Task) {
-	if agent, _ := b.findMember(t.Agent); !agent.IsWorking {
+	if b.hasAgentStopped(t) {
 		b.move(t, stepQueued, types.TaskWaiting, "")
 	}
 }

@@ -23,6 +23,7 @@ type harness struct {
 	// asTeam, if set, is the Team that the board gets in place of the harness.
 	asTeam      Team
 	members     []Member
+	nodes       map[string]Node
 	messages    []*types.Message
 	stored      []*store.Task
 	resetAgents []string

@@ -64,7 +64,7 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 }
 
 func (b *Board) handleInterim(t *store.Task, w *types.WaitsFor) {
-	if w != nil && t.Progress.Step == stepCollecting {
+	if w != nil && t.Progress.Step == stepCollecting && !b.hasLeftAwayNode(t) {
 		b.waitForPerson(t, notCollectedWait(t, w.Cause, w.Text))
 	} else {
 		b.setWait(t, w)
@@ -186,6 +186,7 @@ func (b *Board) reportMovedFiles(t *store.Task, moved worktree.MovedFiles) {
 
 func (b *Board) handleChecked(t *store.Task, r Result, mask func(string) string) {
 	p := &t.Progress
+	p.LastPrompt = "" // only now is the work that it asked for safe
 	p.StartCommit = r.committed.Start
 	blocking := blockingPaths(r.committed.LeftOut)
 	prompt := r.job.pendingCommitPrompt(r.committed)

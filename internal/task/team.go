@@ -24,6 +24,8 @@ type Team interface {
 	CancelMessage(id string)
 	// Restart replaces an agent's process, and keeps its conversation.
 	Restart(agent string)
+	// Node returns what the hub knows of a node.
+	Node(name string) Node
 	// HasTools reports whether an agent has crux's MCP tools.
 	HasTools(agent string) bool
 	// Redact masks the secrets in a text, among them those of an agent's environment.

@@ -52,6 +52,20 @@ func (h *Hub) HasPendingStops() bool {
 	})
 }
 
+// IsAway reports that the node is neither online nor expected in a moment.
+func (p *Peer) IsAway() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return !p.isOnline && !p.isExpected
+}
+
+// Running names the agents that the node was told to run, and has not reported as stopped.
+func (p *Peer) Running() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Collect(maps.Keys(p.running))
+}
+
 // saveRunningOnChange stores each change on its own goroutine, so that the supervisor's loop does not wait.
 func (h *Hub) saveRunningOnChange(ctx context.Context) {
 	for {
