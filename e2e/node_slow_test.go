@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"crux/internal/api"
 	"crux/pkg/types"
 )
 
@@ -61,6 +62,68 @@ func everythingCrossesSlowly(t *testing.T, build func(testing.TB) site) {
 	equal(t, l.ask("a", l.printing(text)), text)
 	l.crossedOnce(crossed(), len(text))
 	equal(t, l.status().Nodes[0].Since, since)
+}
+
+func TestASlowTransferOutlastsKills(t *testing.T) {
+	l := startSlowLink(t, onLoopback, true)
+	killHub := func() {
+		l.killSupervisor()
+		up := l.start("", "env", l.program, "up") // it returns only once a has its message
+		t.Cleanup(func() { up() })
+		l.eventually("the node", func() bool { return strings.Contains(l.try("node", "list").out, "online") })
+	}
+	crossed := l.measure(&l.one.meter.toNode)
+	text := randomLines(1_000_000)
+	id := l.send(text)
+	l.eventually("a third of the transfer", func() bool { return crossed() > len(text)/3 })
+	killHub()
+	equal(t, l.ask("b", "say passing"), "passing")
+	l.eventually("two thirds of it", func() bool { return crossed() > len(text)*2/3 })
+	l.one.crash()
+	l.one.run()
+	l.crux("wait", id)
+	l.crossedOnce(crossed(), len(text))
+
+	// The new hub cannot tell whether the node has the message, and offers it again.
+	crossed = l.measure(&l.one.meter.toNode)
+	id = l.send(randomLines(1_000_000))
+	l.awaitTransfer(crossed)
+	killHub()
+	l.crux("cancel", id)
+	equal(t, l.ask("a", "say instead"), "instead")
+	l.one.expectPrompts("a", text, "say instead")
+}
+
+func TestScriptsAndCommitsCrossASlowLink(t *testing.T) {
+	const size = 600_000
+	tm := startTaskNode(t, nodeWorker+"gates: [check]", "")
+	tm.awaitState("dev", types.StateReady)
+	tm.node.stop()
+	tm.node.await(api.NodeOffline)
+	one := &machine{nodeTeam: tm.node}
+	one.reach(tm.hub.address)
+	l := slowLink{site: site{hubTeam: tm.hub}, one: one}
+
+	script := tm.path(".crux/agents/worker.lua")
+	original := tm.readFile(script)
+	tm.write(script, "--[[\n"+randomLines(size*3/4)+"\n]]"+original) // it crosses as base64
+	crossed := l.measure(&one.meter.toNode)
+	one.run(append(one.flags, "--accept-connectors")...)
+	one.await(api.NodeOnline)
+	l.crossedOnce(crossed(), size)
+
+	noise := fmt.Sprintf("head -c %d /dev/urandom", size)
+	tm.shell(noise + " >base.bin; git add base.bin; git commit -qm Noise")
+	toNode := l.measure(&one.meter.toNode)
+	fromNode := l.measure(&one.meter.fromNode)
+	tm.taskTeam.addTask("big", noise+" >task.bin")
+	for _, crossed := range []func() int{toNode, fromNode} {
+		l.eventually("half of a bundle", func() bool { return crossed() > size/2 })
+		one.drop()
+	}
+	tm.awaitTask("big", types.TaskMerged)
+	l.crossedOnce(toNode(), size)
+	l.crossedOnce(fromNode(), size)
 }
 
 // randomLines returns a text of about that size, which no other test's text has already carried across.
