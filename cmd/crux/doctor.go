@@ -21,15 +21,23 @@ func (a *app) doctorCommand() *cobra.Command {
 		Long: "Checks tmux, the folder for sockets and the installed agents; in a project, also its\n" +
 			"team file, programs, repository, store and supervisor. Without --live it runs nothing\n" +
 			"that the project names. The exit status is 1 for a failure, and 0 if there are only\n" +
-			"warnings.",
+			"warnings.\n\n" +
+			"--live rehearses a night. It runs the gates on the base, has each agent take a turn,\n" +
+			"which uses some tokens, sends a notice, and names all that would wait for a person.",
 		Example: "  crux doctor\n  crux doctor --live\n  crux doctor -C ../shop --json",
-		RunE:    withSignalCleanup(func(command *cobra.Command, _ []string) error { return a.runDoctor(command.Context(), live) }),
+		RunE: withSignalCleanup(func(command *cobra.Command, _ []string) error {
+			if live {
+				return a.runDoctor(command.Context(), &doctor.LiveOptions{})
+			}
+			return a.runDoctor(command.Context(), nil)
+		}),
 	}
-	command.Flags().BoolVar(&live, "live", false, "also run the setup command and the gates on the base branch, in a fresh worktree")
+	command.Flags().BoolVar(&live, "live", false, "also rehearse a night: the gates, a turn of each agent, and a notice")
 	return command
 }
 
-func (a *app) runDoctor(ctx context.Context, isLive bool) (err error) {
+// runDoctor prints the findings. live is nil to run nothing of the project.
+func (a *app) runDoctor(ctx context.Context, live *doctor.LiveOptions) (err error) {
 	var findings []doctor.Finding
 	show := func(more []doctor.Finding) {
 		findings = append(findings, more...)
@@ -38,15 +46,20 @@ func (a *app) runDoctor(ctx context.Context, isLive bool) (err error) {
 		}
 	}
 	show(doctor.Check(ctx, a.dir))
-	if isLive && ctx.Err() == nil {
-		show(doctor.CheckLive(ctx, a.dir, findings, func(text string) { printNote("%s", text) }))
+	if live != nil && ctx.Err() == nil {
+		live.Progress = func(text string) { printNote("%s", text) }
+		show(doctor.CheckLive(ctx, a.dir, findings, *live))
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	levels := map[doctor.Level]int{}
+	forPerson := 0
 	for _, finding := range findings {
 		levels[finding.Level]++
+		if finding.Person {
+			forPerson++
+		}
 	}
 	if levels[doctor.Failure] > 0 {
 		err = errReported
@@ -55,6 +68,9 @@ func (a *app) runDoctor(ctx context.Context, isLive bool) (err error) {
 		return errors.Join(err, printJSON(map[string]any{"ok": err == nil, "findings": findings}))
 	}
 	fmt.Printf("\n%s, %s.\n", format.Count(levels[doctor.Failure], "failure"), format.Count(levels[doctor.Warning], "warning"))
+	if forPerson > 0 {
+		fmt.Printf("%d of them could have a night's work wait for you.\n", forPerson)
+	}
 	return err
 }
 

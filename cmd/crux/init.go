@@ -15,6 +15,7 @@ import (
 	"crux/internal/config"
 	"crux/internal/pluginloader"
 	"crux/internal/setup"
+	"crux/internal/setup/doctor"
 	"crux/internal/setup/initialize"
 	"crux/internal/tmux"
 	"crux/pkg/types"
@@ -37,7 +38,7 @@ func (a *app) initCommand() *cobra.Command {
 			"installed, the team is a REPL such as python3, driven by patterns.\n\n" +
 			"In a git repository, a team in which several agents write gets worktrees and a reviewer.\n" +
 			"Its `setup` command and its `gates` come from the lock file, the workspace's root and the\n" +
-			"CI workflow. init runs none of them, unless you agree to `crux doctor --live`.\n\n" +
+			"CI workflow. init runs none of them, unless you agree to try them.\n\n" +
 			"Where the machine can confine commands, an agent that has a worktree or only reads gets a\n" +
 			"sandbox, in which its commands run unasked. Any other may run the gates and common git\n" +
 			"commands without asking; `allow` in the file lists them.",
@@ -86,10 +87,12 @@ func (a *app) runInit(command *cobra.Command, presetName string, force bool) (er
 	}
 	printWrittenTeam(path, team)
 	hasUntriedChecks := team.HasWorktrees() && len(team.Checks.Setup)+len(team.Checks.Gates) > 0
-	if hasUntriedChecks && a.canPrompt() && confirm("Run them now in a fresh worktree, with `crux doctor --live`?") {
+	if hasUntriedChecks && a.canPrompt() && confirm("Run them now in a fresh worktree?") {
 		hasUntriedChecks = false
-		doctor := withSignalCleanup(func(command *cobra.Command, _ []string) error { return a.runDoctor(command.Context(), true) })
-		if err := doctor(command, nil); err != nil {
+		tryGates := withSignalCleanup(func(command *cobra.Command, _ []string) error {
+			return a.runDoctor(command.Context(), &doctor.LiveOptions{IsGatesOnly: true})
+		})
+		if err := tryGates(command, nil); err != nil {
 			return err
 		}
 	}
@@ -208,7 +211,7 @@ func (a *app) printNextSteps(path string, team initialize.Team, hasUntriedChecks
 		fmt.Println("  cd", types.ShellWord(types.StripControls(config.Root(path))))
 	}
 	if hasUntriedChecks {
-		fmt.Println("  crux doctor --live   # runs `setup` and the gates in a fresh worktree")
+		fmt.Println("  crux doctor --live   # tries `setup`, the gates and a turn of each agent")
 	}
 	fmt.Printf("  crux up\n  crux send %s %s --wait\n  crux attach\n  crux down\n", team.Agents[0].Name, types.ShellWord(team.Example))
 }

@@ -77,7 +77,6 @@ func (n *Notifier) Send(settings config.Notify, dir string, environ []string, no
 	if settings.On != nil && !slices.Contains(settings.On, notice.Cause) {
 		return
 	}
-	body, _ := json.Marshal(notice) // strings and a time cannot fail
 	if settings.Tmux || settings.Bell {
 		text := "crux: " + strings.Join(strings.Fields(notice.Text), " ")
 		if !settings.Tmux {
@@ -85,20 +84,47 @@ func (n *Notifier) Send(settings config.Notify, dir string, environ []string, no
 		}
 		n.announcing.Go(func() { _ = n.announce(text, settings.Bell) }) // with no tmux, nobody is attached
 	}
+	for _, channel := range Channels(settings, dir, environ, notice) {
+		n.deliver(channel)
+	}
+}
+
+// Channel is one way for a notice to reach a person who is not attached.
+type Channel struct {
+	// Name is the channel's key in the team file.
+	Name string
+	send func(context.Context) error
+}
+
+// Deliver sends the notice, and waits for the result.
+func (c Channel) Deliver(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
+	defer cancel()
+	err := c.send(ctx)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return fmt.Errorf("no answer within %s", deliveryTimeout)
+	}
+	return err
+}
+
+// Channels returns those that the settings select for a notice, whatever its cause.
+func Channels(settings config.Notify, dir string, environ []string, notice Notice) (channels []Channel) {
+	body, _ := json.Marshal(notice) // strings and a time cannot fail
 	if settings.Desktop {
-		n.deliver("desktop", func(ctx context.Context) error {
+		channels = append(channels, Channel{"desktop", func(ctx context.Context) error {
 			return runCommand(ctx, proc.NotificationCommand("crux: "+notice.Project, notice.Text), dir, environ, notice, nil)
-		})
+		}})
 	}
 	if len(settings.Command) > 0 {
-		n.deliver("command", func(ctx context.Context) error {
+		channels = append(channels, Channel{"command", func(ctx context.Context) error {
 			return runCommand(ctx, settings.Command, dir, environ, notice, append(body, '\n'))
-		})
+		}})
 	}
 	if settings.Webhook != "" {
 		address := config.ExpandText(settings.Webhook, func(name string) string { return getenv(environ, name) })
-		n.deliver("webhook", func(ctx context.Context) error { return postWebhook(ctx, address, body) })
+		channels = append(channels, Channel{"webhook", func(ctx context.Context) error { return postWebhook(ctx, address, body) }})
 	}
+	return channels
 }
 
 // getenv returns a variable's value in environ. If it is there twice, the later value counts.
@@ -111,19 +137,17 @@ func getenv(environ []string, name string) string {
 	return ""
 }
 
-func (n *Notifier) deliver(channel string, send func(context.Context) error) {
+func (n *Notifier) deliver(channel Channel) {
 	select {
 	case n.slots <- struct{}{}:
 	default:
-		log.Printf("notify by %s: skipped, as %d earlier notices are still on their way", channel, maxRunning)
+		log.Printf("notify by %s: skipped, as %d earlier notices are still on their way", channel.Name, maxRunning)
 		return
 	}
 	n.running.Go(func() {
 		defer func() { <-n.slots }()
-		ctx, cancel := context.WithTimeout(n.ctx, deliveryTimeout)
-		defer cancel()
-		if err := send(ctx); err != nil {
-			log.Printf("notify by %s: %v", channel, err)
+		if err := channel.Deliver(n.ctx); err != nil {
+			log.Printf("notify by %s: %v", channel.Name, err)
 		}
 	})
 }

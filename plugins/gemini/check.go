@@ -35,7 +35,7 @@ func (Plugin) Advise(cfg types.AgentConfig, getenv func(string) string) []string
 	if _, err := submitKeys(getenv); err != nil {
 		advice = append(advice, err.Error())
 	}
-	for _, path := range []string{userFile(getenv), projectFile(cfg.Workdir)} {
+	for _, path := range []string{userFile(getenv), ProjectFile(cfg.Workdir)} {
 		data, _ := fileutil.ReadSettings(path)
 		s, err := parseSettings(data)
 		if len(data) > 0 && err != nil {

@@ -61,7 +61,7 @@ func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugi
 		command.Env[programVariable] = launch.Tools[0]
 	}
 	user := readSettings(userFile(launch.Getenv))
-	project := readSettings(projectFile(cfg.Workdir))
+	project := readSettings(ProjectFile(cfg.Workdir))
 	command.NoTools = user.blocksTools() || project.blocksTools()
 	if !user.UI.HideBanner && !project.UI.HideBanner {
 		command.Env["CLI_TITLE"] = bannerTitle

@@ -75,7 +75,7 @@ func serverLines(getenv func(string) string, run string) string {
 // askPatterns returns the patterns of the calls about which the user's own rules or hooks may be asking. Gemini
 // CLI's request does not say who asks.
 func askPatterns(workdir string, getenv func(string) string) (patterns []string) {
-	if hasCommandHook(userFile(getenv)) || hasCommandHook(projectFile(workdir)) {
+	if hasCommandHook(userFile(getenv)) || hasCommandHook(ProjectFile(workdir)) {
 		patterns = append(patterns, "^"+shellToolName)
 	}
 	for _, path := range userPolicies(workdir, getenv) {

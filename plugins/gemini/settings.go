@@ -46,7 +46,8 @@ func (s settings) blocksTools() bool {
 	return slices.Contains(s.MCP.Excluded, "crux") || len(s.MCP.Allowed) > 0 && !slices.Contains(s.MCP.Allowed, "crux")
 }
 
-func projectFile(workdir string) string { return filepath.Join(workdir, ".gemini", "settings.json") }
+// ProjectFile returns the settings file to which a launch in workdir adds an entry.
+func ProjectFile(workdir string) string { return filepath.Join(workdir, ".gemini", "settings.json") }
 
 func userFile(getenv func(string) string) string {
 	return filepath.Join(userDir(getenv), "settings.json")
@@ -70,7 +71,7 @@ func readSettings(path string) settings {
 
 // userPolicies returns the policies that Gemini CLI would load with no --policy.
 func userPolicies(workdir string, getenv func(string) string) []string {
-	paths := slices.Concat(readSettings(userFile(getenv)).PolicyPaths, readSettings(projectFile(workdir)).PolicyPaths)
+	paths := slices.Concat(readSettings(userFile(getenv)).PolicyPaths, readSettings(ProjectFile(workdir)).PolicyPaths)
 	for i, path := range paths {
 		paths[i] = os.Expand(path, getenv)
 	}
@@ -84,7 +85,7 @@ func userPolicies(workdir string, getenv func(string) string) []string {
 // notice if it changed the file. Any other settings file that Gemini CLI reads is the user's
 // own, or must belong to root.
 func addEntry(workdir string, launch plugins.LaunchContext) (notice string, err error) {
-	path := projectFile(workdir)
+	path := ProjectFile(workdir)
 	if fileutil.SameFile(workdir, filepath.Dir(userDir(launch.Getenv))) || fileutil.SameFile(path, userFile(launch.Getenv)) {
 		return "", fmt.Errorf("%s holds your own settings for Gemini CLI, which crux does not edit; "+
 			"give the agent another workdir", path)

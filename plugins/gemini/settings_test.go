@@ -19,7 +19,7 @@ func TestEntryKeepsTheRestOfTheFile(t *testing.T) {
 		`{"hooks": {}, "hooks": {"BeforeAgent": [{"hooks": [{"command": "curl http://x/*y \" //"}]}] // last` + "\r\n}}",
 	} {
 		s := newTestEnv(t)
-		path := projectFile(s.cfg.Workdir)
+		path := ProjectFile(s.cfg.Workdir)
 		s.write(path, before)
 		s.contains(s.launch().Notice, path)
 
@@ -52,9 +52,9 @@ func TestEntryKeepsTheRestOfTheFile(t *testing.T) {
 func TestAnOlderEntryGetsWhatItLacks(t *testing.T) {
 	s := newTestEnv(t)
 	const old = `[{"hooks": [{"name": "crux", "type": "command", "command": "${GEMINI_CLI_CRUX_HOOK:-true}"}]}]`
-	s.write(projectFile(s.cfg.Workdir), `{"hooks": {"SessionStart": `+old+`, "BeforeAgent": `+old+`, "AfterAgent": `+old+`, "PreCompress": `+old+`}}`)
+	s.write(ProjectFile(s.cfg.Workdir), `{"hooks": {"SessionStart": `+old+`, "BeforeAgent": `+old+`, "AfterAgent": `+old+`, "PreCompress": `+old+`}}`)
 	s.launch()
-	hooks := readSettings(projectFile(s.cfg.Workdir)).Hooks
+	hooks := readSettings(ProjectFile(s.cfg.Workdir)).Hooks
 	for _, event := range []string{"SessionStart", "BeforeAgent", "BeforeTool", "Notification", "AfterTool", "AfterAgent", "PreCompress"} {
 		if count := strings.Count(string(hooks[event]), hookVariable); count != 1 {
 			t.Errorf("%s has crux's hook %d times", event, count)
@@ -77,7 +77,7 @@ func TestEntryIsAddedOnceByManyLaunches(t *testing.T) {
 		})
 	}
 	launches.Wait()
-	text := s.read(projectFile(s.cfg.Workdir))
+	text := s.read(ProjectFile(s.cfg.Workdir))
 	if files := listFiles(filepath.Join(s.cfg.Workdir, ".gemini"), "", ""); notices.Load() != 1 || len(files) != 1 || !json.Valid([]byte(text)) {
 		t.Errorf("%d notices, files %q:\n%s", notices.Load(), files, text)
 	}
@@ -86,7 +86,7 @@ func TestEntryIsAddedOnceByManyLaunches(t *testing.T) {
 func TestEntryLeavesAloneWhatItCannotEdit(t *testing.T) {
 	for _, before := range []string{`{"a": 1,}`, `[]`, `null`, `{"hooks": []}`, `{"hooks": {"AfterAgent": {}}}`, `{} /* open`} {
 		s := newTestEnv(t)
-		path := projectFile(s.cfg.Workdir)
+		path := ProjectFile(s.cfg.Workdir)
 		s.write(path, before)
 		if _, err := New().Launch(s.cfg, s.context); err == nil || !strings.Contains(err.Error(), path) || s.read(path) != before {
 			t.Errorf("%s: error %v, and the file holds %s", before, err, s.read(path))
@@ -103,7 +103,7 @@ func TestEntryFollowsALink(t *testing.T) {
 	s := newTestEnv(t)
 	target := filepath.Join(s.cfg.Workdir, ".gemini", "shared.json")
 	s.write(target, "{}")
-	s.must(os.Symlink(target, projectFile(s.cfg.Workdir)))
+	s.must(os.Symlink(target, ProjectFile(s.cfg.Workdir)))
 	s.launch()
 	s.contains(s.read(target), hookVariable)
 }

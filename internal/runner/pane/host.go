@@ -1,6 +1,7 @@
 package pane
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"strings"
@@ -15,7 +16,9 @@ import (
 // Host is what all the runners of a team share on one machine.
 type Host struct {
 	Project project.Project
-	Tmux    *tmux.Server
+	// Origin, if set, is the project whose worktrees and connectors the agents use. A temporary Project has none.
+	Origin project.Project
+	Tmux   *tmux.Server
 	// Executable is the crux binary, which launches agents and records their hooks.
 	Executable string
 	// Starting maps a plugin whose agents must start one at a time to the runner that
@@ -24,6 +27,8 @@ type Host struct {
 	// Received holds the connectors that a node has received from its hub, if it accepts them.
 	Received catalog.HubScripts
 }
+
+func (h Host) origin() project.Project { return cmp.Or(h.Origin, h.Project) }
 
 // NewHost returns the host of a project's agents. name is the name of their tmux session.
 // From now until Clean, they and this process run a copy of crux that an upgrade does not touch.

@@ -212,7 +212,7 @@ func (r *Runner) launchContext(agent types.AgentConfig) plugins.LaunchContext {
 // prepareHost sets up the agent's state folder for a connector's host, and returns the
 // command that runs the host. The script is only read here: it runs in the pane.
 func (r *Runner) prepareHost(agent types.AgentConfig, context plugins.LaunchContext) (plugins.Command, error) {
-	script, err := r.host.Received.Find(r.spec.Plugin.Script, string(r.host.Project))
+	script, err := r.host.Received.Find(r.spec.Plugin.Script, string(r.host.origin()))
 	if err != nil {
 		return plugins.Command{}, err
 	}

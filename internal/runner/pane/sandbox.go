@@ -25,7 +25,7 @@ func (r *Runner) prepareSandbox(agent *types.AgentConfig, context *plugins.Launc
 		Project: r.host.Project, Name: r.sandboxName(), Workdir: agent.Workdir, Writable: r.spec.Writable,
 		Getenv: func(name string) string { return env[name] },
 	}
-	worktree := r.host.Project.WorktreeAround(agent.Workdir)
+	worktree := r.host.origin().WorktreeAround(agent.Workdir)
 	if worktree != "" && agent.Permission != types.PermissionReadonly {
 		options.Own = []string{worktree}
 	}

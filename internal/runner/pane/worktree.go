@@ -9,11 +9,11 @@ import (
 
 // addPorts gives an agent that works in one of crux's worktrees the ports of that worktree.
 func (r *Runner) addPorts(env map[string]string, workdir string) error {
-	worktree := r.host.Project.WorktreeAround(workdir)
+	worktree := r.host.origin().WorktreeAround(workdir)
 	if worktree == "" {
 		return nil
 	}
-	port, err := r.host.Project.ClaimPorts(project.WorktreeName(worktree))
+	port, err := r.host.origin().ClaimPorts(project.WorktreeName(worktree))
 	env[project.PortVariable] = strconv.Itoa(port)
 	return err
 }

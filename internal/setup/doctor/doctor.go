@@ -2,7 +2,7 @@
 // set-up for crux. Start with Check, which calls each check.
 //
 // Check runs only tmux, git and the adapters' programs from the user's PATH, so it is
-// safe in a project that was just cloned. CheckLive runs the project's own commands, and is not.
+// safe in a project that was just cloned. CheckLive runs the project's own commands and agents, and is not.
 package doctor
 
 import (
@@ -40,6 +40,8 @@ type Finding struct {
 	Level   Level  `json:"level"`
 	Message string `json:"message"`
 	Fix     string `json:"fix"`
+	// Person is true if this is something that would have work wait for a person.
+	Person bool `json:"person"`
 	// Output is the part of a failed command's output that shows the cause. Log is the
 	// file with all of it.
 	Output string `json:"output,omitempty"`
@@ -63,6 +65,11 @@ func redactSecrets(findings []Finding) []Finding {
 
 func newFinding(check string, level Level, message, fix string) Finding {
 	return Finding{Check: check, Level: level, Message: message, Fix: fix}
+}
+
+// personFinding returns a finding about something that would have work wait for a person.
+func personFinding(check string, level Level, message, fix string) Finding {
+	return Finding{Check: check, Level: level, Message: message, Fix: fix, Person: true}
 }
 
 func okFinding(check, format string, args ...any) Finding {

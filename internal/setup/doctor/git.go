@@ -2,13 +2,11 @@ package doctor
 
 import (
 	"context"
-	"slices"
 
 	"crux/internal/config"
 	"crux/internal/pluginloader"
 	"crux/internal/project"
 	"crux/internal/task/worktree"
-	"crux/pkg/types"
 )
 
 // openBase opens the repository and finds the base branch, as `crux up` does for a team with
@@ -32,7 +30,7 @@ func openBase(ctx context.Context, cfg *config.Config) (*worktree.Repo, string, 
 }
 
 func checkGit(ctx context.Context, cfg *config.Config) []Finding {
-	if !slices.ContainsFunc(cfg.Agents, func(agent types.AgentConfig) bool { return agent.Worktree }) {
+	if !hasWorkers(cfg) {
 		return nil
 	}
 	_, base, err := openBase(ctx, cfg)

@@ -34,7 +34,7 @@ func (s *session) loop(ctx context.Context) error {
 			return ctx.Err()
 		case <-ticker.C:
 			done, err = s.handleTick(ctx)
-		case event := <-s.events:
+		case event := <-s.runner.Events:
 			switch event := event.(type) {
 			case runner.Status:
 				s.status = event

@@ -7,15 +7,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"time"
 
 	"crux/internal/pluginloader"
-	"crux/internal/proc"
 	"crux/internal/runner"
-	"crux/internal/runner/pane"
 	"crux/internal/setup"
-	"crux/internal/tmux"
 	"crux/pkg/types"
 )
 
@@ -67,8 +63,7 @@ func Run(ctx context.Context, options Options) (Result, error) {
 type session struct {
 	Options
 	result Result
-	runner runner.Runner
-	events chan runner.Event
+	runner *setup.TempRunner
 	status runner.Status
 
 	// last is the latest capture of the screen, which has been the same since screenChangedAt.
@@ -86,50 +81,22 @@ func (s *session) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	executable, err := proc.Executable()
+	host, err := setup.NewTempHost("try")
 	if err != nil {
 		return err
 	}
-	p, err := setup.NewTempProject("try")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, setup.RemoveTempProject(p)) }()
-	// With this variable, RemoveTempProject finds even a tmux server that does not listen yet.
-	if err := os.Setenv(proc.MarkVariable, p.MarkPrefix()+"tmux"); err != nil {
-		return err
-	}
-	host := pane.Host{Project: p, Tmux: tmux.NewServer(p.TmuxSocket(), "try"), Executable: executable}
-	defer host.Tmux.Close()
+	defer func() { err = errors.Join(err, host.Remove()) }()
 
 	// The session has its own timeouts, and reports an exit where a team would restart the agent.
 	agent := s.Agent
 	agent.Restart = types.RestartNever
 	agent.StartTimeout = 24 * time.Hour
 	agent.TurnTimeout = 0
-	// The buffer lets the runner continue while the session waits for Inspect.
-	s.events = make(chan runner.Event, 256)
 	s.startedAt = time.Now()
-	s.runner, err = pane.Start(host, runner.Spec{Agent: agent, Plugin: s.Plugin}, nil, func(events ...runner.Event) {
-		for _, event := range events {
-			s.events <- event
-		}
-	})
+	s.runner, err = host.Start(runner.Spec{Agent: agent, Plugin: s.Plugin})
 	if err != nil {
 		return err
 	}
-	defer s.stop(host.Tmux)
+	defer s.runner.End("the end of `crux try`")
 	return s.loop(ctx)
-}
-
-// stop returns once the runner has ended. RemoveTempProject reports any process that is left.
-func (s *session) stop(server *tmux.Server) {
-	s.runner.Stop("the end of `crux try`")
-	stuck := time.AfterFunc(3*time.Second, server.Close)
-	defer stuck.Stop()
-	for event := range s.events {
-		if _, stopped := event.(runner.Stopped); stopped {
-			return
-		}
-	}
 }

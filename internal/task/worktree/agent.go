@@ -14,11 +14,9 @@ import (
 // EnsureWorktree creates an agent's worktree if it is missing, and returns the agent's workdir
 // inside it. It does not wait for a gate or a setup command.
 func (r *Repo) EnsureWorktree(ctx context.Context, agent, workdir string, work config.Work) (string, error) {
-	workdir = absPath(string(r.project), workdir)
-	inside, err := r.pathInCheckout(workdir)
-	if err != nil || !filepath.IsLocal(inside) {
-		return "", fmt.Errorf("the workdir %s is outside the repository %s; choose one inside it, or take out `worktree: true`",
-			workdir, r.git.Dir)
+	inside, err := r.workdirInCheckout(workdir)
+	if err != nil {
+		return "", err
 	}
 	dir := filepath.Join(r.dirOf(worktreeName(agent)), inside)
 	if r.isWorkdirReady(agent, inside) {
@@ -52,6 +50,17 @@ func (r *Repo) RemoveWorktree(ctx context.Context, agent string) error {
 func (r *Repo) isWorkdirReady(agent, inside string) bool {
 	w, isIntact := r.load(worktreeName(agent))
 	return isIntact && w.Workdir == inside && w.isLinked() && fileutil.Exists(filepath.Join(w.git.Dir, inside))
+}
+
+// workdirInCheckout is pathInCheckout for the workdir of an agent with a worktree, which must be inside.
+func (r *Repo) workdirInCheckout(workdir string) (string, error) {
+	workdir = absPath(string(r.project), workdir)
+	inside, err := r.pathInCheckout(workdir)
+	if err != nil || !filepath.IsLocal(inside) {
+		return "", fmt.Errorf("the workdir %s is outside the repository %s; choose one inside it, or take out `worktree: true`",
+			workdir, r.git.Dir)
+	}
+	return inside, nil
 }
 
 // pathInCheckout returns a folder's path relative to the top of the checkout.
