@@ -19,15 +19,11 @@ func (tm taskTeam) rehearse(status int) []doctor.Finding {
 	tm.Helper()
 	const state = `git status --porcelain --ignored; git worktree list; git for-each-ref refs/heads; cat .git/config; ls .git/hooks`
 	before := tm.shell(state)
-	processes := len(tm.processes())
 	result := tm.try("doctor", "--live", "--json")
 	findings := unmarshal[struct{ Findings []doctor.Finding }](tm.team, result.out).Findings
-	for _, finding := range findings {
-		tm.Logf("%+v", finding)
-	}
+	tm.Log(result.out)
 	equal(tm, result.status, status)
 	equal(tm, tm.shell(state), before)
-	equal(tm, len(tm.processes()), processes)
 	return findings
 }
 
@@ -56,7 +52,7 @@ worktrees: {setup: 'echo $CRUX_PORT >port; git config core.hooksPath .husky', te
 gates: [check]
 merge: manual
 notify: {command: [sh, -c, 'cat >~/notice'], webhook: '`+hook.URL+`'}`)
-	tm.job("none", `[ $(cat port) = $CRUX_PORT ] && pwd >~/turn`)
+	tm.job("none", `hold forever >/dev/null 2>&1 & echo $! >~/stray; [ $(cat port) = $CRUX_PORT ] && pwd >~/turn`)
 	tm.crux("pause", "lead")
 	tm.write(tm.path("shared.txt"), "unfinished\n")
 	tm.shell(`ssh-keygen -q -t ed25519 -N secret -f ~/key
@@ -74,4 +70,5 @@ notify: {command: [sh, -c, 'cat >~/notice'], webhook: '`+hook.URL+`'}`)
 	equal(t, strings.Count(tm.readFile(filepath.Join(tm.home, "teardowns")), "torn"), 2)
 	contains(t, tm.prompts("none")[0], "check")
 	equal(t, len(tm.events()), events)
+	equal(t, tm.isAlive(tm.atoi(strings.TrimSpace(tm.readFile(filepath.Join(tm.home, "stray"))))), false)
 }

@@ -48,7 +48,7 @@ func pickRows(tasks []types.Task, count int) (shown, hidden []types.Task) {
 	slices.SortStableFunc(byUrgency, func(a, b types.Task) int { return cmp.Compare(urgency(a), urgency(b)) })
 	hasRow := map[string]bool{}
 	for _, task := range byUrgency[:count] {
-		hasRow[task.ID] = !task.HasSucceeded() && !task.Stranded
+		hasRow[task.ID] = urgency(task) < onlyCounted
 	}
 	for _, task := range tasks {
 		if hasRow[task.ID] {
@@ -60,25 +60,28 @@ func pickRows(tasks []types.Task, count int) (shown, hidden []types.Task) {
 	return shown, hidden
 }
 
+// onlyCounted is the urgency of the tasks that get no row in a plan that is too long to show whole.
+const onlyCounted = 5
+
 // urgency orders tasks by their claim to a row, lowest first. What moves comes before what has stopped, which
 // can grow to any number in a night.
 func urgency(task types.Task) int {
 	hasStarted := task.Status != types.TaskWaiting
 	switch {
-	case task.HasSucceeded() || task.Stranded:
-		return 6
+	case task.HasSucceeded() || task.Stranded || task.WaitsForRun():
+		return onlyCounted
 	case task.Status.HasEnded():
 		return 3
-	case task.NeedsPerson && !task.WaitsForRun():
+	case task.NeedsPerson:
 		return 2
 	case hasStarted && (task.WaitsFor == nil || task.HasInheritedWait()):
 		return 0
-	case hasStarted && !task.WaitsForRun():
+	case hasStarted:
 		return 1
-	case task.WaitsFor != nil && task.WaitsFor.Cause != types.WaitDependency:
+	case task.WaitsFor == nil || !isOrdinaryWait(task.WaitsFor):
 		return 4
 	}
-	return 5
+	return onlyCounted
 }
 
 func progressRow(task types.Task, width int) []cell {
