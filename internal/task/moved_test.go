@@ -13,7 +13,8 @@ func init() {
 		if s.nodes == nil {
 			s.nodes = map[string]Node{}
 		}
-		if old := s.nodes[agent.Node]; agent.Node != "" {
+		if agent.Node != "" {
+			old := s.nodes[agent.Node]
 			old.Agents = append(old.Agents, agent.Name)
 			s.nodes[agent.Node] = old
 		}
