@@ -16,17 +16,21 @@ func (j Job) blameBase(ctx context.Context, repo *worktree.Repo, task worktree.T
 		return nil, nil
 	}
 	trust := worktree.Trust{Pass: baseTrust, Failure: baseTrust}
-	if j.isLastAttempt {
+	if j.isLastAttempt { // no task ends for a failure that the base may have got since it passed
 		trust.Pass = 0
 	}
 	verdict, err := repo.JudgeBase(ctx, under, task.IsConfined, trust, j.work)
 	if err != nil || verdict.FailedGate != f.Gate {
 		return nil, err
 	}
+	return j.newRedBase(verdict), nil
+}
+
+func (j Job) newRedBase(verdict worktree.BaseVerdict) *redBase {
 	p := j.task.Progress
 	// A person's merge is of the work as it is, so the agent gets no turn to change it.
 	mayTell := !p.WasToldOfRedBase && !p.IsMergeRequested && !j.isInterpreter
-	return &redBase{BaseVerdict: verdict, digest: worktree.SettingsDigest(j.work), shouldTell: mayTell && !verdict.HasMoved}, nil
+	return &redBase{BaseVerdict: verdict, digest: worktree.SettingsDigest(j.work), shouldTell: mayTell && !verdict.HasMoved}
 }
 
 // couldBeTheBases reports whether a failure is worth a check of the base. A commit hook judges a change, which the
