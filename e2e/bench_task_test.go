@@ -42,3 +42,39 @@ func BenchmarkTask(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkMerges times a plan of independent tasks for four agents that answer at once, with a gate that
+// sleeps. Ideally, each agent's tasks take one gate each, and the last merges take one more.
+func BenchmarkMerges(b *testing.B) {
+	const workers = 4
+	for _, c := range []struct {
+		name, settings string
+		tasks          int
+		gate           time.Duration
+	}{
+		{"12-tasks/4-at-once", "tasks: {parallel_merges: 4}", 12, 3 * time.Second},
+		{"12-tasks/default", "", 12, 3 * time.Second},
+		{"120-tasks/4-at-once", "tasks: {parallel_merges: 4}", 120, 300 * time.Millisecond},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			const team = "agents: {dev: {plugin: fake, args: [-plain], worktree: true, replicas: %d}}\ngates: ['echo >>~/gates; sleep %g']\n%s"
+			tm := withWorkers(newTeam(b, fmt.Sprintf(team, workers, c.gate.Seconds(), c.settings)))
+			plan := "tasks:\n"
+			for n := range c.tasks {
+				plan += fmt.Sprintf("  - {id: t%d, text: run put %[1]d.txt line}\n", n)
+			}
+			tm.write(tm.path("plan.yaml"), plan)
+			tm.shell("git init -q -b main; git add -A; git commit -qm Start")
+			tm.crux("up")
+			start := time.Now()
+			tm.crux("run", "plan.yaml")
+			took := time.Since(start)
+			equal(b, tm.landed(), c.tasks)
+			ideal := time.Duration(c.tasks/workers+1) * c.gate
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(took.Seconds(), "s")
+			b.ReportMetric(float64(took)/float64(ideal), "x-ideal")
+			b.ReportMetric(float64(tm.atoi(tm.shell("grep -c '' ~/gates")))/float64(c.tasks), "gates/task")
+		})
+	}
+}

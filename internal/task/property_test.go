@@ -39,15 +39,22 @@ type simulation struct {
 	trees  map[string]string
 	// base has the files of each commit that the base should have, oldest first.
 	base [][]string
+	// next has the files of a second base, which is not checked out.
+	next []string
 	// work has each task's files, and createdFiles every file that must not be lost.
 	work         map[string][]string
 	createdFiles []string
 	// isFinishing ends the kills and the mistakes, so that every task can finish.
 	isFinishing bool
+	// hasClashes lets tasks conflict, and fail together.
+	hasClashes bool
+	// lateResults are results of the merge queue's jobs that the board has yet to get.
+	lateResults []Result
 }
 
 // TestOnlyCheckedWorkLands checks after every action that the base has exactly the user's own
-// commits and the merged tasks, and in the end that all other work can still be found.
+// commits and the merged tasks, that each merged tree has passed the gate, and in the end that all
+// other work can still be found.
 func TestOnlyCheckedWorkLands(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
@@ -55,23 +62,29 @@ func TestOnlyCheckedWorkLands(t *testing.T) {
 		for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {
 				t.Parallel()
-				s := newSimulation(t, seed)
+				s := newSimulation(t, seed, seed%2 == 0, planned("t1"), planned("t2"), planned("t3"), planned("t4", "t1"), planned("t5"))
 				for range 70 {
 					s.act()
 				}
 				s.finish()
 			})
+			if seed%4 < 2 { // these take longer
+				t.Run(fmt.Sprint(seed, "-train"), func(t *testing.T) {
+					t.Parallel()
+					runTrain(t, seed)
+				})
+			}
 		}
 	})
 }
 
-func newSimulation(t *testing.T, seed uint64) *simulation {
+func newSimulation(t *testing.T, seed uint64, isAutoMerge bool, plan ...types.PlannedTask) *simulation {
 	s := &simulation{random: rand.New(rand.NewPCG(seed, 0)), trees: map[string]string{}, work: map[string][]string{}}
 	work := config.Work{
-		Base: "main", AutoMerge: seed%2 == 0, Retries: 2, Hooks: true,
-		Gates: []config.Gate{{Name: "test", Run: "test ! -e broken && touch report", Timeout: time.Minute}},
+		Base: "main", AutoMerge: isAutoMerge, Retries: 2, ParallelMerges: 3, Hooks: true,
+		Gates: []config.Gate{{Name: "test", Run: simulatedGate, Timeout: time.Minute}},
 	}
-	s.harness = newHarness(t, work, planned("t1"), planned("t2"), planned("t3"), planned("t4", "t1"), planned("t5"))
+	s.harness = newHarness(t, work, plan...)
 	parent, err := filepath.EvalSymlinks(t.TempDir())
 	s.must(err)
 	s.top = filepath.Join(parent, "shop")
@@ -96,6 +109,7 @@ func (s *simulation) sh(dir, script string) string {
 	s.Helper()
 	cmd := exec.CommandContext(s.Context(), "sh", "-ec", script)
 	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=commit.gpgSign", "GIT_CONFIG_VALUE_0=false")
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		s.Fatalf("%s: %v\n%s", script, err, out)
@@ -112,12 +126,27 @@ func (s *simulation) newFile(prefix string) (name, script string) {
 }
 
 func (s *simulation) act() {
-	pick(s, s.runJob, s.runJob, s.runJob, s.runJob, s.runJob, s.takeTurn, s.takeTurn, s.changeBase, s.doUnrelatedWork, s.makeUserRequest)()
+	s.do(pick(s, s.runJob, s.runJob, s.runJob, s.runJob, s.runJob, s.takeTurn, s.takeTurn, s.changeBase, s.doUnrelatedWork, s.makeUserRequest))
+	s.checkBases()
+}
+
+func (s *simulation) do(action func()) {
+	action()
 	s.clock = s.clock.Add(time.Minute)
 	s.advanceAndReload()
-	got := strings.Fields(s.sh(s.top, "git ls-tree -r --name-only main"))
-	if want := slices.Sorted(slices.Values(slices.Concat(s.base...))); !slices.Equal(got, want) {
-		s.Fatalf("the base has %v, want %v\n%s", got, want, s.sh(s.top, "git log --all --graph --oneline --name-only"))
+}
+
+func (s *simulation) checkBases() {
+	bases := map[string][]string{"main": slices.Concat(s.base...)}
+	if s.next != nil {
+		bases["next"] = s.next
+	}
+	for base, files := range bases {
+		got := strings.Fields(s.sh(s.top, "git ls-tree -r --name-only "+base))
+		got = slices.DeleteFunc(got, func(name string) bool { return name == "shared" || strings.HasPrefix(name, "clash-") })
+		if want := slices.Sorted(slices.Values(files)); !slices.Equal(got, want) {
+			s.Fatalf("%s has %v, want %v\n%s", base, got, want, s.sh(s.top, "git log --all --graph --oneline --name-only"))
+		}
 	}
 }
 
@@ -137,7 +166,9 @@ func (d *killingContext) Done() <-chan struct{} {
 
 // runJob may kill the supervisor in the job, or before its result is stored.
 func (s *simulation) runJob() {
-	jobs := s.Jobs()
+	jobs := slices.DeleteFunc(s.Jobs(), func(job Job) bool {
+		return slices.ContainsFunc(s.lateResults, func(r Result) bool { return r.job.IsSameStep(job) })
+	})
 	if len(jobs) == 0 {
 		return
 	}
@@ -149,19 +180,34 @@ func (s *simulation) runJob() {
 	if killed {
 		ctx.left.Store(int64(1 + s.random.IntN(120)))
 	}
-	apply := func(r Result) { s.Apply(r, func(text string) string { return text }) }
-	result := job.Do(ctx, s.repo, nil, apply)
-	s.Logf("%s %s: killed %t, %v", job.task.ID, job.task.Progress.Step, killed, result.err)
-	if killed && job.task.Progress.Step == stepLanding {
-		result = job.Do(s.Context(), s.repo, nil, apply) // the next supervisor's, before the user acts
-	} else if killed {
-		return
+	result := job.Do(ctx, s.repo, nil, s.apply)
+	step := job.task.Progress.Step
+	s.Logf("%s %s: killed %t, %v", job.task.ID, step, killed, result.err)
+	switch {
+	case killed && step == stepLanding:
+		s.apply(job.Do(s.Context(), s.repo, nil, s.apply)) // the next supervisor's, before the user acts
+	case killed:
+	case s.hasClashes && job.task.Merging && step != stepLanding && s.random.IntN(5) == 0:
+		s.lateResults = append(s.lateResults, result)
+	default:
+		s.apply(result)
 	}
-	apply(result)
-	t := s.byID[job.task.ID]
-	if t.Status == types.TaskMerged {
-		s.base = append(s.base, s.work[t.ID])
-	} else if t.Status == types.TaskFailed && !strings.Contains(t.Detail, `"test" failed`) {
+}
+
+func (s *simulation) apply(r Result) {
+	t := s.byID[r.job.task.ID]
+	before := t.Status
+	s.Apply(r, func(text string) string { return text })
+	switch {
+	case t.Status == before:
+	case t.Status == types.TaskMerged:
+		s.sh(s.top, "grep -qx $(git rev-parse "+t.Commit+"^{tree}) ../passed")
+		if t.Base == "next" {
+			s.next = append(s.next, s.work[t.ID]...)
+		} else {
+			s.base = append(s.base, s.work[t.ID])
+		}
+	case t.Status == types.TaskFailed && !strings.Contains(t.Detail, `"test" failed`) && !strings.Contains(t.Detail, "conflicts with"):
 		s.Fatalf("%s has failed: %s", t.ID, t.Detail)
 	}
 }
@@ -173,11 +219,12 @@ func (s *simulation) takeTurn() {
 		return
 	}
 	t := pick(s, turns...)
+	clash := s.clashScript(t)
 	name, write := s.newFile(t.ID)
 	s.work[t.ID] = append(s.work[t.ID], name)
 	const commit = "; git add -A; git commit -qm work"
-	script := "rm -f broken; " + write + pick(s,
-		"", "; git add -A", commit, commit+"; git merge -q --no-edit main", "; git checkout -q --detach"+commit,
+	script := "rm -f broken; " + clash + "; " + write + pick(s,
+		"", "; git add -A", commit, commit+"; git merge -q --no-edit "+t.Base+" || git merge --abort", "; git checkout -q --detach"+commit,
 		"; git checkout -q -b mine-"+name+commit, "; git update-index --assume-unchanged $(git ls-files)",
 		"; echo key >.env; mkdir -p node_modules; touch node_modules/x"+commit,
 	)
@@ -243,7 +290,7 @@ func (s *simulation) makeUserRequest() {
 func (s *simulation) finish() {
 	s.isFinishing = true
 	for round := 0; slices.ContainsFunc(s.tasks, func(t *store.Task) bool { return t.Status != types.TaskMerged }); round++ {
-		if round == 100 {
+		if round == 200 {
 			s.Fatalf("the tasks do not finish: %+v", s.List())
 		}
 		for _, t := range s.tasks {
@@ -253,9 +300,9 @@ func (s *simulation) finish() {
 				s.must(s.Retry(t, types.User, "go on"))
 			}
 		}
-		for _, act := range []func(){s.advanceAndReload, s.takeTurn, s.advanceAndReload, s.runJob, s.advanceAndReload} {
-			act()
-		}
+		s.advanceAndReload()
+		s.do(s.takeTurn)
+		s.do(s.runJob)
 	}
 	s.act()
 	found := strings.Fields(s.sh(s.top, `git for-each-ref --format='%(refname)' refs/heads | xargs -n1 git ls-tree -r --name-only
