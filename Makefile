@@ -84,15 +84,26 @@ SEQUENTIAL := $(addprefix crux/internal/,connector/catalog connector/jsonline co
 SEQUENTIAL += $(addprefix crux/internal/,redact router sandbox runner/hook runner/hook/permit runner/rules setup/demo task/gatelog usage waits)
 SEQUENTIAL += $(addprefix crux/internal/,task/clean task/plan task/report ui/format ui/lineedit)
 SEQUENTIAL += $(addprefix crux/,generic pkg/types plugins plugins/claude plugins/codex plugins/opencode plugins/screen scripts)
+# These do start some, but leave the work that matters to other programs.
+SEQUENTIAL += crux/cmd/crux crux/e2e/capture
 CONCURRENT = $(filter-out crux/e2e $(SEQUENTIAL),$(shell go list -e -tags e2e,agents ./...))
+# These tests work through megabytes in one goroutine, which takes ten times as long under the race detector.
+BULKY := TestLimits|TestLimitsOfMemory|TestALongLineArrives|TestTheTokenFixesTheSender|TestSchema[A-Za-z]*|TestRestyledScreensProperty
+BULKY_PACKAGES = $(filter $(CONCURRENT),$(patsubst %/,crux/%,$(dir $(shell grep -rlE --include='*_test.go' '^func ($(BULKY))\b' internal plugins))))
+# The race detector adds half to the cost of a whole-program test. So it watches crux in those where much happens
+# at once, and in the others only under `make thorough`.
+RACED := Soak|Night|Kill|Crash|Outlives|Outlasts|ComesBack|AtOnce|Flood|Reload|Stall|Member|Proxy|Broadcast|Deadlock|Tools?Call|Editor
+RACED := $(RACED)|NodesOn|NodeTask|CutOff|IsAway|AgentMoves|SlowLink|Transfer|TaskPlan|Train|RedBase|Orchestrator|TaskReview
+RACED := $(RACED)|MixedTeam|LeadTeam|Web(Chat|Guards|Steers|Manages|Shows|Viewer)
 # -vet=off, since the linter runs vet.
 TEST_FLAGS := -exec 'env -u GOGC -u GOMEMLIMIT' -vet=off -count=1 -timeout 30m
-TEST := $(RACE) test $(RACE_FLAGS) $(TEST_FLAGS)
-# A whole-program test mostly waits, so it takes six at once to keep two cores busy.
+TEST := go test -tags e2e,agents $(TEST_FLAGS)
+# A whole-program test mostly waits, so it takes seven at once to keep two cores busy.
 go-test:
-	go test -tags e2e,agents $(TEST_FLAGS) $(SEQUENTIAL)
-	$(TEST) -p 3 -parallel 4 $(CONCURRENT)
-	$(TEST) -parallel 6 -skip '$(SLOWEST)' ./e2e
+	$(TEST) -p 3 -parallel 4 $(SEQUENTIAL)
+	$(TEST) -run '^($(BULKY))$$' $(sort $(BULKY_PACKAGES))
+	$(RACE) test $(RACE_FLAGS) $(TEST_FLAGS) -p 3 -parallel 4 -skip '^($(BULKY))$$' $(CONCURRENT)
+	$(TEST) -parallel 7 -skip '$(SLOWEST)' ./e2e -raced '$(RACED)'
 
 # `make newest` tests the latest versions of the agents on npm, instead of the pinned ones.
 NEWEST := .tools/newest
@@ -137,11 +148,12 @@ SOAK := -tags e2e,agents -count=1 -parallel 2 -timeout 60m
 soak: need-test
 	go test ./e2e $(SOAK) -v -run 'TestSoak$$' -messages 10000 -seed $(SEED)
 
-# Runs the longer whole-program tests, the conformance suite without hooks and as an ordinary user,
-# and the property tests at length with new seeds. Under root, the ordinary user is "nobody",
+# Runs the longer whole-program tests, the others under the race detector, the conformance suite without hooks and as
+# an ordinary user, and the property tests at length with new seeds. Under root, the ordinary user is "nobody",
 # who must be able to read this folder.
 thorough: need-test $(AGENTS) $(PROJECT_TOOLS)
 	go test ./e2e $(SOAK) -thorough -connectors -row 100
+	go test ./e2e -tags e2e -count=1 -parallel 4 -timeout 60m -skip '$(SLOWEST)' -raced .
 	go test ./e2e $(SOAK) -run TestConformance -hooks=false
 	go test ./e2e $(SOAK) -run TestConformance -ordinary
 	go test ./e2e $(SOAK) -run TestRealAgentsTraffic -plain

@@ -50,7 +50,7 @@ type hubTeam struct {
 func newHub(t testing.TB, config string) *hubTeam {
 	t.Helper()
 	// The address comes first, so that it is held until the team is down.
-	hub := &hubTeam{address: freeAddress(t), program: raceBinary()}
+	hub := &hubTeam{address: freeAddress(t), program: daemonFor(t)}
 	hub.team = newTeam(t, "")
 	hub.section = fmt.Sprintf("hub: {listen: %q}", hub.address)
 	hub.configure(config)

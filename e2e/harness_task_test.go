@@ -134,7 +134,7 @@ func (tm taskTeam) audit() {
 		done
 		touch "$1/work"
 		while read -r work; do
-			grep -rsqxF -- "$work" . "$PWD-crux" || git log --branches -m -p | grep -qxF -- "+$work" || { echo "lost: $work"; exit 1; }
+			grep -rsqxFI -- "$work" . "$PWD-crux" || git log --branches -m -p | grep -qxF -- "+$work" || { echo "lost: $work"; exit 1; }
 		done < "$1/work"`, "sh", tm.logs)()
 	if result.status != 0 {
 		tm.Errorf("audit: %s\n%s", tail(result.out), result.err)

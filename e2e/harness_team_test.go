@@ -74,7 +74,7 @@ func newTeamUnder(t testing.TB, base, folder, config string) *team {
 	base, err := filepath.EvalSymlinks(base)
 	must(t, err)
 	tm := &team{TB: t, root: filepath.Join(base, folder), home: filepath.Join(base, "home"), logs: filepath.Join(base, "logs")}
-	tm.daemon = raceBinary()
+	tm.daemon = daemonFor(t)
 	tm.env = map[string]string{
 		"HOME": tm.home, "PATH": os.Getenv("PATH"), "LANG": "C.UTF-8", "TERM": "xterm-256color", "CRUX_IGNORE_GLOBAL_DIRS": "1",
 		"GORACE": "atexit_sleep_ms=0 log_path=" + filepath.Join(tm.logs, "race"),

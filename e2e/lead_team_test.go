@@ -26,7 +26,7 @@ func TestLeadTeam(t *testing.T) {
 				installed, worker = []agentKind{codexCLI, k}, "worker-1"
 			}
 			tm, command := newFirstTeam(t, installed...)
-			tm.daemon = raceBinary()
+			tm.daemon = daemonFor(t)
 			checkout := taskTeam{tm.team}
 			tm.disableAnimations()
 			tm.makeRepository()

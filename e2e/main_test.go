@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -21,9 +22,19 @@ import (
 // The programs under test.
 var cruxBinary, fakeBinary string
 
-// raceBinary is crux built with the race detector, if these tests have it. It takes ten times as long to start,
+var raced = flag.String("raced", "", "run crux with the race detector in the tests whose names match this pattern")
+
+// raceBinary is crux built with the race detector. It takes three times as long to start,
 // so it runs only the long-lived commands, and what those start.
 func raceBinary() string { return filepath.Join(filepath.Dir(cruxBinary), "race", "crux") }
+
+// daemonFor returns the crux that runs a test's long-lived commands.
+func daemonFor(t testing.TB) string {
+	if *raced != "" && regexp.MustCompile(*raced).MatchString(t.Name()) {
+		return raceBinary()
+	}
+	return cruxBinary
+}
 
 var thorough = flag.Bool("thorough", false, "run more tasks under kills")
 
@@ -74,6 +85,9 @@ func buildPrograms(dir string) error {
 		if err := testprog.Build(filepath.Join(dir, filepath.Base(pkg)), pkg); err != nil {
 			return err
 		}
+	}
+	if *raced == "" {
+		return nil
 	}
 	return testprog.BuildWithRace(raceBinary(), "crux/cmd/crux")
 }

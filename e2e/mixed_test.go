@@ -19,7 +19,7 @@ agents:
   lead: {plugin: claude, role: orchestrator}
   coder: {plugin: codex, role: engineer}
   critic: {plugin: gemini, role: reviewer, permission: readonly}`, claudeCode, codexCLI, geminiCLI)
-	tm.daemon = raceBinary()
+	tm.daemon = daemonFor(t)
 	tm.crux("up")
 	task, review := "BASH:"+riskyCommand+"\nSAY:the parser is fixed", "Review the parser. FAIL:limit*1 SAY:it looks right"
 	user := tm.start(fmt.Sprintf(`CRUX:send {"to": "engineer", "text": %q, "wait": true}

@@ -33,7 +33,7 @@ func (tm *team) startWebClient(flags ...string) *webClient {
 	if flags == nil {
 		flags = []string{"--port", "0"}
 	}
-	return tm.startWebOf(raceBinary(), flags...)
+	return tm.startWebOf(daemonFor(tm), flags...)
 }
 
 func (tm *team) startWebOf(program string, flags ...string) *webClient {

@@ -38,7 +38,7 @@ func (c webChat) reply() string {
 func (c webChat) pid() int { c.Helper(); c.prompt("pid"); return c.atoi(c.reply()) }
 
 func TestWebChat(t *testing.T) {
-	w := webWithoutTeam(t, raceBinary())
+	w := webWithoutTeam(t, daemonFor(t))
 	chat := w.openChat(nil)
 	chat.prompt("think hm ; say hello")
 	chat.next("update", `"thought"`)
@@ -66,7 +66,7 @@ func TestWebChat(t *testing.T) {
 }
 
 func TestWebChatsEndWithTheirProcesses(t *testing.T) {
-	w := webWithoutTeam(t, raceBinary())
+	w := webWithoutTeam(t, daemonFor(t))
 	closed, left, last := w.openChat(nil), w.openChat(nil), w.openChat(nil)
 	w.openChat(nil)
 	w.gives(429, "POST /api/chat/open", webBody{"connector": "codex"})

@@ -51,7 +51,7 @@ func TestWebGuards(t *testing.T) {
 }
 
 func TestWebAddressOpensThePage(t *testing.T) {
-	w := webWithoutTeam(t, raceBinary())
+	w := webWithoutTeam(t, daemonFor(t))
 	equal(t, w.address, "http://127.0.0.1:"+w.port+"/?token="+w.token)
 	page, headers := w.bare(200, "GET /?token="+w.token, nil)
 	contains(t, page, "app.js")

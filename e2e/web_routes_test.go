@@ -109,7 +109,7 @@ func TestWebViewerThatReadsNothingHoldsUpNobody(t *testing.T) {
 }
 
 func TestWebShowsTraffic(t *testing.T) {
-	w := webWithoutTeam(t, raceBinary())
+	w := webWithoutTeam(t, daemonFor(t))
 	equal(t, w.ok("GET /api/traffic", nil), "[]")
 	w.gives(404, "GET /api/traffic/1", nil)
 	contains(t, w.gives(404, "GET /api/traffic.har", nil), "intercept: true")

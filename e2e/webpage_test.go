@@ -35,7 +35,7 @@ type webPage struct {
 // openWebPage starts `crux web` and a browser, and shows a view such as "team".
 func (tm *team) openWebPage(view string) *webPage {
 	tm.Helper()
-	p := tm.newWebPage(raceBinary())
+	p := tm.newWebPage(daemonFor(tm))
 	p.load(view)
 	return p
 }

@@ -14,28 +14,16 @@ import (
 // Build builds a package's program at path, without the race detector.
 func Build(path, pkg string, flags ...string) error {
 	var env []string
-	if raceFlags() != nil {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		// Only the race detector needs cgo. Without cgo, the build reuses the packages that make has compiled.
 		env = []string{"CGO_ENABLED=0"}
 	}
 	return build(path, pkg, flags, env)
 }
 
-// BuildWithRace is Build with the race detector, if the calling test has it.
-func BuildWithRace(path, pkg string) error { return build(path, pkg, raceFlags(), nil) }
-
-// raceFlags returns the flags that the test was compiled with, or nil without the detector.
-func raceFlags() (flags []string) {
-	info, ok := debug.ReadBuildInfo()
-	if !ok || !slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		return nil
-	}
-	for _, setting := range info.Settings {
-		if setting.Key == "-race" || setting.Key == "-gcflags" {
-			flags = append(flags, setting.Key+"="+setting.Value)
-		}
-	}
-	return flags
+// BuildWithRace is Build with the race detector. Its flags are the Makefile's RACE_FLAGS, so that it too reuses compiled packages.
+func BuildWithRace(path, pkg string) error {
+	return build(path, pkg, []string{"-race", "-gcflags=modernc.org/...=-d=checkptr=0 -dwarf=false"}, []string{"CGO_ENABLED=1"})
 }
 
 func build(path, pkg string, flags, env []string) error {
