@@ -28,7 +28,13 @@ const (
 // OpenMark opens the empty file that stands for a mark. It is in dir, whose parent must exist.
 func OpenMark(dir, mark string) (*os.File, error) {
 	_ = os.Mkdir(dir, 0o700) // if it is missing, the next step says so
-	return os.OpenFile(filepath.Join(dir, markFilePrefix+url.PathEscape(mark)), os.O_RDONLY|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(filepath.Join(dir, markFilePrefix+url.PathEscape(mark)), os.O_RDONLY|os.O_CREATE, 0o600)
+	if err != nil || file.Fd() != markDescriptor {
+		return file, err
+	}
+	// On that descriptor it would mark every child of this process, from its fork until its exec.
+	defer file.Close()
+	return OpenMark(dir, mark)
 }
 
 // PassMark gives a file from OpenMark to a command that has yet to start.
