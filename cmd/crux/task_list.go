@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -26,9 +27,13 @@ func (a *app) listTasks(command *cobra.Command, _ []string) error {
 	}
 	var rows [][]cell
 	for _, task := range tasks {
+		detail := format.TaskDetail(task)
+		if len(task.Risks) > 0 {
+			detail = strings.TrimSuffix("risk: "+task.ListRisks()+"; "+detail, "; ")
+		}
 		rows = append(rows, []cell{
 			{task.ID, bold}, {string(task.Status), taskColour(task)}, {text: cmp.Or(task.Agent, task.To)},
-			{text: format.OneLine(task.Text, 40)}, {text: format.OneLine(format.TaskDetail(task), 80)},
+			{text: format.OneLine(task.Text, 40)}, {text: format.OneLine(detail, 80)},
 		})
 	}
 	printTable([]string{"ID", "STATUS", "AGENT", "TEXT", "DETAIL"}, rows)

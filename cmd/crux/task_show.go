@@ -63,6 +63,7 @@ func printTask(task types.Task) {
 	if task.Branch != "" {
 		field("log", "crux task log "+types.ShellWord(task.ID))
 	}
+	field("risks", task.ListRisks())
 	field("left out", types.ListLeftOut(task.LeftOut, len(task.LeftOut), "\n"))
 	field("summary", task.Summary)
 	field("detail", task.Detail)

@@ -149,7 +149,7 @@ func resetProgress(t *store.Task) {
 	p := t.Progress
 	t.Progress = store.Progress{
 		Seq: p.Seq, Key: p.Key, StepCount: p.StepCount, AgentRetries: p.AgentRetries,
-		IsManualMerge: p.IsManualMerge, WorktreeSeq: p.WorktreeSeq, Node: p.Node,
+		IsManualMerge: p.IsManualMerge, WorktreeSeq: p.WorktreeSeq, Node: p.Node, Uses: p.Uses,
 	}
 	t.Branch = ""
 	t.Commit = ""

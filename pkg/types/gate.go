@@ -7,7 +7,10 @@ import (
 	"time"
 )
 
-// GateRun is one run of a gate, a setup command or a git hook.
+// TeardownName is the Name of a run of the teardown command.
+const TeardownName = "teardown"
+
+// GateRun is one run of a gate, a setup or teardown command, or a git hook.
 type GateRun struct {
 	// Number counts a task's runs from 1.
 	Number  int       `json:"number"`
@@ -69,8 +72,12 @@ const (
 )
 
 // MostRelevantRun returns the run that a reader wants first: the newest that failed, or else the
-// newest. runs must not be empty.
+// newest. A teardown decides nothing, so it counts only if nothing else has run. runs must not be empty.
 func MostRelevantRun(runs []GateRun) GateRun {
+	checks := slices.DeleteFunc(slices.Clone(runs), func(run GateRun) bool { return run.Name == TeardownName })
+	if len(checks) > 0 {
+		runs = checks
+	}
 	for _, run := range slices.Backward(runs) {
 		if run.Outcome == GateFailed {
 			return run

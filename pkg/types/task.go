@@ -1,6 +1,9 @@
 package types
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Task is a piece of work on its way to the base branch.
 type Task struct {
@@ -51,6 +54,15 @@ type Risk string
 
 // RiskFlakyGate means that a gate failed on the task's work, and passed when it was run again.
 const RiskFlakyGate Risk = "flaky_gate"
+
+// ListRisks returns the names of a task's risks on one line, or "".
+func (t Task) ListRisks() string {
+	var names []string
+	for _, risk := range t.Risks {
+		names = append(names, string(risk))
+	}
+	return strings.Join(names, ", ")
+}
 
 // TaskStatus is how far a task has come.
 type TaskStatus string

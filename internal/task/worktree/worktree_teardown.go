@@ -22,9 +22,6 @@ import (
 // runs, and what the setup command has started is ended. A use is recorded before it starts anything,
 // so that its teardown is still owed after a crash.
 
-// TeardownName is the name of the teardown command in a task's logs.
-const TeardownName = "teardown"
-
 // use is all that a teardown needs, which `crux down` runs without a team file. It is stored in the
 // project's state and not in the worktree's notes, which a confined gate can write.
 type use struct {
@@ -119,7 +116,7 @@ func (w *worktree) runTeardown(ctx context.Context, u use) error {
 	}
 	var failure *Failure
 	run := func() {
-		failure, err = w.runGate(ctx, u.Task, config.Gate{Name: TeardownName, Run: u.Command, Timeout: u.Timeout})
+		failure, err = w.runGate(ctx, u.Task, config.Gate{Name: types.TeardownName, Run: u.Command, Timeout: u.Timeout})
 	}
 	var recordErr error
 	if isInPool(w.name) {

@@ -201,6 +201,7 @@ func describeTask(t task, next string, width, maxReasonLines int) []string {
 	}
 	return slices.Concat(reason,
 		part("Next", accent, next),
+		part("Risks", amber, t.ListRisks()),
 		part("Left out", amber, types.ListLeftOut(t.LeftOut, 20, "\n")),
 		part("Task", "", t.Text),
 		part("Summary", "", when(!strings.Contains(why, strings.TrimSpace(t.Summary)), t.Summary)),

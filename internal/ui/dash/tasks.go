@@ -248,7 +248,7 @@ func drawCard(t task, isSelected bool, width int) []string {
 	style, sign := taskStyle(t)
 	id := oneLine(t.ID)
 	who := oneLine(cmp.Or(t.Agent, t.To))
-	text := "  " + oneLine(t.Text)
+	text := "  " + when(len(t.Risks) > 0, "["+oneLine(t.ListRisks())+"] ") + oneLine(t.Text)
 	status := when(width >= 26, " "+statusText(t))
 	if isSelected {
 		return []string{

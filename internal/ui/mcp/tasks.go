@@ -96,6 +96,9 @@ func taskLines(tasks []types.Task) string {
 		if task.Detail != "" {
 			line += fmt.Sprintf("; %q", excerpt(task.ID, task.Detail, 300))
 		}
+		if len(task.Risks) > 0 {
+			line += "; risks: " + task.ListRisks()
+		}
 		if len(task.LeftOut) > 0 {
 			line += fmt.Sprintf("; left out of its commit: %q", types.ListLeftOut(task.LeftOut, 5, ", "))
 		}
@@ -113,7 +116,7 @@ func describeTask(task types.Task) string {
 	for _, field := range [][2]string{
 		{"After", strings.Join(task.After, ", ")}, {"Branch", task.Branch}, {"Commit", task.Commit}, {"Thread", task.Thread},
 		{"Left out of its commit", types.ListLeftOut(task.LeftOut, len(task.LeftOut), ", ")}, {"A person's next command", command},
-		{"Detail", task.Detail}, {"Text", task.Text}, {"Its agent's summary", task.Summary},
+		{"Risks", task.ListRisks()}, {"Detail", task.Detail}, {"Text", task.Text}, {"Its agent's summary", task.Summary},
 	} {
 		if field[1] != "" {
 			lines = append(lines, field[0]+": "+field[1])

@@ -93,6 +93,7 @@
  * @property {boolean} stranded
  * @property {WaitsFor | null} waits_for
  * @property {{path: string, reason: string}[] | null} left_out
+ * @property {string[] | null} risks
  * @property {string} summary
  * @property {string} thread
  * @property {number} retries

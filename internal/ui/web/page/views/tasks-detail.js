@@ -84,6 +84,7 @@ function factsOf(task) {
   const link = (id) => h("a", { href: taskLink(id) }, id);
   const mergedAs = task.commit && `, as ${task.commit.slice(0, 10)}`;
   const facts = {
+    Risks: task.risks?.join(", "),
     "Left out": task.left_out?.map(({ path, reason }) => `${path} (${reason})`).join("\n"),
     Task: task.text,
     Summary: !reasonText(task).includes(task.summary.trim()) && task.summary,

@@ -136,6 +136,7 @@ function card({ id }) {
       h("span", { class: "row" }, h("strong", { class: "grow clip" }, id), badge(task.status)),
       h("span", { class: "lines" }, task.text.slice(0, 300)),
       reason && h("span", { class: "lines reason" }, reasonContent(task, reason)),
+      !!task.risks?.length && h("span", { class: "lines reason" }, `Risks: ${task.risks.join(", ")}`),
       !!task.left_out?.length &&
         h("span", { class: "lines reason" }, `Left out: ${task.left_out.map(({ path }) => path).join(", ")}`),
       h(

@@ -1,0 +1,128 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"crux/internal/api"
+	"crux/internal/proc"
+	"crux/pkg/types"
+)
+
+func isRunning(pid int) bool { return len(proc.Family{Root: pid, RootOnly: true}.Members()) > 0 }
+
+func hasEnded(pid int) bool { return !isRunning(pid) }
+
+// loggedSetup is the key worktrees, with commands that log their runs in ~/runs. setup starts a server.
+const loggedSetup = `
+worktrees:
+  setup: 'echo setup $CRUX_TASK $CRUX_PORT >>~/runs; hold database >/dev/null 2>&1 &'
+  teardown: 'echo teardown $CRUX_TASK $CRUX_PORT >>~/runs; test ! -e ~/broken || { echo no such container; false; }'
+`
+
+// awaitRuns waits until the log of loggedSetup has just these runs, all with one port, and returns that port.
+func (tm taskTeam) awaitRuns(want ...string) (port string) {
+	tm.Helper()
+	var runs []string
+	tm.eventually("the runs "+strings.Join(want, ", "), func() bool {
+		runs = strings.Split(strings.TrimSpace(tm.readFile(tm.home+"/runs")), "\n")
+		return len(runs) >= len(want)
+	})
+	port = strings.Fields(runs[0])[2]
+	equal(tm, strings.Join(runs, "\n"), strings.Join(want, " "+port+"\n")+" "+port)
+	return port
+}
+
+func TestWhatATaskHasStartedEndsWithIt(t *testing.T) {
+	tm := startTasks(t, `
+generic_plugins:
+  shell: {binary: bash, args: [--norc], ready_pattern: '^sh> $'}
+agents:
+  dev: {plugin: shell, worktree: true, context: keep, env: {PS1: "sh> "}}
+merge: auto`+loggedSetup)
+	tm.ask("dev", "hold earlier & true")
+	earlier := tm.awaitHeld("earlier")
+	tm.crux("task", "add", "hold job & (nohup hold orphan >/dev/null 2>&1 &); echo $CRUX_PORT >port.txt; hold work", "--id", "one")
+	started := []int{tm.awaitHeld("job"), tm.awaitHeld("orphan"), tm.awaitHeld("database")}
+	tm.awaitHeld("work")
+	byHand := exec.CommandContext(t.Context(), "sleep", "600")
+	byHand.Dir = tm.path("../shop-crux/dev")
+	must(t, byHand.Start())
+	agent := tm.agent("dev").PID
+
+	tm.killSupervisor()
+	tm.crux("up")
+	equal(t, slices.ContainsFunc(started, hasEnded), false)
+	tm.openGate("work")
+	tm.awaitTask("one", types.TaskMerged)
+	equal(t, tm.awaitRuns("setup one", "teardown one"), tm.git("show", "main:port.txt"))
+	tm.eventually("the task's processes to end", func() bool { return !slices.ContainsFunc(started, isRunning) })
+	equal(t, slices.ContainsFunc([]int{agent, earlier, byHand.Process.Pid}, hasEnded), false)
+
+	// A teardown that fails is told of.
+	tm.shell("touch ~/broken")
+	tm.crux("task", "add", "hold second", "--id", "two")
+	tm.awaitHeld("second")
+	tm.crux("task", "cancel", "two")
+	tm.awaitTeam("the notice", func(team api.Team) bool {
+		return slices.ContainsFunc(team.Notices, func(e types.Event) bool { return strings.Contains(e.Detail, "no such container") })
+	})
+	contains(t, tm.crux("task", "log", "two", "--gates"), "no such container")
+}
+
+func TestAStoppedTeamTearsDownAndSetsUpAgain(t *testing.T) {
+	tm := startTasks(t, "agents: {dev: {plugin: worker, worktree: true}}\nmerge: auto"+loggedSetup)
+	tm.addTask("t", "put half.txt half; hold first", "hold second", "put rest.txt rest")
+	tm.awaitHeld("first")
+	tm.crux("down")
+	tm.awaitRuns("setup t", "teardown t")
+
+	tm.crux("up")
+	tm.awaitHeld("second")
+	tm.killSupervisor()
+	tm.crux("down")
+	tm.awaitRuns("setup t", "teardown t", "setup t", "teardown t")
+	equal(t, slices.ContainsFunc(tm.holders("database"), isRunning), false)
+}
+
+func TestANodeTearsDownItsOwnWorktrees(t *testing.T) {
+	tm := startTaskNode(t, nodeWorker+"merge: auto\nworktrees: {teardown: 'echo hub >>~/runs'}", loggedSetup)
+	tm.addTask("one", "hold server >/dev/null 2>&1 & hold work; put port.txt $CRUX_PORT")
+	server := tm.far.awaitHeld("server")
+	tm.far.shell("touch ~/broken")
+	tm.far.openGate("work")
+	tm.awaitTask("one", types.TaskMerged)
+	equal(t, tm.far.awaitRuns("setup one", "teardown one"), tm.git("show", "main:port.txt"))
+	equal(t, hasEnded(server), true)
+	tm.awaitTeam("the notice", func(team api.Team) bool {
+		return slices.ContainsFunc(team.Notices, func(e types.Event) bool { return strings.Contains(e.Detail, "no such container") })
+	})
+
+	tm.addTask("two", "hold second")
+	tm.far.awaitHeld("second")
+	tm.crux("down")
+	tm.far.awaitRuns("setup one", "teardown one", "setup two", "teardown two")
+}
+
+func TestAFlakyGateCostsNoTurn(t *testing.T) {
+	t.Parallel()
+	tm := newTasks(t, `
+agents: {dev: {plugin: worker, worktree: true}, critic: {plugin: worker}}
+gates: [{name: racy, run: 'test -e ~/ran || { touch ~/ran; echo "data race with $API_KEY"; false; }'}]
+review: critic`)
+	tm.env["API_KEY"] = "hunter2-hunter2-hunter2"
+	tm.crux("up")
+	tm.addTask("t", "put a.txt a")
+	equal(t, tm.awaitTask("t", types.TaskMerged).ListRisks(), "flaky_gate")
+	equal(t, len(tm.prompts("t")), 1)
+	review := tm.readLog("t.review")[0]
+	contains(t, review, "data race with")
+	equal(t, strings.Contains(review, "hunter2"), false)
+	contains(t, tm.crux("task", "list"), "risk: flaky_gate")
+	contains(t, tm.crux("task", "show", "t"), "flaky_gate")
+	contains(t, tm.crux("task", "log", "t"), `the gate "racy" failed, and passed when it was run again`)
+}
