@@ -26,24 +26,27 @@ func TestARealAgentsServersEndWithTheirTask(t *testing.T) {
 				"worktrees: {setup: 'echo $CRUX_PORT >$CRUX_ROOT/../port'}\nmerge: auto", k)
 			withModel.disableAnimations()
 			tm := inRepository(withModel.team)
-			tm.write(filepath.Join(tm.home, "task-bin", "daemon"), "#!/bin/sh\nexec perl -MPOSIX -e 'fork and exit; setsid; exec @ARGV' hold server\n")
+			daemon := filepath.Join(tm.home, "daemon")
+			tm.write(daemon, "#!/bin/sh\nexec perl -MPOSIX -e 'fork and exit; setsid; exec @ARGV' \"$@\"\n")
 			tm.crux("up")
-			tm.addTasks(types.PlannedTask{ID: "t", To: "dev", Text: inBackground[k.plugin] +
-				"BASH:daemon >/dev/null 2>&1 </dev/null\nBASH:echo $CRUX_PORT >port.txt; hold work\n" + `CRUX:report_task {"status": "done"}`})
+			script := inBackground[k.plugin] + "BASH:" + daemon + " hold server >/dev/null 2>&1 </dev/null\n" +
+				"BASH:echo $CRUX_PORT >port.txt; hold work\n" + `CRUX:report_task {"status": "done"}`
+			hold := filepath.Join(tm.home, "task-bin", "hold") // Codex's login shell has another PATH
+			tm.addTasks(types.PlannedTask{ID: "t", To: "dev", Text: strings.ReplaceAll(script, "hold ", hold+" ")})
 			tm.awaitHeld("work")
 			tm.eventually("every server to start", func() bool { return len(tm.holders("server")) == 1+strings.Count(inBackground[k.plugin], "\n") })
 			servers := tm.holders("server")
-			equal(t, slices.ContainsFunc(servers, hasEnded), false)
+			equal(t, slices.ContainsFunc(servers, tm.hasEnded), false)
 			agent := tm.agent("dev").PID
 			tools := slices.DeleteFunc(proc.Family{Root: agent}.Members(), func(pid int) bool { return !slices.Contains(proc.Arguments(pid), "mcp") })
 			equal(t, len(tools) > 0, true)
 
 			tm.openGate("work")
 			tm.awaitTask("t", types.TaskMerged)
-			tm.eventually("the servers to end", func() bool { return !slices.ContainsFunc(servers, isRunning) })
-			contains(t, tm.ask("dev", "CRUX:task_status\nSAY:$RESULTS"), "merged")
+			tm.eventually("the servers to end", func() bool { return !slices.ContainsFunc(servers, tm.isAlive) })
+			contains(t, tm.ask("dev", `CRUX:task_log {"id": "t"}`+"\nSAY:$RESULTS"), "setup")
 			equal(t, tm.agent("dev").PID, agent)
-			equal(t, slices.ContainsFunc(tools, hasEnded), false)
+			equal(t, slices.ContainsFunc(tools, tm.hasEnded), false)
 			port, err := os.ReadFile(tm.path("../port"))
 			must(t, err)
 			equal(t, tm.git("show", "main:port.txt"), strings.TrimSpace(string(port)))

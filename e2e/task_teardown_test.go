@@ -8,14 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"crux/internal/api"
-	"crux/internal/proc"
 	"crux/pkg/types"
 )
 
-func isRunning(pid int) bool { return len(proc.Family{Root: pid, RootOnly: true}.Members()) > 0 }
-
-func hasEnded(pid int) bool { return !isRunning(pid) }
+func (tm *team) hasEnded(pid int) bool { return !tm.isAlive(pid) }
 
 // loggedSetup is the key worktrees, with commands that log their runs in ~/runs. setup starts a server.
 const loggedSetup = `
@@ -37,6 +33,15 @@ func (tm taskTeam) awaitRuns(want ...string) (port string) {
 	return port
 }
 
+func (tm taskTeam) awaitTeardownNotice() {
+	tm.Helper()
+	tm.eventually("the notice", func() bool {
+		return slices.ContainsFunc(tm.events(), func(e types.Event) bool {
+			return e.Kind == types.EventNotice && strings.Contains(e.Detail, "no such container")
+		})
+	})
+}
+
 func TestWhatATaskHasStartedEndsWithIt(t *testing.T) {
 	tm := startTasks(t, `
 generic_plugins:
@@ -56,27 +61,26 @@ merge: auto`+loggedSetup)
 
 	tm.killSupervisor()
 	tm.crux("up")
-	equal(t, slices.ContainsFunc(started, hasEnded), false)
+	equal(t, slices.ContainsFunc(started, tm.hasEnded), false)
 	tm.openGate("work")
 	tm.awaitTask("one", types.TaskMerged)
 	equal(t, tm.awaitRuns("setup one", "teardown one"), tm.git("show", "main:port.txt"))
-	tm.eventually("the task's processes to end", func() bool { return !slices.ContainsFunc(started, isRunning) })
-	equal(t, slices.ContainsFunc([]int{agent, earlier, byHand.Process.Pid}, hasEnded), false)
+	tm.eventually("the task's processes to end", func() bool { return !slices.ContainsFunc(started, tm.isAlive) })
+	equal(t, slices.ContainsFunc([]int{agent, earlier, byHand.Process.Pid}, tm.hasEnded), false)
 
 	// A teardown that fails is told of.
 	tm.shell("touch ~/broken")
 	tm.crux("task", "add", "hold second", "--id", "two")
 	tm.awaitHeld("second")
 	tm.crux("task", "cancel", "two")
-	tm.awaitTeam("the notice", func(team api.Team) bool {
-		return slices.ContainsFunc(team.Notices, func(e types.Event) bool { return strings.Contains(e.Detail, "no such container") })
-	})
+	tm.awaitTeardownNotice()
 	contains(t, tm.crux("task", "log", "two", "--gates"), "no such container")
 }
 
 func TestAStoppedTeamTearsDownAndSetsUpAgain(t *testing.T) {
 	tm := startTasks(t, "agents: {dev: {plugin: worker, worktree: true}}\nmerge: auto"+loggedSetup)
-	tm.addTask("t", "put half.txt half; hold first", "hold second", "put rest.txt rest")
+	tm.addTask("t", "put half.txt half; hold first")
+	tm.job("none", "hold second") // a worker that is told to go on has forgotten its job
 	tm.awaitHeld("first")
 	tm.crux("down")
 	tm.awaitRuns("setup t", "teardown t")
@@ -86,7 +90,7 @@ func TestAStoppedTeamTearsDownAndSetsUpAgain(t *testing.T) {
 	tm.killSupervisor()
 	tm.crux("down")
 	tm.awaitRuns("setup t", "teardown t", "setup t", "teardown t")
-	equal(t, slices.ContainsFunc(tm.holders("database"), isRunning), false)
+	equal(t, slices.ContainsFunc(tm.holders("database"), tm.isAlive), false)
 }
 
 func TestANodeTearsDownItsOwnWorktrees(t *testing.T) {
@@ -97,10 +101,8 @@ func TestANodeTearsDownItsOwnWorktrees(t *testing.T) {
 	tm.far.openGate("work")
 	tm.awaitTask("one", types.TaskMerged)
 	equal(t, tm.far.awaitRuns("setup one", "teardown one"), tm.git("show", "main:port.txt"))
-	equal(t, hasEnded(server), true)
-	tm.awaitTeam("the notice", func(team api.Team) bool {
-		return slices.ContainsFunc(team.Notices, func(e types.Event) bool { return strings.Contains(e.Detail, "no such container") })
-	})
+	equal(t, tm.hasEnded(server), true)
+	tm.awaitTeardownNotice()
 
 	tm.addTask("two", "hold second")
 	tm.far.awaitHeld("second")

@@ -118,7 +118,7 @@ func (t *tasks) tearDownAllIfStopped() {
 
 // notifyTeardownFailure runs outside the loop.
 func (t *tasks) notifyTeardownFailure(failure worktree.TeardownFailure) {
-	t.s.post(step{retry: true, stage: func() { t.s.notify(types.CauseTask, failure.Agent, t.Redact(failure.Agent, failure.String())) }})
+	t.s.post(step{retry: true, stage: func() { t.s.notify(types.CauseOther, failure.Agent, t.Redact(failure.Agent, failure.String())) }})
 }
 
 func logError(err error) {

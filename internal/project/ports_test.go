@@ -4,7 +4,11 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"testing"
+
+	"crux/internal/proc"
 )
 
 func TestPortBlocks(t *testing.T) {

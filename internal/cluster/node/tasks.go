@@ -38,7 +38,7 @@ func (n *node) notifyTeardownFailure(failure worktree.TeardownFailure) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if a := n.agents[failure.Agent]; a != nil {
-		n.emit(a, runner.Notice{Cause: types.CauseTask, Text: failure.String()})
+		n.emit(a, runner.Notice{Cause: types.CauseOther, Text: failure.String()})
 	}
 }
 

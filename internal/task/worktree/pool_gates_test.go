@@ -1,6 +1,8 @@
 package worktree
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"testing"
@@ -32,7 +34,8 @@ func TestAFailedGateIsRunAgainOnACleanTree(t *testing.T) {
 	f.want(f.user("cat runs"), "build test build test build test")
 
 	// Each of these would pass the second time in the same folder.
-	leftovers := config.Gate{Name: "test", Retries: 1, Run: `test -e cache || test -e node_modules/x || grep fixed a || kill -0 $(cat "$CRUX_ROOT/pid") ||
+	leftovers := config.Gate{Name: "test", Retries: 1, Run: `test -e cache || test -e node_modules/x || grep fixed a ||
+		ps -o stat= -p "$(cat "$CRUX_ROOT/pid")" | grep -v Z ||
 		{ mkdir node_modules; touch cache node_modules/x; echo fixed >a; sleep 600 & echo $! >"$CRUX_ROOT/pid"; false; }`}
 	f.want(run(leftovers), "passed: false, test flaky: false")
 

@@ -128,7 +128,7 @@ func (w *worktree) runCommand(ctx context.Context, c command) (*Failure, error) 
 	}
 	log := gatelog.Create(logDir, c.Name, c.Run)
 	finishLog, runErr := startWithOutput(cmd, log)
-	isTimeout := false
+	isTimeout := errors.Is(runErr, context.DeadlineExceeded)
 	if runErr == nil {
 		runErr = cmd.Wait()
 		isTimeout = runErr != nil && timeoutCtx.Err() != nil

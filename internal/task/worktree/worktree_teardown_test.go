@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"strings"
 	"testing"
 
 	"crux/internal/proc"
@@ -11,7 +12,9 @@ func TestEachUseOfThePoolIsTornDown(t *testing.T) {
 	f := newFixture(t, "")
 	var failures []string
 	f.OnTeardownFailure = func(failure TeardownFailure) { failures = append(failures, failure.Err.Error()) }
-	note := func(word string) string { return `kill -0 $(cat cache) && echo ` + word + ` $CRUX_TASK >>"$CRUX_ROOT/runs"` }
+	note := func(word string) string {
+		return `ps -o stat= -p $(cat cache) | grep -qv Z && echo ` + word + ` $CRUX_TASK >>"$CRUX_ROOT/runs"`
+	}
 	f.work.Setup = "sleep 600 >/dev/null 2>&1 & echo $! >cache"
 	f.work.Teardown = note("teardown") + "; echo oops; false"
 	f.setGate(note("gate"))
