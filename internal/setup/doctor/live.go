@@ -68,7 +68,7 @@ func (r *rehearsal) run(ctx context.Context, isGatesOnly bool) []Finding {
 			mu.Lock()
 			defer mu.Unlock()
 			const message = "worktrees.teardown fails, so what tasks start may keep running"
-			finding := newFinding(worktree.TeardownName, Warning, message, "correct it in the team file")
+			finding := newFinding(types.TeardownName, Warning, message, "correct it in the team file")
 			finding.Output = failure.Err.Error()
 			teardowns = []Finding{finding}
 		}
