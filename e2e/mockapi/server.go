@@ -76,11 +76,8 @@ type Server struct {
 	requests []Request
 	released map[string]bool
 	refusals map[string]int // counts the failures that were sent, by the request's text
-	scripts  []script
+	scripts  []func(Request) string
 }
-
-// script adds keywords to every request whose text contains part.
-type script struct{ part, keywords string }
 
 // apis lists the wire formats that the mock speaks.
 var apis = []func(*Server, *http.ServeMux){
@@ -156,7 +153,18 @@ func (s *Server) LimitReset() time.Time { return s.limitReset }
 
 // Script makes the mock answer every text that contains part as if it ended with the given keywords.
 func (s *Server) Script(part, keywords string) {
-	s.change(func() { s.scripts = append(s.scripts, script{part, keywords}) })
+	s.ScriptFunc(func(r Request) string {
+		if strings.Contains(r.Text, part) {
+			return keywords
+		}
+		return ""
+	})
+}
+
+// ScriptFunc is Script for a model that goes by the whole conversation. The mock calls script for
+// one request of a turn at a time, and adds the keywords that it returns.
+func (s *Server) ScriptFunc(script func(Request) (keywords string)) {
+	s.change(func() { s.scripts = append(s.scripts, script) })
 }
 
 // answer records a request and decides what it gets.
@@ -165,8 +173,11 @@ func (s *Server) answer(request Request) answer {
 	s.change(func() {
 		s.requests = append(s.requests, request)
 		for _, script := range s.scripts {
-			if Containing(script.part)(request) {
-				request.Text += "\n" + script.keywords
+			if request.IsSide {
+				break
+			}
+			if keywords := script(request); keywords != "" {
+				request.Text += "\n" + keywords
 			}
 		}
 		next = decide(request, s.refusals[request.Text])
