@@ -29,6 +29,8 @@ func (s *supervisor) handleTasks(server *api.Server) {
 	api.MergeTask.Handle(server, func(_ context.Context, request api.TaskRequest) (types.Task, error) {
 		return s.onTask(request.ID, func(t *store.Task) error { return s.tasks.board.Merge(t) })
 	})
+	api.EditTask.Handle(server, s.editTask)
+	api.CloseTask.Handle(server, s.closeTask)
 	api.ReportTask.Handle(server, s.reportTask)
 	api.TaskDiff.Handle(server, s.taskDiff)
 	api.TaskLog.Handle(server, s.taskHistory)

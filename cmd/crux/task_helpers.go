@@ -152,6 +152,8 @@ func describeTask(task types.Task) string {
 		phrase = "needs input"
 	}
 	switch {
+	case task.Status == types.TaskMerged && task.Commit == "":
+		return fmt.Sprintf("%s is done: %s.", task.ID, task.Detail)
 	case task.Status == types.TaskMerged:
 		return fmt.Sprintf("%s is merged into %s as %.10s.", task.ID, task.Base, task.Commit)
 	case task.Detail == "":

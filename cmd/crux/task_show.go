@@ -48,6 +48,8 @@ func printTask(task types.Task) {
 	field("from", task.From)
 	field("to", task.To)
 	field("after", strings.Join(task.After, ", "))
+	field("part of", task.Parent)
+	field("parts", strings.Join(task.Parts, ", "))
 	field("agent", task.Agent)
 	field("branch", task.Branch)
 	field("base", task.Base)

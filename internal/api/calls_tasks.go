@@ -2,13 +2,15 @@ package api
 
 import "crux/pkg/types"
 
-// The calls about tasks. An agent may add tasks, and retry or cancel those that it added.
+// The calls about tasks. An agent may add tasks, and retry, edit, close or cancel those that it added.
 var (
 	Tasks      = Call[TasksRequest, TaskList]{name: "tasks", forAgents: true, isRead: true}
 	AddTasks   = Call[types.Plan, []types.Task]{name: "task-add", forAgents: true}
 	TaskDiff   = Call[TaskRequest, Diff]{name: "task-diff", forAgents: true}
 	RetryTask  = Call[TaskRequest, types.Task]{name: "task-retry", forAgents: true}
 	CancelTask = Call[TaskRequest, types.Task]{name: "task-cancel", forAgents: true}
+	EditTask   = Call[types.TaskEdit, types.Task]{name: "task-edit", forAgents: true}
+	CloseTask  = Call[TaskRequest, types.Task]{name: "task-done", forAgents: true}
 	// ReportTask is how an agent reports on the task that it works on or reviews.
 	ReportTask = Call[types.TaskReport, types.Task]{name: "task-report", forAgents: true}
 	MergeTask  = Call[TaskRequest, types.Task]{name: "task-merge"}

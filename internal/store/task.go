@@ -93,6 +93,11 @@ type Progress struct {
 	// RejectedCommit is the last commit whose messages the repository's hook rejected.
 	RejectedCommit string `json:"Refused,omitempty"`
 
+	// IsLeftToParts means that the task's own work is over, and the rest is up to its parts. It outlasts a cancel.
+	IsLeftToParts bool `json:"Split,omitempty"`
+	// ClosedBy is who has closed the task with `crux task done`.
+	ClosedBy string `json:"ClosedBy,omitempty"`
+
 	// IsMergeRequested means that a person has asked for the merge.
 	IsMergeRequested bool `json:"Vouched,omitempty"`
 	// ShownTree is the git tree of the diff that a person saw last, before the task passed.

@@ -27,6 +27,8 @@ func (b *Board) advanceOnce() {
 			b.advanceReview(t)
 		case stepLeaving:
 			b.advanceLeaving(t)
+		case stepAwaitingParts:
+			b.advanceParts(t)
 		}
 		b.followMove(t)
 		if waitsForAgent(t) {
@@ -270,6 +272,8 @@ func (b *Board) handleTurnEnd(t *store.Task, m types.Message) {
 		p.WasReminded = true
 		b.sendMessage(t, t.Agent, reportReminder, false)
 		return
+	case len(t.Parts) > 0: // splitting the task is its answer
+		p.ReportedStatus = reportDone
 	default:
 		p.ReportedStatus = reportNone
 	}

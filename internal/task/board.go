@@ -65,7 +65,9 @@ func (b *Board) HasOpen() bool { return len(b.open) > 0 }
 
 // IsBusy reports whether any task that has left the queue can move without a person.
 func (b *Board) IsBusy() bool {
-	return slices.ContainsFunc(b.open, func(t *store.Task) bool { return t.Progress.Step != stepQueued && !t.NeedsPerson })
+	return slices.ContainsFunc(b.open, func(t *store.Task) bool {
+		return t.Progress.Step != stepQueued && !t.AwaitsParts && !t.NeedsPerson
+	})
 }
 
 // TaskInWorktree returns the task that still needs an agent's worktree, or nil. A task that is being merged
@@ -76,7 +78,7 @@ func (b *Board) TaskInWorktree(agent string) *store.Task {
 		return nil
 	}
 	switch t.Progress.Step {
-	case stepNone, stepQueued, stepCollecting, stepRedBase, stepRechecking:
+	case stepNone, stepQueued, stepAwaitingParts, stepCollecting, stepRedBase, stepRechecking:
 		return nil
 	}
 	return t
@@ -117,6 +119,7 @@ func (b *Board) move(t *store.Task, step string, status types.TaskStatus, detail
 	t.NeedsPerson = false
 	t.Stranded = false
 	t.Merging = isMergeStep(step)
+	t.AwaitsParts = step == stepAwaitingParts
 	t.Updated = b.now()
 	b.setDetail(t, detail)
 	if step == stepNone {
@@ -150,11 +153,13 @@ func (b *Board) announce(t *store.Task) {
 	} else if len(t.LeftOut) > 0 {
 		text += ", without " + listLeftOut(t.LeftOut)
 	}
-	creator, isMember := b.findMember(t.From)
-	wasDelegated := t.Agent != "" && t.Agent != t.From
-	if isMember && !creator.IsInterpreter && wasDelegated && !b.isPastDeadline(t) {
+	// The agent that split a task has moved on, so it is the creator of the whole that hears of a part's trouble.
+	creator, isMember := b.findMember(b.rootOf(t).From)
+	isNews := t.Progress.ClosedBy != creator.Name && (t.Parent == "" || t.Status != types.TaskMerged)
+	wasDelegated := t.Agent != "" && t.Agent != creator.Name
+	if isMember && isNews && !creator.IsInterpreter && wasDelegated && !b.isPastDeadline(t) {
 		// If this fails, the agent can still look the task up.
-		_, _ = b.team.Send(t.Agent, t.From, "crux adds: this is news of your "+text, t.Thread)
+		_, _ = b.team.Send(t.Agent, creator.Name, "crux adds: this is news of your "+text, t.Thread)
 	}
 }
 

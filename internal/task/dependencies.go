@@ -2,6 +2,7 @@ package task
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,7 +10,7 @@ import (
 	"crux/pkg/types"
 )
 
-// A task's dependencies are the ids in its After. A plan can have thousands of tasks in any order, so
+// A task's dependencies are the ids in its After, and then its parts. A plan can have thousands of tasks in any order, so
 // each search here visits a task only once.
 
 // maxTasksNamed is the most task ids that a message lists.
@@ -47,11 +48,59 @@ func findCycle(planned []types.PlannedTask, after map[string][]string) string {
 	return strings.Join(cycle, " after ")
 }
 
+// taskGraph is what tasks would wait for after a change: by id, those that each comes after, and its parent.
+type taskGraph struct {
+	after  map[string][]string
+	parent map[string]string
+}
+
+func (b *Board) graph() taskGraph {
+	g := taskGraph{after: map[string][]string{}, parent: map[string]string{}}
+	for _, t := range b.tasks {
+		g.after[t.ID] = t.After
+		if t.Parent != "" {
+			g.parent[t.ID] = t.Parent
+		}
+	}
+	return g
+}
+
+// findCycle is the function findCycle, in which a task also waits for its parts.
+func (g taskGraph) findCycle(planned []types.PlannedTask) string {
+	waitsFor := maps.Clone(g.after)
+	parts := slices.Sorted(maps.Keys(g.parent))
+	for _, id := range parts {
+		waitsFor[id] = g.beforeOwnWork(id)
+	}
+	for _, id := range parts {
+		waitsFor[g.parent[id]] = append(slices.Clip(waitsFor[g.parent[id]]), id)
+	}
+	return findCycle(planned, waitsFor)
+}
+
+// beforeOwnWork returns the tasks that must be merged before a task starts. Of a task that it is a
+// part of, it needs only the own change.
+func (g taskGraph) beforeOwnWork(id string) (before []string) {
+	for _, dependency := range g.after[id] {
+		if g.isPartOf(id, dependency) {
+			before = append(before, g.beforeOwnWork(dependency)...)
+		} else {
+			before = append(before, dependency)
+		}
+	}
+	return before
+}
+
+func (g taskGraph) isPartOf(id, whole string) bool {
+	parent := g.parent[id]
+	return parent != "" && (parent == whole || g.isPartOf(parent, whole))
+}
+
 // describeUnmergedDependencies lists the dependencies that a task still waits for, or returns "".
 func (b *Board) describeUnmergedDependencies(t *store.Task) string {
 	var named []string
 	more := 0
-	for _, id := range t.After {
+	for _, id := range t.Dependencies(b.public) {
 		dependency := b.byID[id]
 		switch {
 		case dependency.Status == types.TaskMerged:
@@ -67,20 +116,20 @@ func (b *Board) describeUnmergedDependencies(t *store.Task) string {
 	return strings.Join(named, ", ")
 }
 
-// markStranded marks the queued tasks that depend, directly or not, on one that has ended unmerged.
+// markStranded marks the waiting tasks that depend, directly or not, on one that has ended unmerged.
 func (b *Board) markStranded() {
 	seen := make([]bool, len(b.tasks)+1)
 	var isBlocking func(id string) bool
 	isBlocking = func(id string) bool {
 		t := b.byID[id]
-		if t.Progress.Step != stepQueued {
+		if t.Progress.Step != stepQueued && !t.AwaitsParts {
 			return t.Status.HasEndedUnmerged()
 		}
 		if seen[t.Progress.Seq] {
 			return t.Stranded
 		}
 		seen[t.Progress.Seq] = true
-		isStranded := slices.ContainsFunc(t.After, isBlocking)
+		isStranded := slices.ContainsFunc(t.Dependencies(b.public), isBlocking)
 		if isStranded != t.Stranded {
 			t.Stranded = isStranded
 			b.setDetail(t, t.Detail)

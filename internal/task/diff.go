@@ -7,6 +7,7 @@ import (
 	"crux/internal/config"
 	"crux/internal/store"
 	"crux/internal/task/worktree"
+	"crux/pkg/types"
 )
 
 // Diff returns the change that merging a task would make, or has made. peer is the task's node, or nil.
@@ -18,7 +19,8 @@ func Diff(ctx context.Context, repo *worktree.Repo, peer Peer, t store.Task) (wo
 			return worktree.Patch{Text: []byte(diff)}, err
 		}
 	}
-	if t.Branch == "" || t.Progress.NeedsBranch {
+	isMergedWithoutChange := t.Status == types.TaskMerged && t.Commit == ""
+	if !hasStarted(&t) || isMergedWithoutChange {
 		return worktree.Patch{}, nil
 	}
 	tip, err := repo.Tip(ctx, t.Branch)

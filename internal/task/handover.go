@@ -122,6 +122,9 @@ func (b *Board) isPromisedToOther(agent string, t *store.Task) bool {
 
 // Reassign gives a task to an agent or a role, with all of its work so far. text is for that agent, and may be "".
 func (b *Board) Reassign(t *store.Task, who, to, text string) error {
+	if err := checkNotLeftToParts(t); err != nil {
+		return err
+	}
 	if problem := problemOf(types.PlannedTask{ID: t.ID, Text: t.Text, To: to}, b.addressableBy(who)); problem != "" {
 		return types.Invalidf("the task %s %s", t.ID, problem)
 	}

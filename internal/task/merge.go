@@ -222,10 +222,10 @@ func (b *Board) handleBaseMoved(t *store.Task) {
 	}
 }
 
-// handleLanded marks a task as merged. landed is its progress as of the landing.
+// handleLanded handles a task whose change is in the base. landed is its progress as of the landing.
 func (b *Board) handleLanded(t *store.Task, landed store.Progress) {
 	t.Commit = landed.MergeCommit
-	b.move(t, stepNone, types.TaskMerged, "")
+	b.finishOwnWork(t)
 	for _, other := range b.mergeQueue() {
 		p := &other.Progress
 		switch {

@@ -73,7 +73,7 @@ func taskIntroduction(t *store.Task, agent Member, work config.Work) string {
 		"Your working folder is a git worktree of your own, on the branch %s; stay in both. "+
 		"crux commits what you leave uncommitted, runs the project's checks, and merges. If you have crux's tool report_task, "+
 		"call it before you end your turn: with done and a commit_message in the style of the repository's `git log`, "+
-		"or with needs_input and your question. %s The task:", t.ID, t.Branch, describeSurroundings(agent, work))
+		"or with needs_input and your question. %s %sThe task:", t.ID, t.Branch, describeSurroundings(agent, work), describeParts(t))
 }
 
 // maxListedGates limits how much of the gates' commands a prompt holds, in bytes.

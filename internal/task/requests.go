@@ -17,6 +17,7 @@ const maxAgentRetries = 5
 
 // Add adds all of a plan's tasks or none, and returns them. A task that has ended unmerged is retried, and
 // any other that exists is left as it is. Repeating a call with the same key changes nothing.
+// If an agent adds them during its turn on a task, the new ones are parts of that (see parts.go).
 func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error) {
 	for _, t := range b.tasks {
 		if plan.Key != "" && t.Progress.Key == plan.Key {
@@ -30,7 +31,9 @@ func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error
 	if err != nil {
 		return nil, err
 	}
-	if err := b.checkPlan(from, plan.Tasks, run); err != nil {
+	parent := b.taskOfTurn(from, plan.Thread)
+	plan.Tasks = b.matchExisting(parent, plan.Tasks)
+	if err := b.checkPlan(from, plan.Tasks, run, parent); err != nil {
 		return nil, err
 	}
 	added = []types.Task{}
@@ -47,23 +50,39 @@ func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error
 		}
 		t.Progress.Key = plan.Key
 		t.Progress.IsManualMerge = !b.Work.AutoMerge
-		isRequeued := t.Status == "" || t.Status.HasEndedUnmerged() || run.startsAnew(t)
+		isNew := t.Status == "" || run.startsAnew(t)
+		isRequeued := isNew || t.Status.HasEndedUnmerged()
 		if run.startsAnew(t) {
 			b.startAnew(t, from)
 		}
 		b.joinRun(t, from, run, isRequeued)
+		if isNew && parent != nil {
+			b.addPart(parent, t)
+		}
 		if isRequeued {
-			t.Progress.AgentHasContext = t.Progress.AgentHasContext && t.Text == planned.Text
-			t.Text = planned.Text
-			t.To = planned.To
-			t.After = append([]string{}, planned.After...)
-			b.requeue(t, from, "")
+			b.redefine(t, planned)
+			b.retry(t, from, "")
+		} else if b.checkOwner(from, t) == nil {
+			b.retryParts(t, from, "")
 		}
 		b.team.Save(t)
 		added = append(added, t.Task)
 	}
 	b.passOnOptions(plan)
 	return added, nil
+}
+
+// redefine gives a new or stopped task what a plan says. With another text, it is another piece of work.
+func (b *Board) redefine(t *store.Task, planned types.PlannedTask) {
+	if t.Text != planned.Text {
+		t.Progress.AgentHasContext = false
+		t.Progress.IsLeftToParts = false
+		t.OriginalText = ""
+		b.forgetParts(t)
+	}
+	t.Text = planned.Text
+	t.To = planned.To
+	t.After = append([]string{}, planned.After...)
 }
 
 // addressableBy returns the agents to which someone may give a task.
@@ -78,15 +97,17 @@ func (b *Board) addressableBy(from string) (team []types.AgentConfig) {
 }
 
 // checkPlan validates a plan against the agents that its sender may address, and against the existing tasks.
-func (b *Board) checkPlan(from string, planned []types.PlannedTask, run joinedRun) error {
+// parent is the task that the new ones are parts of, or nil.
+func (b *Board) checkPlan(from string, planned []types.PlannedTask, run joinedRun, parent *store.Task) error {
 	if err := ValidatePlan(planned, b.addressableBy(from), func(id string) bool { return b.byID[id] != nil }); err != nil {
 		return err
 	}
 	// A retried task can get new dependencies, and so close a cycle with the existing tasks.
-	after := map[string][]string{}
+	graph := b.graph()
+	planned = b.withIDs(planned)
+	newParts := 0
 	idsByLowerCase := map[string]string{}
 	for _, t := range b.tasks {
-		after[t.ID] = t.After
 		idsByLowerCase[strings.ToLower(t.ID)] = t.ID
 	}
 	for _, p := range planned {
@@ -98,6 +119,10 @@ func (b *Board) checkPlan(from string, planned []types.PlannedTask, run joinedRu
 		t := b.byID[p.ID]
 		switch {
 		case t == nil || run.startsAnew(t):
+			if parent != nil {
+				graph.parent[p.ID] = parent.ID
+				newParts++
+			}
 		case t.Status.HasEndedUnmerged():
 			if err := b.checkMayRetry(t, from); err != nil {
 				return err
@@ -107,10 +132,13 @@ func (b *Board) checkPlan(from string, planned []types.PlannedTask, run joinedRu
 		default: // it exists, and keeps its dependencies
 			continue
 		}
-		after[p.ID] = p.After
+		graph.after[p.ID] = p.After
 	}
-	if cycle := findCycle(planned, after); cycle != "" {
+	if cycle := graph.findCycle(planned); cycle != "" {
 		return types.Invalidf("with the earlier tasks, these would wait for each other in a cycle: %s", cycle)
+	}
+	if newParts > 0 {
+		return b.checkSplit(parent, newParts)
 	}
 	return nil
 }
@@ -153,19 +181,24 @@ func NotFound(id string) error {
 	return fmt.Errorf("no task has the id %q; `crux task list` shows them", id)
 }
 
-// checkOwner allows the user, and the agent that added the task.
-func checkOwner(who string, t *store.Task) error {
-	if who != types.User && who != t.From {
+// checkOwner allows the user, and the agent that added the task or one that it is a part of.
+func (b *Board) checkOwner(who string, t *store.Task) error {
+	ownsWhole := slices.ContainsFunc(t.Ancestors(b.public), func(whole *types.Task) bool { return whole.From == who })
+	if who != types.User && who != t.From && !ownsWhole {
 		return fmt.Errorf("%w: task %s is %s's", api.ErrUserOnly, t.ID, t.From)
 	}
 	return nil
 }
 
-func (b *Board) checkMayRetry(t *store.Task, who string) error {
+func checkRetryLimit(t *store.Task, who string) error {
 	if who != types.User && t.Progress.AgentRetries >= maxAgentRetries {
 		return fmt.Errorf("%w: task %s has been tried again %d times", api.ErrUserOnly, t.ID, maxAgentRetries)
 	}
-	return checkOwner(who, t)
+	return nil
+}
+
+func (b *Board) checkMayRetry(t *store.Task, who string) error {
+	return cmp.Or(checkRetryLimit(t, who), b.checkPartsMayRetry(t, who), b.checkOwner(who, t))
 }
 
 func (b *Board) checkRetryRequest(t *store.Task, who, text string) error {
@@ -190,7 +223,8 @@ func countRetry(t *store.Task, who string) {
 
 // Retry gives a task that has stopped back to its agent. text is for the agent, and may be "".
 func (b *Board) Retry(t *store.Task, who, text string) error {
-	if t.Status == types.TaskMerged || t.Progress.Step != stepNone && !t.NeedsPerson {
+	hasStoppedPart := t.AwaitsParts && t.Stranded
+	if t.Status == types.TaskMerged || t.Progress.Step != stepNone && !t.NeedsPerson && !hasStoppedPart {
 		return fmt.Errorf("task %s is %s; only one that has failed, was cancelled or reverted, or waits for a person can be retried",
 			t.ID, t.Status)
 	}
@@ -208,7 +242,7 @@ func (b *Board) Retry(t *store.Task, who, text string) error {
 	}
 	b.liftDeadline(t, who)
 	if !t.WaitsForRun() || text != "" { // otherwise it only goes on where it was
-		b.requeue(t, who, text)
+		b.retry(t, who, text)
 	}
 	return nil
 }
@@ -244,30 +278,36 @@ func (b *Board) HandleLostConversation(agent string) {
 	}
 }
 
-// Cancel ends a task. Its branch is kept.
+// Cancel ends a task and its open parts. Its branch is kept.
 func (b *Board) Cancel(t *store.Task, who string) error {
-	if err := checkOwner(who, t); err != nil {
+	if err := b.checkOwner(who, t); err != nil {
 		return err
 	}
 	step := t.Progress.Step
 	switch {
 	case t.Status == types.TaskCancelled:
 		return nil
-	case t.Status == types.TaskMerged || step == stepLanding && !t.NeedsPerson:
+	case t.Status == types.TaskMerged || isLanding(t):
 		return fmt.Errorf("task %s is merged, or about to be; undo it with `git revert`", t.ID)
 	case step == stepInTurn || step == stepInReview:
 		t.Progress.NeedsTextResent = true
 		b.team.CancelMessage(t.Progress.AwaitedMessage)
 	}
 	b.move(t, stepNone, types.TaskCancelled, "")
+	b.cancelParts(t, who)
 	return nil
 }
+
+// isLanding reports whether it is too late to keep a task out of the base.
+func isLanding(t *store.Task) bool { return t.Progress.Step == stepLanding && !t.NeedsPerson }
 
 // Merge queues a task for merging at a person's request, which replaces the agent's report and the review.
 // The gates still run.
 func (b *Board) Merge(t *store.Task) error {
 	switch {
 	case t.Status == types.TaskMerged:
+	case t.Progress.IsLeftToParts:
+		return checkNotLeftToParts(t)
 	case t.Commit != "":
 		return fmt.Errorf("the work of task %s was taken out of %s; `%s` does it again", t.ID, t.Base, taskCommand("retry", t))
 	case t.Merging && t.NeedsPerson: // the person may have removed the obstacle, so try again now

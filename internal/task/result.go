@@ -27,7 +27,7 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 		if !isStale {
 			b.handleInterim(t, r.waitsFor)
 		}
-	case step == stepLanding && r.err == nil && t.Status != types.TaskMerged: // the base has moved, even if the task was cancelled meanwhile
+	case step == stepLanding && r.err == nil && t.Commit == "": // the base has moved, even if the task was cancelled meanwhile
 		b.handleLanded(t, r.job.task.Progress)
 	case isStale || errors.Is(r.err, context.Canceled): // the result is dropped
 	case r.err != nil && t.Merging && !isLandingStep(step) && r.job.task.Progress.Candidate.Ahead != "":
@@ -256,9 +256,12 @@ func (b *Board) handleFailedCheck(t *store.Task, c *checkResult, step string, ma
 	case len(c.unwanted) > 0:
 		files := strings.Join(c.unwanted, ", ")
 		b.sendBack(t, step, "its commit has "+files+", which crux will leave out. Check that the task does without")
+	case c.IsEmpty && len(t.Parts) > 0:
+		p.HeadCommit = ""
+		b.finishOwnWork(t)
 	case c.IsEmpty:
 		p.HeadCommit = ""
-		advice := "`" + taskCommand("retry", t) + " TEXT` sends it more instructions, or you can cancel the task"
+		advice := "`" + taskCommand("retry", t) + " TEXT` sends it more instructions, and `" + taskCommand("done", t) + "` closes it"
 		b.askPerson(t, t.Agent+" has changed nothing"+exceptLeftOut(t.LeftOut), advice, quote("It said", t.Summary))
 	case len(c.baseConflicts) > 0:
 		b.sendBack(t, step, describeBaseConflict(t, c.baseConflicts))

@@ -44,11 +44,15 @@ func NamedIDs(planned []types.PlannedTask) map[string]bool {
 	return named
 }
 
-// MergedTasksIn returns the tasks that a plan contains or depends on, and that were merged once.
+// MergedTasksIn returns the tasks that a plan contains or depends on, and their parts, if they were merged once.
 func MergedTasksIn(tasks []store.Task, planned []types.PlannedTask) (found []store.Task) {
 	named := NamedIDs(planned)
+	byID := make(map[string]*types.Task, len(tasks))
+	for i := range tasks {
+		byID[tasks[i].ID] = &tasks[i].Task
+	}
 	for _, t := range tasks {
-		if named[t.ID] && t.Commit != "" {
+		if t.Commit != "" && t.IsWithin(named, byID) {
 			found = append(found, t)
 		}
 	}
@@ -135,11 +139,13 @@ func (b *Board) ApplyLocations(found []WorkLocation) {
 		t := b.byID[w.ID]
 		switch {
 		case t == nil || t.Commit != w.Commit:
-		case w.IsMissing && t.Status == types.TaskMerged:
+		case w.IsMissing && isOwnWorkMerged(t):
 			t.Base = w.Base
+			t.Progress.IsLeftToParts = false
 			b.move(t, stepNone, types.TaskReverted, fmt.Sprintf("its work, merged as %.10s, is no longer in %s", t.Commit, w.Base))
-		case !w.IsMissing && t.Status != types.TaskMerged:
-			b.move(t, stepNone, types.TaskMerged, "")
+			b.reopenAncestors(t)
+		case !w.IsMissing && !isOwnWorkMerged(t):
+			b.finishOwnWork(t)
 		}
 	}
 }

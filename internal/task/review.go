@@ -116,7 +116,7 @@ func (b *Board) askReview(t *store.Task, dir, diff string) {
 // hasAddedOpenTasks reports whether an agent has added tasks that have not ended. Its conversation then
 // holds the plan, and must be kept.
 func (b *Board) hasAddedOpenTasks(agent string) bool {
-	return slices.ContainsFunc(b.tasks, func(t *store.Task) bool { return t.From == agent && !t.Status.HasEnded() })
+	return slices.ContainsFunc(b.tasks, func(t *store.Task) bool { return t.From == agent && t.Parent == "" && !t.Status.HasEnded() })
 }
 
 // advanceReview moves a task on once its reviewer's turn has ended.

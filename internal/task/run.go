@@ -99,13 +99,14 @@ func (r joinedRun) startsAnew(t *store.Task) bool {
 // startAnew forgets a task's work and its agent. Its events, its messages and its old branch stay.
 func (b *Board) startAnew(t *store.Task, from string) {
 	detail := "it is done anew; it was " + string(t.Status)
-	if t.Status == types.TaskMerged {
+	if t.Status == types.TaskMerged && t.Commit != "" {
 		detail += fmt.Sprintf(" as %.10s", t.Commit)
 	}
 	if b.lastInWorktree[t.Agent] == t {
 		b.HandleLostConversation(t.Agent) // or, after a crash, an earlier task would take the conversation for its own
 		delete(b.lastInWorktree, t.Agent)
 	}
+	b.forgetParts(t)
 	resetProgress(t)
 	t.Progress.WorktreeSeq = 0
 	t.Progress.AgentRetries = 0

@@ -22,4 +22,5 @@ const (
 	stepMergeTried      = "tried"         // waiting until those ahead of it have landed
 	stepSigning         = "signing"       // signing the resulting commit, if the user's git does that
 	stepLanding         = "landing"       // moving the base branch to that commit
+	stepAwaitingParts   = "parts"         // waiting until the tasks that it was split into are merged
 )

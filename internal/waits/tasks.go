@@ -105,17 +105,20 @@ func (s search) visitQueued(t *types.Task) {
 		return
 	}
 	dependenciesMerged := true
-	for _, id := range t.After {
+	for _, id := range t.Dependencies(func(id string) *types.Task { return s.byID[id] }) {
 		before := s.byID[id]
 		s.visitQueued(before)
 		if w := s.waitOf(before); w.NeedsPerson() {
 			text := "it comes after " + id + ", which waits for a person"
+			if t.AwaitsParts {
+				text = "its part " + id + " waits for a person"
+			}
 			s.found[t.ID] = &types.WaitsFor{Cause: types.WaitDependency, Text: text, Person: true}
 			return
 		}
 		dependenciesMerged = dependenciesMerged && before.Status == types.TaskMerged
 	}
-	if !dependenciesMerged {
+	if !dependenciesMerged || t.AwaitsParts {
 		return
 	}
 	if w := waitOfAll(s.workers, cmp.Or(t.NextAgent, t.Agent, t.To), s.workerWait); w != nil {

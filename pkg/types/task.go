@@ -9,16 +9,24 @@ import (
 type Task struct {
 	ID   string `json:"id"`
 	Text string `json:"text"`
-	From string `json:"from"`
+	// OriginalText is the text that it was added with, if that has been edited.
+	OriginalText string `json:"original_text,omitempty"`
+	From         string `json:"from"`
 	// To is the role or the agent that the task is for. Agent is the agent that works or worked on it.
 	To    string   `json:"to"`
 	After []string `json:"after"`
-	Agent string   `json:"agent"`
+	// Parent is the task during which an agent added this one, and Parts are those that were added during this one.
+	Parent string   `json:"parent,omitempty"`
+	Parts  []string `json:"parts,omitempty"`
+	// AwaitsParts is true if the task's own work is merged or was none, and it waits only for its parts.
+	AwaitsParts bool   `json:"awaits_parts,omitempty"`
+	Agent       string `json:"agent"`
 	// NextAgent is the agent that the task is being handed to.
 	NextAgent string `json:"next_agent,omitempty"`
 	// Reviewer is the agent that reviews or reviewed the task, or the address at which its review is queued.
 	Reviewer string `json:"reviewer"`
-	// Branch is "" until the task starts, and Commit until it is merged into Base.
+	// Branch is "" until the task starts, and Commit until its change is merged into Base. One that
+	// was closed, or left everything to its parts, is merged with no commit.
 	Branch string     `json:"branch"`
 	Base   string     `json:"base"`
 	Commit string     `json:"commit"`

@@ -140,7 +140,7 @@ func (c toolCall) summary() string {
 // cruxTools lists the tools of internal/ui/mcp. A prefix would not do, since another server's name may start with crux.
 var cruxTools = []string{
 	"team", "send", "wait", "thread", "record_decision", "search_decisions",
-	"add_tasks", "tasks", "task_diff", "task_log", "retry_task", "cancel_task", "report_task",
+	"add_tasks", "tasks", "task_diff", "task_log", "retry_task", "edit_task", "close_task", "cancel_task", "report_task",
 }
 
 // namesCruxTool reports whether the call has one of the names that agents give to crux's MCP tools.

@@ -85,12 +85,13 @@ func Check(file string, entries []config.PlanTask, team []types.AgentConfig, kno
 }
 
 // reuseText gives a planned task the text of the existing task with its id, if the two differ only
-// in white space. Another text is an error, unless the existing task has ended unmerged. existing may be nil.
+// in white space or by `crux task edit`. Another text is an error, unless the existing task has ended unmerged. existing may be nil.
 func reuseText(planned *types.PlannedTask, existing *types.Task) error {
 	if existing == nil || existing.Status.HasEndedUnmerged() {
 		return nil
 	}
-	if !slices.Equal(strings.Fields(existing.Text), strings.Fields(planned.Text)) {
+	isSame := func(text string) bool { return slices.Equal(strings.Fields(text), strings.Fields(planned.Text)) }
+	if !isSame(existing.Text) && !isSame(existing.OriginalText) {
 		return fmt.Errorf("the id %q is that of another task, which is %s; give this one a new id", planned.ID, existing.Status)
 	}
 	planned.Text = existing.Text

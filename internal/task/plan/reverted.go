@@ -23,7 +23,7 @@ type Reverted struct {
 // same when it gets the plan; this lets a command say so beforehand. It stores nothing.
 func LocateMerged(ctx context.Context, cfg *config.Config, planned []types.PlannedTask, known []types.Task) ([]task.WorkLocation, error) {
 	named := task.NamedIDs(planned)
-	if !slices.ContainsFunc(known, func(t types.Task) bool { return named[t.ID] && t.Commit != "" }) {
+	if !slices.ContainsFunc(known, func(t types.Task) bool { return named[t.ID] && (t.Commit != "" || len(t.Parts) > 0) }) {
 		return nil, nil
 	}
 	// Only the store has the commit that was checked.
@@ -52,9 +52,12 @@ func MarkReverted(planned []types.PlannedTask, known []types.Task, locations []t
 		isPlanned[p.ID] = true
 	}
 	for _, location := range locations {
-		knownByID[location.ID].Status = location.Status()
+		t := knownByID[location.ID]
+		if location.IsMissing || !t.AwaitsParts {
+			t.Status = location.Status()
+		}
 		if location.IsMissing {
-			reverted = append(reverted, Reverted{ID: location.ID, Base: location.Base, IsPlanned: isPlanned[location.ID]})
+			reverted = append(reverted, Reverted{ID: location.ID, Base: location.Base, IsPlanned: t.IsWithin(isPlanned, knownByID)})
 		}
 	}
 	return reverted

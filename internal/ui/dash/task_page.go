@@ -206,6 +206,8 @@ func describeTask(t task, next string, width, maxReasonLines int) []string {
 		part("Task", "", t.Text),
 		part("Summary", "", when(!strings.Contains(why, strings.TrimSpace(t.Summary)), t.Summary)),
 		part("After", "", strings.Join(t.After, ", ")),
+		part("Part of", "", t.Parent),
+		part("Parts", "", strings.Join(t.Parts, ", ")),
 		part("Branch", "", when(t.Branch != "", t.Branch+" → "+t.Base+when(t.Commit != "", fmt.Sprintf(", as %.10s", t.Commit)))),
 		part("Tries", "", when(t.Retries+t.Rounds > 0, fmt.Sprintf("sent back %d×, reviewed %d×", t.Retries, t.Rounds))),
 		whole)

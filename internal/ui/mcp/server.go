@@ -7,6 +7,7 @@ package mcp
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -46,7 +47,8 @@ func newServer(client *api.Client, version, instructions string) *sdk.Server {
 		"It interrupts nobody.", t.recordDecision)
 	addTool(server, "search_decisions", true, "Search the decisions that the team has recorded.", t.searchDecisions)
 	addTool(server, "add_tasks", false, "Give out changes to the code as tasks. Each is done on a git branch of its own, "+
-		"checked, and merged into the base branch. Those that do not wait for each other run at once.", t.addTasks)
+		"checked, and merged into the base branch. Those that do not wait for each other run at once. "+
+		"If you are working on a task, they are its parts: what comes after it waits for them.", t.addTasks)
 	addTool(server, "tasks", true, "List the tasks with their statuses, or show one in full. It can first wait for them.", t.tasks)
 	addTool(server, "task_diff", true, "Read what a merge of a task would take, as a diff. "+
 		"Until it has passed, that includes its uncommitted files.", t.taskDiff)
@@ -54,6 +56,10 @@ func newServer(client *api.Client, version, instructions string) *sdk.Server {
 		"the newest failed run first.", t.taskLog)
 	addTool(server, "retry_task", false, "Answer the question of a task that you added, "+
 		"or go on with one that failed or was cancelled.", t.retryTask)
+	addTool(server, "edit_task", false, "Change the text or the dependencies of a task that you added. "+
+		"An agent that has started on it is told the new text.", t.editTask)
+	addTool(server, "close_task", false, "Close a task that you added as not needed, with no change, "+
+		"so that what comes after it goes on.", t.closeTask)
 	addTool(server, "cancel_task", false, "Stop a task that you added. Its branch is kept.", t.cancelTask)
 	addTool(server, "report_task", false, "Report on the task that crux gave you to do or to review. "+
 		"Call it last, before you end your turn. "+
@@ -70,9 +76,10 @@ func addTool[In any](server *sdk.Server, name string, readOnly bool, description
 		panic(err) // as AddTool would: the types are fixed
 	}
 	dropNull(schema)
+	isDestructive := slices.Contains([]string{"edit_task", "close_task", "cancel_task"}, name)
 	tool := &sdk.Tool{Name: name, Description: description, InputSchema: schema, Annotations: &sdk.ToolAnnotations{
 		// To MCP, a tool that does more than add is destructive.
-		ReadOnlyHint: readOnly, DestructiveHint: new(name == "cancel_task"), OpenWorldHint: new(false),
+		ReadOnlyHint: readOnly, DestructiveHint: new(isDestructive), OpenWorldHint: new(false),
 	}}
 	sdk.AddTool(server, tool, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
 		ctx, cancel := context.WithTimeout(ctx, api.AgentWaitTimeout)

@@ -32,7 +32,7 @@ func TestHowTheToolsAreDeclared(t *testing.T) {
 			destructive = append(destructive, tool.Name)
 		}
 	}
-	if got := strings.Join(destructive, " "); got != "cancel_task" {
+	if got := strings.Join(destructive, " "); got != "cancel_task close_task edit_task" {
 		t.Errorf("the destructive tools are %q", got)
 	}
 }

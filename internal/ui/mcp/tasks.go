@@ -21,7 +21,7 @@ type plannedTask struct {
 	Text  string   `json:"text" jsonschema:"The whole task. Its agent sees nothing of your conversation."`
 	To    string   `json:"to" jsonschema:"A role or an agent that takes tasks; the team tool shows which do."`
 	ID    string   `json:"id,omitempty" jsonschema:"One short word, for other tasks' after. Leave it out to get one."`
-	After []string `json:"after,omitempty" jsonschema:"The ids of the tasks that must be merged before it starts."`
+	After []string `json:"after,omitempty" jsonschema:"The ids of the tasks that must be merged before it starts. Your own task's id stands for your own changes."`
 }
 
 func (t tools) addTasks(ctx context.Context, in addTasksInput) (string, error) {
@@ -34,6 +34,10 @@ func (t tools) addTasks(ctx context.Context, in addTasksInput) (string, error) {
 	}
 	return t.pager.page(tasksCall(""), 0, func() (string, error) {
 		added, err := api.AddTasks.DoWithRetry(ctx, t.client, plan)
+		if slices.ContainsFunc(added, func(task types.Task) bool { return task.Parent != "" }) {
+			return taskLines(added) + "\nThese are parts of your task. Do whatever they leave, which may be nothing, " +
+				"report done and end your turn. Do not wait for them: crux does.", err
+		}
 		return taskLines(added) + "\nYou can end your turn: a message tells you as each is merged or stops.", err
 	})
 }
@@ -114,6 +118,7 @@ func describeTask(task types.Task) string {
 	command := cmp.Or(task.WaitsFor, &types.WaitsFor{}).Command
 	lines := []string{fmt.Sprintf("Task %s, from %s to %s, is %s.", task.ID, task.From, cmp.Or(task.Agent, task.To), task.Status)}
 	for _, field := range [][2]string{
+		{"Part of", task.Parent}, {"Parts", strings.Join(task.Parts, ", ")},
 		{"After", strings.Join(task.After, ", ")}, {"Branch", task.Branch}, {"Commit", task.Commit}, {"Thread", task.Thread},
 		{"Left out of its commit", types.ListLeftOut(task.LeftOut, len(task.LeftOut), ", ")}, {"A person's next command", command},
 		{"Risks", task.ListRisks()}, {"Detail", task.Detail}, {"Text", task.Text}, {"Its agent's summary", task.Summary},

@@ -1,0 +1,35 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+
+	"crux/internal/api"
+	"crux/pkg/types"
+)
+
+type editInput struct {
+	ID    string   `json:"id" jsonschema:"The task's id."`
+	Text  string   `json:"text,omitempty" jsonschema:"Its whole new text. Leave it out to keep the text."`
+	After []string `json:"after,omitempty" jsonschema:"The ids of all the tasks that must be merged before it; [] for none. Leave it out to keep them."`
+}
+
+func (t tools) editTask(ctx context.Context, in editInput) (string, error) {
+	edit := types.TaskEdit{ID: in.ID}
+	if in.Text != "" {
+		edit.Text = &in.Text
+	}
+	if in.After != nil {
+		edit.After = &in.After
+	}
+	if edit.Text == nil && edit.After == nil {
+		return "", errors.New("there is nothing to change; give text or after")
+	}
+	task, err := api.EditTask.DoWithRetry(ctx, t.client, edit)
+	return taskLines([]types.Task{task}), err
+}
+
+func (t tools) closeTask(ctx context.Context, in taskInput) (string, error) {
+	task, err := api.CloseTask.DoWithRetry(ctx, t.client, api.TaskRequest{ID: in.ID})
+	return taskLines([]types.Task{task}), err
+}
