@@ -25,6 +25,11 @@ func LongReply(lines int) string {
 	return strings.Join(rows, "\n")
 }
 
+// ClearScripts undoes every call of Script.
+func (s *Server) ClearScripts() {
+	s.change(func() { s.scripts = nil })
+}
+
 // answer is the response to one request, for a wire format to encode. After the hold is
 // released, the response is the failure if there is one, or else the call, or else the text.
 type answer struct {

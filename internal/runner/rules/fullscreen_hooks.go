@@ -48,8 +48,11 @@ func (m *FullScreenMachine) handleToolEnd(call plugins.ToolCall) {
 	}
 	if call.Failed {
 		m.reportTool(call, runner.ToolFailed)
-	} else {
-		m.reportTool(call, runner.ToolEnded)
+		return
+	}
+	m.reportTool(call, runner.ToolEnded)
+	if m.Turn != nil && m.Turn.DenialCount > 0 {
+		m.Turn.noteTried(call.Name + ": " + singleLine(call.Subject))
 	}
 }
 

@@ -16,8 +16,6 @@ const (
 	transcriptGrace = 500 * time.Millisecond
 	// maxInterrupts limits the presses of the interrupt key in one turn.
 	maxInterrupts = 3
-	// maxDenials limits how often the agent is told to continue one message after a denial.
-	maxDenials = 3
 	// maxLagFactor is how many times its Traits.Lag an agent may take to show a turn.
 	maxLagFactor = 6
 )
@@ -167,7 +165,7 @@ func (m *FullScreenMachine) endTurn(outcome plugins.Outcome, at time.Time) {
 	}
 	wasStopped := outcome.Ending == types.EndInterrupted
 	servesMessage := t.ID != "" && m.job != nil
-	if wasStopped && servesMessage && m.wasEndedByDenial() && t.DenialCount < maxDenials {
+	if wasStopped && servesMessage && m.wasEndedByDenial() && t.mayContinueAfterDenial() {
 		m.continueAfterDenial()
 		return
 	}
@@ -177,14 +175,4 @@ func (m *FullScreenMachine) endTurn(outcome plugins.Outcome, at time.Time) {
 		m.inputInterruptedAt = m.now
 		m.trackRestoredInput()
 	}
-}
-
-// continueAfterDenial starts a turn that tells the agent to continue. Some agents stop
-// at a denial, and no person may be there to prompt them.
-func (m *FullScreenMachine) continueAfterDenial() {
-	t := m.Turn
-	m.requestTurnUsage(m.wall)
-	m.Turn = &turn{ID: t.ID, Attempt: t.Attempt, DenialCount: t.DenialCount + 1}
-	m.setPhase(phaseWaiting)
-	m.StepBy(m.now)
 }

@@ -144,6 +144,7 @@ type turn struct {
 	DeniedAt    time.Time `json:"DeniedAt,omitzero"`
 	DenialCount int       `json:"Denials"`
 
+	denialState
 	pasteState
 	fullScreenTurn
 	lineTurn

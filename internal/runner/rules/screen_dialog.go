@@ -84,6 +84,7 @@ func (m *screenMachine) answerDialog(obstacle string, keyDelay time.Duration) Ac
 	case age >= keyDelay:
 		if m.Turn != nil && !m.pending.approve {
 			m.Turn.DeniedAt = m.wall.Round(0)
+			m.Turn.noteTried(m.Dialog.Summary)
 		}
 		return Action{Kind: AnswerDialog, Args: keys, Stamp: m.obs.Stamp}
 	}
