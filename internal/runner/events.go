@@ -106,6 +106,8 @@ type Report struct {
 	Backoff time.Duration `json:"Backoff"`
 	// IsContextFull says that the turn failed because the conversation no longer fits the model.
 	IsContextFull bool `json:"TooLong,omitempty"`
+	// IsTimedOut says that the turn failed because crux stopped it at a connector's turn_timeout.
+	IsTimedOut bool `json:"TimedOut,omitempty"`
 }
 
 // IsFinal reports whether the job has ended.

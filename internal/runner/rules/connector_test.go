@@ -69,6 +69,9 @@ func TestTheWaitForAPersonIsNoPartOfTurnTimeout(t *testing.T) {
 	}
 	h.report(host.Entry{Ended: &outcomeInterrupted}, types.StateReady)
 	h.expectResult(t, runner.Failed)
+	if !h.FinalReport.IsTimedOut {
+		t.Error("the report does not say that the turn timed out")
+	}
 }
 
 func TestAnOfferThatNoTurnTookIsReturned(t *testing.T) {

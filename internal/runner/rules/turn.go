@@ -87,6 +87,7 @@ func (a *Agent) endTurn(outcome plugins.Outcome, at time.Time) {
 		outcome = plugins.Outcome{Ending: types.EndFailed, Error: "there is no reply, as " + outcome.Cut.Reason()}
 	}
 	report := a.reportOf(outcome, at)
+	report.IsTimedOut = t.HasTimedOut && report.Result == runner.Failed
 	if t.IsByPerson && t.Prompt == "" && report.Result != runner.Limited {
 		// It was no turn: only a bare Enter, a menu, or output that the agent printed by itself.
 		a.keepMessageOpen()
