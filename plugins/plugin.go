@@ -39,7 +39,8 @@ type Reader interface {
 // Worker tells a full-screen agent's work from its animations, so that crux notices a stall.
 type Worker interface {
 	// Work returns the texts on a screen that only work can change. It leaves out rotating words
-	// and tips. crux itself ignores symbols, times, and any text that it has seen before in the turn.
+	// and tips, and so returns nothing for a screen that is half drawn or not understood.
+	// crux itself ignores symbols, times, and any text that it has seen before in the turn.
 	Work(screen types.Screen) []string
 }
 

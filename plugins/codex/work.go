@@ -13,7 +13,7 @@ func (Plugin) Work(s types.Screen) []string {
 	s = screen.Normalize(s)
 	input, found := findInput(s)
 	if !found {
-		return screen.Texts(s.Lines...)
+		return nil
 	}
 	work := screen.Texts(input.Above...)
 	status := lastEntry(input.Above)

@@ -119,7 +119,8 @@ func readInput(input inputBox, title string) types.Observation {
 	entries := parseEntries(input.conversation)
 	prompt := screen.Texts(input.Lines[0])
 	switch {
-	case strings.HasPrefix(title, "✋"):
+	// The title also asks for action when a command has fallen silent for 30s, as any server does. The timer then still runs.
+	case strings.HasPrefix(title, "✋") && !slices.ContainsFunc(input.status, cancelHint.MatchLine):
 		return kit.Blocked("title", "Gemini CLI waits for an answer in its pane", title)
 	case slices.ContainsFunc(input.status, spinner.MatchLine) || slices.ContainsFunc(input.status, cancelHint.MatchLine):
 		return kit.Busy("spinner", screen.Texts(input.status...)...)

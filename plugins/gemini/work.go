@@ -13,7 +13,7 @@ func (Plugin) Work(s types.Screen) []string {
 	s = normalize(s)
 	input, found := findInput(s)
 	if !found {
-		return screen.Texts(s.Lines...)
+		return nil
 	}
 	work := screen.Texts(input.conversation...)
 	for _, line := range input.status {

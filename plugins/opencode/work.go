@@ -10,7 +10,7 @@ func (Plugin) Work(s types.Screen) []string {
 	s = screen.WithoutPanel(s)
 	l, found := findLayout(s.Lines)
 	if !found {
-		return screen.Texts(s.Lines...)
+		return nil
 	}
 	return screen.Texts(l.conversation...)
 }

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"time"
 
 	"crux/internal/runner"
@@ -28,6 +29,8 @@ type stallWatch struct {
 	turn *turn
 	// isOn says that a stall is possible now.
 	isOn bool
+	// excusedSince is since when the agent has waited for a person or a limit; 0 if it does not.
+	excusedSince time.Duration
 	// wasInterrupted says that the turn was told to stop while it was stalled.
 	wasInterrupted bool
 	// quietSince is the time of the last progress, or of the last stall.
@@ -44,7 +47,13 @@ type stallWatch struct {
 // says that the agent waits for a person or a limit.
 func (a *Agent) trackStall(next *runner.Status, isExcused bool) {
 	w := &a.stall
-	isOn := a.settings.Config.StallTimeout > 0 && next.Obstacle != "" && !isExcused
+	var excusedSince time.Duration
+	if isExcused {
+		excusedSince = cmp.Or(w.excusedSince, a.now)
+	}
+	// A half-drawn screen can look like a draft or a dialog, so only an excuse that lasts starts the period again.
+	hasLastingExcuse := isExcused && a.hasElapsed(excusedSince, a.checkInterval())
+	isOn := a.settings.Config.StallTimeout > 0 && next.Obstacle != "" && !hasLastingExcuse
 	switch {
 	case w.turn != a.Turn || !isOn:
 		*w = stallWatch{turn: a.Turn}
@@ -53,6 +62,7 @@ func (a *Agent) trackStall(next *runner.Status, isExcused bool) {
 		w.restartClock(a.now) // after an adoption, a stall in the journal still stands
 	}
 	w.isOn = isOn
+	w.excusedSince = excusedSince
 	if a.isStalled() && a.Turn != nil && a.Turn.ShouldStop && !w.wasInterrupted {
 		w.wasInterrupted = true
 		w.shown = nil // the echo of the interrupt is no progress
@@ -60,10 +70,10 @@ func (a *Agent) trackStall(next *runner.Status, isExcused bool) {
 	}
 	if isOn {
 		// The runner's clock needs a step each second to tell a wait from a machine that slept.
-		a.StepBy(min(a.nextCheckAt(), a.now+MaxPollInterval))
+		a.StepBy(min(max(a.nextCheckAt(), a.now+MinPollInterval), a.now+MaxPollInterval))
 	}
 	next.StalledAt = a.StalledAt
-	if a.isStalled() && a.Turn != nil {
+	if a.isStalled() && a.Turn != nil && !isExcused {
 		next.NeedsPerson = false
 	}
 }
@@ -90,15 +100,17 @@ func (a *Agent) stallPeriod() time.Duration {
 	return a.settings.Config.StallTimeout
 }
 
+func (a *Agent) checkInterval() time.Duration {
+	return min(a.stallPeriod()/checksPerPeriod, maxCheckInterval)
+}
+
 func (a *Agent) nextCheckAt() time.Duration {
-	period := a.stallPeriod()
-	interval := min(period/checksPerPeriod, maxCheckInterval)
-	return min(a.stall.checkedAt+interval, a.stall.quietSince+period)
+	return min(a.stall.checkedAt+a.checkInterval(), a.stall.quietSince+a.stallPeriod())
 }
 
 // NeedsProgressCheck reports whether the runner has to call HandleProgressCheck before the machine's next Step.
 func (a *Agent) NeedsProgressCheck() bool {
-	return a.stall.isOn && a.stallPeriod() > 0 && a.now >= a.nextCheckAt()
+	return a.stall.isOn && a.stall.excusedSince == 0 && a.stallPeriod() > 0 && a.now >= a.nextCheckAt()
 }
 
 // HandleProgressCheck takes a check of a silent agent, and decides whether it has stalled.

@@ -42,6 +42,8 @@ type want struct {
 	Draft, Detail string
 	// Reply, if set, is the last answer on the screen.
 	Reply string
+	// Work is a part of what the adapter must take for work, and Animation is a text that it must not.
+	Work, Animation string
 	// WaitKeys choose "wait" in a dialog about a usage limit.
 	WaitKeys []string
 	// Request is the permission that is asked for; nil for a screen that crux must not answer.
@@ -52,6 +54,7 @@ type want struct {
 type Adapter interface {
 	plugins.AgentPlugin
 	plugins.Reader
+	plugins.Worker
 }
 
 // Capture returns one fixture, named as in "ready/plain-fresh".
@@ -147,6 +150,10 @@ func checkScreen(t *testing.T, adapter Adapter, f fixture) {
 		if err != nil || reply.Cut || unwrapped(reply.Text) != unwrapped(want.Reply) {
 			t.Errorf("reply %+v, %v; want %q", reply, err, want.Reply)
 		}
+	}
+	work := strings.Join(adapter.Work(screen), "\n")
+	if !strings.Contains(work, want.Work) || want.Animation != "" && strings.Contains(work, want.Animation) {
+		t.Errorf("work %q; want %q in it, and not %q", work, want.Work, want.Animation)
 	}
 	// Without colours or a cursor, some drafts and turns cannot be recognised. A dialog always can.
 	plain := adapter.Read(types.ParseScreen(screen.Text()))
