@@ -156,7 +156,7 @@ func (r *Runner) livePID() int {
 func (r *Runner) restart(by string, fresh bool) {
 	r.relaunch(runner.Killed, by)
 	if fresh {
-		r.agent.Session = ""
+		r.agent.DropSession()
 	}
 }
 

@@ -46,8 +46,10 @@ type Runner struct {
 	// hasReadSpool says that a spool still holds entries that have been read.
 	hasReadSpool bool
 	// pruneAt is when to remove those, and the journal's old records; 0 if there are none.
-	pruneAt   time.Duration
-	isStopped bool
+	pruneAt time.Duration
+	// nextSessionSearchAt is when the agent's conversation may next be looked for in the middle of a turn.
+	nextSessionSearchAt time.Duration
+	isStopped           bool
 	// isCheckingTurn is set during checkAdoptedTurn.
 	isCheckingTurn bool
 	// changed is closed at the pane's next output. It is nil unless someone has inspected the pane.

@@ -12,6 +12,10 @@ import (
 func (r *Runner) stepFullScreen(m *rules.FullScreenMachine, view tmux.View) (again bool, err error) {
 	obs := r.observe(view)
 	action := m.Step(obs, r.readSignals()...)
+	if m.NeedsSessionName() && obs.Now >= r.nextSessionSearchAt {
+		r.nextSessionSearchAt = obs.Now + time.Second
+		r.updateSession(m, view)
+	}
 	switch action.Kind {
 	case rules.CheckDraft:
 		m.HandleDraftCheck(r.readTranscript(m, view, action.Since))

@@ -50,9 +50,13 @@ func (m *FullScreenMachine) Step(obs Observation, signals ...Signal) Action {
 		m.emptiedAt = obs.Now
 	}
 	hasMoved := obs.cursor != last.cursor
-	if obs.Seen.Request != nil {
+	switch {
+	case obs.Seen.Request != nil:
 		// The hidden cursor stays where the agent last drew, which may be a spinner beside the dialog.
 		hasMoved = obs.Seen.Detail != last.Seen.Detail
+	case obs.Seen.Idle && obs.Seen.Draft:
+		// Only the input has to settle. In a resumed conversation, OpenCode spins for ever at a tool call that a crash cut off.
+		hasMoved = obs.cursor.Row != last.cursor.Row || obs.cursor.X != last.cursor.X
 	}
 	m.beginScreenStep(obs, hasMoved)
 	for _, s := range signals {
@@ -158,6 +162,11 @@ func (m *FullScreenMachine) UpdateStatus() {
 	}
 	m.trackStall(&next, m.waitsForPersonOrLimit(next))
 	m.SetStatus(next)
+}
+
+// NeedsSessionName reports whether a turn is running in a conversation that could not be resumed, for lack of its name.
+func (m *FullScreenMachine) NeedsSessionName() bool {
+	return m.Session == "" && m.isInPhase(phaseRunning)
 }
 
 // SessionHint reports whether the runner has to look for the agent's current conversation

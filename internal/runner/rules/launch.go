@@ -15,13 +15,19 @@ const toolsTimeout = 15 * time.Second
 func (a *Agent) BeginLaunch(isRestart bool) {
 	if a.Plugin != a.settings.Config.Plugin {
 		a.Plugin = a.settings.Config.Plugin
-		a.Session = ""
+		a.DropSession()
 	}
 	a.IsDroppingSession = false
 	if isRestart {
 		a.Restarts++
 	}
 	a.startSince = a.now
+}
+
+// DropSession has the next launch start a new conversation.
+func (a *Agent) DropSession() {
+	a.Session = ""
+	a.IsSessionUnused = true
 }
 
 // ResetMachine replaces the machine with a new one, of the kind that IsConnector and the settings call for.
@@ -49,7 +55,10 @@ func (a *Agent) SetCommand(command plugins.Command) {
 
 // warnIfNotResumed emits a notice if a launch is in another conversation than the one it should resume.
 func (a *Agent) warnIfNotResumed(session string) {
-	if a.Session != "" && session != a.Session && !a.IsSessionUnused {
+	// Without hooks, an agent that names its own conversation may exit before crux has learnt the name.
+	isUnnamed := a.Session == "" && a.settings.Traits.FullScreen && !a.IsConnector
+	isReplaced := a.Session != "" && session != a.Session
+	if (isUnnamed || isReplaced) && !a.IsSessionUnused {
 		const text = "its conversation could not be resumed, so it is in a new one and remembers no earlier message"
 		a.Emit(runner.Notice{Cause: types.CauseOther, LostConversation: true, Text: text})
 	}
