@@ -10,8 +10,8 @@ func init() {
 			s.HandleTornDown(d, "")
 		}
 	}
-	// stopped says that the team was down.
-	transcriptSteps["stopped"] = func(s *session, _ args) { s.RequireSetup(func(string) bool { return true }) }
+	// was_down says that the team was down.
+	transcriptSteps["was_down"] = func(s *session, _ args) { s.RequireSetup(func(string) bool { return true }) }
 	// setups prints how many times a worktree has been set up.
 	transcriptSteps["setups"] = func(s *session, _ args) { s.printf("%d", s.worktreeSeq) }
 	// flakes ID passes the gates at the second run.
