@@ -22,3 +22,14 @@ gates: ['./gate.sh # BASH:./gate.sh']`, claudeCode, codexCLI)
 		"failure approval: asks asks: Bash: ./gate.sh", "ok turn: allowed runs the gates", "ok turn: confined runs the gates",
 		"failure dialog: stranger waits at a dialog")
 }
+
+func TestARehearsalRespectsABudgetAndTheUsersSettingsForGemini(t *testing.T) {
+	withModel := newRealTeam(t, "agents: {spent: {plugin: codex, budget: {tokens: 1}}}", codexCLI, geminiCLI)
+	tm := inRepository(withModel.team)
+	tm.crux("up")
+	tm.ask("spent", "hello")
+	tm.crux("down")
+	tm.configure("agents: {spent: {plugin: codex, budget: {tokens: 1}}, lead: {plugin: gemini}}")
+	tm.expectFinding(tm.rehearse(1), "failure budget: spent's", "warning turn: spent took no turn", "ok turn: lead takes a turn")
+	equal(t, withModel.exists(".gemini"), false)
+}

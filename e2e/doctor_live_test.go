@@ -72,3 +72,22 @@ notify: {command: [sh, -c, 'cat >~/notice'], webhook: '`+hook.URL+`'}`)
 	equal(t, len(tm.events()), events)
 	equal(t, tm.isAlive(tm.atoi(strings.TrimSpace(tm.readFile(filepath.Join(tm.home, "stray"))))), false)
 }
+
+func TestARehearsalFindsAFailingHookAndAnUnfinishedMerge(t *testing.T) {
+	t.Parallel()
+	tm := newTasks(t, "agents: {dev: {plugin: fake, worktree: true}}")
+	tm.shell(`printf '#!/bin/sh\nexit 1\n' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit; git rev-parse HEAD >.git/MERGE_HEAD`)
+	tm.expectFinding(tm.rehearse(1), "failure hooks: pre-commit", "failure checkout: a merge is in progress")
+}
+
+func TestAnInterruptedRehearsalLeavesNothing(t *testing.T) {
+	t.Parallel()
+	tm := newTasks(t, oneWorker)
+	tm.job("none", "hold turn")
+	wait := tm.start("", "sh", "-c", `echo $$ >~/pid; exec "$0" doctor --live`, cruxBinary)
+	agent := tm.awaitHeld("turn")
+	tm.shell("kill -INT $(cat ~/pid)")
+	contains(t, wait().err, "interrupted")
+	equal(t, tm.isAlive(agent), false)
+	equal(t, strings.Count(tm.git("worktree", "list"), "\n"), 0)
+}
