@@ -232,7 +232,7 @@ func (a *app) followPlan(ctx context.Context, client *api.Client, request types.
 func outcomeError(result plan.Result, resume string) error {
 	switch result.Outcome {
 	case plan.Deadline:
-		left := slices.DeleteFunc(result.All(), func(task types.Task) bool { return !task.WaitsForRun() })
+		left := slices.DeleteFunc(result.All(), types.Task.IsSettled)
 		return timeoutError(fmt.Sprintf("the time of --until has passed, with %s left; `%s` goes on", format.Count(len(left), "task"), resume))
 	case plan.NeedsPerson:
 		return needsPersonError("a person is needed; the team is still running, and the plan continues once they act")

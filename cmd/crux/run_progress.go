@@ -47,8 +47,7 @@ func awaitOutcome(ctx context.Context, client *api.Client, request types.Plan, i
 	defer ticker.Stop()
 
 	result := plan.ResultOf(request.Tasks, nil)
-	// Whoever set a deadline does not want the command to wait for them beyond it.
-	for !result.IsFinal(isAttended && !request.Run.IsOver(time.Now())) {
+	for !result.IsFinal(isAttended) {
 		select {
 		case result = <-results:
 		case <-resized:
@@ -57,6 +56,10 @@ func awaitOutcome(ctx context.Context, client *api.Client, request types.Plan, i
 			return result, err
 		}
 		progress.show(result.All())
+		if request.Run.IsOver(time.Now()) {
+			result = result.PastDeadline()
+			isAttended = false // whoever set the deadline does not want the command to wait for them beyond it
+		}
 	}
 	cancel()
 	for {

@@ -12,6 +12,7 @@
 //   - recover.go, stall.go and handover.go keep a task going when its agent crashes, hangs or is parked.
 //   - job.go has the steps that need git, and result.go what follows each.
 //   - merge.go has the merge queue, and redbase.go the wait for a base that fails the gates by itself.
+//   - run.go keeps the options of `crux run` with its tasks, and deadline.go enforces --until.
 //   - wait.go says why a task is not moving. prompts.go has the texts that agents get.
 //
 // Below this package, worktree and gatelog do the work with git and the gates' logs, and plan, report

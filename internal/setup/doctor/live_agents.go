@@ -113,7 +113,6 @@ func (r *rehearsal) takeTurn(ctx context.Context, host setup.TempHost, position 
 	}
 	agent := t.agent
 	agent.Workdir = workdir
-	agent.Restart = types.RestartNever
 	agent.DenyAfter = denyDelay
 	agent.Intercept = false
 	// The token has the agent load crux's tools. They lead to the temporary project, and so to no team.

@@ -20,8 +20,12 @@ func (t *turn) findings() (findings []Finding) {
 	for _, request := range t.denied {
 		findings = append(findings, t.requestFinding(request))
 	}
+	if len(t.exits) > 0 && t.status.State != types.StateExited {
+		message := t.agent.Name + " exited as it started, and was restarted: " + t.exits[0]
+		findings = append(findings, newFinding("turn", Warning, message, "if that happens each time, run "+t.agent.Plugin+" by hand to see why"))
+	}
 	end := t.endFinding()
-	if end.Level == OK && len(findings) > 0 {
+	if end.Level == OK && len(t.denied) > 0 {
 		return findings
 	}
 	return append(findings, end)

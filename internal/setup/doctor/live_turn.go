@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -19,6 +20,8 @@ const (
 	denyDelay = 200 * time.Millisecond
 	// thinkingTime is what a turn may take beyond its gates' timeouts.
 	thinkingTime = 3 * time.Minute
+	// maxRestarts is how often an agent may exit as it starts, if its policy restarts it, before it counts as broken.
+	maxRestarts = 2
 	// failedVerdict is the last line of an agent for which a gate has failed.
 	failedVerdict = "failed"
 )
@@ -40,6 +43,8 @@ type turn struct {
 	// denied has the requests, commands the subjects of the tool calls, and failedCommands those of the failed ones.
 	denied                   []runner.Request
 	commands, failedCommands []string
+	// exits says how each launch has ended that did so by itself.
+	exits []string
 	// report is the last final one.
 	report runner.Report
 	// isOverdue is true if the agent has run out of time.
@@ -76,6 +81,9 @@ func (t *turn) take(ctx context.Context, r *setup.TempRunner) {
 func (t *turn) handle(event runner.Event) (isOver bool) {
 	switch event := event.(type) {
 	case runner.Status:
+		if event.State == types.StateExited && (t.status.State != event.State || !t.status.Until.Equal(event.Until)) {
+			t.exits = append(t.exits, cmp.Or(event.Exit, event.Detail))
+		}
 		t.status = event
 		t.isInterpreter = t.isInterpreter || event.IsInterpreter
 		return t.wait() != nil || t.isInterpreter && event.Obstacle == ""
@@ -116,7 +124,10 @@ func (t *turn) handleReport(report runner.Report) (isOver bool) {
 // wait returns what keeps the agent from going on by itself, or nil.
 func (t *turn) wait() *types.WaitsFor {
 	_, w := waits.Agent{Name: t.agent.Name, State: t.status.State, Status: t.status, HasDenyAfter: true}.Describe()
-	if w.NeedsPerson() || w != nil && (w.Cause == types.WaitExit || w.Cause == types.WaitLimit) {
+	switch {
+	case w == nil || w.Person || w.Cause == types.WaitLimit:
+		return w
+	case w.Cause == types.WaitExit && (t.isDelivering || len(t.exits) > maxRestarts):
 		return w
 	}
 	return nil

@@ -17,7 +17,10 @@ func TestWhatATurnShows(t *testing.T) {
 		ready    = runner.Status{State: types.StateReady}
 		answered = runner.Report{Result: runner.Answered, Reply: "All is well."}
 		ran      = func(command string) runner.Event { return runner.ToolUse{Subject: command, Step: runner.ToolEnded} }
-		denied   = func(command string) runner.Event {
+		crashed  = func(restartAt int64) runner.Event {
+			return runner.Status{State: types.StateExited, Exit: "status 2", Obstacle: "it has exited", Until: time.Unix(restartAt, 0)}
+		}
+		denied = func(command string) runner.Event {
 			return runner.Answer{Request: runner.Request{Summary: "Bash: " + command, CanApprove: true, CanDeny: true}}
 		}
 	)
@@ -54,9 +57,15 @@ func TestWhatATurnShows(t *testing.T) {
 		"a limit": {events: []runner.Event{ready, runner.Report{Result: runner.Limited}}, want: []string{"make lint", "warning dev is at a usage limit"}},
 		"a shell": {events: []runner.Event{runner.Status{State: types.StateReady, IsInterpreter: true}}, want: []string{"it is sent nothing"}},
 		"an exit": {
-			events: []runner.Event{runner.Status{State: types.StateExited, Exit: "status 2", Obstacle: "it has exited"}},
+			events: []runner.Event{runner.Status{State: types.StateExited, Exit: "status 2", Obstacle: "it has exited", NeedsPerson: true}},
 			want:   []string{"failure dev has exited: status 2"},
 		},
+		"a restart helps": {
+			events: []runner.Event{crashed(1), ready, ran("make lint"), ran("make test"), answered},
+			want:   []string{"make lint", "warning dev exited as it started, and was restarted: status 2", "ok dev runs the gates"},
+		},
+		"a crash loop":      {events: []runner.Event{crashed(1), crashed(1), crashed(2), crashed(3)}, want: []string{"failure dev has exited"}},
+		"a crash in a turn": {events: []runner.Event{ready, crashed(1)}, want: []string{"make lint", "failure dev has exited"}},
 	} {
 		gates := []config.Gate{{Run: "make lint"}, {Run: "make test"}}
 		played := &turn{agent: types.AgentConfig{Name: "dev", Plugin: "claude", DenyAfter: test.denyAfter}, gates: gates, asked: gates}

@@ -78,6 +78,18 @@ func outcomeOf(t *types.Task) Outcome {
 	return Running
 }
 
+// PastDeadline returns the result as it is once the time of --until has passed. A task that waits for a red base
+// needs no turn, and so goes on by itself if the base is mended, but the run no longer lasts for it.
+func (r Result) PastDeadline() Result {
+	isMoving := func(t types.Task) bool {
+		return outcomeOf(&t) == Running && (t.WaitsFor == nil || t.WaitsFor.Cause != types.WaitRedBase)
+	}
+	if r.Outcome == Running && len(r.Tasks) > 0 && !slices.ContainsFunc(r.All(), isMoving) {
+		r.Outcome = Deadline
+	}
+	return r
+}
+
 // All returns the plan's tasks, and then those that agents have added.
 func (r Result) All() []types.Task { return slices.Concat(r.Tasks, r.Added) }
 

@@ -169,6 +169,16 @@ func TestTheOutcomeAtADeadline(t *testing.T) {
 	}
 }
 
+func TestARunDoesNotOutlastItsDeadlineForARedBase(t *testing.T) {
+	red := types.Task{ID: "a", Status: types.TaskWaiting, WaitsFor: &types.WaitsFor{Cause: types.WaitRedBase}}
+	for status, want := range map[types.TaskStatus]Outcome{types.TaskMerged: Deadline, types.TaskChecking: Running} {
+		result := ResultOf(Tasks(entries("a", "b")), []types.Task{red, existing("b", status)})
+		if result.Outcome != Running || result.PastDeadline().Outcome != want {
+			t.Errorf("beside a task that is %s: got %s, and then %s", status, result.Outcome, result.PastDeadline().Outcome)
+		}
+	}
+}
+
 func TestAgainRedoesOnlyAPlanThatHasFinished(t *testing.T) {
 	unseen := existing("b", types.TaskMerged, "a")
 	unseen.Run = &types.Run{Pass: 1, IsUnseen: true}
