@@ -18,6 +18,8 @@ import (
 const (
 	// denyDelay is how long a request shows before it is denied. A rehearsal approves nothing.
 	denyDelay = 200 * time.Millisecond
+	// stuckDelay is how long a wait must last to count: a half-drawn screen can look like a draft or a dialog.
+	stuckDelay = 3 * time.Second
 	// thinkingTime is what a turn may take beyond its gates' timeouts.
 	thinkingTime = 3 * time.Minute
 	// maxRestarts is how often an agent may exit as it starts, if its policy restarts it, before it counts as broken.
@@ -59,9 +61,12 @@ func (t *turn) take(ctx context.Context, r *setup.TempRunner) {
 		timeout += gate.Timeout
 	}
 	overdue := time.After(timeout)
+	var stuck <-chan time.Time
 	for {
 		select {
 		case <-ctx.Done():
+			return
+		case <-stuck:
 			return
 		case <-overdue:
 			t.isOverdue = true
@@ -70,6 +75,11 @@ func (t *turn) take(ctx context.Context, r *setup.TempRunner) {
 			if isOver := t.handle(event); isOver {
 				return
 			}
+		}
+		if t.wait() == nil {
+			stuck = nil
+		} else if stuck == nil {
+			stuck = time.After(stuckDelay)
 		}
 		if job, ok := t.nextJob(); ok {
 			r.Deliver(job)
@@ -86,7 +96,7 @@ func (t *turn) handle(event runner.Event) (isOver bool) {
 		}
 		t.status = event
 		t.isInterpreter = t.isInterpreter || event.IsInterpreter
-		return t.wait() != nil || t.isInterpreter && event.Obstacle == ""
+		return event.State == types.StateExited && t.wait() != nil || t.isInterpreter && event.Obstacle == ""
 	case runner.Answer:
 		if !slices.ContainsFunc(t.denied, func(earlier runner.Request) bool { return earlier.Summary == event.Summary }) {
 			t.denied = append(t.denied, event.Request)
@@ -125,6 +135,8 @@ func (t *turn) handleReport(report runner.Report) (isOver bool) {
 func (t *turn) wait() *types.WaitsFor {
 	_, w := waits.Agent{Name: t.agent.Name, State: t.status.State, Status: t.status, HasDenyAfter: true}.Describe()
 	switch {
+	case t.status.State == types.StateStarting: // start_timeout limits that
+		return nil
 	case w == nil || w.Person || w.Cause == types.WaitLimit:
 		return w
 	case w.Cause == types.WaitExit && (t.isDelivering || len(t.exits) > maxRestarts):

@@ -64,6 +64,13 @@ func TestWhatATurnShows(t *testing.T) {
 			events: []runner.Event{crashed(1), ready, ran("make lint"), ran("make test"), answered},
 			want:   []string{"make lint", "warning dev exited as it started, and was restarted: status 2", "ok dev runs the gates"},
 		},
+		"a half-drawn screen": {
+			events: []runner.Event{
+				runner.Status{State: types.StateStarting, Draft: true, NeedsPerson: true, Obstacle: "no prompt yet"},
+				ready, ran("make lint"), ran("make test"), answered,
+			},
+			want: []string{"make lint", "ok dev runs the gates"},
+		},
 		"a crash loop":      {events: []runner.Event{crashed(1), crashed(1), crashed(2), crashed(3)}, want: []string{"failure dev has exited"}},
 		"a crash in a turn": {events: []runner.Event{ready, crashed(1)}, want: []string{"make lint", "failure dev has exited"}},
 	} {

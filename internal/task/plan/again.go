@@ -42,9 +42,9 @@ func (a Again) Binding(planned []types.PlannedTask, known []types.Task) []types.
 	return slices.DeleteFunc(slices.Clone(known), func(t types.Task) bool { return isPlanned[t.ID] })
 }
 
-// Order is the function Order for a plan that may be done anew.
+// Order returns the rows of --dry-run for a checked plan, which may be done anew.
 func (a Again) Order(planned []types.PlannedTask, known []types.Task) []OrderedTask {
-	order := Order(planned, a.Binding(planned, known))
+	order := orderOf(planned, a.Binding(planned, known))
 	knownByID := types.TasksByID(known)
 	for i, row := range order {
 		if existing := knownByID[row.ID]; existing != nil && a.IsNewPass {

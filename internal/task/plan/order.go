@@ -21,8 +21,8 @@ type OrderedTask struct {
 	IsAgain bool `json:"again"`
 }
 
-// Order sorts a checked plan so that each task follows those that it comes after.
-func Order(planned []types.PlannedTask, known []types.Task) (order []OrderedTask) {
+// orderOf sorts a checked plan so that each task follows those that it comes after.
+func orderOf(planned []types.PlannedTask, known []types.Task) (order []OrderedTask) {
 	after := map[string][]string{}
 	steps := map[string]int{}
 	statuses := map[string]types.TaskStatus{}

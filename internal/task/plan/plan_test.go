@@ -83,7 +83,7 @@ func TestOrder(t *testing.T) {
 		"failed is replanned": {entries("a", "b"), []types.Task{existing("a", types.TaskFailed, "b")}, "a1 b1"},
 	} {
 		var got []string
-		for _, row := range Order(Tasks(test.file), test.known) {
+		for _, row := range orderOf(Tasks(test.file), test.known) {
 			got = append(got, fmt.Sprint(row.ID, row.Step))
 		}
 		if strings.Join(got, " ") != test.want {
