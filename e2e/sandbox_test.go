@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"crux/internal/api"
@@ -21,7 +22,7 @@ agents:
 
 func TestAConfinedTaskSaysWhichPathItsGateNeeds(t *testing.T) {
 	t.Parallel()
-	const work = "worktrees: {setup: 'touch ~/setup || true'}\ngates: ['echo x >~/.tool/cache']\n"
+	const work = "worktrees: {setup: 'touch ~/setup || true', teardown: 'touch ~/teardown; echo port $CRUX_PORT'}\ngates: ['echo x >~/.tool/cache']\n"
 	tm := newTasks(t, confinedShell+work)
 	tm.shell("mkdir ~/.tool")
 	tm.write(tm.path(".git/hooks/pre-commit"), "#!/bin/sh\ntouch ~/hook\necho $CRUX_CONFINED >hooked\ngit add hooked\n")
@@ -41,7 +42,9 @@ func TestAConfinedTaskSaysWhichPathItsGateNeeds(t *testing.T) {
 	tm.crux("task", "merge", "one")
 	tm.awaitTask("one", types.TaskMerged)
 	equal(t, tm.shell("cat work.txt hooked ~/.tool/cache"), "work\n1\nx")
-	tm.shell("cd; test ! -e setup; test ! -e agent; test ! -e hook")
+	tm.crux("down")
+	equal(t, regexp.MustCompile(`port \d{5}\n`).MatchString(tm.crux("task", "log", "one", "--gates")), true)
+	tm.shell("cd; test ! -e setup; test ! -e agent; test ! -e hook; test ! -e teardown")
 }
 
 func TestAConfinedSetupGetsTheSubmodules(t *testing.T) {

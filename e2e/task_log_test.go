@@ -16,6 +16,7 @@ const buriedCause = `
 agents: {lead: {plugin: fake}, dev: {plugin: worker, worktree: true}}
 gates:
   - name: suite
+    retries: 0
     run: |
       [ ! -e slow ] || { printf 'test_slow '; hold slow; }
       [ -e it.bad ] || exit 0
@@ -78,7 +79,7 @@ func TestLeftOutFilesAreShown(t *testing.T) {
 }
 
 func TestAnAgentOnANodeReadsItsGatesLogs(t *testing.T) {
-	tm := startTaskNode(t, nodeWorker+"gates: ['seq -f line%g 200000; check']", "") // more than one message of the link holds
+	tm := startTaskNode(t, nodeWorker+"gates: [{run: 'seq -f line%g 200000; check', retries: 0}]", "") // more than one message of the link holds
 	tm.addTask("t1", "touch it.bad", fmt.Sprintf("rm it.bad; %q task log t1 --gates | grep -c ^line > lines.txt", cruxBinary))
 	tm.awaitTask("t1", types.TaskMerged)
 	equal(t, tm.git("show", "main:lines.txt"), "200000")

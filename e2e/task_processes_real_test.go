@@ -22,7 +22,11 @@ func TestARealAgentsServersEndWithTheirTask(t *testing.T) {
 	}
 	for _, k := range agentKinds {
 		t.Run(k.plugin, func(t *testing.T) {
-			withModel := newRealTeam(t, "agents: {dev: {plugin: "+k.plugin+", worktree: true, permission: elevated}}\n"+
+			permission := "elevated"
+			if k.plugin == "codex" { // its own sandbox would keep the servers from writing their ids
+				permission = "autonomous"
+			}
+			withModel := newRealTeam(t, "agents: {dev: {plugin: "+k.plugin+", worktree: true, permission: "+permission+"}}\n"+
 				"worktrees: {setup: 'echo $CRUX_PORT >$CRUX_ROOT/../port'}\nmerge: auto", k)
 			withModel.disableAnimations()
 			tm := inRepository(withModel.team)
