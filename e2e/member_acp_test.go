@@ -64,7 +64,9 @@ func TestACPMemberSurvivesItsChild(t *testing.T) {
 	equal(t, tm.messages()[1].From, "a")
 
 	orphan := tm.atoi(tm.ask("a", "orphan"))
-	tm.mustFail(1, "out of luck", "send", "a", "exit 3 out of luck", "--wait")
+	crashed := tm.crux("send", "a", "exit 3 out of luck")
+	tm.mustFail(1, "out of luck", "wait", crashed)
+	equal(t, tm.message(crashed).Failure, types.FailureCrash)
 	contains(t, tm.ask("a", "recall"), "orphan")
 	equal(t, tm.isAlive(orphan), false)
 

@@ -64,6 +64,8 @@ type Outcome struct {
 	// Forgotten means that the agent removed the prompt from its conversation. A retry must then
 	// send the prompt again, instead of asking the agent to continue.
 	Forgotten bool `json:"Forgotten"`
+	// HasCrashed means that the turn failed as its session died, though the program in the pane runs on.
+	HasCrashed bool `json:"Crashed,omitempty"`
 }
 
 // Describer tells crux how an agent's interface differs from a plain prompt.

@@ -56,7 +56,8 @@ func (b *board) handleReport(agent string, report runner.Report, now time.Time) 
 	if m.IsCorrected && m.Node != "" && report.Result != runner.Answered {
 		return
 	}
-	if !m.IsForTask || !report.IsContextFull { // a task replaces the conversation, so nobody has to
+	// A task replaces a full conversation and bounds its own crashes, so neither holds the queue for a person.
+	if !m.IsForTask || !report.IsContextFull && !report.HasCrashed {
 		b.updateQueueState(by, report, now)
 	}
 	b.applyResult(m, by, report, now)
@@ -90,7 +91,7 @@ func (b *board) applyResult(m *store.Message, by *member, report runner.Report, 
 // failureOf returns the kind of failure of a turn that has failed or was cut off.
 func failureOf(report runner.Report) types.Failure {
 	switch {
-	case report.Result == runner.Died:
+	case report.Result == runner.Died || report.HasCrashed:
 		return types.FailureCrash
 	case report.Result == runner.Killed:
 		return types.FailureStopped

@@ -276,6 +276,7 @@ func (s *session) report(result, text string, options map[string]string) runner.
 		report.Error = ""
 	}
 	report.IsContextFull = options["because"] == "too_long"
+	report.HasCrashed = options["because"] == "crash"
 	if options["for"] != "" {
 		report.Until = s.now.Add(s.duration(options["for"]))
 	}

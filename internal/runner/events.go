@@ -106,6 +106,8 @@ type Report struct {
 	Backoff time.Duration `json:"Backoff"`
 	// IsContextFull says that the turn failed because the conversation no longer fits the model.
 	IsContextFull bool `json:"TooLong,omitempty"`
+	// HasCrashed says that the turn failed because a connector's session died. The connector opens another.
+	HasCrashed bool `json:"Crashed,omitempty"`
 	// IsTimedOut says that the turn failed because crux stopped it at a connector's turn_timeout.
 	IsTimedOut bool `json:"TimedOut,omitempty"`
 }

@@ -114,6 +114,7 @@ func (h *host) endTurn(reply session.Reply, err error) {
 		h.withdrawQuestion(h.questions[0].answer)
 	}
 	if h.session.HasEnded() {
+		outcome.HasCrashed = outcome.Ending == types.EndFailed
 		h.openSession()
 	}
 	h.reportEnd(outcome)

@@ -150,6 +150,7 @@ func (a *Agent) reportOf(outcome plugins.Outcome, at time.Time) runner.Report {
 		report.Result = runner.Failed
 		report.Error = cmp.Or(outcome.Error, "the turn ended in an error")
 		report.IsContextFull = plugins.IsContextOverflow(report.Error)
+		report.HasCrashed = outcome.HasCrashed
 	}
 	return report
 }
