@@ -252,7 +252,7 @@ func printPlanResult(result plan.Result) {
 			detail = task.WaitsFor.Text
 		case task.WaitsFor.NeedsPerson():
 			detail = describeWaitOnOneLine(task.WaitsFor, 200)
-		case task.Status == types.TaskMerged:
+		case task.Status == types.TaskMerged && task.Commit != "":
 			detail = fmt.Sprintf("%.10s on %s", task.Commit, task.Base)
 		}
 		rows = append(rows, []cell{{task.ID, bold}, {format.TaskStatus(task), taskColour(task)}, {text: task.Agent}, {text: detail}})

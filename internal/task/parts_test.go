@@ -2,8 +2,10 @@ package task
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"strings"
+	"testing"
 
 	"crux/internal/task/worktree"
 	"crux/pkg/types"
@@ -70,4 +72,19 @@ func init() {
 			s.printRefusal(s.Edit(s.byID[a.word(0)], by(a), edit))
 		},
 	})
+}
+
+func TestATaskHasOnlySoManyParts(t *testing.T) {
+	s := newSession(t)
+	s.do("team a:dev & add big")
+	var ids []string
+	for i := range maxParts {
+		ids = append(ids, fmt.Sprint("p", i))
+	}
+	if out := s.do("splits a " + strings.Join(ids, " ")); len(out) > 0 {
+		t.Fatal(out)
+	}
+	if out := fmt.Sprint(s.do("splits a more")); !strings.Contains(out, "would have over 50 parts") {
+		t.Fatal(out)
+	}
 }

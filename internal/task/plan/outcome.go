@@ -23,7 +23,7 @@ type Result struct {
 	Outcome Outcome `json:"outcome"`
 	// Tasks are the plan's tasks, in the plan's order.
 	Tasks []types.Task `json:"tasks"`
-	// Added are the tasks that agents have added during those, and that have not ended.
+	// Added are the tasks that agents have added during those: all their parts, and others that have not ended.
 	Added []types.Task `json:"added"`
 	// Needs says, by task id, what a person has to do.
 	Needs map[string]string `json:"needs"`
@@ -35,6 +35,12 @@ func ResultOf(planned []types.PlannedTask, tasks []types.Task) Result {
 	found := map[Outcome]bool{Done: true}
 	byID := types.TasksByID(tasks)
 	isPlanned := make(map[string]bool, len(planned))
+	count := func(t *types.Task) {
+		found[outcomeOf(t)] = true
+		if outcomeOf(t) == NeedsPerson {
+			result.Needs[t.ID] = t.WaitsFor.String()
+		}
+	}
 	for _, p := range planned {
 		isPlanned[p.ID] = true
 		t := byID[p.ID]
@@ -43,12 +49,14 @@ func ResultOf(planned []types.PlannedTask, tasks []types.Task) Result {
 			continue
 		}
 		result.Tasks = append(result.Tasks, *t)
-		found[outcomeOf(t)] = true
-		if outcomeOf(t) == NeedsPerson {
-			result.Needs[p.ID] = t.WaitsFor.String()
-		}
+		count(t)
 	}
 	for _, t := range tasks {
+		if !isPlanned[t.ID] && t.IsWithin(isPlanned, byID) {
+			result.Added = append(result.Added, t)
+			count(&t)
+			continue
+		}
 		if t.Run == nil || !isPlanned[t.Run.Root] || isPlanned[t.ID] || t.Status.HasEnded() {
 			continue
 		}
@@ -68,7 +76,7 @@ func outcomeOf(t *types.Task) Outcome {
 	switch {
 	case t.NeedsRetry():
 		return Failed
-	case t.HasSucceeded():
+	case t.HasSucceeded(), t.AwaitsParts: // its parts count in its place
 		return Done
 	case t.WaitsForRun():
 		return Deadline

@@ -203,3 +203,21 @@ func TestAgainRedoesOnlyAPlanThatHasFinished(t *testing.T) {
 		}
 	}
 }
+
+func TestThePartsOfASplitTaskDecideItsOutcome(t *testing.T) {
+	asking := &types.WaitsFor{Cause: types.WaitQuestion, Text: "which?", Person: true}
+	whole := types.Task{ID: "a", Status: types.TaskWaiting, AwaitsParts: true, Parts: []string{"x"}}
+	for want, part := range map[Outcome]types.Task{
+		Running:     {Status: types.TaskWorking},
+		NeedsPerson: {Status: types.TaskNeedsInput, WaitsFor: asking},
+		Failed:      {Status: types.TaskFailed},
+		Done:        {Status: types.TaskPassed}, // as under merge: manual
+	} {
+		part.ID = "x"
+		part.Parent = "a"
+		got := ResultOf(Tasks(entries("a")), []types.Task{whole, part})
+		if got.Outcome != want || len(got.Added) != 1 || (got.Needs["x"] != "") != (want == NeedsPerson) {
+			t.Errorf("want %s, got %+v", want, got)
+		}
+	}
+}

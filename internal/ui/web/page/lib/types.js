@@ -83,6 +83,8 @@
  * @property {string} from
  * @property {string} to
  * @property {string[]} after
+ * @property {string} [parent]
+ * @property {string[]} [parts]
  * @property {string} agent
  * @property {string} branch
  * @property {string} base

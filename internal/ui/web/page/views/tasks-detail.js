@@ -90,6 +90,8 @@ function factsOf(task) {
     Summary: !reasonText(task).includes(task.summary.trim()) && task.summary,
     Agent: task.agent || `for ${task.to}`,
     After: task.after.length > 0 && task.after.flatMap((id) => [link(id), " "]),
+    "Part of": task.parent && link(task.parent),
+    Parts: task.parts?.flatMap((id) => [link(id), " "]),
     Branch: task.branch && h("code", null, `${task.branch} → ${task.base}${mergedAs}`),
     Tries: task.retries + task.rounds > 0 && `sent back ${task.retries}×, reviewed ${task.rounds}×`,
     Added: `${clock(task.created)}, by ${task.from}`,
