@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"strconv"
 	"strings"
@@ -58,15 +59,33 @@ func processes(wanted func(pid int) bool) ([]process, error) {
 
 // stat returns the fields of a process's stat file, from its state on; none if it has gone.
 func stat(pid string) []string {
-	line, _ := os.ReadFile("/proc/" + pid + "/stat")
+	line := readProcFile("/proc/" + pid + "/stat")
 	// They follow the program's name, which may itself hold ") ".
 	return strings.Fields(string(line[bytes.LastIndexByte(line, ')')+1:]))
 }
 
 // environment returns a process's variables, each ended by a zero byte.
-func environment(pid int) []byte {
-	variables, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
-	return variables
+func environment(pid int) []byte { return readProcFile("/proc/" + strconv.Itoa(pid) + "/environ") }
+
+// readProcFile returns what can be read of a file in /proc. Each gate ends with a look at every
+// process, and os.ReadFile would make several times as many system calls for that.
+func readProcFile(path string) (content []byte) {
+	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	defer syscall.Close(fd)
+	var buffer [16 << 10]byte
+	for {
+		n, err := syscall.Read(fd, buffer[:])
+		if errors.Is(err, syscall.EINTR) {
+			continue
+		}
+		if n <= 0 {
+			return content
+		}
+		content = append(content, buffer[:n]...)
+	}
 }
 
 // commandLine returns the arguments of a process of this user's, each ended by a zero byte.

@@ -21,15 +21,13 @@ type collectedWork struct {
 
 // collectWork makes one commit of the work in a worktree. It moves no ref and changes no file.
 func (w *worktree) collectWork(ctx context.Context, base string) (collected collectedWork, err error) {
-	if collected.head, err = w.git.Resolve(ctx, "HEAD"); err != nil {
+	ids, err := w.git.ResolveAll(ctx, "HEAD", heads+w.Branch, takenRefs+w.name)
+	if err != nil {
 		return collected, err
 	}
-	if collected.branchTip, err = w.git.Resolve(ctx, heads+w.Branch); err != nil {
-		return collected, err
-	}
-	if collected.takenOffBase, err = w.git.Resolve(ctx, takenRefs+w.name); err != nil {
-		return collected, err
-	}
+	collected.head = ids[0]
+	collected.branchTip = ids[1]
+	collected.takenOffBase = ids[2]
 	// HEAD has no commit if its branch was deleted.
 	parents, err := w.pendingParents(ctx, cmp.Or(collected.head, w.TaskStart, heads+base))
 	if err != nil {

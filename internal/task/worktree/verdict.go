@@ -22,7 +22,7 @@ const (
 	// verdictFolder is among the locks.
 	verdictFolder = "_verdicts"
 	// verdictLifetime is how long a verdict is kept.
-	verdictLifetime = 30 * 24 * time.Hour
+	verdictLifetime = 7 * 24 * time.Hour
 
 	passedText   = "passed"
 	failedPrefix = "failed "
