@@ -178,7 +178,11 @@ func (s *simulation) runJob() {
 	defer ctx.kill()
 	killed := !s.isFinishing && s.random.IntN(4) == 0
 	if killed {
-		ctx.left.Store(int64(1 + s.random.IntN(120)))
+		span := 120
+		if job.task.Merging { // these jobs are short
+			span = 25
+		}
+		ctx.left.Store(int64(1 + s.random.IntN(span)))
 	}
 	result := job.Do(ctx, s.repo, nil, s.apply)
 	step := job.task.Progress.Step
