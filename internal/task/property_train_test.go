@@ -45,7 +45,10 @@ func runTrain(t *testing.T, seed uint64) {
 	for _, at := range s.random.Perm(len(s.tasks)) {
 		s.must(s.Merge(s.tasks[at]))
 	}
-	for range 60 {
+	for turn := range 60 {
+		if turn == 15 { // by chance alone, few runs would meet one
+			s.sh(s.top, "touch "+obstacles[seed%3])
+		}
 		s.do(pick(s, append(slices.Repeat([]func(){s.runJob}, 12),
 			s.applyLateResult, s.applyLateResult, s.takeTurn, s.changeBase, s.makeUserRequest, s.toggleObstacle, s.collectGarbage)...))
 		s.checkBases()
