@@ -86,3 +86,16 @@ generic_plugins:
 	tm.crux("restart", "a")
 	equal(t, tm.crux("wait", next), "next")
 }
+
+func TestAConnectorStallsOnlyWithoutUpdates(t *testing.T) {
+	tm := startACP(t, "agents: {a: {$ACP, stall_timeout: 2s}, clock: {plugin: fake, stall_timeout: 2s}}")
+	// The pane shows nothing more of a turn that has said this much.
+	id := tm.startTurn("a", "big 1 ; "+strings.Repeat("think hm ; work 100 ; ", 1000)+"say done")
+	tm.outlastStalls(2, "a")
+	tm.crux("cancel", id)
+
+	id = tm.startTurn("a", "hang")
+	tm.awaitStall("a")
+	tm.crux("cancel", id)
+	equal(t, tm.ask("a", "say next", "--no-input"), "next")
+}
