@@ -89,7 +89,8 @@ func describeSurroundings(agent Member, work config.Work) string {
 	if gates != nil {
 		sentences = []string{"The gates that your work must pass: " + types.Truncate(strings.Join(gates, ", "), maxListedGates) + "."}
 	}
-	sentences = append(sentences, "For a server, use the ten ports from $CRUX_PORT on, which are yours alone.")
+	sentences = append(sentences, "For a server, use the ten ports from $CRUX_PORT on, which are yours alone. "+
+		"After the task, crux ends what you have left running; do not start that again.")
 	if agent.Sandbox {
 		places := []string{"your worktree", "$TMPDIR"}
 		if agent.Node == "" { // a node has its own list

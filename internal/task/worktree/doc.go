@@ -16,7 +16,8 @@
 // A file's prefix names its part. The parts besides those above are:
 //
 //   - repo: opening the repository; its base, branches, refs and locks
-//   - worktree: what all of crux's worktrees share, such as their stored notes and their repair
+//   - worktree: what all of crux's worktrees share, such as their stored notes, their repair
+//     and the teardown that ends each use
 //   - verdict: which trees have passed the gates, and whether the base fails them by itself
 //   - history: whether a merged task's work is still on the base
 //   - node: sending commits between a hub and a node
