@@ -19,7 +19,7 @@ import (
 // One that is lost or cut short costs only another run of the gates.
 
 const (
-	// verdictFolder is among the locks.
+	// verdictFolder is inside the folder of the locks.
 	verdictFolder = "_verdicts"
 	// verdictLifetime is how long a verdict is kept.
 	verdictLifetime = 7 * 24 * time.Hour

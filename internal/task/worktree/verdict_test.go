@@ -22,7 +22,8 @@ func (f *fixture) wantRuns(want int) {
 func TestTheDigestIsAsReleased(t *testing.T) {
 	work := config.Work{Copy: []string{".env"}, Setup: "make", Hooks: true, ParallelMerges: 3}
 	work.Gates = []config.Gate{{Name: "test", Run: "go test", Timeout: time.Minute, Retries: 2, IsExclusive: true}}
-	if got, want := SettingsDigest(work), project.Key(`[".env"] "make" [{test go test 1m0s}] true`); got != want {
+	want := project.Key(`[".env"] "make" [{test go test 1m0s}] true`)
+	if got := SettingsDigest(work); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
