@@ -105,7 +105,8 @@ func parseTaskForm(old types.Task, form string) types.TaskEdit {
 			edit.After = &after
 		}
 	}
-	if text = strings.TrimSpace(text); text != strings.TrimSpace(old.Text) {
+	text = strings.TrimSpace(text)
+	if text != strings.TrimSpace(old.Text) {
 		edit.Text = &text
 	}
 	return edit

@@ -26,6 +26,8 @@ func init() {
 			_, err := s.Add(a.word(0), plan)
 			s.printRefusal(err)
 		},
+		// tools gives every agent the tools of crux.
+		"tools": func(s *session, _ args) { s.hasTools = true },
 		// drops AGENT ID cancels a task.
 		"drops": func(s *session, a args) { s.printRefusal(s.Cancel(s.byID[a.word(1)], a.word(0))) },
 		// unchanged ID ends its check with nothing to merge.
