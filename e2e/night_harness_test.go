@@ -141,7 +141,7 @@ func (n *night) watch(what string, holds func(tasks []types.Task) bool) bool {
 
 // listTasks fails while the supervisor is down. It notes the tasks that wait for a person.
 func (n *night) listTasks() ([]types.Task, error) {
-	ctx, cancel := context.WithTimeout(n.Context(), hangTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), hangTimeout)
 	defer cancel()
 	list, err := api.Tasks.Do(ctx, n.client, api.TasksRequest{})
 	for _, task := range list.Tasks {
