@@ -88,6 +88,15 @@ func TestATaskOutlastsASetupThatFailsEverywhere(t *testing.T) {
 	equal(t, len(tm.prompts("during")), 2)
 }
 
+func TestABaseThatTurnsRedByItselfCostsOneAttempt(t *testing.T) {
+	tm := startTasks(t, "agents: {dev: {plugin: worker, worktree: true}}\ngates: [{retries: 0, run: 'test ! -e ~/offline'}]")
+	tm.addTask("before", "put before.txt before")
+	tm.awaitTask("before", types.TaskMerged)
+	tm.shell("touch ~/offline")
+	tm.addTask("during", "put during.txt during", "true")
+	equal(t, tm.awaitWait("during", types.WaitRedBase).Retries, 1)
+}
+
 func TestWhatTheUserTakesOutOfARedBaseStaysOut(t *testing.T) {
 	tm := startTasks(t, "agents: {dev: {plugin: worker, worktree: true}, critic: {plugin: worker}}\ngates: [check]\nreview: critic")
 	tm.shell("touch user.bad; git add user.bad; git commit -qm Oops")

@@ -16,7 +16,9 @@ func (j Job) blameBase(ctx context.Context, repo *worktree.Repo, task worktree.T
 		return nil, nil
 	}
 	trust := worktree.Trust{Pass: baseTrust, Failure: baseTrust}
-	if j.isLastAttempt { // no task ends for a failure that the base may have got since it passed
+	// The base may have turned red with no commit since it passed, as when a service is down.
+	// That costs a task one attempt at most, and never its last.
+	if j.isLastAttempt || j.task.Retries > 0 {
 		trust.Pass = 0
 	}
 	verdict, err := repo.JudgeBase(ctx, under, task.IsConfined, trust, j.work)
