@@ -59,7 +59,7 @@ func (t *tasks) public(stored *store.Task) types.Task {
 func (s *supervisor) waitingMembers() (members []waits.Member, someoneWaits bool) {
 	for _, a := range s.agents {
 		config := a.spec.Agent
-		member := waits.Member{Name: config.Name, Role: config.Role, HasWorktree: config.Worktree}
+		member := waits.Member{Name: config.Name, Role: config.Role, HasWorktree: config.Worktree, HasStallTimeout: config.StallTimeout > 0}
 		if a.state == types.StateRateLimited || a.facts(s.router.Backlog(config.Name)).NeedsPerson() {
 			member.WaitsFor = s.describe(a).WaitsFor
 			someoneWaits = true

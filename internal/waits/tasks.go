@@ -19,6 +19,8 @@ type Team struct {
 type Member struct {
 	Name, Role  string
 	HasWorktree bool
+	// HasStallTimeout is true if crux restarts the agent when it hangs with a task in hand.
+	HasStallTimeout bool
 	// WaitsFor may be left nil unless the agent waits for a person, or for a usage limit to end.
 	WaitsFor *types.WaitsFor
 }
@@ -83,16 +85,23 @@ func (s search) startedTaskWait(t *types.Task) *types.WaitsFor {
 	if !slices.ContainsFunc(s.Members, func(m Member) bool { return m.WaitsFor.NeedsPerson() }) {
 		return nil
 	}
+	withoutRemedy := func(m Member) *types.WaitsFor {
+		hasTask := m.Name == t.Agent && t.Status == types.TaskWorking || m.Name == t.Reviewer
+		if hasTask && m.HasStallTimeout && m.WaitsFor.NeedsPerson() && m.WaitsFor.Cause == types.WaitStall {
+			return nil // it is past start_timeout, say, but not yet past stall_timeout
+		}
+		return memberWait(m)
+	}
 	for _, address := range s.Addressees(t.Thread) {
-		if w := waitOfAll(s.Members, address, memberWait); w != nil {
+		if w := waitOfAll(s.Members, address, withoutRemedy); w != nil {
 			return w
 		}
 	}
 	if t.Status == types.TaskWorking {
-		return waitOfAll(s.Members, t.Agent, memberWait)
+		return waitOfAll(s.Members, t.Agent, withoutRemedy)
 	}
 	others := slices.DeleteFunc(slices.Clone(s.Members), func(m Member) bool { return m.Name == t.Agent })
-	return waitOfAll(others, t.Reviewer, memberWait)
+	return waitOfAll(others, t.Reviewer, withoutRemedy)
 }
 
 // visitQueued records the wait of a task that has not started, if it cannot start without a person.

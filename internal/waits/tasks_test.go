@@ -64,3 +64,17 @@ func TestATaskInheritsItsAgentsUsageLimit(t *testing.T) {
 		t.Errorf("got %v, want only t with %v", got, want)
 	}
 }
+
+func TestATaskNeedsNoPersonForAHungAgentThatCruxWillRestart(t *testing.T) {
+	for _, hasStallTimeout := range []bool{true, false} {
+		hung := &types.WaitsFor{Cause: types.WaitStall, Person: true}
+		team := Team{
+			Tasks:      []*types.Task{{ID: "t", Status: types.TaskWorking, Agent: "a"}},
+			Members:    []Member{{Name: "a", HasWorktree: true, HasStallTimeout: hasStallTimeout, WaitsFor: hung}},
+			Addressees: func(string) []string { return []string{"a"} },
+		}
+		if w := team.BlockedTasks()["t"]; w.NeedsPerson() == hasStallTimeout {
+			t.Errorf("with a stall_timeout %t, the task waits for %v", hasStallTimeout, w)
+		}
+	}
+}
