@@ -79,8 +79,8 @@ merge: auto`+loggedSetup)
 
 func TestAStoppedTeamTearsDownAndSetsUpAgain(t *testing.T) {
 	tm := startTasks(t, "agents: {dev: {plugin: worker, worktree: true}}\nmerge: auto"+loggedSetup)
-	tm.addTask("t", "put half.txt half; hold first")
-	tm.job("none", "hold second") // a worker that is told to go on has forgotten its job
+	tm.addTask("t", "put half.txt half; hold first", "hold second")
+	tm.job("none", "hold second") // a worker that is only told to go on knows no job
 	tm.awaitHeld("first")
 	tm.crux("down")
 	tm.awaitRuns("setup t", "teardown t")
@@ -91,6 +91,27 @@ func TestAStoppedTeamTearsDownAndSetsUpAgain(t *testing.T) {
 	tm.crux("down")
 	tm.awaitRuns("setup t", "teardown t", "setup t", "teardown t")
 	equal(t, slices.ContainsFunc(tm.holders("database"), tm.isAlive), false)
+}
+
+func TestGatesShareTheMachine(t *testing.T) {
+	tm := startTasks(t, `
+agents: {dev: {plugin: worker, worktree: true, replicas: 2}}
+worktrees: {teardown: 'echo $CRUX_TASK >>~/torn'}
+gates:
+  - echo $CRUX_PORT >~/port-$CRUX_TASK; hold together
+  - {run: 'mkdir ~/device && check && rmdir ~/device', exclusive: true, retries: 0}
+merge: manual`)
+	tm.addTask("one", "put a.txt a")
+	tm.addTask("two", "put b.txt b")
+	tm.eventually("both to be in the pool", func() bool { return len(tm.holders("together")) == 2 })
+	equal(t, tm.shell("sort -u ~/port-* | wc -l | xargs"), "2")
+
+	// The uses that a crash has cut off are torn down too.
+	tm.crashSupervisor()
+	tm.eventually("both to be in the pool again", func() bool { return len(tm.holders("together")) == 4 })
+	equal(t, tm.shell("sort ~/torn | xargs"), "one two")
+	tm.openGate("together")
+	equal(t, tm.awaitTask("one", types.TaskPassed).Retries+tm.awaitTask("two", types.TaskPassed).Retries, 0)
 }
 
 func TestANodeTearsDownItsOwnWorktrees(t *testing.T) {

@@ -19,8 +19,10 @@ func TestTerminateAddedSparesTheAgent(t *testing.T) {
 	if err := agent.Start(); err != nil {
 		t.Fatal(err)
 	}
-	defer agent.Wait()
-	defer Terminate(Family{Mark: mark})
+	t.Cleanup(func() {
+		_ = Terminate(Family{Mark: mark})
+		_ = agent.Wait()
+	})
 	lines := bufio.NewReader(output)
 	// Each script prints its id only once it has its files and its environment.
 	start := func(format string) (pid int) {
