@@ -87,11 +87,10 @@ func TestATaskThatLeavesANodeTakesAllItsWork(t *testing.T) {
 	tm := startTaskNode(t, nodeWorker+"gates: [check]", "")
 	tm.addTask("halves", "put first.txt first; git add -A; git commit -qm 'Do half'; put lying.txt lying; hold never")
 	tm.far.awaitHeld("never")
+	tm.job("halves", "put second.txt second")
 	tm.hub.configure(oneWorker)
 	tm.crux("reload")
-	tm.awaitTask("halves", types.TaskFailed)
-	tm.job("halves", "put second.txt second")
-	tm.crux("task", "retry", "halves", "go on", "--wait")
+	tm.awaitTask("halves", types.TaskMerged)
 	contains(t, tm.prompts("halves")[0], "job:halves")
 	equal(t, tm.shell("cat first.txt lying.txt second.txt"), "first\nlying\nsecond")
 }

@@ -56,8 +56,9 @@ func (b *board) handleReport(agent string, report runner.Report, now time.Time) 
 	if m.IsCorrected && m.Node != "" && report.Result != runner.Answered {
 		return
 	}
-	// A task replaces a full conversation and bounds its own crashes, so neither holds the queue for a person.
-	if !m.IsForTask || !report.IsContextFull && !report.HasCrashed {
+	// A task has a bounded remedy for every failure but a plain error, so only that may hold the queue for a person.
+	isRemedied := m.IsForTask && report.Result == runner.Failed && failureOf(report) != types.FailureError
+	if !isRemedied {
 		b.updateQueueState(by, report, now)
 	}
 	b.applyResult(m, by, report, now)
@@ -97,6 +98,8 @@ func failureOf(report runner.Report) types.Failure {
 		return types.FailureStopped
 	case report.IsContextFull:
 		return types.FailureTooLong
+	case report.IsTimedOut:
+		return types.FailureTimeout
 	}
 	return types.FailureError
 }

@@ -275,6 +275,7 @@ func (s *session) report(result, text string, options map[string]string) runner.
 		report.Reply = text
 		report.Error = ""
 	}
+	report.IsTimedOut = options["because"] == "timeout"
 	report.IsContextFull = options["because"] == "too_long"
 	report.HasCrashed = options["because"] == "crash"
 	if options["for"] != "" {

@@ -13,6 +13,7 @@ import (
 const (
 	afterExit             = "Your program was stopped in the middle of this task."
 	afterFullConversation = "Your last conversation about this task became too long."
+	afterTimeout          = "Your last turn was stopped, as it had reached its time limit."
 	afterHandOver         = "Another agent began this task, and could not go on."
 	afterStall            = "Your turn showed no progress for %s, so it was stopped. " +
 		"If a command hung, do not wait for it again: give it a time limit, or run it in the background."

@@ -22,7 +22,7 @@ func canRecoverFrom(m types.Message, agent Member) bool {
 	switch m.Failure {
 	case types.FailureCrash, types.FailureStopped:
 		return agent.Restart != types.RestartNever
-	case types.FailureTooLong:
+	case types.FailureTooLong, types.FailureTimeout:
 		return true
 	}
 	return m.Status == types.StatusUnconfirmed
@@ -54,6 +54,9 @@ func (b *Board) recoverTurn(t *store.Task, m types.Message) {
 		p.NeedsConversation = true
 		b.logRemedy(t, types.RemedyConversation, "the conversation of "+t.Agent+" was too long, so it goes on in a new one")
 		b.goOn(t, afterFullConversation)
+	case m.Failure == types.FailureTimeout:
+		b.logRemedy(t, types.RemedyContinue, t.Agent+" is told to go on: "+m.Error)
+		b.goOn(t, afterTimeout)
 	default:
 		p.NeedsTextResent = p.NeedsTextResent || m.Status == types.StatusUnconfirmed
 		b.logRemedy(t, types.RemedyContinue, t.Agent+" is told to go on: "+m.Error)

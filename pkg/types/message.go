@@ -39,6 +39,7 @@ type Failure string
 const (
 	FailureError       Failure = "error"        // the turn ended in an error
 	FailureTooLong     Failure = "too_long"     // the conversation no longer fits the model
+	FailureTimeout     Failure = "timeout"      // crux stopped a connector's turn at its turn_timeout
 	FailureCrash       Failure = "crash"        // the agent, its tmux server or its machine went down during the turn
 	FailureStopped     Failure = "stopped"      // a person had the agent stopped, restarted, moved or removed
 	FailureAttempts    Failure = "attempts"     // each attempt met a usage limit or an outage
