@@ -143,11 +143,13 @@ lint-web: $(WEB_LINT)
 	.tools/web/node_modules/.bin/biome check --error-on-warnings
 	.tools/web/node_modules/.bin/tsc -p internal/ui/web/jsconfig.json
 
-# Sends 10,000 messages while injecting faults. SEED=0 picks a new seed, which the test prints.
+# Sends 10,000 messages, and then runs a night of 200 tasks, while injecting faults.
+# SEED=0 picks a new seed, which each test prints.
 SEED ?= 0
 SOAK := -tags e2e,agents -count=1 -parallel 2 -timeout 60m
 soak: need-test
 	go test ./e2e $(SOAK) -v -run 'TestSoak$$' -messages 10000 -seed $(SEED)
+	go test ./e2e $(SOAK) -v -run TestSoakNight -tasks 200 -seed $(SEED)
 
 # Runs the longer whole-program tests, the others under the race detector, the conformance suite without hooks and as
 # an ordinary user, and the property tests at length with new seeds. Under root, the ordinary user is "nobody",

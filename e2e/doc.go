@@ -27,6 +27,7 @@
 //	harness_task_test.go      startTasks: a team in a git repository, whose agents run shell scripts
 //	harness_real_test.go      startReal: a team of real agents, with a mock model
 //	harness_node_test.go      startHub: a team that nodes can join
+//	night_harness_test.go     newNight: a plan whose agents and gate meet faults, and its judge
 //	harness_terminal_test.go  newTerminal: the user's terminal, for attach and the dashboard
 //
 // # Scripting an agent
@@ -50,6 +51,7 @@
 //	FAIL:limit        fail with a usage limit; also 429, 500, too-long and others
 //
 // e2e/fakeacp is a scripted ACP agent, and e2e/chatpage a scripted chat page for browser agents.
+// e2e/fakeagent/coder works on tasks as a model does, in several steps, and goes on from what its folder holds.
 //
 // # Build tags
 //

@@ -24,6 +24,8 @@ type Script struct {
 	// Crux is the path of the program.
 	Crux  string
 	Tasks map[string]Task
+	// Pace is how long an agent takes for each line that it writes.
+	Pace time.Duration
 	// GateRuns says how the runs of the gate go, in their order. It starts over at its end.
 	GateRuns []GateRun
 }

@@ -171,6 +171,7 @@ func (t *turn) writeModule(lines int) {
 		if len(readLines(t.path(file))) > n%linesPerFile {
 			continue
 		}
+		time.Sleep(t.script.Pace)
 		line := fmt.Sprintf("line %d of %s, by %s at entry %d", n+1, t.id, t.Conversation, len(t.journal))
 		appendLine(t.path(file), line)
 		t.record(Wrote, line)
