@@ -80,6 +80,13 @@ SLOWEST := $(SLOWEST)|TestShapes/go|TestConformance/gemini/tools|TestTaskOutlive
 SLOWEST := $(SLOWEST)|TestNineMethodsAndOneLineMakeAnAdapter|TestInstall$$
 # These are trials at the largest sizes, or of many kinds of page.
 SLOWEST := $(SLOWEST)|TestAReplyOf50MB|TestAPlanOfThousands|TestClaudeLargestMessageAndRawCommands|TestBrowserAttachesToPagesOfManyKinds
+# These wait out slow links and back-offs.
+SLOWEST := $(SLOWEST)|TestASlowLinkOnLoopback|TestASlowLinkToACluster|TestASlowTransferOutlastsKills|TestScriptsAndCommitsCrossASlowLink
+SLOWEST := $(SLOWEST)|TestACrashLoopOfTheSupervisorEndsVisibly|TestATaskOutlastsASetupThatFailsEverywhere|TestWhatTheUserTakesOutOfARedBaseStaysOut
+# These try one remedy, or a rehearsal, with real agents.
+SLOWEST := $(SLOWEST)|TestARehearsalWithRealAgents|TestARehearsalRespectsABudgetAndTheUsersSettingsForGemini
+SLOWEST := $(SLOWEST)|TestARealAgentsServersEndWithTheirTask|TestRealAgentsStallOnlyWithoutProgress
+SLOWEST := $(SLOWEST)|TestARealAgentKilledInAToolCallKeepsItsConversationOrSaysSo|TestARealAgentGoesOnAfterDenialsUntilItRepeatsItself
 # These packages start no goroutine, so the race detector would only make them slower to link and to run.
 SEQUENTIAL := $(addprefix crux/internal/,connector/catalog connector/jsonline connector/recon fileutil/jsonc fileutil/nesting pluginloader project)
 SEQUENTIAL += $(addprefix crux/internal/,redact router sandbox runner/hook runner/hook/permit runner/rules setup/demo task/gatelog usage waits)
