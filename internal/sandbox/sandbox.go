@@ -37,7 +37,8 @@ type Sandbox struct {
 	Program string `json:"program"`
 	// Temp is the sandbox's temporary folder.
 	Temp string `json:"temp"`
-	// Writable lists all that a command may write, except devices. The paths have no symlinks.
+	// Writable lists all that a command may write, except devices: the sandbox's own folders, then Temp, then
+	// the shared ones. The paths have no symlinks.
 	Writable []string `json:"writable"`
 	// Repository lists the folders of the user's checkout and repository.
 	Repository []string `json:"repository"`
@@ -149,6 +150,9 @@ func resolveAll(paths []string) (resolved []string) {
 	}
 	return resolved
 }
+
+// Shared returns the writable folders that other sandboxes may have too, such as the caches.
+func (s *Sandbox) Shared() []string { return s.Writable[slices.Index(s.Writable, s.Temp)+1:] }
 
 // Allows reports whether a confined command may write an absolute path.
 func (s *Sandbox) Allows(path string) bool {

@@ -26,7 +26,7 @@ func (p Plugin) LaunchCmd(cfg types.AgentConfig) (string, []string, error) {
 	return command.Path, command.Args, err
 }
 
-// Launch returns the whole command. It writes only under launch.Dir.
+// Launch returns the whole command. It writes only under launch.Dir, and in the folders of launch.Sandbox.
 func (Plugin) Launch(cfg types.AgentConfig, launch plugins.LaunchContext) (plugins.Command, error) {
 	if launch.Getenv == nil {
 		launch.Getenv = kit.ConfiguredEnv(cfg)

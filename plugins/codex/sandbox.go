@@ -70,7 +70,7 @@ func sandboxFlags(cfg types.AgentConfig, box *sandbox.Sandbox, config layers) ([
 			files[filepath.Join(path, ".codex")] = "write"
 			files[filepath.Join(path, ".agents")] = "write"
 		} else if path == "/tmp" {
-			files["/tmp/.git"] = "write" // other programs would take all of /tmp for a repository
+			files[tmpRepository] = "write"
 		}
 	}
 	flags := slices.Concat(
@@ -107,6 +107,9 @@ func addSandbox(command *plugins.Command, hooks table, cfg types.AgentConfig, la
 	if err != nil {
 		return nil, err
 	}
+	makeMountPoints(launch.Sandbox)
+	// Patches get Codex's own TMPDIR. They must share one registry of mount points with its commands.
+	command.Env = map[string]string{"TMPDIR": launch.Sandbox.Temp}
 	test := `test ! -w "$0" && test -n "$` + sandbox.Variable + `"`
 	command.Probe = slices.Concat([]string{"sandbox"}, flags, []string{"--", "/bin/sh", "-c", test, launch.Sandbox.Dir})
 	addHook(hooks, "PreToolUse", "^Bash$", launch.Guard)
@@ -130,6 +133,7 @@ func (Plugin) Guard(payload []byte, box *sandbox.Sandbox) string {
 	command := event.Get("tool_input.command").Str
 	lock := lockStart + types.ShellWord(box.Dir) + lockEnd
 	if event.Get("hook_event_name").Str == "PreToolUse" {
+		makeMountPoints(box) // a cache may have been cleaned since the launch
 		if !removal().MatchString(command) || kit.PatchedFiles(command) != nil {
 			return ""
 		}
