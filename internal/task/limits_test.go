@@ -3,6 +3,8 @@
 package task
 
 import (
+	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -19,4 +21,31 @@ func TestLimits(t *testing.T) {
 	}
 	limittest.Edge(t, "Text of a task", "over the limit of 512 KiB", func(n int) error { return check("a", strings.Repeat("x", n)) })
 	limittest.Edge(t, "Id of a task", "one short word", func(n int) error { return check(strings.Repeat("a", n), "x") })
+	limittest.Edge(t, "Parts of a split task, with their parts", "would have over 50 parts", func(n int) error {
+		s := newSession(t)
+		s.do("team a:dev & add big")
+		var ids []string
+		for i := range n {
+			ids = append(ids, fmt.Sprint("p", i))
+		}
+		return refusal(s.do("splits a " + strings.Join(ids, " ")))
+	})
+	limittest.Edge(t, "Splits in a row", "which is the limit", func(n int) (err error) {
+		s := newSession(t)
+		s.do("team a:dev & add p0")
+		for i := range n {
+			err = refusal(s.do(fmt.Sprint("splits a p", i+1)))
+			s.do("answers a")
+			s.do(fmt.Sprint("unchanged p", i))
+		}
+		return err
+	})
+}
+
+// refusal returns what a transcript's step has printed, as an error.
+func refusal(out []string) error {
+	if len(out) == 0 {
+		return nil
+	}
+	return errors.New(out[0])
 }

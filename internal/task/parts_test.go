@@ -2,10 +2,8 @@ package task
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"strings"
-	"testing"
 
 	"crux/internal/task/worktree"
 	"crux/pkg/types"
@@ -74,19 +72,4 @@ func init() {
 			s.printRefusal(s.Edit(s.byID[a.word(0)], by(a), edit))
 		},
 	})
-}
-
-func TestATaskHasOnlySoManyParts(t *testing.T) {
-	s := newSession(t)
-	s.do("team a:dev & add big")
-	var ids []string
-	for i := range maxParts {
-		ids = append(ids, fmt.Sprint("p", i))
-	}
-	if out := s.do("splits a " + strings.Join(ids, " ")); len(out) > 0 {
-		t.Fatal(out)
-	}
-	if out := fmt.Sprint(s.do("splits a more")); !strings.Contains(out, "would have over 50 parts") {
-		t.Fatal(out)
-	}
 }
