@@ -14,7 +14,7 @@ import (
 
 // boardTeam leaves each merge to a person.
 const boardTeam = "agents: {dev: {plugin: worker, worktree: true}}\nmerge: manual\n" +
-	"gates: [{name: colours, run: 'cat *.txt; seq 40'}]"
+	"gates: [{name: colours, run: 'cat *.txt; seq 40; test ! -e broken.bad'}]"
 
 const boardMarkup = "<img src=x onerror=window.ran=1>"
 
@@ -109,9 +109,7 @@ func pageRunsTasks(_ *team, p *webPage) {
 	w.gives(409, "POST /api/tasks/cancel", webBody{"id": "t1"})
 	w.gives(400, "POST /api/tasks/add", webBody{"tasks": []webBody{{"text": "anything", "to": "nobody"}}})
 
-	tm.addTask("broken", "hold broken")
-	tm.eventually("the turn to start", func() bool { return len(tm.prompts("broken")) > 0 })
-	tm.crux("restart", "dev")
+	tm.addTask("broken", "touch broken.bad")
 	p.click("a", "Board")
 	p.see(`[aria-label="Needs you"] .task`, "failed")
 	p.see("#needed", "1 needs you")

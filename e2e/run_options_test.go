@@ -108,7 +108,8 @@ func TestTheLiveTableOfARunSurvivesAResizeAndCtrlC(t *testing.T) {
 	term.awaitScreen("and 199 more: 199 waiting (dependency)")
 	equal(t, strings.Count(term.screen(), "more:"), 1)
 	term.press("C-c")
-	term.awaitScreen("Pane is dead")
+	// tmux does not always draw its line about a dead pane.
+	tm.eventually("the command to end", func() bool { return term.run("display-message", "-p", "#{pane_dead}") == "1" })
 	equal(t, strings.Contains(term.screen(), "more:"), false)
 	contains(t, term.run("capture-pane", "-p", "-S", "-"), "interrupted; the plan continues")
 }

@@ -61,3 +61,14 @@ func TestATaskIsMovedByHandWithItsUncommittedWork(t *testing.T) {
 	contains(t, note, "half.txt")
 	contains(t, note, "Mind the rest")
 }
+
+func TestTasksThatCrashTheirAgentLeaveItToTheOthers(t *testing.T) {
+	t.Parallel()
+	tm := newTasks(t, "agents: {dev: {plugin: fake, worktree: true}}\ngates: [check]")
+	plan := tm.plan(types.PlannedTask{ID: "bad", Text: "exit 1"}, types.PlannedTask{ID: "worse", Text: "exit 2"},
+		types.PlannedTask{ID: "good", Text: "run put good.txt good"})
+	tm.mustFail(1, "did not succeed", "run", plan)
+	contains(t, tm.task("bad").Detail, "cut off 4 times")
+	contains(t, tm.task("worse").Detail, "cut off 4 times")
+	equal(t, tm.task("good").Status, types.TaskMerged)
+}

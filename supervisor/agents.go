@@ -173,6 +173,8 @@ func (a *agent) isInterpreter() bool { return a.abilities.IsInterpreter || a.sta
 // taskMember describes the agent to the task board.
 func (a *agent) taskMember(backlog router.Backlog) task.Member {
 	status := a.status
+	hasExitedForGood := status.State == types.StateExited && status.NeedsPerson
+	isFailing := backlog.Hold != nil && backlog.Hold.Cause == types.WaitFailures
 	m := task.Member{
 		AgentConfig:       a.spec.Agent,
 		IsRegexPlugin:     a.abilities.IsRegex,
@@ -180,7 +182,7 @@ func (a *agent) taskMember(backlog router.Backlog) task.Member {
 		IsIdle:            status.Obstacle == "" && backlog.Job == nil,
 		IsWorking:         status.IsInTurn || backlog.Job != nil,
 		IsConversationNew: status.IsConversationNew,
-		IsDown:            status.State == types.StateExited && status.NeedsPerson,
+		IsDown:            hasExitedForGood || isFailing,
 		StalledAt:         status.StalledAt,
 		IsHeld:            backlog.Hold != nil && backlog.Hold.Cause != types.WaitTask,
 		ParkedUntil:       backlog.ParkedUntil,

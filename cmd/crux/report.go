@@ -156,9 +156,7 @@ func printReportHeading(colour, title string, count int) {
 func printReportTask(task report.Task) {
 	var facts []string
 	switch {
-	case task.Status == types.TaskMerged && task.Commit == "":
-		facts = append(facts, format.OneLine(task.Detail, 60))
-	case task.Status == types.TaskMerged:
+	case task.Status == types.TaskMerged && task.Commit != "":
 		facts = append(facts, fmt.Sprintf("%.10s", task.Commit))
 	case !task.Status.HasEnded():
 		facts = append(facts, format.TaskStatus(task.Task))

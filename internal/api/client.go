@@ -20,7 +20,7 @@ var (
 	// ErrNoSupervisor means that the call was not made.
 	ErrNoSupervisor = errors.New("the team is not running; start it with `crux up`")
 	// ErrRestarting is ErrNoSupervisor for a supervisor or a node that comes back by itself.
-	ErrRestarting error = callError{"crux has crashed, and is starting again", ErrNoSupervisor}
+	ErrRestarting error = callError{"the supervisor or the node has crashed, and is starting again", ErrNoSupervisor}
 	// ErrGivenUp is ErrNoSupervisor for one that has ended for good in the background.
 	ErrGivenUp error = callError{"crux has given up", ErrNoSupervisor}
 	// ErrLost means that the call may or may not have taken effect.

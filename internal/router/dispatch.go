@@ -65,7 +65,10 @@ func (b *board) dispatch(now time.Time) {
 }
 
 func jobOf(m *store.Message) *runner.Job {
-	return &runner.Job{Message: m.Message, Attempt: m.Attempt, PreviousAgent: m.PreviousAgent, StartsConversation: m.StartsConversation}
+	return &runner.Job{
+		Message: m.Message, Attempt: m.Attempt, PreviousAgent: m.PreviousAgent,
+		IsForTask: m.IsForTask, StartsConversation: m.StartsConversation,
+	}
 }
 
 func (b *board) queuesOf(m *member) (own, role []*store.Message) {

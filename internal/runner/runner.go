@@ -88,6 +88,8 @@ type Job struct {
 	Attempt int           `json:"Attempt"`
 	// PreviousAgent is the agent that hit a limit on this message, if one did.
 	PreviousAgent string `json:"Previous"`
+	// IsForTask says that a task has sent the message, and bounds the crashes that it causes.
+	IsForTask bool `json:"ForTask,omitempty"`
 	// StartsConversation has the agent restarted in a new conversation first, once for this message.
 	StartsConversation bool `json:"Fresh,omitempty"`
 }

@@ -128,8 +128,8 @@ type Progress struct {
 
 	// RedBase is set from a failure that the base has too, until the task passes or fails by itself.
 	RedBase RedBase `json:"RedBase,omitzero"`
-	// WasToldOfRedBase means that the agent has had its turn to mend the base.
-	WasToldOfRedBase bool `json:"ToldOfRedBase,omitempty"`
+	// Mending is about the turns that the agent has had to mend the base.
+	Mending Mending `json:"Mending,omitzero"`
 }
 
 // WorktreeUse is a task's use of an agent's worktree. Seq was the task's WorktreeSeq then.

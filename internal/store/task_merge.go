@@ -29,3 +29,11 @@ type RedBase struct {
 	Checks    int       `json:"Checks,omitempty"`
 	NextCheck time.Time `json:"NextCheck,omitzero"`
 }
+
+// Mending counts the times that an agent was told of a red base. Source and Output are the commit of its work,
+// and a hash of the gate's output, at the last of them.
+type Mending struct {
+	Turns  int    `json:"Turns"`
+	Source string `json:"Source"`
+	Output string `json:"Output"`
+}

@@ -41,7 +41,7 @@ func (b *Board) describeAbsence(t *store.Task, agent Member) string {
 	isOnTask := agent.Message.ID != "" && agent.Message.Thread == t.Thread
 	switch {
 	case agent.IsDown:
-		return agent.Name + " has exited for good"
+		return agent.Name + " is down"
 	case longest == 0:
 	case isOnTask && !agent.RetryingSince.IsZero() && b.now().Sub(agent.RetryingSince) > longest:
 		return fmt.Sprintf("%s has been retrying a usage limit for over %s", agent.Name, longest)

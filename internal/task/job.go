@@ -294,7 +294,7 @@ func (j Job) gateChange(ctx context.Context, repo *worktree.Repo, task worktree.
 		return err
 	}
 	c.hasPassed = c.Failure == nil && !c.IsEmpty
-	c.redBase, err = j.blameBase(ctx, repo, task, c.Failure, c.Start)
+	c.redBase, err = j.blameBase(ctx, repo, task, c.Failure, c.source, c.Start)
 	if c.redBase != nil {
 		c.redBase.source = c.source
 	}

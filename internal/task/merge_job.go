@@ -45,7 +45,7 @@ func (j Job) gateCandidate(ctx context.Context, repo *worktree.Repo, r *Result) 
 	task := j.candidateTask()
 	r.gates, err = repo.RunGates(ctx, task, candidate.Commit, j.work)
 	if err == nil && candidate.Ahead == "" {
-		r.redBase, err = j.blameBase(ctx, repo, task, r.gates.Failure, candidate.Commit+"^")
+		r.redBase, err = j.blameBase(ctx, repo, task, r.gates.Failure, j.task.Progress.SourceCommit, candidate.Commit+"^")
 	}
 	return err
 }

@@ -80,7 +80,7 @@ func init() {
 	// red ID TIP [base=moved] ends its gates with a failure that the commit beneath it has too.
 	transcriptSteps["red"] = func(s *session, a args) {
 		job := s.jobOf(a.word(0))
-		red := job.newRedBase(worktree.BaseVerdict{FailedGate: "test", Tip: a.word(1), HasMoved: a.options["base"] == "moved"})
+		red := job.newRedBase(worktree.BaseVerdict{FailedGate: "test", Tip: a.word(1), HasMoved: a.options["base"] == "moved"}, a.options["work"], a.options["output"])
 		r := Result{gates: failedCheck.check.GateResult, redBase: red}
 		if job.task.Progress.Step != stepGatingMerge {
 			red.source = "source"

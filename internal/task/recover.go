@@ -44,7 +44,11 @@ func describeEnd(m types.Message) string {
 func (b *Board) recoverTurn(t *store.Task, m types.Message) {
 	p := &t.Progress
 	agent, _ := b.findMember(t.Agent)
+	// An error may be the agent's own, as an expired sign-in is. An interpreter's is its command's.
+	mayBeTheAgents := m.Failure == types.FailureError || m.Failure == types.FailureAttempts
 	switch {
+	case mayBeTheAgents && !agent.IsInterpreter && agent.Restart != types.RestartNever:
+		b.handOnOrFail(t, describeEnd(m))
 	case !canRecoverFrom(m, agent):
 		p.NeedsTextResent = true // the message may not have arrived, or the conversation may have ended with it
 		b.fail(t, describeEnd(m))

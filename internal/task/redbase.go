@@ -28,8 +28,9 @@ type redBase struct {
 	worktree.BaseVerdict
 	// source and digest are as in store.RedBase.
 	source, digest string
-	// shouldTell is true if the agent gets a turn to mend the base.
+	// shouldTell is true if the agent gets a turn to mend the base. mending then counts that turn.
 	shouldTell bool
+	mending    store.Mending
 }
 
 // isLastAttempt reports whether a failure of its own would end a task.
@@ -41,7 +42,7 @@ func (b *Board) isLastAttempt(t *store.Task) bool {
 func (b *Board) handleRedBase(t *store.Task, red *redBase, step, problem string) {
 	p := &t.Progress
 	if red.shouldTell {
-		p.WasToldOfRedBase = true
+		p.Mending = red.mending
 		b.returnToAgent(t, step, describeRedBase(t.Base, red.FailedGate), redBasePrompt(t, red.FailedGate, problem))
 		return
 	}

@@ -4,14 +4,20 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
+	"unicode"
 
 	"crux/internal/config"
+	"crux/internal/project"
+	"crux/internal/store"
 	"crux/internal/task/worktree"
 )
 
-// blameBase finds out whether under, the commit of the base beneath a task's work, has the same failure as that
-// work. It returns nil if there is no failure, or if the failure is the task's own.
-func (j Job) blameBase(ctx context.Context, repo *worktree.Repo, task worktree.Task, f *worktree.Failure, under string) (*redBase, error) {
+// blameBase finds out whether under, the commit of the base beneath a task's work source, has the same failure as
+// that work. It returns nil if there is no failure, or if the failure is the task's own.
+func (j Job) blameBase(
+	ctx context.Context, repo *worktree.Repo, task worktree.Task, f *worktree.Failure, source, under string,
+) (*redBase, error) {
 	if !j.couldBeTheBases(f) {
 		return nil, nil
 	}
@@ -25,14 +31,20 @@ func (j Job) blameBase(ctx context.Context, repo *worktree.Repo, task worktree.T
 	if err != nil || verdict.FailedGate != f.Gate {
 		return nil, err
 	}
-	return j.newRedBase(verdict), nil
+	return j.newRedBase(verdict, source, f.Output), nil
 }
 
-func (j Job) newRedBase(verdict worktree.BaseVerdict) *redBase {
+// newRedBase decides whether the agent gets a turn to mend the base. After the first, it does only while it
+// gets further: it has changed its work, and the gate fails in other words.
+func (j Job) newRedBase(verdict worktree.BaseVerdict, source, output string) *redBase {
 	p := j.task.Progress
+	last := p.Mending
+	withoutNumbers := strings.Join(strings.FieldsFunc(output, unicode.IsDigit), "") // durations differ in each run
+	next := store.Mending{Turns: last.Turns + 1, Source: source, Output: project.Key(withoutNumbers)}
+	isFurther := last.Turns <= j.work.Retries && next.Source != last.Source && next.Output != last.Output
 	// A person's merge is of the work as it is, so the agent gets no turn to change it.
-	mayTell := !p.WasToldOfRedBase && !p.IsMergeRequested && !j.isInterpreter
-	return &redBase{BaseVerdict: verdict, digest: worktree.SettingsDigest(j.work), shouldTell: mayTell && !verdict.HasMoved}
+	mayTell := (last.Turns == 0 || isFurther) && !p.IsMergeRequested && !j.isInterpreter
+	return &redBase{BaseVerdict: verdict, digest: worktree.SettingsDigest(j.work), mending: next, shouldTell: mayTell && !verdict.HasMoved}
 }
 
 // couldBeTheBases reports whether a failure is worth a check of the base. A commit hook judges a change, which the
@@ -52,7 +64,7 @@ func (j Job) excuseSetup(ctx context.Context, repo *worktree.Repo, start string,
 		return beginErr
 	}
 	j.isLastAttempt = true // the error would end the task
-	red, err := j.blameBase(ctx, repo, worktreeTask(j.task), &failed.Failure, start)
+	red, err := j.blameBase(ctx, repo, worktreeTask(j.task), &failed.Failure, start, start)
 	if err != nil || red != nil {
 		return err
 	}

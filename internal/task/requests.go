@@ -216,15 +216,15 @@ func countRetry(t *store.Task, who string) {
 	}
 	resetCutOffs(t)
 	p.RedBase = store.RedBase{}
-	p.WasToldOfRedBase = false
+	p.Mending = store.Mending{}
 	p.HandOvers = 0
 	p.FailedAgents = nil
 }
 
 // Retry gives a task that has stopped back to its agent. text is for the agent, and may be "".
 func (b *Board) Retry(t *store.Task, who, text string) error {
-	hasStoppedPart := t.AwaitsParts && t.Stranded
-	if t.Status == types.TaskMerged || t.Progress.Step != stepNone && !t.NeedsPerson && !hasStoppedPart {
+	hasStopped := t.Progress.Step == stepNone || t.Progress.Step == stepRedBase || t.NeedsPerson || t.AwaitsParts && t.Stranded
+	if t.Status == types.TaskMerged || !hasStopped {
 		return fmt.Errorf("task %s is %s; only one that has failed, was cancelled or reverted, or waits for a person can be retried",
 			t.ID, t.Status)
 	}
@@ -256,6 +256,9 @@ func (b *Board) requeue(t *store.Task, who, text string) {
 	countRetry(t, who)
 	if text == "" && t.Status == types.TaskFailed && p.AwaitedMessage != "" {
 		text = "crux adds: this task is tried again. It had failed: " + t.Detail
+	}
+	if text == "" && p.Step == stepRedBase {
+		text = "crux adds: this task is tried again. It had waited, as " + t.Detail
 	}
 	t.Retries = 0
 	t.Rounds = 0

@@ -47,6 +47,8 @@ func (b *Board) handleStall(t *store.Task) {
 		b.repeatReview(t)
 	case p.Step == stepInReview:
 		b.askPerson(t, "its review stalled again: "+problem, mergeOrRetryAdvice(t), "")
+	case agent.IsInterpreter && agent.Restart == types.RestartNever: // going on would run its command again
+		b.fail(t, problem)
 	case hasRemedy:
 		b.goOn(t, fmt.Sprintf(afterStall, agent.StallTimeout))
 	default:

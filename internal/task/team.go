@@ -50,7 +50,7 @@ type Member struct {
 	Message types.Message
 	// IsConversationNew is true if the agent is idle, and remembers no earlier turn.
 	IsConversationNew bool
-	// IsDown is true if the agent has exited, and only a person would start it again.
+	// IsDown is true if the agent has exited for good, or is held after failed turns. Only a person would bring it back.
 	IsDown bool
 	// StalledAt is as in runner.Status.
 	StalledAt time.Time

@@ -81,7 +81,9 @@ func lastLines(text string) string {
 
 // handleExit cleans up after a launch that has ended by itself, and applies the restart policy.
 func (r *Runner) handleExit(pid int, how, lastLines string, success bool) {
-	if r.agent.HasFinishedTurn() || r.agent.HasStarted && time.Since(r.process.launchedAt) > healthyRunTime {
+	hasRunLong := r.agent.HasStarted && time.Since(r.process.launchedAt) > healthyRunTime
+	// A task that crashes its agent must not use up the restarts that the next task needs.
+	if hasRunLong || r.agent.HasFinishedTurn() || r.agent.IsInTaskTurn() {
 		r.process.crashes = 0
 	}
 	r.process.crashes++

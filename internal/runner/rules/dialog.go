@@ -66,6 +66,9 @@ func (a *Agent) CancelAnswer(done chan<- error) {
 
 func (a *Agent) notifyOfDialog() {
 	text := "needs a person: " + a.Dialog.Summary
+	if timeout := a.settings.Config.DenyAfter; timeout > 0 && a.Dialog.CanDeny {
+		text = fmt.Sprintf("asks, and is denied unless you answer within %s: %s", timeout, a.Dialog.Summary)
+	}
 	if a.Dialog.CanApprove && a.Dialog.CanDeny {
 		text += fmt.Sprintf(" (`crux approve %s` or `crux deny %[1]s`)", a.Dialog.ID)
 	}

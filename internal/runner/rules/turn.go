@@ -44,6 +44,9 @@ func (a *Agent) IsMessageInFlight() bool {
 	return a.isInPhase(phaseOffered, phaseEntered, phaseRunning) && a.Turn.ID != "" && !a.Turn.IsCancelled
 }
 
+// IsInTaskTurn reports whether the agent may be working on a task's message.
+func (a *Agent) IsInTaskTurn() bool { return a.IsMessageInFlight() && a.job != nil && a.job.IsForTask }
+
 // markTaken records that the agent has taken the turn's text.
 func (a *Agent) markTaken() {
 	a.setPhase(phaseRunning)

@@ -96,7 +96,8 @@ func (t *turn) handle(event runner.Event) (isOver bool) {
 		}
 		t.status = event
 		t.isInterpreter = t.isInterpreter || event.IsInterpreter
-		return event.State == types.StateExited && t.wait() != nil || t.isInterpreter && event.Obstacle == ""
+		t.isOverdue = event.IsOverdue || !event.StalledAt.IsZero()
+		return t.isOverdue || event.State == types.StateExited && t.wait() != nil || t.isInterpreter && event.Obstacle == ""
 	case runner.Answer:
 		if !slices.ContainsFunc(t.denied, func(earlier runner.Request) bool { return earlier.Summary == event.Summary }) {
 			t.denied = append(t.denied, event.Request)

@@ -59,7 +59,10 @@ func (r *Repo) Leftovers(ctx context.Context, getActivity func() (TeamActivity, 
 	if err != nil {
 		return nil, err
 	}
+	// unfinished has the branches whose worktrees may hold more of their work, with those folders.
+	unfinished := map[string]string{}
 	for _, name := range names {
+		w, _ := r.load(name)
 		left := Leftover{Kind: worktreeKind, Name: r.dirOf(name)}
 		switch {
 		case hasAgentFolder(activity.Agents, strings.TrimPrefix(name, reviewPrefix)):
@@ -75,18 +78,20 @@ func (r *Repo) Leftovers(ctx context.Context, getActivity func() (TeamActivity, 
 			if left, err = r.inspectWorktree(ctx, name); err != nil {
 				return nil, fmt.Errorf("inspect %s: %w", r.dirOf(name), err)
 			}
-			w, _ := r.load(name)
 			openTask := activity.Branches[w.Branch]
 			if openTask != "" && !left.Unsaved {
 				left.Unsaved = true
 				left.Reason = "the task " + openTask + " is open"
 			}
 		}
+		if (left.Unsaved || left.InUse) && !w.IsReleased {
+			unfinished[w.Branch] = left.Name
+		}
 		all = append(all, left)
 	}
 	for line := range strings.Lines(refs) {
 		commit, branch, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " "+heads)
-		left, err := r.inspectBranch(ctx, branch, commit, activity)
+		left, err := r.inspectBranch(ctx, branch, commit, unfinished[branch], activity)
 		if err != nil {
 			return nil, err
 		}
@@ -166,7 +171,8 @@ func (w *worktree) unsavedWork(ctx context.Context) (commit, description string,
 }
 
 // inspectBranch works out whether a branch is in use, and whether removing it would lose work.
-func (r *Repo) inspectBranch(ctx context.Context, branch, commit string, activity TeamActivity) (Leftover, error) {
+// workDir is a worktree that may hold more of the branch's work, or "".
+func (r *Repo) inspectBranch(ctx context.Context, branch, commit, workDir string, activity TeamActivity) (Leftover, error) {
 	left := Leftover{Kind: branchKind, Name: branch, Commit: commit}
 	dir, err := r.findCheckoutOf(ctx, branch, "")
 	if err != nil {
@@ -196,6 +202,8 @@ func (r *Repo) inspectBranch(ctx context.Context, branch, commit string, activit
 		case strings.HasPrefix(ref, sharedRefs):
 			left.Unsaved = false
 			left.Reason = "the hub got all of it"
+		case left.Unsaved && workDir != "": // without the branch, a retry of its task would not find that work
+			left.Reason = "its task may have uncommitted work in " + workDir
 		case left.Unsaved && !IsTaskBranch(strings.TrimPrefix(ref, heads)):
 			left.Unsaved = false
 			left.Reason = "all of it is in " + strings.TrimPrefix(ref, heads)

@@ -32,3 +32,15 @@ func TestLeftovers(t *testing.T) {
 	f.begin("next", false)
 	f.want(f.user("git for-each-ref --format='%(refname:lstrip=4)' refs/heads/crux"), "held moved next open")
 }
+
+func TestABranchIsKeptWhileItsWorkIsUncommitted(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, "")
+	f.begin("failed", false)
+	f.agent("touch hours-of-work")
+	var kept []string
+	for _, left := range must(f.Leftovers(t.Context(), func() (TeamActivity, error) { return TeamActivity{}, nil })) {
+		kept = append(kept, fmt.Sprint(left.Kind, ":", left.Unsaved))
+	}
+	f.want(strings.Join(kept, " "), "worktree:true branch:true")
+}
