@@ -106,12 +106,12 @@ RACED := $(RACED)|MixedTeam|LeadTeam|Web(Chat|Guards|Steers|Manages|Shows|Viewer
 # -vet=off, since the linter runs vet.
 TEST_FLAGS := -exec 'env -u GOGC -u GOMEMLIMIT' -vet=off -count=1 -timeout 30m
 TEST := go test -tags e2e,agents $(TEST_FLAGS)
-# A whole-program test mostly waits, so it takes seven at once to keep two cores busy.
+# A whole-program test mostly waits, so it takes six at once to keep two cores busy.
 go-test:
 	$(TEST) -p 3 -parallel 4 $(SEQUENTIAL)
 	$(TEST) -run '^($(BULKY))$$' $(sort $(BULKY_PACKAGES))
 	$(RACE) test $(RACE_FLAGS) $(TEST_FLAGS) -p 3 -parallel 4 -skip '^($(BULKY))$$' $(CONCURRENT)
-	$(TEST) -parallel 7 -skip '$(SLOWEST)' ./e2e -raced '$(RACED)'
+	$(TEST) -parallel 6 -skip '$(SLOWEST)' ./e2e -raced '$(RACED)'
 
 # `make newest` tests the latest versions of the agents on npm, instead of the pinned ones.
 NEWEST := .tools/newest

@@ -192,6 +192,7 @@ func conformSandbox(t *testing.T, k agentKind) {
 	contains(t, tm.crux("up"), k.plugin+", confined")
 
 	tm.crux("task", "add", "Add a parser", "--id", "parser")
+	tm.results("this is task parser.", len(steps)*2/3) // on a busy machine, the whole turn can outlast one wait
 	tm.awaitUnasked("the task to end", func() bool {
 		task := tm.checkout.task("parser")
 		return task.Status.HasEnded() || task.NeedsPerson
