@@ -117,7 +117,7 @@ go-test:
 NEWEST := .tools/newest
 NEWEST_PACKAGES := @anthropic-ai/claude-code @openai/codex @google/gemini-cli opencode-ai \
 	@agentclientprotocol/claude-agent-acp @agentclientprotocol/codex-acp
-NEWEST_TESTS := TestConformance|TestLeadTeam|IgnoresItsSandbox|ConfinedClaude|TestACPBridges|TestClaudeUsageLimit|TestClaudeWorksInTheBackground|TestRealConnector
+NEWEST_TESTS := TestConformance|TestLeadTeam|TestARealNight|IgnoresItsSandbox|ConfinedClaude|TestACPBridges|TestClaudeUsageLimit|TestClaudeWorksInTheBackground|TestRealConnector
 # The newest ACP bridges need Node.js 22.
 HAS_NODE := node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)'
 newest: export PATH := $(CURDIR)/.tools/node/bin:$(PATH)

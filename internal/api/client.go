@@ -20,7 +20,7 @@ var (
 	// ErrNoSupervisor means that the call was not made.
 	ErrNoSupervisor = errors.New("the team is not running; start it with `crux up`")
 	// ErrRestarting is ErrNoSupervisor for a supervisor or a node that comes back by itself.
-	ErrRestarting error = callError{"the supervisor or the node has crashed, and is starting again", ErrNoSupervisor}
+	ErrRestarting error = callError{"it has crashed, and is starting again", ErrNoSupervisor}
 	// ErrGivenUp is ErrNoSupervisor for one that has ended for good in the background.
 	ErrGivenUp error = callError{"crux has given up", ErrNoSupervisor}
 	// ErrLost means that the call may or may not have taken effect.
@@ -154,7 +154,7 @@ func (c Call[In, Out]) try(ctx context.Context, client *Client, in In) (out Out,
 // other advice, since `crux up` would start a second team.
 func (c *Client) notRunningError() error {
 	if c.Project.HasMonitor() {
-		return ErrRestarting
+		return callError{"the " + c.Project.Daemon() + " has crashed, and is starting again", ErrRestarting}
 	}
 	if failure := c.Project.Failure(); failure != "" {
 		return callError{failure, ErrGivenUp}
