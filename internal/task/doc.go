@@ -8,9 +8,12 @@
 // Start with steps.go, which lists a task's steps in order. Then:
 //
 //   - requests.go adds, retries, cancels and merges tasks. agent_report.go takes an agent's report.
+//   - edit.go changes or closes a task, and parts.go has the rules for one that its agent splits.
 //   - advance.go and review.go have the steps that wait for an agent.
 //   - recover.go, stall.go and handover.go keep a task going when its agent crashes, hangs or is parked.
+//     moved.go does so when its agent moves to another machine.
 //   - job.go has the steps that need git, and result.go what follows each.
+//   - flaky.go records the gates that were run again, and teardown.go the worktrees that a task has used.
 //   - merge.go has the merge queue, and redbase.go the wait for a base that fails the gates by itself.
 //   - run.go keeps the options of `crux run` with its tasks, and deadline.go enforces --until.
 //   - wait.go says why a task is not moving. prompts.go has the texts that agents get.
