@@ -72,7 +72,7 @@ SLOWEST := $(SLOWEST)|TestConformance/(gemini|opencode)/errors|TestConformance/o
 SLOWEST := $(SLOWEST)|TestGeminiDeclinesAConversationThatIsTooLong|TestAConnectorDoesNoMoreUnaskedThanItsAdapter
 SLOWEST := $(SLOWEST)|TestGeminiInAWorktree|TestOpenCodeInAWorktree|TestRealConnectorKeepsAConversationThatReconFinds/opencode
 SLOWEST := $(SLOWEST)|TestConformance/(codex|gemini|opencode)/explorer|TestAnAgentThatIgnoresItsSandboxIsRefused/(gemini|opencode)
-SLOWEST := $(SLOWEST)|TestARealNight/(gemini|opencode)
+SLOWEST := $(SLOWEST)|TestARealNight/^(codex|gemini|opencode)|TestConformance/(gemini|opencode)/sandbox
 # These repeat a long test with another agent, network or toolchain.
 SLOWEST := $(SLOWEST)|TestLeadTeam/codex|TestNodesOnACluster|TestNodesInNamespaces|TestShapes/python
 SLOWEST := $(SLOWEST)|TestShapes/go|TestConformance/gemini/tools|TestTaskOutlivesKillsAtAnyMoment

@@ -36,6 +36,10 @@ func TestARealAgentsServersEndWithTheirTask(t *testing.T) {
 			script := inBackground[k.plugin] + "BASH:" + daemon + " hold server >/dev/null 2>&1 </dev/null\n" +
 				"BASH:echo $CRUX_PORT >port.txt; hold work\n" + `CRUX:report_task {"status": "done"}`
 			hold := filepath.Join(tm.home, "task-bin", "hold") // Codex's login shell has another PATH
+			// A server must be idle, or it counts as work in the background. `hold` polls.
+			server := filepath.Join(tm.home, "server")
+			tm.write(server, "#!/bin/sh\necho $$ >>"+filepath.Join(tm.logs, "server.held")+"\nexec sleep 600\n")
+			script = strings.ReplaceAll(script, "hold server", server)
 			tm.addTasks(types.PlannedTask{ID: "t", To: "dev", Text: strings.ReplaceAll(script, "hold ", hold+" ")})
 			tm.awaitHeld("work")
 			tm.eventually("every server to start", func() bool { return len(tm.holders("server")) == 1+strings.Count(inBackground[k.plugin], "\n") })

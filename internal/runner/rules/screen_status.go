@@ -70,7 +70,8 @@ func (m *screenMachine) nextStatus(isBusy bool, unknownDelay time.Duration, scre
 	m.trackTimeout(&next)
 	next.Obstacle = m.obstacle(screenObstacle)
 	isStuck := next.State == types.StateBlocked || next.State == types.StateUnknown && !m.HasStarted
-	isInputBlocked := next.Draft && m.Leftover == "" || m.inputObstacle() != ""
+	// A half-drawn frame of the start can look like a draft. If it is one, start_timeout calls the person.
+	isInputBlocked := m.HasStarted && next.Draft && m.Leftover == "" || m.inputObstacle() != ""
 	next.NeedsPerson = isStuck || m.isLeftToPerson() || isInputBlocked && !m.isInPhase(phaseRunning)
 	return next
 }
