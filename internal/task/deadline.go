@@ -39,8 +39,7 @@ func (b *Board) withdrawTurn(t *store.Task) {
 		b.move(t, stepQueued, types.TaskWaiting, "")
 	case p.Step == stepInTurn && b.team.IsQueued(p.AwaitedMessage):
 		b.cancelTurn(t, agent)
-		p.CutOff = afterDeadline
-		p.WorkSoFar = ""
+		markCutOff(t, afterDeadline)
 		b.move(t, stepQueued, types.TaskWaiting, "")
 	case p.Step == stepPreparingReview:
 		b.queueReview(t)

@@ -38,12 +38,11 @@ func (b *Board) handOverIfStuck(t *store.Task) bool {
 // describeAbsence says why an agent cannot go on with a task for long, or returns "".
 func (b *Board) describeAbsence(t *store.Task, agent Member) string {
 	longest := b.Work.HandOverAfter
-	isOnTask := agent.Message.ID != "" && agent.Message.Thread == t.Thread
 	switch {
 	case agent.IsDown:
 		return agent.Name + " is down"
 	case longest == 0:
-	case isOnTask && !agent.RetryingSince.IsZero() && b.now().Sub(agent.RetryingSince) > longest:
+	case agent.hasMessageOf(t) && !agent.RetryingSince.IsZero() && b.now().Sub(agent.RetryingSince) > longest:
 		return fmt.Sprintf("%s has been retrying a usage limit for over %s", agent.Name, longest)
 	case !agent.IsWorking && agent.ParkedUntil.Sub(b.now()) > longest:
 		return agent.Name + " is parked until " + agent.ParkedUntil.Local().Format("Jan 2 15:04")
@@ -92,12 +91,10 @@ func (b *Board) handOver(t *store.Task, next, reason string) {
 
 // leaveAgent stops the work of a task's agent on it, so that another can go on.
 func (b *Board) leaveAgent(t *store.Task) {
-	p := &t.Progress
 	agent, _ := b.findMember(t.Agent)
 	b.cancelTurn(t, agent)
 	resetCutOffs(t)
-	p.CutOff = afterHandOver
-	p.WorkSoFar = ""
+	markCutOff(t, afterHandOver)
 	if b.TaskInWorktree(t.Agent) == t {
 		b.move(t, stepLeaving, types.TaskWaiting, "it leaves "+t.Agent+" once that has stopped")
 	} else {

@@ -66,7 +66,6 @@ func (b *Board) followMove(t *store.Task) {
 
 // leaveTurn gives up a turn whose agent has moved. Its prompt may still be queued, and must not reach the new worktree.
 func (b *Board) leaveTurn(t *store.Task) {
-	p := &t.Progress
 	agent, _ := b.findMember(t.Agent)
 	b.cancelTurn(t, agent)
 	problem := t.Agent + " was moved to another machine"
@@ -74,8 +73,7 @@ func (b *Board) leaveTurn(t *store.Task) {
 		b.fail(t, problem+" during its turn, which may be partly done")
 		return
 	}
-	p.CutOff = afterExit
-	p.WorkSoFar = ""
+	markCutOff(t, afterExit)
 	b.logRemedy(t, types.RemedyContinue, problem+", and is told to go on there")
 	b.move(t, stepLeaving, types.TaskWaiting, "it leaves the old worktree once "+t.Agent+" has stopped there")
 }
@@ -102,8 +100,7 @@ func (b *Board) leaveWorkOnNode(t *store.Task) {
 			t.LeftOut = append(slices.Clone(t.LeftOut), left)
 		}
 		if !p.IsMergeRequested {
-			p.CutOff = afterMove
-			p.WorkSoFar = ""
+			markCutOff(t, afterMove)
 			p.LeftOutTurns = max(p.LeftOutTurns, 1) // afterMove tells of it, so it needs no turn of its own
 		}
 	}

@@ -226,9 +226,12 @@ func describeParts(t *store.Task) string {
 	return "Parts of it have been given out already, as the tasks " + strings.Join(t.Parts, ", ") + "; do only what they leave. "
 }
 
-func listIDs(ids []string) string {
-	if more := len(ids) - maxTasksNamed; more > 0 {
-		return fmt.Sprint(strings.Join(ids[:maxTasksNamed], ", "), " and ", more, " more")
+func listIDs(ids []string) string { return listAtMost(ids, maxTasksNamed) }
+
+// listAtMost joins the first names, and counts the rest.
+func listAtMost(names []string, limit int) string {
+	if more := len(names) - limit; more > 0 {
+		return fmt.Sprint(strings.Join(names[:limit], ", "), " and ", more, " more")
 	}
-	return strings.Join(ids, ", ")
+	return strings.Join(names, ", ")
 }

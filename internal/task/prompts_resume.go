@@ -30,12 +30,8 @@ func describeWork(start string, files []string) string {
 	if len(files) == 0 {
 		return nothingDone
 	}
-	list := strings.Join(files[:min(len(files), maxListedFiles)], ", ")
-	if more := len(files) - maxListedFiles; more > 0 {
-		list += fmt.Sprintf(" and %d more", more)
-	}
 	return fmt.Sprintf("The work so far is in your folder, and may be half done: %s. `git diff %.12s` shows it.",
-		types.EscapeHidden(list), start)
+		types.EscapeHidden(listAtMost(files, maxListedFiles)), start)
 }
 
 // resumePrompt tells an agent to go on with a task whose turn was cut off. If its conversation does not

@@ -70,9 +70,14 @@ func (b *Board) recoverTurn(t *store.Task, m types.Message) {
 
 // goOn has the task's agent told, once it is ready, why its turn was cut off and that it should go on.
 func (b *Board) goOn(t *store.Task, cutOff string) {
+	markCutOff(t, cutOff)
+	b.move(t, stepPrompting, types.TaskWorking, "its agent is told to go on")
+}
+
+// markCutOff records why a task's turn was cut off. Its work has to be listed anew.
+func markCutOff(t *store.Task, cutOff string) {
 	t.Progress.CutOff = cutOff
 	t.Progress.WorkSoFar = ""
-	b.move(t, stepPrompting, types.TaskWorking, "its agent is told to go on")
 }
 
 // recoverReview asks for a review again after it was cut off, or asks a person.

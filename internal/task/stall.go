@@ -61,7 +61,7 @@ func (b *Board) handleStall(t *store.Task) {
 func isTaskStall(t *store.Task, agent Member) bool {
 	switch {
 	case agent.Message.ID != "":
-		return agent.Message.Thread == t.Thread
+		return agent.hasMessageOf(t)
 	case agent.IsWorking: // still in the turn that the task has cancelled
 		return t.Progress.CutOff != ""
 	}
@@ -74,7 +74,7 @@ func (b *Board) cancelTurn(t *store.Task, agent Member) {
 	if p.Step != stepInTurn && p.Step != stepInReview {
 		return
 	}
-	isInHand := agent.Message.ID != "" && agent.Message.Thread == t.Thread
+	isInHand := agent.hasMessageOf(t)
 	if p.Step == stepInTurn && (!isInHand || agent.Message.Status != types.StatusDelivered) {
 		p.AgentHasContext = false // the prompt may never have arrived
 	}

@@ -65,6 +65,11 @@ type Member struct {
 	IsOffline bool
 }
 
+// hasMessageOf reports whether the message that the agent has in hand belongs to a task.
+func (m Member) hasMessageOf(t *store.Task) bool {
+	return m.Message.ID != "" && m.Message.Thread == t.Thread
+}
+
 func (m Member) isFree() bool { return m.IsIdle && !m.IsHeld && m.Backlog == 0 }
 
 func (b *Board) isInterpreter(agent string) bool {
