@@ -62,7 +62,7 @@ type Notify struct {
 }
 
 // Work holds the settings for tasks, which come from the keys worktrees, gates, review,
-// merge, commit, tasks and sandbox.
+// merge, forge, tests, commit, tasks and sandbox.
 type Work struct {
 	// Base is the branch that tasks start from and are merged into; "" for the one checked out.
 	Base string
@@ -79,8 +79,10 @@ type Work struct {
 	Gates    []Gate
 	// Review is the role or the agent that reviews tasks; "" for none.
 	Review string
-	// AutoMerge merges a task that has passed, without waiting for a person.
-	AutoMerge bool
+	// Merge is what happens to a task that has passed.
+	Merge MergeMode
+	Forge Forge
+	Tests Tests
 	// Hooks runs the repository's commit hooks on each task.
 	Hooks bool
 	// Retries is how many failed gates and conflicts may go back to a task's agent.
@@ -93,6 +95,24 @@ type Work struct {
 	ParallelMerges int
 	// Writable lists the absolute paths that every sandbox may write, beyond the usual ones.
 	Writable []string
+}
+
+// MergeMode is how a task's work reaches the base.
+type MergeMode string
+
+// The values of the key merge.
+const (
+	MergeAuto   MergeMode = "auto"   // crux merges it
+	MergeManual MergeMode = "manual" // crux merges it when a person says so
+	MergePR     MergeMode = "pr"     // crux opens a pull request
+)
+
+// Tests says what happens when a task changes existing tests.
+type Tests struct {
+	// Paths are the patterns of test files; nil for the usual names.
+	Paths []string
+	// AllowChanges lets a task be merged without a verdict, even if the base's tests fail on its code.
+	AllowChanges bool
 }
 
 // Gate is a shell command that a task has to pass.

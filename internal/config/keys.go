@@ -42,7 +42,9 @@ func topLevelKeys(c *Config) []key {
 		{name: "sandbox", bind: sectionVar(&c.Work, sandboxKeys)},
 		{name: "gates", bind: customVar(&c.Work.Gates, gatesSchema, (*decoder).readGates)},
 		{name: "review", bind: customVar(&c.Work.Review, stringSchema, (*decoder).readReview)},
-		{name: "merge", bind: customVar(&c.Work.AutoMerge, enumSchema(mergeModes), (*decoder).readAutoMerge)},
+		{name: "merge", bind: customVar(&c.Work.Merge, enumSchema(mergeModes), (*decoder).readMerge)},
+		{name: "forge", bind: sectionVar(&c.Work.Forge, forgeKeys)},
+		{name: "tests", bind: sectionVar(&c.Work.Tests, testKeys)},
 		{name: "commit", bind: sectionVar(&c.Work, commitKeys)},
 		{name: "tasks", bind: sectionVar(&c.Work, taskKeys)},
 		{name: "traffic", bind: sectionVar(c, trafficKeys)},
@@ -202,6 +204,24 @@ func gateKeys(g *Gate) []key {
 		{name: "timeout", defaultValue: "10m", bind: durationVar(&g.Timeout, time.Millisecond)},
 		{name: "retries", defaultValue: "1", bind: intVar(&g.Retries, 0, 10)},
 		{name: "exclusive", defaultValue: "false", bind: boolVar(&g.IsExclusive)},
+	}
+}
+
+func forgeKeys(f *Forge) []key {
+	return []key{
+		{name: "kind", bind: enumVar(&f.Kind, forgeKinds)},
+		{name: "url", bind: lineVar(&f.URL)},
+		{name: "token", bind: lineVar(&f.Token)},
+		{name: "remote", defaultValue: "origin", bind: lineVar(&f.Remote)},
+		{name: "poll", defaultValue: "30s", bind: durationVar(&f.Poll, time.Millisecond)},
+		{name: "rounds", defaultValue: "5", bind: intVar(&f.Rounds, 0, 1000)},
+	}
+}
+
+func testKeys(t *Tests) []key {
+	return []key{
+		{name: "paths", bind: customVar(&t.Paths, wordListSchema, (*decoder).readLocalPaths)},
+		{name: "changed", defaultValue: "review", bind: enumBoolVar(&t.AllowChanges, "review", "allow")},
 	}
 }
 

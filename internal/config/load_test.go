@@ -105,8 +105,11 @@ func TestEveryKey(t *testing.T) {
 				Patterns: generic.Patterns{ReadyPattern: `\$ $`, ReadyLines: 1, Backoff: 30 * time.Second},
 			},
 		},
-		Routes:  []Route{{From: "engineer", To: "orchestrator", Match: "done", Template: "{{.Reply}}, {{.Text}}, {{.Agent}}"}},
-		Work:    Work{SetupTimeout: 10 * time.Minute, Hooks: true, Retries: 3, Rounds: 3, HandOverAfter: 5 * time.Minute},
+		Routes: []Route{{From: "engineer", To: "orchestrator", Match: "done", Template: "{{.Reply}}, {{.Text}}, {{.Agent}}"}},
+		Work: Work{
+			SetupTimeout: 10 * time.Minute, Hooks: true, Retries: 3, Rounds: 3, HandOverAfter: 5 * time.Minute,
+			Merge: MergeManual, Forge: Forge{Remote: "origin", Poll: 30 * time.Second, Rounds: 5},
+		},
 		Traffic: struct{ MaxSize int64 }{200 << 20},
 		Keep:    Keep{Messages: Forever, Events: 36 * time.Hour, Traffic: 30 * 24 * time.Hour},
 		Limits:  Limits{MaxHops: 5, MaxAttempts: 10, MaxQueue: 10000, MaxRate: 60},
@@ -230,7 +233,7 @@ func TestExpand(t *testing.T) {
 func TestMergeIsAutoOnlyWhereSomethingChecks(t *testing.T) {
 	const agents = "agents: {a: {plugin: claude}}\n"
 	for text, want := range map[string]bool{"": false, "merge: auto": true, "review: a": true, "gates: [make]": true, "gates: [make]\nmerge: manual": false} {
-		equal(t, load(t, agents+text).Work.AutoMerge, want)
+		equal(t, load(t, agents+text).Work.Merge == MergeAuto, want)
 	}
 	equal(t, load(t, "gates: [make, {name: unit, run: go test, timeout: 1s, retries: 0, exclusive: true}]").Work.Gates,
 		[]Gate{{"make", "make", 10 * time.Minute, 1, false}, {"unit", "go test", time.Second, 0, true}})

@@ -11,7 +11,11 @@ import (
 type PlanTask struct {
 	ID, Text, To string
 	After        []string
-	Line         int
+	// These are as in types.PlannedTask.
+	Title, Base, Check string
+	Priority, Issue    int
+	Files              []string
+	Line               int
 }
 
 func planKeys(tasks *[]PlanTask) []key {

@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	mergeModes  = []string{"auto", "manual"}
+	mergeModes  = []MergeMode{MergeAuto, MergeManual, MergePR}
 	gatesSchema = listSchema(eitherSchema(sectionSchema(gateKeys), stringSchema))
 )
 
@@ -72,10 +72,13 @@ func (d *decoder) readReview(v value) string {
 	return d.readAgentOrRole(v, slices.Concat(d.roles(), d.agentNames()))
 }
 
-// readAutoMerge reads merge, which defaults to auto only if a gate or a reviewer checks the work.
-func (d *decoder) readAutoMerge(v value) bool {
-	if v.isNull() {
-		return len(d.cfg.Work.Gates) > 0 || d.cfg.Work.Review != ""
+// readMerge reads merge, which defaults to auto only if a gate or a reviewer checks the work.
+func (d *decoder) readMerge(v value) MergeMode {
+	switch {
+	case !v.isNull():
+		return readEnum(d, v, mergeModes)
+	case len(d.cfg.Work.Gates) > 0 || d.cfg.Work.Review != "":
+		return MergeAuto
 	}
-	return readEnum(d, v, mergeModes) == "auto"
+	return MergeManual
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func TestAFailureStopsOnlyItsDependents(t *testing.T) {
-	h := newHarness(t, config.Work{AutoMerge: true, Retries: 1}, planned("z", "y"), planned("y", "x"), planned("x"), planned("w"))
+	h := newHarness(t, config.Work{Merge: config.MergeAuto, Retries: 1}, planned("z", "y"), planned("y", "x"), planned("x"), planned("w"))
 	h.finishJob("x", stepPreparing, Result{})
 	h.reply("x", "a", "do x", "done")
 	h.finishJob("x", stepRunningGates, failedCheck)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"crux/internal/config"
 	"crux/internal/store"
 	"crux/internal/task/worktree"
 	"crux/pkg/types"
@@ -40,7 +41,7 @@ func (b *Board) handlePassed(t *store.Task) {
 
 // markPassed handles a task that has passed its gates and its review.
 func (b *Board) markPassed(t *store.Task) {
-	isAutomatic := b.Work.AutoMerge && !t.Progress.IsManualMerge
+	isAutomatic := b.Work.Merge == config.MergeAuto && !t.Progress.IsManualMerge
 	if isAutomatic || t.Progress.IsMergeRequested {
 		b.queueMerge(t)
 	} else {

@@ -62,7 +62,8 @@ func TestOnlyCheckedWorkLands(t *testing.T) {
 		for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {
 				t.Parallel()
-				s := newSimulation(t, seed, seed%2 == 0, planned("t1"), planned("t2"), planned("t3"), planned("t4", "t1"), planned("t5"))
+				merge := []config.MergeMode{config.MergeAuto, config.MergeManual}[seed%2]
+				s := newSimulation(t, seed, merge, planned("t1"), planned("t2"), planned("t3"), planned("t4", "t1"), planned("t5"))
 				for range 70 {
 					s.act()
 				}
@@ -78,10 +79,10 @@ func TestOnlyCheckedWorkLands(t *testing.T) {
 	})
 }
 
-func newSimulation(t *testing.T, seed uint64, isAutoMerge bool, plan ...types.PlannedTask) *simulation {
+func newSimulation(t *testing.T, seed uint64, merge config.MergeMode, plan ...types.PlannedTask) *simulation {
 	s := &simulation{random: rand.New(rand.NewPCG(seed, 0)), trees: map[string]string{}, work: map[string][]string{}}
 	work := config.Work{
-		Base: "main", AutoMerge: isAutoMerge, Retries: 2, ParallelMerges: 3, Hooks: true,
+		Base: "main", Merge: merge, Retries: 2, ParallelMerges: 3, Hooks: true,
 		Gates: []config.Gate{{Name: "test", Run: simulatedGate, Timeout: time.Minute}},
 	}
 	s.harness = newHarness(t, work, plan...)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"crux/internal/config"
 	"crux/internal/store"
 	"crux/pkg/types"
 )
@@ -30,7 +31,7 @@ var obstacles = []string{"../outage", "../signer.locked", ".git/BISECT_START"}
 
 // runTrain fills the merge queue with tasks of two bases, some of which clash or conflict, and then acts at random.
 func runTrain(t *testing.T, seed uint64) {
-	s := newSimulation(t, seed, false, planned("t1"), planned("t2"), planned("t3"), planned("t4"), planned("t5"))
+	s := newSimulation(t, seed, config.MergeManual, planned("t1"), planned("t2"), planned("t3"), planned("t4"), planned("t5"))
 	s.Work.ParallelMerges = 2 + int(seed%3)
 	s.must(os.WriteFile(filepath.Join(s.top, "../signer"), []byte(simulatedSigner), 0o755))
 	s.sh(s.top, fmt.Sprintf(`git branch next; git config gpg.program "$PWD/../signer"; git config commit.gpgSign %t`, seed%2 == 0))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"crux/internal/api"
+	"crux/internal/config"
 	"crux/internal/store"
 	"crux/pkg/types"
 )
@@ -49,7 +50,7 @@ func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error
 			b.byID[t.ID] = t
 		}
 		t.Progress.Key = plan.Key
-		t.Progress.IsManualMerge = !b.Work.AutoMerge
+		t.Progress.IsManualMerge = b.Work.Merge != config.MergeAuto
 		isNew := t.Status == "" || run.startsAnew(t)
 		isRequeued := isNew || t.Status.HasEndedUnmerged()
 		if run.startsAnew(t) {
@@ -82,6 +83,11 @@ func (b *Board) redefine(t *store.Task, planned types.PlannedTask) {
 	}
 	t.Text = planned.Text
 	t.To = planned.To
+	t.Title = planned.Title
+	t.Priority = planned.Priority
+	t.Check = planned.Check
+	t.Files = planned.Files
+	t.Issue = planned.Issue
 	t.After = append([]string{}, planned.After...)
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 func TestATaskStoresWhyItWaitsAndUntilWhen(t *testing.T) {
-	h := newHarnessForOneAgent(t, config.Work{AutoMerge: true}, planned("x"), planned("y"), planned("z", "x"))
+	h := newHarnessForOneAgent(t, config.Work{Merge: config.MergeAuto}, planned("x"), planned("y"), planned("z", "x"))
 	h.wantWait("y", types.WaitAgent, "")
 	h.wantWait("z", types.WaitDependency, "")
 	h.finishFirstTurn("x", passedCheck)
@@ -47,7 +47,7 @@ func TestATaskStoresWhyItWaitsAndUntilWhen(t *testing.T) {
 }
 
 func TestATaskFreesItsAgentWhileTheMergesGatesRun(t *testing.T) {
-	h := newHarnessForOneAgent(t, config.Work{AutoMerge: true}, planned("x"), planned("y"))
+	h := newHarnessForOneAgent(t, config.Work{Merge: config.MergeAuto}, planned("x"), planned("y"))
 	h.finishFirstTurn("x", passedCheck)
 	h.finishJob("x", stepTryingMerge, Result{candidate: worktree.Candidate{Commit: "unsigned", NeedsGates: true}})
 	h.finishFirstTurn("y", passedCheck)
@@ -59,7 +59,7 @@ func TestATaskFreesItsAgentWhileTheMergesGatesRun(t *testing.T) {
 
 func TestATaskThatWasAddedForAPersonToMergeStaysSo(t *testing.T) {
 	h := newHarnessForOneAgent(t, config.Work{}, planned("x"))
-	h.Work.AutoMerge = true
+	h.Work.Merge = config.MergeAuto
 	h.finishFirstTurn("x", passedCheck)
 	h.wantWait("x", types.WaitMerge, "crux task merge x")
 }

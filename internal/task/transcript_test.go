@@ -70,7 +70,7 @@ func newSession(t *testing.T) *session {
 	s := &session{harness: &harness{T: t, clock: time.Date(2027, 1, 1, 22, 0, 0, 0, time.Local)}}
 	s.asTeam = s
 	s.Board = NewBoard(nil, s, func() time.Time { return s.clock })
-	s.Work = config.Work{Base: "main", AutoMerge: true, Retries: 3, Rounds: 3, HandOverAfter: 5 * time.Minute}
+	s.Work = config.Work{Base: "main", Merge: config.MergeAuto, Retries: 3, Rounds: 3, HandOverAfter: 5 * time.Minute}
 	return s
 }
 

@@ -51,6 +51,7 @@ const (
 	RemedyRestart      Remedy = "agent_restart"      // a stalled agent was restarted
 	RemedyHandOver     Remedy = "hand_over"          // a task went to another agent
 	RemedyGateRetry    Remedy = "gate_retry"         // a gate that had failed was run again
+	RemedyFeedback     Remedy = "pr_feedback"        // failed CI, a conflict or a review went back to a pull request's agent
 	RemedyRedBase      Remedy = "red_base"           // a task waited for a base that failed the gates
 )
 

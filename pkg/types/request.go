@@ -78,6 +78,13 @@ type PlannedTask struct {
 	Text  string   `json:"text"`
 	To    string   `json:"to"`
 	After []string `json:"after,omitempty"`
+	// These are as in Task. Title defaults to the text's first line, and Base to the team's.
+	Title    string   `json:"title,omitempty"`
+	Priority int      `json:"priority,omitempty"`
+	Base     string   `json:"base,omitempty"`
+	Check    string   `json:"check,omitempty"`
+	Files    []string `json:"files,omitempty"`
+	Issue    int      `json:"issue,omitempty"`
 }
 
 // TaskReport is an agent's report on a task. Status is "done" or "needs_input" from the task's agent,

@@ -7,14 +7,26 @@ import (
 
 // Task is a piece of work on its way to the base branch.
 type Task struct {
-	ID   string `json:"id"`
-	Text string `json:"text"`
+	ID string `json:"id"`
+	// Title names the task on one line.
+	Title string `json:"title"`
+	Text  string `json:"text"`
 	// OriginalText is the text that it was added with, if that has been edited.
 	OriginalText string `json:"original_text,omitempty"`
 	From         string `json:"from"`
 	// To is the role or the agent that the task is for. Agent is the agent that works or worked on it.
 	To    string   `json:"to"`
 	After []string `json:"after"`
+	// Priority orders the tasks that wait for an agent, highest first.
+	Priority int `json:"priority"`
+	// Check is a shell command that only this task must pass, or "".
+	Check string `json:"check,omitempty"`
+	// Files are the patterns of the files that it may change; nil for any.
+	Files []string `json:"files,omitempty"`
+	// Issue is the number of the forge's issue that it closes, or 0.
+	Issue int `json:"issue,omitempty"`
+	// Reverts is the id of the task whose work this one takes out of the base, or "".
+	Reverts string `json:"reverts,omitempty"`
 	// Parent is the task during which an agent added this one, and Parts are those that were added during this one.
 	Parent string   `json:"parent,omitempty"`
 	Parts  []string `json:"parts,omitempty"`
@@ -27,10 +39,15 @@ type Task struct {
 	Reviewer string `json:"reviewer"`
 	// Branch is "" until the task starts, and Commit until its change is merged into Base. One that
 	// was closed, or left everything to its parts, is merged with no commit.
-	Branch string     `json:"branch"`
-	Base   string     `json:"base"`
-	Commit string     `json:"commit"`
-	Status TaskStatus `json:"status"`
+	Branch string `json:"branch"`
+	Base   string `json:"base"`
+	Commit string `json:"commit"`
+	// ByPR is true if the task has started under `merge: pr`. PR is the address of its pull request, or "".
+	ByPR bool   `json:"by_pr,omitempty"`
+	PR   string `json:"pr"`
+	// StackedOn is the task on whose pull request this one builds, until that is merged.
+	StackedOn string     `json:"stacked_on,omitempty"`
+	Status    TaskStatus `json:"status"`
 	// Detail says what the task waits for, what its agent asks, or why it failed.
 	Detail string `json:"detail"`
 	// WaitsFor is nil while the task makes progress, and once it has ended.
@@ -60,8 +77,12 @@ type Task struct {
 // Risk is a reason to doubt a task that has passed.
 type Risk string
 
-// RiskFlakyGate means that a gate failed on the task's work, and passed when it was run again.
-const RiskFlakyGate Risk = "flaky_gate"
+// The risks.
+const (
+	RiskOldTestsFail Risk = "old_tests_fail" // the base's tests fail on the task's code
+	RiskOutOfScope   Risk = "out_of_scope"   // it changes a file that its Files do not name
+	RiskFlakyGate    Risk = "flaky_gate"     // a gate failed on its work, and passed when it was run again
+)
 
 // ListRisks returns the names of a task's risks on one line, or "".
 func (t Task) ListRisks() string {
@@ -91,6 +112,7 @@ const (
 	TaskChecking   TaskStatus = "checking"
 	TaskReview     TaskStatus = "review"
 	TaskPassed     TaskStatus = "passed"
+	TaskProposed   TaskStatus = "proposed"
 	TaskMerged     TaskStatus = "merged"
 	TaskReverted   TaskStatus = "reverted"
 	TaskFailed     TaskStatus = "failed"
@@ -106,9 +128,9 @@ func TasksByID(tasks []Task) map[string]*Task {
 	return byID
 }
 
-// HasSucceeded reports whether the task is merged, or is as far as `merge: manual` lets it go.
+// HasSucceeded reports whether the task is merged, or is as far as `merge: manual` or `merge: pr` lets it go.
 func (t Task) HasSucceeded() bool {
-	return t.Status == TaskMerged || t.Status == TaskPassed && !t.Merging
+	return t.Status == TaskMerged || t.Status == TaskProposed || t.Status == TaskPassed && !t.Merging
 }
 
 // NeedsRetry reports whether the task, or a task before it, has to be retried before it can make progress.

@@ -58,5 +58,6 @@ const (
 	WaitSigning    WaitCause = "signing"    // the user's signing key
 	WaitBase       WaitCause = "base"       // a base branch that is gone
 	WaitRedBase    WaitCause = "red_base"   // a base branch that fails the gates by itself
+	WaitForge      WaitCause = "forge"      // a pull request, or the site or remote that it needs
 	WaitDeadline   WaitCause = "deadline"   // a new run, as the time of `crux run --until` has passed
 )

@@ -150,7 +150,7 @@ func checkSettings(cfg *config.Config) []Finding {
 		}
 		return problems
 	})
-	if hasWorkers(cfg) && !cfg.Work.AutoMerge {
+	if hasWorkers(cfg) && cfg.Work.Merge == config.MergeManual {
 		const message = "under `merge: manual`, each task waits for your `crux task merge`, and so do those that come after it"
 		findings = append(findings, newFinding("night", Warning, message, "set `merge: auto`"))
 	}

@@ -57,7 +57,7 @@ func TestOnlyAWorkerInAWorktreeMaySetUpAndCommit(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !cfg.Work.AutoMerge || cfg.Work.Review != "reviewer" {
+	if cfg.Work.Merge != config.MergeAuto || cfg.Work.Review != "reviewer" {
 		t.Errorf("tasks go by %+v", cfg.Work)
 	}
 	may := map[string]string{}

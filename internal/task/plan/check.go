@@ -24,7 +24,10 @@ import (
 func Tasks(entries []config.PlanTask) []types.PlannedTask {
 	planned := make([]types.PlannedTask, len(entries))
 	for i, entry := range entries {
-		planned[i] = types.PlannedTask{ID: entry.ID, Text: entry.Text, To: entry.To, After: entry.After}
+		planned[i] = types.PlannedTask{
+			ID: entry.ID, Text: entry.Text, To: entry.To, After: entry.After,
+			Title: entry.Title, Priority: entry.Priority, Base: entry.Base, Check: entry.Check, Files: entry.Files, Issue: entry.Issue,
+		}
 	}
 	return planned
 }
