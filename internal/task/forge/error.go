@@ -18,3 +18,8 @@ func (e *Error) Error() string {
 	}
 	return e.Cause + "; " + e.Fix
 }
+
+// RateLimited returns the error for a host that takes no requests until a time.
+func RateLimited(host string, until time.Time) *Error {
+	return &Error{Cause: host + " takes no more requests until " + until.Local().Format(time.TimeOnly), RetryAt: until}
+}
