@@ -44,6 +44,11 @@ func selectorVar(field *string) binding {
 // wordsVar binds a list of strings. A single word counts as a list of one.
 func wordsVar(field *[]string) binding { return customVar(field, wordListSchema, (*decoder).readWords) }
 
+// globsVar binds a list of file patterns, which may also be one string with commas.
+func globsVar(field *[]string) binding {
+	return customVar(field, commandListSchema, (*decoder).readGlobs)
+}
+
 // boolVar binds true or false.
 func boolVar(field *bool) binding { return nonNullVar(field, boolSchema, (*decoder).readBool) }
 

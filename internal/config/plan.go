@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
+
+	"crux/pkg/types"
 )
 
 // PlanTask is one task of a plan file, and the line on which it starts.
@@ -34,6 +36,11 @@ func planTaskKeys(t *PlanTask) []key {
 		{name: "id", bind: lineVar(&t.ID)},
 		{name: "to", bind: lineVar(&t.To)},
 		{name: "after", bind: customVar(&t.After, wordListSchema, (*decoder).readTaskIDs)},
+		{name: "title", bind: customVar(&t.Title, stringSchema, (*decoder).readTitle)},
+		{name: "priority", bind: nonNullVar(&t.Priority, stringSchema, (*decoder).readTaskPriority)},
+		{name: "base", bind: lineVar(&t.Base)},
+		{name: "check", bind: shellCommandVar(&t.Check)},
+		{name: "files", bind: globsVar(&t.Files)},
 	}
 }
 
@@ -81,6 +88,23 @@ func (d *decoder) readTaskIDs(v value) (ids []string) {
 		ids = append(ids, d.readLine(item))
 	}
 	return ids
+}
+
+// readTitle joins the lines of a folded YAML block.
+func (d *decoder) readTitle(v value) string {
+	return strings.Join(strings.Fields(d.readString(v)), " ")
+}
+
+func (d *decoder) readTaskPriority(v value) int {
+	text, ok := d.scalar(v)
+	if !ok {
+		return 0
+	}
+	priority, err := types.ParseTaskPriority(text)
+	if err != nil {
+		d.fail(v, "%v", err)
+	}
+	return priority
 }
 
 // defaultTaskID names a task by its first words and a hash of all its words. The next run

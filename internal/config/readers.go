@@ -13,6 +13,8 @@ import (
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
+
+	"crux/internal/glob"
 )
 
 // This file parses the general types of value. Each function reports a bad value once,
@@ -188,6 +190,27 @@ func (d *decoder) readWords(v value) []string {
 		words = append(words, text)
 	}
 	return words
+}
+
+func (d *decoder) readGlobs(v value) (patterns []string) {
+	add := func(at value, pattern string) {
+		if err := glob.Validate(pattern); err != nil {
+			d.fail(at, "in %s, %v", v.key, err)
+		}
+		patterns = append(patterns, pattern)
+	}
+	if v.hasText() {
+		for _, pattern := range glob.Split(v.Value) {
+			add(v, pattern)
+		}
+		return patterns
+	}
+	for _, item := range d.listItems(v, `["src/**", "*.md"]`) {
+		if pattern, ok := d.scalar(item); ok {
+			add(item, pattern)
+		}
+	}
+	return patterns
 }
 
 func (d *decoder) readShellCommand(v value) string {
