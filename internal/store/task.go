@@ -126,6 +126,9 @@ type Progress struct {
 	// Candidate is set while the task is in the merge queue.
 	Candidate Candidate `json:"Candidate,omitzero"`
 
+	// Proposal is about the task's pull request, under `merge: pr`.
+	Proposal Proposal `json:"Proposal,omitzero"`
+
 	// RedBase is set from a failure that the base has too, until the task passes or fails by itself.
 	RedBase RedBase `json:"RedBase,omitzero"`
 	// Mending is about the turns that the agent has had to mend the base.

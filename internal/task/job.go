@@ -119,7 +119,7 @@ func (b *Board) Jobs() (jobs []Job) {
 			continue
 		}
 		job := Job{task: *t, work: b.Work, isInterpreter: b.isInterpreter(t.Agent), isLastAttempt: b.isLastAttempt(t)}
-		job.work.Base = t.Base
+		job.work.Base = baseRef(t)
 		job.task.Progress.IsConfined = b.isConfined(t)
 		switch t.Progress.Step {
 		case stepPreparing, stepListingWork, stepRunningGates:

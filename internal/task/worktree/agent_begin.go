@@ -142,14 +142,14 @@ func (w *worktree) updateOntoBase(ctx context.Context, change Change, tip, base 
 	if err != nil {
 		return change, nil, err
 	}
-	message := w.cruxMessage("Merge " + base)
+	message := w.cruxMessage("Merge " + BranchOf(base))
 	parents := []string{change.Head, tip}
 	if !hasStart { // the branch contains commits that the user has removed from the base
 		agentMessage, err := w.repo.AgentCommitMessage(ctx, change, base, "")
 		if err != nil {
 			return change, nil, err
 		}
-		message = cmp.Or(agentMessage, w.cruxMessage("Move onto "+base))
+		message = cmp.Or(agentMessage, w.cruxMessage("Move onto "+BranchOf(base)))
 		parents = []string{tip}
 	}
 	head, err := w.git.CommitTree(ctx, applied.Tree, message, parents...)

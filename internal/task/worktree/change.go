@@ -89,7 +89,7 @@ func (r *Repo) findChange(ctx context.Context, recordedStart, head, base string)
 		return Change{}, err
 	}
 	if recordedStart == "" { // --fork-point reads the base's reflog, which still has the removed commits
-		recordedStart, _ = r.git.Output(ctx, "merge-base", "--fork-point", heads+base, head) // there may be none
+		recordedStart, _ = r.git.Output(ctx, "merge-base", "--fork-point", baseRefName(base), head) // there may be none
 	}
 	if recordedStart != tip && recordedStart != "" { // git may have pruned the commit by now
 		if recordedStart, err = r.git.Resolve(ctx, recordedStart+"^{commit}"); err != nil {

@@ -34,7 +34,7 @@ func (r *Repo) AgentCommitMessage(ctx context.Context, change Change, base, afte
 	}
 	// After a rebase, the branch may contain the base's commits, and copies of commits that were
 	// removed from the base. Neither are the agent's.
-	args = append(args, "--cherry-pick", "--right-only", change.Start+"..."+change.Head, "^"+heads+base)
+	args = append(args, "--cherry-pick", "--right-only", change.Start+"..."+change.Head, "^"+baseRefName(base))
 	if after != "" {
 		args = append(args, "^"+after)
 	}

@@ -29,7 +29,7 @@ func (w *worktree) collectWork(ctx context.Context, base string) (collected coll
 	collected.branchTip = ids[1]
 	collected.takenOffBase = ids[2]
 	// HEAD has no commit if its branch was deleted.
-	parents, err := w.pendingParents(ctx, cmp.Or(collected.head, w.TaskStart, heads+base))
+	parents, err := w.pendingParents(ctx, cmp.Or(collected.head, w.TaskStart, baseRefName(base)))
 	if err != nil {
 		return collected, err
 	}
@@ -99,7 +99,7 @@ func (w *worktree) newestPulledCommit(ctx context.Context, head, base string) (s
 	if start == "" || start == head {
 		return start, nil
 	}
-	for _, from := range [][]string{{"--fork-point", heads + base}, {base + "@{upstream}"}} {
+	for _, from := range [][]string{{"--fork-point", baseRefName(base)}, {base + "@{upstream}"}} {
 		point, _ := w.git.Output(ctx, slices.Concat([]string{"merge-base"}, from, []string{head})...) // there may be none
 		if point == "" || point == start {
 			continue

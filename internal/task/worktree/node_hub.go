@@ -19,7 +19,7 @@ func (r *Repo) PackForNode(ctx context.Context, store FileStore, base, branch st
 	if have, err = r.existingCommits(ctx, have); err != nil {
 		return p, err
 	}
-	tips := map[string]string{heads + base: tip}
+	tips := map[string]string{baseRefName(base): tip}
 	for _, ref := range []string{heads + branch, checkedRefs + branch} {
 		commit, err := r.git.Resolve(ctx, ref)
 		if err != nil {
@@ -30,7 +30,7 @@ func (r *Repo) PackForNode(ctx context.Context, store FileStore, base, branch st
 		}
 	}
 	p.Bundle, err = r.uploadBundle(ctx, store, tips, have)
-	p.Tip = tips[heads+base]
+	p.Tip = tips[baseRefName(base)]
 	p.Head = tips[heads+branch]
 	p.IsThin = len(have) > 0
 	return p, err

@@ -137,17 +137,17 @@ func (r *Repo) updateMirrorBase(ctx context.Context, p Transfer) error {
 	if _, err := r.GuardBase(ctx, p.Base); err != nil {
 		return err
 	}
-	old, err := r.git.Resolve(ctx, heads+p.Base)
+	old, err := r.git.Resolve(ctx, baseRefName(p.Base))
 	if err != nil {
 		return err
 	}
 	if old != p.Tip {
-		if err := r.moveRef(ctx, heads+p.Base, p.Tip, old); err != nil {
+		if err := r.moveRef(ctx, baseRefName(p.Base), p.Tip, old); err != nil {
 			return err
 		}
 	}
 	headFile := filepath.Join(r.commonDir, "HEAD")
-	head := "ref: " + heads + p.Base
+	head := "ref: " + baseRefName(p.Base)
 	if readText(headFile) != head {
 		if err := fileutil.Replace(headFile, []byte(head+"\n"), 0o600); err != nil {
 			return err

@@ -13,6 +13,21 @@ import (
 	"crux/pkg/types"
 )
 
+// RemoteBase returns the base that stands for crux's own copy of a branch of the remote. Work that is built on
+// it has none of the user's unpushed commits.
+func RemoteBase(branch string) string { return remoteRefs + branch }
+
+// BranchOf returns the name of the local or remote branch that a base stands for.
+func BranchOf(base string) string { return strings.TrimPrefix(base, remoteRefs) }
+
+// baseRefName returns the full name of a base's ref.
+func baseRefName(base string) string {
+	if strings.HasPrefix(base, remoteRefs) {
+		return base
+	}
+	return heads + base
+}
+
 // MissingBaseError means that the base branch does not exist.
 type MissingBaseError struct {
 	Base string
@@ -89,9 +104,9 @@ func (r *Repo) lookUpBase(ctx context.Context, base string) (string, error) {
 	now := time.Now().Unix()
 	// rev-parse would accept main~1 as a branch. for-each-ref also matches main/x, so the name is
 	// compared below.
-	out, err := r.git.Output(ctx, "for-each-ref", "--format=%(objectname) %(refname)", heads+base)
+	out, err := r.git.Output(ctx, "for-each-ref", "--format=%(objectname) %(refname)", baseRefName(base))
 	tip, ref, _ := strings.Cut(out, " ")
-	if err != nil || ref != heads+base {
+	if err != nil || ref != baseRefName(base) {
 		return "", err
 	}
 	// This fails in a project that has never run, which has no state folder.

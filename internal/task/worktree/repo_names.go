@@ -30,6 +30,8 @@ const (
 	takenRefs = "refs/crux/taken/"
 	// sweptRefs has, in its reflog for each worktree, the files that undo removed.
 	sweptRefs = "refs/crux/swept/"
+	// remoteRefs has crux's copies of the remote's branches. The user's own copies are their leases, so no fetch moves those.
+	remoteRefs = "refs/crux/remote/"
 )
 
 // seedRef holds the commits that a node's mirror copied from the clone in the node's folder.

@@ -12,7 +12,9 @@ import (
 // reflogAction starts the message of every reflog entry that crux writes.
 const reflogAction = "crux"
 
-func (r *Repo) reflogPath(base string) string { return filepath.Join(r.commonDir, "logs", heads+base) }
+func (r *Repo) reflogPath(base string) string {
+	return filepath.Join(r.commonDir, "logs", baseRefName(base))
+}
 
 // reflogEntry is a line of a reflog. author includes the time, so that comparing two entries tells
 // moves apart.
@@ -61,5 +63,5 @@ func (w *worktree) commitsMadeHereOnBase(ctx context.Context, base, start string
 	if start == "" {
 		return nil, nil
 	}
-	return w.commitsMadeHere(ctx, heads+base, start)
+	return w.commitsMadeHere(ctx, baseRefName(base), start)
 }
