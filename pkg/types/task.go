@@ -56,6 +56,8 @@ type Task struct {
 	LeftOut []LeftOut `json:"left_out"`
 	// Risks lists the reasons to take a second look at the task's work.
 	Risks []Risk `json:"risks"`
+	// OldTests is nil unless the task has RiskOldTestsFail.
+	OldTests *OldTests `json:"old_tests,omitempty"`
 	// Run is nil unless the task is part of a `crux run`.
 	Run *Run `json:"run,omitempty"`
 	// NeedsPerson is true if the task makes no progress until a person acts. Stranded is true

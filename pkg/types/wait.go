@@ -57,6 +57,7 @@ const (
 	WaitCheckout   WaitCause = "checkout"   // something in the user's checkout
 	WaitSigning    WaitCause = "signing"    // the user's signing key
 	WaitBase       WaitCause = "base"       // a base branch that is gone
+	WaitOldTests   WaitCause = "old_tests"  // a person's verdict on a task whose code fails the base's tests
 	WaitRedBase    WaitCause = "red_base"   // a base branch that fails the gates by itself
 	WaitForge      WaitCause = "forge"      // a pull request, or the site or remote that it needs
 	WaitDeadline   WaitCause = "deadline"   // a new run, as the time of `crux run --until` has passed
