@@ -12,7 +12,7 @@ import (
 
 func (a *app) taskReportCommand() *cobra.Command {
 	choices := []string{"done", "needs_input", "pass", "changes"}
-	var message string
+	var message, description string
 	command := &cobra.Command{
 		Use: "report WORD [NOTE]", Args: cobra.RangeArgs(1, 2), ValidArgsFunction: completeFirstArg(fixedChoices(choices...)),
 		Short: "Report on a task, as the agent that works on it or reviews it",
@@ -32,7 +32,7 @@ func (a *app) taskReportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			report := types.TaskReport{Status: args[0], Note: text, CommitMessage: message}
+			report := types.TaskReport{Status: args[0], Note: text, CommitMessage: message, PRDescription: description}
 			task, err := api.ReportTask.DoWithRetry(command.Context(), client, report)
 			if err != nil {
 				return err
@@ -41,5 +41,6 @@ func (a *app) taskReportCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringVarP(&message, "message", "m", "", "the `TEXT` of the task's commit message, in the style of git log")
+	command.Flags().StringVar(&description, "pr-description", "", "the `TEXT` of its pull request, in Markdown")
 	return command
 }

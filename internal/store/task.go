@@ -90,6 +90,9 @@ type Progress struct {
 	WasReminded bool `json:"Reminded,omitempty"`
 	// CommitMessage is the commit message that the agent has reported.
 	CommitMessage string `json:"CommitMessage,omitempty"`
+	// PRTemplate is the repository's pull request template, and PRDescription is what the agent has made of it.
+	PRTemplate    string `json:"PRTemplate,omitempty"`
+	PRDescription string `json:"PRDescription,omitempty"`
 	// RejectedCommit is the last commit whose messages the repository's hook rejected.
 	RejectedCommit string `json:"Refused,omitempty"`
 
@@ -121,6 +124,9 @@ type Progress struct {
 	SourceCommit string `json:"Source,omitempty"`
 	// SettingsDigest is a hash of the settings, such as the gates, under which HeadCommit passed.
 	SettingsDigest string `json:"Checks,omitempty"`
+	// PassedGates and PassedHooks are what it passed, for a pull request to name.
+	PassedGates []Gate   `json:"PassedGates,omitempty"`
+	PassedHooks []string `json:"PassedHooks,omitempty"`
 	// MergeCommit is what HeadCommit becomes on the base.
 	MergeCommit string `json:"Landing,omitempty"`
 	// Candidate is set while the task is in the merge queue.
@@ -133,6 +139,12 @@ type Progress struct {
 	RedBase RedBase `json:"RedBase,omitzero"`
 	// Mending is about the turns that the agent has had to mend the base.
 	Mending Mending `json:"Mending,omitzero"`
+}
+
+// Gate is a gate's name and command.
+type Gate struct {
+	Name string `json:"Name"`
+	Run  string `json:"Run"`
 }
 
 // WorktreeUse is a task's use of an agent's worktree. Seq was the task's WorktreeSeq then.

@@ -38,6 +38,8 @@ func (b *Board) Report(agent string, current types.Message, report types.TaskRep
 		}
 		message := types.Truncate(strings.TrimSpace(report.CommitMessage), maxNoteBytes)
 		t.Progress.CommitMessage = cmp.Or(message, t.Progress.CommitMessage)
+		description := types.Truncate(b.team.Redact(agent, strings.TrimSpace(report.PRDescription)), maxNoteBytes)
+		t.Progress.PRDescription = cmp.Or(description, t.Progress.PRDescription)
 	case reportPass, reportChanges:
 		at := slices.IndexFunc(b.open, func(t *store.Task) bool {
 			return t.Progress.Step == stepInReview && t.Thread == current.Thread && b.canReview(agent, t)

@@ -116,6 +116,7 @@ func (b *Board) setText(t *store.Task, text string) {
 	p.NeedsTextResent = p.AwaitedMessage != ""
 	// These are about the old text, and so is any approval.
 	p.CommitMessage = ""
+	p.PRDescription = ""
 	p.RequestedChanges = ""
 	p.IsMergeRequested = false
 }

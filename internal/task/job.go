@@ -66,6 +66,8 @@ type Result struct {
 	// branch is the name for a task that has no branch yet.
 	branch   string
 	prepared worktree.BeginResult
+	// template is the pull request template at the task's start.
+	template string
 	// wasWorkDeleted is true if the task's branch was deleted, with the work of its earlier turns.
 	wasWorkDeleted bool
 	committed      worktree.CommitResult
@@ -209,7 +211,11 @@ func (j Job) prepareWorktree(ctx context.Context, repo *worktree.Repo, ws worksp
 	r.prepared, err = ws.Begin(ctx, worktreeTask(t), beginMode(t.Progress), j.work)
 	isEmpty := r.prepared.Before == "" || r.prepared.Before == r.prepared.Start
 	r.wasWorkDeleted = tip == "" && isEmpty && t.Progress.AwaitedMessage != ""
-	return j.excuseSetup(ctx, repo, r.prepared.Start, err)
+	err = j.excuseSetup(ctx, repo, r.prepared.Start, err)
+	if err == nil && t.ByPR && t.PR == "" {
+		r.template, err = readTemplate(ctx, repo, r.prepared.Start)
+	}
+	return err
 }
 
 func beginMode(p store.Progress) worktree.BeginMode {

@@ -71,9 +71,10 @@ func taskIntroduction(t *store.Task, agent Member, work config.Work) string {
 	}
 	return fmt.Sprintf("crux adds: this is task %s. "+
 		"Your working folder is a git worktree of your own, on the branch %s; stay in both. "+
-		"crux commits what you leave uncommitted, runs the project's checks, and merges. If you have crux's tool report_task, "+
+		"%s If you have crux's tool report_task, "+
 		"call it before you end your turn: with done and a commit_message in the style of the repository's `git log`, "+
-		"or with needs_input and your question. %s %sThe task:", t.ID, t.Branch, describeSurroundings(agent, work), describeParts(t))
+		"or with needs_input and your question. %s %s%sThe task:",
+		t.ID, t.Branch, describeWayOut(t), describeSurroundings(agent, work), describeParts(t), askForDescription(t))
 }
 
 // maxListedGates limits how much of the gates' commands a prompt holds, in bytes.

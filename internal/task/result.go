@@ -42,6 +42,7 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 		b.move(t, stepPreparing, types.TaskWorking, settingUpText)
 	case step == stepPreparing:
 		t.Progress.WasWorkDeleted = t.Progress.WasWorkDeleted || r.wasWorkDeleted
+		t.Progress.PRTemplate = r.template
 		b.handlePrepared(t, r.prepared)
 	case step == stepListingWork:
 		b.handleWorkListed(t, r)
@@ -237,6 +238,7 @@ func recordPassedCheck(t *store.Task, r Result) {
 	p.HeadCommit = r.check.Head
 	p.SourceCommit = r.check.source
 	p.SettingsDigest = worktree.SettingsDigest(r.job.work)
+	recordProof(t, r)
 }
 
 // handleFailedCheck asks a person, or sends the problem back to the agent by way of step.

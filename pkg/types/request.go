@@ -94,4 +94,6 @@ type TaskReport struct {
 	Note   string `json:"note,omitempty"`
 	// CommitMessage is for the task's commit on the base.
 	CommitMessage string `json:"commit_message,omitempty"`
+	// PRDescription is for the body of its pull request, under `merge: pr`.
+	PRDescription string `json:"pr_description,omitempty"`
 }

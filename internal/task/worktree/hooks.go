@@ -54,6 +54,7 @@ func (w *worktree) runHooks(ctx context.Context, task Task, change Change, work 
 		result.Failure = failure
 		return result, err
 	}
+	result.Hooks = slices.DeleteFunc(slices.Clone(hookNames), func(name string) bool { return !isExecutable(filepath.Join(dir, name)) })
 	tree, err := w.stagedTree(ctx, change.Head, before, edits)
 	if err != nil {
 		return result, err

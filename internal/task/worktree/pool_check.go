@@ -14,6 +14,8 @@ type CheckResult struct {
 	GateResult
 	// IsEmpty is true if the hooks have undone the whole change.
 	IsEmpty bool
+	// Hooks names the repository's hooks that have passed.
+	Hooks []string
 }
 
 func (c CheckResult) isPassing() bool { return c.Failure == nil && !c.IsEmpty }

@@ -166,10 +166,11 @@ type reportInput struct {
 	Status        string `json:"status" jsonschema:"For your own task, done or needs_input. For one that you review, pass or changes."`
 	Note          string `json:"note,omitempty" jsonschema:"What you did, your question, or what must change."`
 	CommitMessage string `json:"commit_message,omitempty" jsonschema:"With done: the message of the one commit that your task becomes. Write it in the repository's style, as git log shows it."`
+	PRDescription string `json:"pr_description,omitempty" jsonschema:"With done, if your task becomes a pull request: its body, in Markdown."`
 }
 
 func (t tools) reportTask(ctx context.Context, in reportInput) (string, error) {
-	report := types.TaskReport{Status: in.Status, Note: in.Note, CommitMessage: in.CommitMessage}
+	report := types.TaskReport{Status: in.Status, Note: in.Note, CommitMessage: in.CommitMessage, PRDescription: in.PRDescription}
 	task, err := api.ReportTask.DoWithRetry(ctx, t.client, report)
 	return fmt.Sprintf("Reported %s on task %s. Now end your turn, and crux goes on from there.", in.Status, task.ID), err
 }

@@ -1,0 +1,151 @@
+package describe
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const templateName = "pull_request_template"
+
+// templateFolders are the folders, "." for the top, in which Forgejo, Gitea or GitHub looks for a template.
+// Those that only one forge reads come first, since a repository has them for that forge.
+var templateFolders = []string{".forgejo", ".gitea", ".github", ".", "docs"}
+
+var templateExtensions = []string{".md", ".markdown", ".txt", "", ".yaml", ".yml"}
+
+// FindTemplate returns the one of a repository's files that is its pull request template, or "".
+// Of a folder of templates it takes the default or the only one; with several, the choice is a person's.
+func FindTemplate(files []string) string {
+	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !strings.Contains(strings.ToLower(file), templateName) })
+	find := func(stem string) string {
+		for _, extension := range templateExtensions {
+			at := slices.IndexFunc(files, func(file string) bool { return strings.EqualFold(file, stem+extension) })
+			if at >= 0 {
+				return files[at]
+			}
+		}
+		return ""
+	}
+	var single, ofSeveral string
+	for _, folder := range templateFolders {
+		stem := path.Join(folder, templateName)
+		single = cmp.Or(single, find(stem))
+		ofSeveral = cmp.Or(ofSeveral, find(stem+"/default"), find(stem+"/"+templateName), onlyFileIn(stem, files))
+	}
+	return cmp.Or(single, ofSeveral)
+}
+
+func onlyFileIn(folder string, files []string) string {
+	inside := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !strings.EqualFold(path.Dir(file), folder) })
+	if len(inside) != 1 {
+		return ""
+	}
+	return inside[0]
+}
+
+var frontMatter = regexp.MustCompile(`(?s)\A\s*---+[ \t]*\n(.*?)\n---+[ \t]*(?:\n|\z)`)
+
+// ParseTemplate returns the Markdown of a template's file.
+func ParseTemplate(file, content string) string {
+	content = clean(content)
+	extension := strings.ToLower(path.Ext(file))
+	if extension == ".yaml" || extension == ".yml" {
+		return formAsMarkdown(content)
+	}
+	var fields map[string]any
+	match := frontMatter.FindStringSubmatch(content)
+	if match != nil && yaml.Unmarshal([]byte(match[1]), &fields) == nil && len(fields) > 0 { // otherwise they are two rules
+		content = content[len(match[0]):]
+	}
+	return strings.TrimSpace(content)
+}
+
+// formAsMarkdown turns a form, which Gitea and Forgejo take as a template, into the headings that they make of it.
+func formAsMarkdown(content string) string {
+	var form struct {
+		Body []struct {
+			Type       string
+			Attributes struct {
+				Label, Description, Value string
+				Options                   []any
+			}
+		}
+	}
+	if yaml.Unmarshal([]byte(content), &form) != nil { // the forge does not use it either
+		return ""
+	}
+	var blocks []string
+	for _, field := range form.Body {
+		a := field.Attributes
+		if field.Type == "markdown" {
+			blocks = append(blocks, asComment(a.Value))
+			continue
+		}
+		var boxes []string
+		for _, option := range a.Options {
+			if box, isMap := option.(map[string]any); isMap {
+				option = box["label"]
+			}
+			if label, isText := option.(string); isText {
+				boxes = append(boxes, "- [ ] "+label)
+			}
+		}
+		blocks = append(blocks, "### "+a.Label, asComment(a.Description), a.Value, strings.Join(boxes, "\n"))
+	}
+	return paragraphs(blocks...)
+}
+
+func asComment(text string) string {
+	if text == "" {
+		return ""
+	}
+	return "<!-- " + strings.TrimSpace(text) + " -->"
+}
+
+var (
+	heading        = regexp.MustCompile(`(?m)^(?:#{1,6}[ \t]+(.+?)[ \t#]*|\*\*(.+)\*\*:?[ \t]*|(\S.*)\n[=-]{3,}[ \t]*)$`)
+	summaryHeading = regexp.MustCompile(`(?i)summary|description|overview|describe|\bwhat\b.*\b(do|does|changed?|changes)\b|^\W*(proposed )?(what|changes)\W*$`)
+	tickedBox      = regexp.MustCompile(`(?m)^([ \t>]*(?:[-*+]|\d+[.)])[ \t]+)\[[xX]\]`)
+)
+
+// follow returns a description that has a template's headings. One that was not written from the template goes
+// under the heading that asks for a summary, or else on top. The template's boxes then stay empty.
+func follow(template, description string) string {
+	template = tickedBox.ReplaceAllString(dropComments(template), "$1[ ]")
+	if isWrittenFrom(template, description) {
+		return description
+	}
+	for _, at := range heading.FindAllStringIndex(template, -1) {
+		if summaryHeading.MatchString(template[at[0]:at[1]]) {
+			return paragraphs(template[:at[1]], closeFence(description), template[at[1]:])
+		}
+	}
+	return paragraphs(closeFence(description), template)
+}
+
+// isWrittenFrom reports whether a description has at least half of a template's headings and boxes.
+func isWrittenFrom(template, description string) bool {
+	wanted := landmarks(template)
+	written := landmarks(description)
+	missing := slices.DeleteFunc(slices.Clone(wanted), func(mark string) bool { return slices.Contains(written, mark) })
+	return description != "" && len(missing)*2 <= len(wanted)
+}
+
+var box = regexp.MustCompile(`(?m)^[ \t>]*(?:[-*+]|\d+[.)])[ \t]+\[[ xX]?\](.+)$`)
+
+// landmarks returns the words of a text's headings or, if it has none, of its boxes.
+func landmarks(text string) (marks []string) {
+	matches := heading.FindAllStringSubmatch(text, -1)
+	if matches == nil {
+		matches = box.FindAllStringSubmatch(text, -1)
+	}
+	for _, match := range matches {
+		marks = append(marks, strings.ToLower(strings.Trim(cmp.Or(match[1:]...), " \t*:")))
+	}
+	return marks
+}
