@@ -28,6 +28,8 @@ type Progress struct {
 	AgentRetries int `json:"Revivals,omitempty"`
 	// WaitUntil is when a step that had to wait is taken again.
 	WaitUntil time.Time `json:"Until,omitzero"`
+	// EarlierMerges has what the task merged in its earlier passes, oldest first.
+	EarlierMerges []EarlierMerge `json:"EarlierMerges,omitempty"`
 	// IsManualMerge means that the task was added under `merge: manual`. A reload does not change that.
 	IsManualMerge bool `json:"Manual,omitempty"`
 

@@ -111,6 +111,7 @@ func (b *Board) checkEdit(t *store.Task, who string, next types.PlannedTask) err
 
 func (b *Board) setText(t *store.Task, text string) {
 	p := &t.Progress
+	b.logNewText(t, text)
 	t.OriginalText = cmp.Or(t.OriginalText, t.Text)
 	t.Text = text
 	p.NeedsTextResent = p.AwaitedMessage != ""

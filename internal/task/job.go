@@ -73,6 +73,8 @@ type Result struct {
 	committed      worktree.CommitResult
 	// changedFiles are the files that the committed work changes.
 	changedFiles []string
+	// stat counts the lines of the work that the job has checked, or is nil.
+	stat *types.DiffStat
 	// check is nil unless the job has checked the task's own change.
 	check *checkResult
 	// diff is the change to review. dir is where its commit is checked out, or "".
@@ -157,6 +159,7 @@ func (j Job) Do(ctx context.Context, repo *worktree.Repo, peer Peer, sendInterim
 	if r.err == nil {
 		r.err = j.runStep(ctx, repo, j.workspace(repo, peer, reportWait), reportWait, &r)
 	}
+	r.stat = j.statChange(ctx, repo, r)
 	if r.err != nil && ctx.Err() != nil {
 		r.err = context.Canceled // a gate that crux has stopped has not failed
 	}

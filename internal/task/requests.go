@@ -76,6 +76,7 @@ func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error
 // redefine gives a new or stopped task what a plan says. With another text, it is another piece of work.
 func (b *Board) redefine(t *store.Task, planned types.PlannedTask) {
 	if t.Text != planned.Text {
+		b.logNewText(t, planned.Text)
 		t.Progress.AgentHasContext = false
 		t.Progress.IsLeftToParts = false
 		t.OriginalText = ""

@@ -22,6 +22,9 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 		b.logNotice(t, notice)
 	}
 	isStale := t.Progress.StepCount != r.job.task.Progress.StepCount
+	if r.stat != nil && !isStale {
+		b.logChange(t, r.stat)
+	}
 	switch {
 	case r.isInterim:
 		if !isStale {

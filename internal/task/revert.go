@@ -154,7 +154,7 @@ func (b *Board) ApplyLocations(found []WorkLocation) {
 func resetProgress(t *store.Task) {
 	p := t.Progress
 	t.Progress = store.Progress{
-		Seq: p.Seq, Key: p.Key, StepCount: p.StepCount, AgentRetries: p.AgentRetries,
+		Seq: p.Seq, Key: p.Key, StepCount: p.StepCount, AgentRetries: p.AgentRetries, EarlierMerges: p.EarlierMerges,
 		IsManualMerge: p.IsManualMerge, WorktreeSeq: p.WorktreeSeq, Node: p.Node, Uses: p.Uses,
 	}
 	t.Branch = ""

@@ -134,6 +134,7 @@ func (b *Board) advanceReview(t *store.Task) {
 	reviewer, _ := b.findMember(m.Agent)
 	notes := types.Truncate(strings.TrimSpace(t.Progress.ReportedNote+"\n"+m.Reply), maxNoteBytes)
 	verdict := parseVerdict(t.Progress.ReportedStatus, m.Reply)
+	b.logReview(t, m, verdict, notes)
 	isUnclearPass := verdict == "" && (t.Progress.ReportedStatus == reportPass || claimsPass(m.Reply))
 	switch {
 	case verdict == reportPass:

@@ -107,6 +107,7 @@ func (b *Board) startAnew(t *store.Task, from string) {
 		delete(b.lastInWorktree, t.Agent)
 	}
 	b.forgetParts(t)
+	rememberMerge(t)
 	resetProgress(t)
 	t.Progress.WorktreeSeq = 0
 	t.Progress.AgentRetries = 0

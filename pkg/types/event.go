@@ -14,7 +14,7 @@ type Event struct {
 	Status Status      `json:"status,omitempty"`
 	Detail string      `json:"detail,omitempty"`
 	Cause  NoticeCause `json:"cause,omitempty"`
-	// Answer is "approved" or "denied", and By is "user" or "deny_after".
+	// Answer is "approved" or "denied", and By is "user", "deny_after" or "sandbox".
 	Answer string `json:"answer,omitempty"`
 	By     string `json:"by,omitempty"`
 	// Tool is a tool's name, and Call the agent's id for one use of it.
@@ -22,6 +22,14 @@ type Event struct {
 	Call string `json:"call,omitempty"`
 	// Remedy is what crux did by itself, in an event of that kind.
 	Remedy Remedy `json:"remedy,omitempty"`
+	// Message is the one in whose turn an approval was answered. Task is set on an approval or a tool call in
+	// that task's worktree, if the turn is no task's own.
+	Message string `json:"message,omitempty"`
+	Task    string `json:"task,omitempty"`
+	// Change is a task's work, in an event of that kind.
+	Change *DiffStat `json:"change,omitempty"`
+	// Was is the text that a task had before Detail, in an event of the kind text.
+	Was string `json:"was,omitempty"`
 }
 
 // The kinds of event.
@@ -36,6 +44,10 @@ const (
 	EventTool = "tool"
 	// In a remedy's event, ID is the task's id, if it is about one.
 	EventRemedy = "remedy"
+	// In these, ID is a task's id. A review's Answer is "pass", "changes", or "" for no verdict.
+	EventChange = "change"
+	EventReview = "review"
+	EventText   = "text"
 )
 
 // Remedy is something that crux does by itself when work would otherwise stop.
