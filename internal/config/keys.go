@@ -43,7 +43,7 @@ func topLevelKeys(c *Config) []key {
 		{name: "gates", bind: customVar(&c.Work.Gates, gatesSchema, (*decoder).readGates)},
 		{name: "review", bind: customVar(&c.Work.Review, stringSchema, (*decoder).readReview)},
 		{name: "merge", bind: customVar(&c.Work.Merge, enumSchema(mergeModes), (*decoder).readMerge)},
-		{name: "forge", bind: sectionVar(&c.Work.Forge, forgeKeys)},
+		{name: "forge", bind: customVar(&c.Work.Forge, sectionSchema(forgeKeys), (*decoder).readForge)},
 		{name: "tests", bind: sectionVar(&c.Work.Tests, testKeys)},
 		{name: "commit", bind: sectionVar(&c.Work, commitKeys)},
 		{name: "tasks", bind: sectionVar(&c.Work, taskKeys)},
@@ -209,11 +209,11 @@ func gateKeys(g *Gate) []key {
 
 func forgeKeys(f *Forge) []key {
 	return []key{
-		{name: "kind", bind: enumVar(&f.Kind, forgeKinds)},
-		{name: "url", bind: lineVar(&f.URL)},
-		{name: "token", bind: lineVar(&f.Token)},
-		{name: "remote", defaultValue: "origin", bind: lineVar(&f.Remote)},
-		{name: "poll", defaultValue: "30s", bind: durationVar(&f.Poll, time.Millisecond)},
+		{name: "kind", bind: nonNullVar(&f.Kind, enumSchema(forgeKinds), (*decoder).readForgeKind)},
+		{name: "url", bind: customVar(&f.URL, stringSchema, (*decoder).readForgeURL)},
+		{name: "token", bind: customVar(&f.Token, stringSchema, (*decoder).readForgeToken)},
+		{name: "remote", defaultValue: "origin", bind: customVar(&f.Remote, stringSchema, (*decoder).readRemoteName)},
+		{name: "poll", defaultValue: "30s", bind: durationVar(&f.Poll, minPoll)},
 		{name: "rounds", defaultValue: "5", bind: intVar(&f.Rounds, 0, 1000)},
 	}
 }

@@ -3,7 +3,7 @@
 // Start with Spans, which finds them for every caller: by a vendor's pattern (gitleaks.go), by a
 // pattern that many services share (patterns.go), in a private key (pem.go), by the name before
 // them (labels.go, values.go, table.go), and by their position in a login (logins.go).
-// Strict (strict.go) masks more, for an agent's settings.
+// remembered.go adds those that this process knows. Strict (strict.go) masks more, for an agent's settings.
 //
 // No regexp is compiled until it is needed, since most runs of crux mask nothing.
 package redact
@@ -33,7 +33,7 @@ func lazyRegexp(pattern string) lazyPattern {
 // with no overlap. Its time is linear in the text's length.
 func Spans(text string) [][2]int {
 	s := newScanner(text)
-	return mergeSpans(slices.Concat(s.unlabelledSecrets(), s.labelledSecrets(), s.loginPasswords()))
+	return mergeSpans(slices.Concat(rememberedSecrets(text), s.unlabelledSecrets(), s.labelledSecrets(), s.loginPasswords()))
 }
 
 // Mask masks what Spans finds.
@@ -47,6 +47,7 @@ func Text(text string, environ []string) string { return Mask(maskVariables(text
 // all that it does, so no shell syntax is masked, even where it may be part of a password.
 func Command(text string, environ []string) string {
 	text = maskVariables(text, environ)
+	text = maskSpans(text, mergeSpans(rememberedSecrets(text)))
 	s := newScanner(text)
 	labelled := slices.DeleteFunc(append(s.labelledSecrets(), s.loginPasswords()...), func(span [2]int) bool {
 		return startsCommand(text[:span[0]]) && !looksRandom(text[span[0]:span[1]])
