@@ -108,7 +108,7 @@ func asComment(text string) string {
 }
 
 var (
-	heading        = regexp.MustCompile(`(?m)^(?:#{1,6}[ \t]+(.+?)[ \t#]*|\*\*(.+)\*\*:?[ \t]*|(\S.*)\n[=-]{3,}[ \t]*)$`)
+	heading        = regexp.MustCompile(`(?m)^(?:#{1,6}[ \t].+|\*\*.+\*\*:?|\S.*\n[=-]{3,})[ \t]*$`)
 	summaryHeading = regexp.MustCompile(`(?i)summary|description|overview|describe|\bwhat\b.*\b(do|does|changed?|changes)\b|^\W*(proposed )?(what|changes)\W*$`)
 	tickedBox      = regexp.MustCompile(`(?m)^([ \t>]*(?:[-*+]|\d+[.)])[ \t]+)\[[xX]\]`)
 )
@@ -128,24 +128,28 @@ func follow(template, description string) string {
 	return paragraphs(closeFence(description), template)
 }
 
-// isWrittenFrom reports whether a description has at least half of a template's headings and boxes.
+// isWrittenFrom reports whether a description has at least half of a template's headings or, if the template has
+// none, of its lines.
 func isWrittenFrom(template, description string) bool {
-	wanted := landmarks(template)
-	written := landmarks(description)
-	missing := slices.DeleteFunc(slices.Clone(wanted), func(mark string) bool { return slices.Contains(written, mark) })
-	return description != "" && len(missing)*2 <= len(wanted)
+	wanted := heading.FindAllString(template, -1)
+	if wanted == nil {
+		wanted = strings.FieldsFunc(template, func(r rune) bool { return r == '\n' })
+	}
+	var lines []string
+	for line := range strings.Lines(description) {
+		lines = append(lines, wordsOf(line))
+	}
+	found := 0
+	for _, mark := range wanted {
+		words := wordsOf(mark)
+		if slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, words) }) {
+			found++
+		}
+	}
+	return description != "" && found*2 >= len(wanted)
 }
 
-var box = regexp.MustCompile(`(?m)^[ \t>]*(?:[-*+]|\d+[.)])[ \t]+\[[ xX]?\](.+)$`)
+var markup = regexp.MustCompile(`\[[xX]\]|[^\pL\pN]`)
 
-// landmarks returns the words of a text's headings or, if it has none, of its boxes.
-func landmarks(text string) (marks []string) {
-	matches := heading.FindAllStringSubmatch(text, -1)
-	if matches == nil {
-		matches = box.FindAllStringSubmatch(text, -1)
-	}
-	for _, match := range matches {
-		marks = append(marks, strings.ToLower(strings.Trim(cmp.Or(match[1:]...), " \t*:")))
-	}
-	return marks
-}
+// wordsOf returns a line without its spaces, its markup and its tick.
+func wordsOf(line string) string { return strings.ToLower(markup.ReplaceAllString(line, "")) }
