@@ -133,7 +133,7 @@ func (b *Board) eligibleAgents(t *store.Task) []Member {
 			return []Member{m}
 		}
 	}
-	return b.agentsFor(t.To)
+	return b.candidatesFor(t)
 }
 
 // agentsFor returns the agents that take tasks for an address, starting with the one that has gone longest without one.
@@ -173,6 +173,10 @@ func (b *Board) promptAgent(t *store.Task) {
 	agent, isMember := b.findMember(t.Agent)
 	if !isMember || agent.Node != p.Node { // the agent has left, or has moved away from the prepared worktree
 		b.move(t, stepQueued, types.TaskWaiting, "")
+		return
+	}
+	if wouldRunIssue(t, agent) {
+		b.refuseIssue(t)
 		return
 	}
 	isFresh := !p.AgentHasContext && !agent.KeepContext || p.NeedsConversation

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"crux/internal/store"
+	"crux/internal/task/describe"
 	"crux/internal/task/worktree"
 	"crux/pkg/types"
 )
@@ -14,14 +15,30 @@ const taskTrailer = worktree.TaskTrailer
 
 func trailers(t store.Task) []string { return []string{taskTrailer + t.ID, "Crux-Agent: " + t.Agent} }
 
-// commitMessage returns the message that the agent has reported. Failing that, it returns agentMessage, which
-// comes from the agent's own commits, and failing that the task's text.
+// commitMessage returns the message for a task's commit. If the task is for an issue or a pull request, that
+// closes no other issue. It closes the task's own unless the pull request does.
 func commitMessage(t store.Task, agentMessage string) string {
+	message := chooseMessage(t, agentMessage)
+	switch {
+	case t.ByPR:
+		return describe.CloseOnly(message, t.Issue)
+	case t.Issue != 0:
+		return describe.WithClosing(describe.CloseOnly(message, t.Issue), t.Issue)
+	}
+	return message
+}
+
+// chooseMessage returns the message that the agent has reported. Failing that, it returns agentMessage, which
+// comes from the agent's own commits, and failing that the task's text.
+func chooseMessage(t store.Task, agentMessage string) string {
 	message := strings.TrimSpace(types.StripControls(cmp.Or(t.Progress.CommitMessage, agentMessage)))
 	if message != "" {
 		return message
 	}
 	text := types.StripControls(strings.TrimSpace(t.Text))
+	if t.Issue != 0 && t.Title != "" { // the discussion stays on the forge
+		text = t.Title
+	}
 	subject, body, _ := strings.Cut(text, "\n")
 	if short := types.Truncate(subject, 72); short != subject {
 		subject = short

@@ -56,7 +56,7 @@ func (b *Board) isHeldByDeadline(t *store.Task) bool {
 }
 
 func (b *Board) waitForRun(t *store.Task) {
-	command := "crux run " + types.ShellWord(t.Run.File)
+	command := t.Run.Command()
 	b.setWait(t, &types.WaitsFor{
 		Cause: types.WaitDeadline, Text: "the time for its run ended at " + t.Run.Until.Format("Jan 2 15:04"),
 		Command: command, Advice: "`" + command + "` goes on", Person: true,

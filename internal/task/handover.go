@@ -57,7 +57,7 @@ func (b *Board) successor(t *store.Task) (Member, bool) {
 	if isForOneAgent || p.HandOvers >= maxHandOvers || len(p.FailedAgents) >= maxFailedAgents {
 		return Member{}, false
 	}
-	others := slices.DeleteFunc(b.agentsFor(t.To), func(m Member) bool {
+	others := slices.DeleteFunc(b.candidatesFor(t), func(m Member) bool {
 		return m.Name == cmp.Or(t.NextAgent, t.Agent) || m.IsDown || slices.Contains(p.FailedAgents, m.Name)
 	})
 	if len(others) == 0 {

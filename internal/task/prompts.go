@@ -38,7 +38,7 @@ func taskPrompt(t *store.Task, agent Member, work config.Work) string {
 	if isFromCrux && agent.IsRegexPlugin {
 		switch {
 		case p.WasWorkDeleted || agent.IsInterpreter:
-			return t.Text
+			return taskText(t, agent)
 		case !hasContext: // quote the task, since on a line of its own it would be done a second time
 			quoted := strconv.Quote(types.Truncate(t.Text, 150))
 			next = "crux adds: your folder has your work on the task " + quoted + "; " + problem
@@ -49,7 +49,7 @@ func taskPrompt(t *store.Task, agent Member, work config.Work) string {
 		parts = append(parts, taskIntroduction(t, agent, work))
 	}
 	if !hasContext || next == "" {
-		parts = append(parts, t.Text)
+		parts = append(parts, taskText(t, agent))
 	}
 	switch {
 	case hasContext || agent.IsRegexPlugin:
@@ -73,8 +73,8 @@ func taskIntroduction(t *store.Task, agent Member, work config.Work) string {
 		"Your working folder is a git worktree of your own, on the branch %s; stay in both. "+
 		"%s If you have crux's tool report_task, "+
 		"call it before you end your turn: with done and a commit_message in the style of the repository's `git log`, "+
-		"or with needs_input and your question. %s %s%sThe task:",
-		t.ID, t.Branch, describeWayOut(t), describeSurroundings(agent, work), describeParts(t), askForDescription(t))
+		"or with needs_input and your question. %s %s%s%sThe task:",
+		t.ID, t.Branch, describeWayOut(t), describeSurroundings(agent, work), describeParts(t), describeChecklist(t), askForDescription(t))
 }
 
 // maxListedGates limits how much of the gates' commands a prompt holds, in bytes.
@@ -136,7 +136,7 @@ func reviewPrompt(t *store.Task, reviewer Member, dir, diff string) string {
 		diff = types.Truncate(diff, maxDiffBytes) + "\n`" + taskCommand("diff", t) + "` shows all of it."
 	}
 	return fmt.Sprintf("crux adds: review task %s, by your teammate %q, on the branch %s. %s\nThe task:\n%s\nThe diff:\n%s",
-		t.ID, t.Agent, t.Branch, instructions, t.Text, strings.TrimRight(strings.ToValidUTF8(diff, "?"), "\n"))
+		t.ID, t.Agent, t.Branch, instructions, taskText(t, reviewer), strings.TrimRight(strings.ToValidUTF8(diff, "?"), "\n"))
 }
 
 func resolveInstruction(conflicts []string) string {

@@ -49,7 +49,7 @@ func resumePrompt(t *store.Task, agent Member, work config.Work) string {
 		if !agent.IsRegexPlugin {
 			parts = append(parts, taskIntroduction(t, agent, work))
 		}
-		parts = append(parts, t.Text)
+		parts = append(parts, taskText(t, agent))
 		if p.WorkSoFar == nothingDone && p.LastPrompt+p.NextPrompt == "" {
 			return strings.Join(parts, "\n")
 		}

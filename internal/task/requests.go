@@ -89,6 +89,7 @@ func (b *Board) redefine(t *store.Task, planned types.PlannedTask) {
 	t.Check = planned.Check
 	t.Files = planned.Files
 	t.Issue = planned.Issue
+	t.Place = planned.Place
 	t.After = append([]string{}, planned.After...)
 }
 

@@ -85,6 +85,7 @@ type PlannedTask struct {
 	Check    string   `json:"check,omitempty"`
 	Files    []string `json:"files,omitempty"`
 	Issue    int      `json:"issue,omitempty"`
+	Place    *Place   `json:"place,omitempty"`
 }
 
 // TaskReport is an agent's report on a task. Status is "done" or "needs_input" from the task's agent,

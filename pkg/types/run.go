@@ -15,12 +15,27 @@ type Run struct {
 
 // RunOptions are the options that outlast a `crux run`.
 type RunOptions struct {
-	// File is the absolute path of the plan.
-	File string `json:"file"`
+	// File is the absolute path of the plan or the checklist. It is "" for the issues with the label Issues.
+	File   string `json:"file"`
+	Issues string `json:"issues,omitempty"`
+	// To is the role or the agent for the tasks that name none, or "".
+	To string `json:"to,omitempty"`
 	// Until is the time after which no new turn starts; zero for none.
 	Until time.Time `json:"until,omitzero"`
 	// DenyAfter is how long a request may wait in one of the run's turns; 0 leaves that to each agent's key.
 	DenyAfter time.Duration `json:"deny_after_ns,omitempty"`
+}
+
+// Command returns the command that runs the same tasks, with no limits.
+func (o RunOptions) Command() string {
+	command := "crux run " + ShellWord(o.File)
+	if o.Issues != "" {
+		command = "crux run --issues " + ShellWord(o.Issues)
+	}
+	if o.To != "" {
+		command += " --to " + ShellWord(o.To)
+	}
+	return command
 }
 
 // IsOver reports whether the time of --until has come.

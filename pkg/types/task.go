@@ -25,6 +25,8 @@ type Task struct {
 	Files []string `json:"files,omitempty"`
 	// Issue is the number of the forge's issue that it closes, or 0.
 	Issue int `json:"issue,omitempty"`
+	// Place is nil unless it is an item of a checklist.
+	Place *Place `json:"place,omitempty"`
 	// Reverts is the id of the task whose work this one takes out of the base, or "".
 	Reverts string `json:"reverts,omitempty"`
 	// Parent is the task during which an agent added this one, and Parts are those that were added during this one.

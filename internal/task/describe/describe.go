@@ -3,12 +3,12 @@
 //   - describe.go puts them together.
 //   - template.go finds the repository's template, and fits a description to it.
 //   - section.go writes the part of the body that is crux's own.
+//   - commit.go has a commit close its issue.
 //   - inert.go keeps an agent's text from acting on the forge.
 package describe
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"crux/pkg/types"
@@ -104,12 +104,4 @@ func cutSection(body string) (before, after string) {
 		return "", ""
 	}
 	return closeFence(body) + "\n\n", ""
-}
-
-var trailer = regexp.MustCompile(`(?im)^(?:crux-[a-z]+|[a-z-]+-by|change-id): .*\n?|^closes #\d+$`)
-
-// commitBody returns a commit's message without its subject and its trailers.
-func commitBody(message string) string {
-	_, body, _ := strings.Cut(strings.TrimSpace(clean(message)), "\n")
-	return strings.TrimSpace(trailer.ReplaceAllString(body, ""))
 }

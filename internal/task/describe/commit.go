@@ -1,0 +1,33 @@
+package describe
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+var (
+	// closes matches what both forges take as closing an issue.
+	closes       = regexp.MustCompile(`(?i)(?:^|\s)(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #(\d+)\.?(?:\s|$)`)
+	trailerBlock = regexp.MustCompile(`\n(?:\n[\w-]+: .+)+$`)
+	// knownTrailer matches the lines of a commit's message that a pull request does not repeat.
+	knownTrailer = regexp.MustCompile(`(?im)^(?:crux-[a-z]+|[a-z-]+-by|change-id): .*\n?|^closes #\d+$`)
+)
+
+// WithClosing returns a commit's message that closes an issue.
+func WithClosing(message string, issue int) string {
+	for _, match := range closes.FindAllStringSubmatch(message, -1) {
+		if match[1] == strconv.Itoa(issue) {
+			return message
+		}
+	}
+	trailers := trailerBlock.FindString(message) // git sees them only in the last paragraph
+	return fmt.Sprintf("%s\n\nCloses #%d%s", strings.TrimSuffix(message, trailers), issue, trailers)
+}
+
+// commitBody returns a commit's message without its subject and its trailers.
+func commitBody(message string) string {
+	_, body, _ := strings.Cut(strings.TrimSpace(clean(message)), "\n")
+	return strings.TrimSpace(knownTrailer.ReplaceAllString(body, ""))
+}
