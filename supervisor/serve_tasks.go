@@ -29,6 +29,7 @@ func (s *supervisor) handleTasks(server *api.Server) {
 	api.MergeTask.Handle(server, func(_ context.Context, request api.TaskRequest) (types.Task, error) {
 		return s.onTask(request.ID, func(t *store.Task) error { return s.tasks.board.Merge(t) })
 	})
+	api.RevertTask.Handle(server, s.revertTask)
 	api.EditTask.Handle(server, s.editTask)
 	api.CloseTask.Handle(server, s.closeTask)
 	api.ReportTask.Handle(server, s.reportTask)

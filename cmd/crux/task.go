@@ -13,6 +13,7 @@ func (a *app) taskCommand() *cobra.Command {
 	}
 	command.AddCommand(
 		a.taskAddCommand(), a.taskListCommand(), a.taskShowCommand(), a.taskDiffCommand(), a.taskLogCommand(),
-		a.taskMergeCommand(), a.taskRetryCommand(), a.taskEditCommand(), a.taskDoneCommand(), a.taskCancelCommand(), a.taskReportCommand())
+		a.taskMergeCommand(), a.taskRetryCommand(), a.taskEditCommand(), a.taskDoneCommand(), a.taskCancelCommand(),
+		a.taskRevertCommand(), a.taskReportCommand())
 	return command
 }

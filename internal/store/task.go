@@ -137,6 +137,10 @@ type Progress struct {
 	// Proposal is about the task's pull request, under `merge: pr`.
 	Proposal Proposal `json:"Proposal,omitzero"`
 
+	// Revert is set if the task is a revert. RevertedBy is the revert that has taken its own work out of the base.
+	Revert     Revert       `json:"Revert,omitzero"`
+	RevertedBy MergedRevert `json:"RevertedBy,omitzero"`
+
 	// RedBase is set from a failure that the base has too, until the task passes or fails by itself.
 	RedBase RedBase `json:"RedBase,omitzero"`
 	// Mending is about the turns that the agent has had to mend the base.

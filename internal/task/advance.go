@@ -31,6 +31,7 @@ func (b *Board) advanceOnce() {
 			b.advanceParts(t)
 		}
 		b.followMove(t)
+		b.followDependents(t)
 		if waitsForAgent(t) {
 			b.handleStall(t)
 		}

@@ -13,7 +13,12 @@ import (
 // taskTrailer names the task in its commit message.
 const taskTrailer = worktree.TaskTrailer
 
-func trailers(t store.Task) []string { return []string{taskTrailer + t.ID, "Crux-Agent: " + t.Agent} }
+func trailers(t store.Task) []string {
+	if t.Agent == "" { // a revert may need none
+		return []string{taskTrailer + t.ID}
+	}
+	return []string{taskTrailer + t.ID, "Crux-Agent: " + t.Agent}
+}
 
 // commitMessage returns the message for a task's commit. If the task is for an issue or a pull request, that
 // closes no other issue. It closes the task's own unless the pull request does.

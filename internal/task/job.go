@@ -27,6 +27,8 @@ type Job struct {
 	isLastAttempt bool
 	// isBaseCheckDue is true if it is time to run the gates on a red base again.
 	isBaseCheckDue bool
+	// toRevert is the work that a revert undoes.
+	toRevert []worktree.RevertTarget
 }
 
 // maxLeftOutTurns limits the turns in which an agent is told what its commit leaves out.
@@ -77,6 +79,9 @@ type Result struct {
 	stat *types.DiffStat
 	// check is nil unless the job has checked the task's own change.
 	check *checkResult
+	// inverse is the change of a revert, and commitMessage the last message that was tried for it.
+	inverse       worktree.Inverse
+	commitMessage string
 	// diff is the change to review. dir is where its commit is checked out, or "".
 	diff, dir string
 	// candidate would be the base's next commit. gates is how it fared in the gates, if they ran.
@@ -138,6 +143,9 @@ func (b *Board) Jobs() (jobs []Job) {
 				job.isBaseCheckDue = !t.Progress.RedBase.NextCheck.After(b.now())
 			}
 			isWatched[t.Base] = true
+		case stepReverting:
+			job.Resource = "task " + t.ID
+			job.toRevert = b.worksToRevert(t)
 		case stepRechecking: // a whole plan may have waited, so only a few are checked at once
 			job.Resource = fmt.Sprint("recheck ", t.Progress.Seq%int64(max(b.Work.ParallelMerges, 1)))
 		case stepCollecting, stepTryingMerge, stepGatingMerge, stepSigning, stepLanding:
@@ -182,6 +190,8 @@ func (j Job) runStep(ctx context.Context, repo *worktree.Repo, ws workspace, rep
 		err = j.listWork(ctx, repo, ws, r)
 	case stepRunningGates:
 		err = j.commitAndCheck(ctx, repo, ws, r)
+	case stepReverting:
+		err = j.revertAndCheck(ctx, repo, r)
 	case stepPreparingReview:
 		err = j.checkOutForReview(ctx, repo, ws, r)
 	case stepRedBase:

@@ -81,6 +81,8 @@ func (b *Board) matchExisting(parent *store.Task, planned []types.PlannedTask) [
 func (b *Board) checkSplit(parent *store.Task, added int) error {
 	root := b.rootOf(parent)
 	switch {
+	case parent.Reverts != "":
+		return fmt.Errorf("task %s is a revert, which must land in one piece; do it yourself", parent.ID)
 	case len(parent.Ancestors(b.public)) >= maxSplitDepth:
 		return fmt.Errorf("task %s comes from %d splits in a row, which is the limit; do it yourself", parent.ID, maxSplitDepth)
 	case len(b.descendants(root))+added > maxParts:
@@ -147,6 +149,9 @@ func (b *Board) cancelParts(t *store.Task, who string) {
 // finishOwnWork handles a task whose own change is in the base, or that has left everything to its parts.
 func (b *Board) finishOwnWork(t *store.Task) {
 	t.Progress.IsLeftToParts = len(t.Parts) > 0
+	if t.Reverts != "" {
+		defer b.markReverted(t)
+	}
 	if !t.Progress.IsLeftToParts {
 		b.move(t, stepNone, types.TaskMerged, "")
 		return
@@ -203,6 +208,10 @@ func (b *Board) retry(t *store.Task, who, text string) {
 	if t.Progress.IsLeftToParts {
 		b.finishOwnWork(t)
 		b.retryParts(t, who, text)
+		return
+	}
+	if t.Reverts != "" && (t.Commit != "" || t.Agent == "" && text == "") {
+		b.startRevert(t)
 		return
 	}
 	b.requeue(t, who, text)

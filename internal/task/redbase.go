@@ -35,6 +35,9 @@ type redBase struct {
 
 // isLastAttempt reports whether a failure of its own would end a task.
 func (b *Board) isLastAttempt(t *store.Task) bool {
+	if t.Reverts != "" && t.Agent == "" { // no agent has tried yet
+		return !b.canGoToAgent(t)
+	}
 	return t.Retries >= b.Work.Retries || b.isInterpreter(t.Agent)
 }
 

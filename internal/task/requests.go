@@ -41,13 +41,7 @@ func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error
 	for _, planned := range b.withIDs(plan.Tasks) {
 		t := b.byID[planned.ID]
 		if t == nil {
-			t = &store.Task{}
-			t.Task = types.Task{
-				ID: planned.ID, From: from, Base: b.Work.Base, LeftOut: []types.LeftOut{}, Risks: []types.Risk{}, Created: b.now(),
-			}
-			t.Progress.Seq = int64(len(b.tasks) + 1)
-			b.tasks = append(b.tasks, t)
-			b.byID[t.ID] = t
+			t = b.newTask(planned.ID, from)
 		}
 		t.Progress.Key = plan.Key
 		t.Progress.IsManualMerge = b.Work.Merge != config.MergeAuto
@@ -71,6 +65,16 @@ func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error
 	}
 	b.passOnOptions(plan)
 	return added, nil
+}
+
+// newTask puts a task on the board that has no status and no step yet.
+func (b *Board) newTask(id, from string) *store.Task {
+	t := &store.Task{}
+	t.Task = types.Task{ID: id, From: from, Base: b.Work.Base, LeftOut: []types.LeftOut{}, Risks: []types.Risk{}, Created: b.now()}
+	t.Progress.Seq = int64(len(b.tasks) + 1)
+	b.tasks = append(b.tasks, t)
+	b.byID[id] = t
+	return t
 }
 
 // redefine gives a new or stopped task what a plan says. With another text, it is another piece of work.
@@ -299,7 +303,7 @@ func (b *Board) Cancel(t *store.Task, who string) error {
 	case t.Status == types.TaskCancelled:
 		return nil
 	case t.Status == types.TaskMerged || isLanding(t):
-		return fmt.Errorf("task %s is merged, or about to be; undo it with `git revert`", t.ID)
+		return fmt.Errorf("task %s is merged, or about to be; `%s` takes it out again", t.ID, taskCommand("revert", t))
 	case step == stepInTurn || step == stepInReview:
 		t.Progress.NeedsTextResent = true
 		b.team.CancelMessage(t.Progress.AwaitedMessage)

@@ -51,6 +51,8 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 		b.handleWorkListed(t, r)
 	case step == stepRunningGates:
 		b.handleChecked(t, r, mask)
+	case step == stepReverting:
+		b.handleReverted(t, r, mask)
 	case step == stepPreparingReview:
 		b.askReview(t, r.dir, r.diff)
 	case step == stepRedBase:

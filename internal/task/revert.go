@@ -88,16 +88,37 @@ func Locate(ctx context.Context, repo *worktree.Repo, teamBase string, tasks []s
 	return found, nil
 }
 
+// missingFrom returns the ids of the tasks whose work a base lacks. Work that a revert has taken out is missing
+// for as long as the base has that revert, whatever its commit says.
 func missingFrom(ctx context.Context, repo *worktree.Repo, base string, tasks []store.Task) ([]string, error) {
 	var landed []worktree.MergedTask
+	var reverted []string
+	isUndone := map[store.MergedRevert]bool{}
 	for _, t := range tasks {
-		landed = append(landed, worktree.MergedTask{ID: t.ID, Commit: t.Commit, Head: t.Progress.HeadCommit, CreatedAt: t.Created})
+		by := t.Progress.RevertedBy
+		if _, isKnown := isUndone[by]; by.ID != "" && !isKnown {
+			revert := worktree.MergedTask{ID: by.ID, Commit: by.Commit, Head: by.Head, CreatedAt: by.Created}
+			missing, err := repo.MissingTasks(ctx, base, []worktree.MergedTask{revert})
+			if err != nil {
+				return nil, fmt.Errorf("look for task %s in %s: %w", by.ID, base, err)
+			}
+			isUndone[by] = len(missing) > 0
+		}
+		if by.ID != "" && !isUndone[by] {
+			reverted = append(reverted, t.ID)
+		} else {
+			landed = append(landed, mergedTask(t))
+		}
 	}
 	missing, err := repo.MissingTasks(ctx, base, landed)
 	if err != nil {
 		return nil, fmt.Errorf("look for the merged tasks in %s: %w", base, err)
 	}
-	return missing, nil
+	return append(missing, reverted...), nil
+}
+
+func mergedTask(t store.Task) worktree.MergedTask {
+	return worktree.MergedTask{ID: t.ID, Commit: t.Commit, Head: t.Progress.HeadCommit, CreatedAt: t.Created}
 }
 
 // CheckDependencies refuses a new task whose dependency was merged into another branch, and is missing from
@@ -155,7 +176,7 @@ func resetProgress(t *store.Task) {
 	p := t.Progress
 	t.Progress = store.Progress{
 		Seq: p.Seq, Key: p.Key, StepCount: p.StepCount, AgentRetries: p.AgentRetries, EarlierMerges: p.EarlierMerges,
-		IsManualMerge: p.IsManualMerge, WorktreeSeq: p.WorktreeSeq, Node: p.Node, Uses: p.Uses,
+		IsManualMerge: p.IsManualMerge, WorktreeSeq: p.WorktreeSeq, Node: p.Node, Uses: p.Uses, Revert: p.Revert,
 	}
 	t.Branch = ""
 	t.Commit = ""

@@ -11,6 +11,7 @@ const (
 	stepPrompting       = "briefing"      // waiting until the agent can be sent the next prompt
 	stepInTurn          = "turn"          // the agent is working
 	stepRunningGates    = "checking"      // committing the agent's work, and running the gates on it
+	stepReverting       = "reverting"     // in place of the steps above, for a revert: committing the inverse, and running the gates on it
 	stepRedBase         = "red base"      // waiting for a base that fails the same gate by itself
 	stepRechecking      = "rechecking"    // running the gates on its work on top of the base, after that wait
 	stepReviewQueued    = "review queued" // waiting for a free reviewer

@@ -29,6 +29,9 @@ type Task struct {
 	Place *Place `json:"place,omitempty"`
 	// Reverts is the id of the task whose work this one takes out of the base, or "".
 	Reverts string `json:"reverts,omitempty"`
+	// Dependents are the merged and the open tasks that build on that one. AlsoReverts are those that go out with it.
+	Dependents  []string `json:"dependents,omitempty"`
+	AlsoReverts []string `json:"also_reverts,omitempty"`
 	// Parent is the task during which an agent added this one, and Parts are those that were added during this one.
 	Parent string   `json:"parent,omitempty"`
 	Parts  []string `json:"parts,omitempty"`
