@@ -220,7 +220,7 @@ func forgeKeys(f *Forge) []key {
 
 func testKeys(t *Tests) []key {
 	return []key{
-		{name: "paths", bind: customVar(&t.Paths, wordListSchema, (*decoder).readLocalPaths)},
+		{name: "paths", bind: globsVar(&t.Paths)},
 		{name: "changed", defaultValue: "review", bind: enumBoolVar(&t.AllowChanges, "review", "allow")},
 	}
 }

@@ -111,6 +111,8 @@ type Progress struct {
 	ReviewNode string `json:"ReviewNode,omitempty"`
 	// WasReviewerReset means that the reviewer was given a new conversation.
 	WasReviewerReset bool `json:"FreshReview,omitempty"`
+	// IsStandInReview means that the last reviewer was of the author's role, and was asked only about the old tests.
+	IsStandInReview bool `json:"StandIn,omitempty"`
 	// RequestedChanges is what the last review asked for.
 	RequestedChanges string `json:"Objections,omitempty"`
 	// FlakyRun describes the last failed run of a gate that then passed, without secrets.

@@ -37,6 +37,7 @@ func (b *Board) Close(t *store.Task, who string) error {
 	detail := "closed by " + who
 	if t.Commit == "" {
 		t.LeftOut = []types.LeftOut{}
+		setOldTests(t, nil)
 		detail += ", with no change"
 	}
 	b.move(t, stepNone, types.TaskMerged, detail)

@@ -105,6 +105,8 @@ type checkResult struct {
 	baseConflicts []string
 	// redBase is set if the base has the Failure too.
 	redBase *redBase
+	// oldTests is set if the change has passed, but fails the base's tests.
+	oldTests *types.OldTests
 	// conflicts has the files with conflict markers, and absoluteLinks the symlinks to absolute paths.
 	conflicts     []string
 	absoluteLinks []string
@@ -284,7 +286,11 @@ func (j Job) checkChange(ctx context.Context, repo *worktree.Repo, task worktree
 	if err != nil || c.IsEmpty || c.differsFromShown || hasBadFiles {
 		return c, err
 	}
-	return c, j.gateChange(ctx, repo, task, c)
+	if err := j.gateChange(ctx, repo, task, c); err != nil || !c.hasPassed {
+		return c, err
+	}
+	c.oldTests, err = j.checkOldTests(ctx, repo, c.Change)
+	return c, err
 }
 
 // gateChange runs the hooks and the gates on the change that c describes, and adds the results to c.

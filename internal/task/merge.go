@@ -32,7 +32,10 @@ func isLandingStep(step string) bool { return step == stepSigning || step == ste
 
 // handlePassed moves on a task that has passed its gates.
 func (b *Board) handlePassed(t *store.Task) {
-	if b.Work.Review != "" && !t.Progress.IsMergeRequested {
+	if b.needsAcceptance(t) {
+		t.Progress.IsMergeRequested = false // whoever asked for that did not know
+	}
+	if b.needsReview(t) {
 		b.queueReview(t)
 	} else {
 		b.markPassed(t)
@@ -41,12 +44,16 @@ func (b *Board) handlePassed(t *store.Task) {
 
 // markPassed handles a task that has passed its gates and its review.
 func (b *Board) markPassed(t *store.Task) {
-	isAutomatic := b.Work.Merge == config.MergeAuto && !t.Progress.IsManualMerge
-	if isAutomatic || t.Progress.IsMergeRequested {
+	if b.isMergeAutomatic(t) || t.Progress.IsMergeRequested {
 		b.queueMerge(t)
 	} else {
 		b.stopForManualMerge(t)
 	}
+}
+
+// isMergeAutomatic reports whether a task that has passed is merged without a person.
+func (b *Board) isMergeAutomatic(t *store.Task) bool {
+	return b.Work.Merge == config.MergeAuto && !t.Progress.IsManualMerge
 }
 
 // queueMerge puts a task that has passed at the end of the merge queue.
@@ -182,10 +189,12 @@ func (b *Board) handleCandidateBuilt(t *store.Task, r Result, mask func(string) 
 			b.handleFailedCheck(t, r.check, stepQueued, mask)
 			return
 		}
-		recordPassedCheck(t, r)
+		b.recordPassedCheck(t, r)
 	}
 	t.Progress.Candidate.Commit = r.candidate.Commit
 	switch {
+	case b.needsAcceptance(t): // that check has found the risk, or a reload has made it count
+		b.handlePassed(t)
 	case len(r.candidate.Conflicts) > 0:
 		b.failCandidate(t, describeBaseConflict(t, r.candidate.Conflicts))
 	case r.candidate.NeedsGates:

@@ -88,7 +88,7 @@ func describeSurroundings(agent Member, work config.Work) string {
 	}
 	sentences := []string{"The project has no gates."}
 	if gates != nil {
-		sentences = []string{"The gates that your work must pass: " + types.Truncate(strings.Join(gates, ", "), maxListedGates) + "."}
+		sentences = []string{"The gates that your work must pass: " + types.Truncate(strings.Join(gates, ", "), maxListedGates) + ".", oldTestsRule}
 	}
 	sentences = append(sentences, "For a server, use the ten ports from $CRUX_PORT on, which are yours alone. "+
 		"After the task, crux ends what you have left running; do not start that again.")
@@ -120,6 +120,9 @@ func joinLines(text string) string {
 }
 
 func reviewPrompt(t *store.Task, reviewer Member, dir, diff string) string {
+	if t.Progress.IsStandInReview && reviewer.IsRegexPlugin {
+		return shortOldTestsPrompt(t)
+	}
 	instructions := "Change nothing. End your answer with a line that holds only your verdict, the word pass or the word changes; " +
 		"above it, say what must change."
 	if !reviewer.IsRegexPlugin {
@@ -131,12 +134,20 @@ func reviewPrompt(t *store.Task, reviewer Member, dir, diff string) string {
 	if t.Progress.RequestedChanges != "" {
 		instructions += "\nThe last review asked for changes, which its author has since worked on:\n" + t.Progress.RequestedChanges
 	}
-	instructions += describeFlakyRun(t)
+	instructions += describeOldTestsRun(t)
+	if !t.Progress.IsStandInReview {
+		instructions += describeFlakyRun(t)
+	}
+	diff = withOldTestsFirst(t, diff)
 	if len(diff) > maxDiffBytes {
 		diff = types.Truncate(diff, maxDiffBytes) + "\n`" + taskCommand("diff", t) + "` shows all of it."
 	}
-	return fmt.Sprintf("crux adds: review task %s, by your teammate %q, on the branch %s. %s\nThe task:\n%s\nThe diff:\n%s",
-		t.ID, t.Agent, t.Branch, instructions, taskText(t, reviewer), strings.TrimRight(strings.ToValidUTF8(diff, "?"), "\n"))
+	author := fmt.Sprintf("your teammate %q", t.Agent)
+	if reviewer.Name == t.Agent {
+		author = "another conversation"
+	}
+	return fmt.Sprintf("crux adds: review task %s, by %s, on the branch %s. %s\nThe task:\n%s\nThe diff:\n%s",
+		t.ID, author, t.Branch, instructions, taskText(t, reviewer), strings.TrimRight(strings.ToValidUTF8(diff, "?"), "\n"))
 }
 
 func resolveInstruction(conflicts []string) string {

@@ -161,7 +161,7 @@ func (b *Board) handleRechecked(t *store.Task, r Result, mask func(string) strin
 		b.handleFailedCheck(t, r.check, stepQueued, mask)
 		return
 	}
-	recordPassedCheck(t, r)
+	b.recordPassedCheck(t, r)
 	b.handlePassed(t)
 }
 

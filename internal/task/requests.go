@@ -335,10 +335,12 @@ func (b *Board) Merge(t *store.Task) error {
 	case t.Progress.HeadCommit != "": // it has passed the gates
 		t.Retries = 0
 		t.Progress.IsMergeRequested = true
+		b.acceptOldTests(t, types.User)
 		b.queueMerge(t)
 	default: // its work has yet to be committed and checked
 		t.Retries = 0
 		t.Progress.IsMergeRequested = true
+		b.acceptOldTests(t, types.User)
 		t.Progress.NextPrompt = ""
 		t.Progress.ReportedStatus = ""
 		b.move(t, stepQueued, types.TaskWaiting, "")

@@ -225,13 +225,13 @@ func (b *Board) handleChecked(t *store.Task, r Result, mask func(string) string)
 	case !r.check.hasPassed:
 		b.handleFailedCheck(t, r.check, stepPrompting, mask)
 	default:
-		recordPassedCheck(t, r)
+		b.recordPassedCheck(t, r)
 		b.handlePassed(t)
 	}
 }
 
 // recordPassedCheck stores the change that has passed the gates.
-func recordPassedCheck(t *store.Task, r Result) {
+func (b *Board) recordPassedCheck(t *store.Task, r Result) {
 	p := &t.Progress
 	p.ShownTree = ""
 	p.StartCommit = cmp.Or(r.check.branchStart, r.check.Start)
@@ -244,12 +244,16 @@ func recordPassedCheck(t *store.Task, r Result) {
 	p.SourceCommit = r.check.source
 	p.SettingsDigest = worktree.SettingsDigest(r.job.work)
 	recordProof(t, r)
+	b.recordOldTests(t, r.check.oldTests)
 }
 
 // handleFailedCheck asks a person, or sends the problem back to the agent by way of step.
 func (b *Board) handleFailedCheck(t *store.Task, c *checkResult, step string, mask func(string) string) {
 	p := &t.Progress
 	p.ShownTree = ""
+	if c.IsEmpty {
+		setOldTests(t, nil)
+	}
 	switch {
 	case c.differsFromShown:
 		p.IsMergeRequested = false

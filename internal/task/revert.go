@@ -184,4 +184,5 @@ func resetProgress(t *store.Task) {
 	t.Reviewer = ""
 	t.LeftOut = []types.LeftOut{}
 	t.Risks = []types.Risk{}
+	t.OldTests = nil
 }

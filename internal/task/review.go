@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,11 +13,24 @@ import (
 // A review takes three steps: the task waits for a free reviewer, its commit is checked out for that
 // reviewer, and the reviewer is asked. A reviewer has one review at a time.
 
+// needsReview reports whether a task that has passed its gates goes to a reviewer. A person's merge replaces that.
+func (b *Board) needsReview(t *store.Task) bool {
+	return b.Work.Review != "" && !t.Progress.IsMergeRequested || b.needsVerdict(t)
+}
+
 // reviewers returns the agents that may review a task.
 func (b *Board) reviewers(t *store.Task) []Member {
+	if b.needsStandIn(t) {
+		return b.standIns(t)
+	}
+	return b.teamReviewers(t)
+}
+
+// teamReviewers returns those that the team file names for that.
+func (b *Board) teamReviewers(t *store.Task) []Member {
 	return slices.DeleteFunc(slices.Clone(b.team.Members()), func(m Member) bool {
 		isAddressed := m.Name == b.Work.Review || m.Role == b.Work.Review
-		return !isAddressed || m.Name == t.Agent || m.IsInterpreter
+		return b.Work.Review == "" || !isAddressed || m.Name == t.Agent || m.IsInterpreter
 	})
 }
 
@@ -47,6 +61,9 @@ func (b *Board) HasReviewFor(agent string) bool {
 }
 
 func (b *Board) canReview(agent string, t *store.Task) bool {
+	if t.Progress.Step == stepInReview && t.Progress.IsStandInReview { // only the one in a new conversation
+		return agent == t.Reviewer
+	}
 	return slices.ContainsFunc(b.reviewers(t), func(m Member) bool { return m.Name == agent })
 }
 
@@ -67,17 +84,22 @@ func (b *Board) freeReviewer(t *store.Task) (Member, bool) {
 
 func (b *Board) queueReview(t *store.Task) {
 	t.Reviewer = b.Work.Review
-	b.move(t, stepReviewQueued, types.TaskReview, "waits for a free "+b.Work.Review)
+	if standIns := b.standIns(t); b.needsStandIn(t) && len(standIns) > 0 {
+		t.Reviewer = standIns[0].Name
+	}
+	b.move(t, stepReviewQueued, types.TaskReview, "waits for a free "+cmp.Or(t.Reviewer, t.To))
 	b.setWait(t, &types.WaitsFor{Cause: types.WaitAgent, Text: t.Detail})
 }
 
 func (b *Board) assignReview(t *store.Task) {
 	reviewer, isFree := b.freeReviewer(t)
 	switch {
-	case b.Work.Review == "": // a reload has turned reviews off
+	case !b.needsReview(t): // a reload has turned reviews off
 		b.markPassed(t)
 	case b.isPastDeadline(t):
 		b.waitForRun(t)
+	case len(b.reviewers(t)) == 0 && b.needsVerdict(t):
+		b.askAboutOldTests(t)
 	case len(b.reviewers(t)) == 0:
 		reason := "nobody but its author or an interpreter has the address " + b.Work.Review + " to review it"
 		b.askPerson(t, reason, mergeOrRetryAdvice(t), "")
@@ -92,12 +114,13 @@ func (b *Board) assignReview(t *store.Task) {
 // changed or become busy meanwhile, it queues the review again.
 func (b *Board) askReview(t *store.Task, dir, diff string) {
 	reviewer, isMember := b.findMember(t.Reviewer)
-	isUnchanged := isMember && !reviewer.IsInterpreter && reviewer.Node == t.Progress.ReviewNode
+	isUnchanged := isMember && b.canReview(t.Reviewer, t) && reviewer.Node == t.Progress.ReviewNode
 	if !isUnchanged || !b.isBetweenTurns(reviewer) {
 		b.queueReview(t)
 		return
 	}
-	isFresh := !reviewer.KeepContext && !b.hasAddedOpenTasks(reviewer.Name) || t.Progress.NeedsConversation
+	t.Progress.IsStandInReview = b.needsStandIn(t)
+	isFresh := !b.keepsConversation(reviewer) || t.Progress.NeedsConversation || t.Progress.IsStandInReview
 	if !b.sendMessage(t, reviewer.Name, reviewPrompt(t, reviewer, dir, diff), isFresh) {
 		return
 	}
@@ -112,6 +135,9 @@ func (b *Board) askReview(t *store.Task, dir, diff string) {
 	t.Rounds++
 	b.move(t, stepInReview, types.TaskReview, "")
 }
+
+// keepsConversation reports whether an agent would lose something by a new conversation.
+func (b *Board) keepsConversation(m Member) bool { return m.KeepContext || b.hasAddedOpenTasks(m.Name) }
 
 // hasAddedOpenTasks reports whether an agent has added tasks that have not ended. Its conversation then
 // holds the plan, and must be kept.
@@ -138,8 +164,7 @@ func (b *Board) advanceReview(t *store.Task) {
 	isUnclearPass := verdict == "" && (t.Progress.ReportedStatus == reportPass || claimsPass(m.Reply))
 	switch {
 	case verdict == reportPass:
-		t.Progress.RequestedChanges = ""
-		b.markPassed(t)
+		b.handleReviewPassed(t, m.Agent)
 	case isUnclearPass && !t.Progress.WasReminded && !reviewer.IsRegexPlugin:
 		// What reads like an objection may describe the code before the change. Ask once more before
 		// waiting for a person, who may be asleep.
@@ -154,10 +179,29 @@ func (b *Board) advanceReview(t *store.Task) {
 		b.askPerson(t, reason, mergeOrRetryAdvice(t), quote("It said", notes))
 	default:
 		t.Progress.RequestedChanges = notes
-		t.Progress.NextPrompt = fmt.Sprintf("crux adds: your teammate %q has reviewed this, and asks for changes:\n%s", m.Agent, notes)
+		t.Progress.NextPrompt = changesPrompt(t, m.Agent, notes)
 		t.Progress.HeadCommit = ""
 		b.move(t, stepQueued, types.TaskWorking, "") // the worktree must be put back on the task's branch
 	}
+}
+
+// handleReviewPassed moves a task on. Its work cannot change during a review, so the reviewer was told of any risk.
+func (b *Board) handleReviewPassed(t *store.Task, reviewer string) {
+	t.Progress.RequestedChanges = ""
+	b.acceptOldTests(t, reviewer)
+	if t.Progress.IsStandInReview { // it answered one question, which replaces no review that the team file asks for
+		b.handlePassed(t)
+	} else {
+		b.markPassed(t)
+	}
+}
+
+// changesPrompt tells a task's agent what its reviewer asks for.
+func changesPrompt(t *store.Task, reviewer, notes string) string {
+	if t.Progress.IsStandInReview {
+		return fmt.Sprintf("crux adds: this cannot be merged yet, as %s. A reviewer asks for changes:\n%s", describeOldTests(*t.OldTests), notes)
+	}
+	return fmt.Sprintf("crux adds: your teammate %q has reviewed this, and asks for changes:\n%s", reviewer, notes)
 }
 
 // handOverReview takes a review away from a reviewer that is at a usage limit or has exited, if another one is free.

@@ -57,7 +57,12 @@ func (b *Board) stopForManualMerge(t *store.Task) {
 	w := &types.WaitsFor{
 		Cause: types.WaitMerge, Text: "it is ready to merge", Command: merge, Advice: "`" + merge + "` merges it", Person: true,
 	}
-	b.stopForPerson(t, types.TaskPassed, w.Advice, w)
+	detail := w.Advice
+	if b.needsAcceptance(t) {
+		w.Text += ", but " + describeOldTests(*t.OldTests)
+		detail = w.String()
+	}
+	b.stopForPerson(t, types.TaskPassed, detail, w)
 }
 
 // questionWait is the wait of a task that needs input.

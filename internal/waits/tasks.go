@@ -100,7 +100,7 @@ func (s search) startedTaskWait(t *types.Task) *types.WaitsFor {
 	if t.Status == types.TaskWorking {
 		return waitOfAll(s.Members, t.Agent, withoutRemedy)
 	}
-	others := slices.DeleteFunc(slices.Clone(s.Members), func(m Member) bool { return m.Name == t.Agent })
+	others := slices.DeleteFunc(slices.Clone(s.Members), func(m Member) bool { return m.Name == t.Agent && m.Name != t.Reviewer })
 	return waitOfAll(others, t.Reviewer, withoutRemedy)
 }
 

@@ -160,7 +160,7 @@ func (r *Repo) findSetupFiles(ctx context.Context, commit string, added []string
 
 // weighAgainstStart counts the new setup files that act on existing tests as edits, and drops the edits that files names.
 func (r *Repo) weighAgainstStart(ctx context.Context, tests *testChanges, start string, setup, files []string, paths oldtests.Paths) error {
-	existing, err := r.git.List(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", start)
+	existing, err := r.ListFiles(ctx, start)
 	if err != nil {
 		return err
 	}

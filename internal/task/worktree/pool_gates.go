@@ -32,6 +32,9 @@ func (w *worktree) runGates(ctx context.Context, task Task, commit string, work 
 		if err != nil {
 			return result, err
 		}
+		if result.Failure != nil && w.isExcused != nil && w.isExcused(*result.Failure) {
+			result.Failure = nil
+		}
 		if result.Failure == nil {
 			for _, at := range retriesOf[next] {
 				result.Retries[at].IsFlaky = true

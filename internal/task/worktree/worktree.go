@@ -26,6 +26,9 @@ type worktree struct {
 	scratchIndex string
 	// logDir is the folder for the logs of commands that belong to no task.
 	logDir string
+	// logSuffix follows the name of each command in its log. isExcused, if set, lets the gates go on after a failure.
+	logSuffix string
+	isExcused func(Failure) bool
 	// sandbox confines the commands that run here; nil for none.
 	sandbox *sandbox.Sandbox
 	unlock  func()

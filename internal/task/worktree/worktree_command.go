@@ -126,7 +126,7 @@ func (w *worktree) runCommand(ctx context.Context, c command) (*Failure, error) 
 	if c.task != "" {
 		logDir = gatelog.Folder(w.repo.project, c.task)
 	}
-	log := gatelog.Create(logDir, c.Name, c.Run)
+	log := gatelog.Create(logDir, c.Name+w.logSuffix, c.Run)
 	finishLog, runErr := startWithOutput(cmd, log)
 	isTimeout := errors.Is(runErr, context.DeadlineExceeded)
 	if runErr == nil {
