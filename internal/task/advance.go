@@ -11,6 +11,7 @@ import (
 
 // Advance takes every step that is due and that needs no Job.
 func (b *Board) Advance() {
+	b.advancedAt = b.now()
 	b.clearDueDelays()
 	for before := -1; before != b.changes; { // one task's step can unblock or strand another
 		before = b.changes
@@ -29,6 +30,8 @@ func (b *Board) advanceOnce() {
 			b.advanceLeaving(t)
 		case stepAwaitingParts:
 			b.advanceParts(t)
+		case stepPushQueued:
+			b.advancePush(t)
 		}
 		b.followMove(t)
 		b.followDependents(t)
@@ -49,6 +52,7 @@ func (b *Board) advanceOnce() {
 		}
 	}
 	b.advanceMergeQueue()
+	b.advanceProposals()
 	b.markStranded()
 	// Tasks that have started go first, since their branches only fall further behind the base.
 	unavailable := map[string]*types.WaitsFor{}
@@ -76,8 +80,7 @@ func (b *Board) assign(t *store.Task, unavailable map[string]*types.WaitsFor) {
 		b.waitForRun(t)
 		return
 	}
-	if unmerged := b.describeUnmergedDependencies(t); unmerged != "" {
-		b.setWait(t, &types.WaitsFor{Cause: types.WaitDependency, Text: "waits for " + unmerged})
+	if !b.checkDependencies(t) {
 		return
 	}
 	isNew := t.Agent == ""
@@ -158,6 +161,7 @@ func (b *Board) startOn(t *store.Task, agent Member) {
 	p.Node = agent.Node
 	p.IsConfined = agent.Sandbox
 	p.IsWorkCollected = false
+	t.ByPR = b.goesByPR(t)
 	t.Agent = agent.Name
 	t.NextAgent = ""
 	b.lastInWorktree[agent.Name] = t

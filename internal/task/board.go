@@ -14,8 +14,10 @@ import (
 type Board struct {
 	// Work is the team file's settings for tasks, with Base filled in.
 	Work config.Work
-	team Team
-	now  func() time.Time
+	// Forge is used by the jobs of tasks that go by pull request.
+	Forge Forge
+	team  Team
+	now   func() time.Time
 
 	tasks []*store.Task
 	byID  map[string]*store.Task
@@ -27,6 +29,8 @@ type Board struct {
 	worktreeSeq int64
 	// changes counts the changes to tasks, so that Advance knows when to stop.
 	changes int
+	// advancedAt is the time of the last Advance. Jobs and NextWake must agree on what was due then.
+	advancedAt time.Time
 }
 
 // NewBoard returns a board that continues from the stored tasks.
@@ -74,7 +78,7 @@ func (b *Board) IsBusy() bool {
 // counts unless it has to wait: such a merge is quick, and the next task then starts from the new base.
 func (b *Board) TaskInWorktree(agent string) *store.Task {
 	t := b.lastInWorktree[agent]
-	if t == nil || t.Merging && t.WaitsFor != nil || t.WaitsForRun() {
+	if t == nil || t.Merging && t.WaitsFor != nil || t.WaitsForRun() || isPushStep(t.Progress.Step) {
 		return nil
 	}
 	switch t.Progress.Step {
@@ -118,7 +122,7 @@ func (b *Board) move(t *store.Task, step string, status types.TaskStatus, detail
 	t.WaitsFor = nil
 	t.NeedsPerson = false
 	t.Stranded = false
-	t.Merging = isMergeStep(step)
+	t.Merging = isMergeStep(step) || isPushStep(step) && status == types.TaskPassed
 	t.AwaitsParts = step == stepAwaitingParts
 	t.Updated = b.now()
 	b.setDetail(t, detail)
@@ -130,7 +134,8 @@ func (b *Board) move(t *store.Task, step string, status types.TaskStatus, detail
 			Kind: types.EventTask, ID: t.ID, Status: types.Status(status), Agent: t.Agent, Detail: firstLine(detail),
 		})
 	}
-	if step == stepNone && status != types.TaskCancelled && status != types.TaskReverted {
+	isStillProposed := status == types.TaskProposed && !hasNewStatus
+	if step == stepNone && status != types.TaskCancelled && status != types.TaskReverted && !isStillProposed {
 		b.announce(t)
 	}
 }
@@ -167,6 +172,11 @@ func (b *Board) fail(t *store.Task, reason string) { b.move(t, stepNone, types.T
 
 func (b *Board) logNotice(t *store.Task, text string) {
 	b.team.Log(types.Event{Kind: types.EventNotice, Cause: types.CauseTask, Agent: t.Agent, Detail: firstLine(text)})
+}
+
+// logEvent adds a line to a task's story.
+func (b *Board) logEvent(t *store.Task, text string) {
+	b.team.Log(types.Event{Kind: types.EventTask, ID: t.ID, Status: types.Status(t.Status), Agent: t.Agent, Detail: firstLine(text)})
 }
 
 // logRemedy records what crux has done by itself to keep a task going.

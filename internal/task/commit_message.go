@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"context"
 	"strings"
 
 	"crux/internal/store"
@@ -50,4 +51,15 @@ func chooseMessage(t store.Task, agentMessage string) string {
 		body = text
 	}
 	return strings.TrimSpace(cmp.Or(subject, t.ID) + "\n\n" + types.Truncate(strings.TrimSpace(body), 4<<10))
+}
+
+// agentMessage returns the message that the agent's own commits give a change, or "".
+func (j Job) agentMessage(ctx context.Context, repo *worktree.Repo, change worktree.Change) (string, error) {
+	p := j.task.Progress
+	if p.HeadCommit != "" && p.SourceCommit != "" { // it has passed before, so any later commits are a person's
+		return repo.CommitMessage(ctx, p.HeadCommit)
+	}
+	change.Start = cmp.Or(p.Proposal.Remote.Source, change.Start) // a fix is a commit of its own
+	message, err := repo.AgentCommitMessage(ctx, change, j.work.Base, p.RejectedCommit)
+	return cmp.Or(message, p.Proposal.Message), err
 }

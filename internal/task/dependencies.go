@@ -96,6 +96,18 @@ func (g taskGraph) isPartOf(id, whole string) bool {
 	return parent != "" && (parent == whole || g.isPartOf(parent, whole))
 }
 
+// checkDependencies reports whether a queued task has the work that it comes after. If not, it says so in the task's wait.
+func (b *Board) checkDependencies(t *store.Task) bool {
+	if b.goesByPR(t) {
+		return b.restack(t)
+	}
+	unmerged := b.describeUnmergedDependencies(t)
+	if unmerged != "" {
+		b.setWait(t, &types.WaitsFor{Cause: types.WaitDependency, Text: "waits for " + unmerged})
+	}
+	return unmerged == ""
+}
+
 // describeUnmergedDependencies lists the dependencies that a task still waits for, or returns "".
 func (b *Board) describeUnmergedDependencies(t *store.Task) string {
 	var named []string

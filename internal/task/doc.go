@@ -16,6 +16,7 @@
 //   - flaky.go records the gates that were run again, and teardown.go the worktrees that a task has used.
 //   - merge.go has the merge queue, and redbase.go the wait for a base that fails the gates by itself.
 //   - revert_request.go and revert_job.go take merged work out again. revert.go finds out whether it is still there.
+//   - proposal.go takes a task to a pull request in place of that queue, and the files beside it follow it there.
 //   - run.go keeps the options of `crux run` with its tasks, and deadline.go enforces --until.
 //   - wait.go says why a task is not moving. prompts.go has the texts that agents get.
 //

@@ -27,6 +27,18 @@ type Job struct {
 	isLastAttempt bool
 	// isBaseCheckDue is true if it is time to run the gates on a red base again.
 	isBaseCheckDue bool
+	// shouldRebase has the task's change checked on top of the base's newest commit.
+	shouldRebase bool
+
+	// isLook is true for a look at the task's pull request, which is none of its steps.
+	isLook bool
+	forge  Forge
+	// parentHead and parentNumber are those of the pull request that the task is stacked on, and
+	// mergedCommits the merges whose work it needs.
+	parentHead    string
+	parentNumber  int
+	mergedCommits []string
+
 	// toRevert is the work that a revert undoes.
 	toRevert []worktree.RevertTarget
 }
@@ -52,7 +64,7 @@ func (j Job) pendingCommitPrompt(committed worktree.CommitResult) string {
 
 // IsSameStep reports whether two jobs are the same step of the same task.
 func (j Job) IsSameStep(other Job) bool {
-	return j.task.ID == other.task.ID && j.task.Progress.StepCount == other.task.Progress.StepCount
+	return j.task.ID == other.task.ID && j.task.Progress.StepCount == other.task.Progress.StepCount && j.isLook == other.isLook
 }
 
 // Result is what a Job returns. Which fields are set depends on the job's step.
@@ -92,6 +104,16 @@ type Result struct {
 	// base is what was seen of a red base. Unless wasBaseChecked, only its Tip is set.
 	base           worktree.BaseVerdict
 	wasBaseChecked bool
+
+	// remote is nil unless the job has seen the task's branch on the remote.
+	remote *worktree.RemoteBranch
+	// message is that of the commit that was checked. lastNumber is for store.Proposal.After.
+	message    string
+	lastNumber int
+	// inBaseAt is the target's newest commit, if that has the task's change already.
+	inBaseAt string
+	pull     pullRequest
+	feedback feedback
 }
 
 // checkResult is the result of checking a task's change.
@@ -129,9 +151,7 @@ func (b *Board) Jobs() (jobs []Job) {
 		if t.Progress.Step == stepQueued { // most tasks of a long plan, so skip the copy
 			continue
 		}
-		job := Job{task: *t, work: b.Work, isInterpreter: b.isInterpreter(t.Agent), isLastAttempt: b.isLastAttempt(t)}
-		job.work.Base = baseRef(t)
-		job.task.Progress.IsConfined = b.isConfined(t)
+		job := b.jobFor(t)
 		switch t.Progress.Step {
 		case stepPreparing, stepListingWork, stepRunningGates:
 			job.Resource = "agent " + t.Agent
@@ -140,24 +160,42 @@ func (b *Board) Jobs() (jobs []Job) {
 			job.Resource = "review " + t.Reviewer
 			job.isDiffOnly = reviewer.Node != "" && !reviewer.Worktree
 		case stepRedBase:
-			if !isWatched[t.Base] {
-				job.Resource = "base " + t.Base
+			if !isWatched[job.work.Base] {
+				job.Resource = "base " + job.work.Base
 				job.isBaseCheckDue = !t.Progress.RedBase.NextCheck.After(b.now())
 			}
-			isWatched[t.Base] = true
+			isWatched[job.work.Base] = true
 		case stepReverting:
 			job.Resource = "task " + t.ID
 			job.toRevert = b.worksToRevert(t)
-		case stepRechecking: // a whole plan may have waited, so only a few are checked at once
+		case stepRechecking, stepUpdating: // a whole plan may have waited, so only a few are checked at once
 			job.Resource = fmt.Sprint("recheck ", t.Progress.Seq%int64(max(b.Work.ParallelMerges, 1)))
-		case stepCollecting, stepTryingMerge, stepGatingMerge, stepSigning, stepLanding:
+		case stepCollecting, stepTryingMerge, stepGatingMerge, stepSigning, stepLanding, stepPushing:
 			job.Resource = "task " + t.ID
+		case stepOpening:
+			job.Resource = "pull requests"
 		}
 		if job.Resource != "" && t.Progress.WaitUntil.IsZero() {
 			jobs = append(jobs, job)
 		}
 	}
+	if look, isDue := b.lookJob(); isDue {
+		jobs = append(jobs, look)
+	}
 	return jobs
+}
+
+func (b *Board) jobFor(t *store.Task) Job {
+	job := Job{task: *t, work: b.Work, isInterpreter: b.isInterpreter(t.Agent), isLastAttempt: b.isLastAttempt(t)}
+	job.work.Base = baseRef(t)
+	job.task.Progress.IsConfined = b.isConfined(t)
+	job.forge = b.Forge
+	if parent := b.byID[t.StackedOn]; parent != nil {
+		job.parentHead = parent.Progress.Proposal.Remote.Head
+		job.parentNumber = parent.Progress.Proposal.Number
+		job.mergedCommits = b.mergedCommits(t)
+	}
+	return job
 }
 
 // Do runs the job. peer is the node that Node names, if any. If the job has to wait, it says why through
@@ -165,7 +203,11 @@ func (b *Board) Jobs() (jobs []Job) {
 func (j Job) Do(ctx context.Context, repo *worktree.Repo, peer Peer, sendInterim func(Result)) Result {
 	r := Result{job: j}
 	reportWait := func(w *types.WaitsFor) { sendInterim(Result{job: j, isInterim: true, waitsFor: w}) }
-	r.notices, r.err = repo.GuardBase(ctx, j.work.Base)
+	if j.task.ByPR {
+		r.err = j.fetchForStep(ctx, repo, &r)
+	} else {
+		r.notices, r.err = repo.GuardBase(ctx, j.work.Base)
+	}
 	if r.err == nil {
 		r.err = j.runStep(ctx, repo, j.workspace(repo, peer, reportWait), reportWait, &r)
 	}
@@ -179,6 +221,9 @@ func (j Job) Do(ctx context.Context, repo *worktree.Repo, peer Peer, sendInterim
 func (j Job) runStep(ctx context.Context, repo *worktree.Repo, ws workspace, reportWait waitFunc, r *Result) (err error) {
 	t := j.task
 	p := t.Progress
+	if j.isLook {
+		return j.look(ctx, repo, r)
+	}
 	switch p.Step {
 	case stepCollecting:
 		r.committed, err = ws.CommitWork(ctx, worktreeTask(t), true, j.work)
@@ -199,11 +244,18 @@ func (j Job) runStep(ctx context.Context, repo *worktree.Repo, ws workspace, rep
 	case stepRedBase:
 		err = j.watchBase(ctx, repo, r)
 	case stepRechecking:
+		j.shouldRebase = true
 		r.check, err = j.checkChange(ctx, repo, worktreeTask(t), p.RedBase.Source)
 	case stepTryingMerge:
 		err = j.buildCandidate(ctx, repo, reportWait, r)
 	case stepGatingMerge:
 		err = j.gateCandidate(ctx, repo, r)
+	case stepUpdating:
+		err = j.prepareToPush(ctx, repo, r)
+	case stepPushing:
+		err = j.push(ctx, repo, r)
+	case stepOpening:
+		err = j.openPullRequest(ctx, repo, r)
 	case stepSigning:
 		r.candidate.Commit, err = repo.Sign(ctx, t.Base, p.MergeCommit)
 	case stepLanding:
@@ -295,18 +347,12 @@ func (j Job) checkChange(ctx context.Context, repo *worktree.Repo, task worktree
 
 // gateChange runs the hooks and the gates on the change that c describes, and adds the results to c.
 func (j Job) gateChange(ctx context.Context, repo *worktree.Repo, task worktree.Task, c *checkResult) (err error) {
-	p := j.task.Progress
-	var agentMessage string
-	if p.HeadCommit != "" && p.SourceCommit != "" { // it has passed before, so any later commits are a person's
-		agentMessage, err = repo.CommitMessage(ctx, p.HeadCommit)
-	} else {
-		agentMessage, err = repo.AgentCommitMessage(ctx, c.Change, j.work.Base, p.RejectedCommit)
-	}
+	agentMessage, err := j.agentMessage(ctx, repo, c.Change)
 	if err != nil {
 		return err
 	}
 	work := j.work
-	if p.Step == stepRechecking {
+	if j.shouldRebase {
 		c.branchStart = c.Start
 		c.Change, c.baseConflicts, err = repo.Rebase(ctx, c.Change, work.Base)
 		if err != nil || len(c.baseConflicts) > 0 {

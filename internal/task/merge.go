@@ -44,7 +44,7 @@ func (b *Board) handlePassed(t *store.Task) {
 
 // markPassed handles a task that has passed its gates and its review.
 func (b *Board) markPassed(t *store.Task) {
-	if b.isMergeAutomatic(t) || t.Progress.IsMergeRequested {
+	if b.isMergeAutomatic(t) || t.Progress.IsMergeRequested || t.ByPR {
 		b.queueMerge(t)
 	} else {
 		b.stopForManualMerge(t)
@@ -56,8 +56,12 @@ func (b *Board) isMergeAutomatic(t *store.Task) bool {
 	return b.Work.Merge == config.MergeAuto && !t.Progress.IsManualMerge
 }
 
-// queueMerge puts a task that has passed at the end of the merge queue.
+// queueMerge puts a task that has passed at the end of the merge queue, or on its way to a pull request.
 func (b *Board) queueMerge(t *store.Task) {
+	if t.ByPR {
+		b.takePushStep(t, stepPushQueued)
+		return
+	}
 	for _, other := range b.open {
 		t.Progress.Candidate.Seq = max(t.Progress.Candidate.Seq, other.Progress.Candidate.Seq)
 	}
@@ -75,7 +79,7 @@ func (b *Board) discardCandidate(t *store.Task) {
 // that the others pass it. One that is landing comes first, since it cannot be called back.
 func (b *Board) mergeQueue() (queue []*store.Task) {
 	for _, t := range b.open {
-		if t.Merging && !t.NeedsPerson {
+		if isMergeStep(t.Progress.Step) && !t.NeedsPerson {
 			queue = append(queue, t)
 		}
 	}
@@ -225,7 +229,7 @@ func (b *Board) handleCandidateGated(t *store.Task, r Result, mask func(string) 
 // handleBaseMoved builds a task's candidate again. If it has waited for a person, it goes to the end of the
 // queue: it may well have to wait again, and all those behind it would be gated twice.
 func (b *Board) handleBaseMoved(t *store.Task) {
-	if t.NeedsPerson {
+	if t.NeedsPerson || t.ByPR {
 		b.queueMerge(t)
 	} else {
 		b.discardCandidate(t)
@@ -253,9 +257,9 @@ func (b *Board) handleLanded(t *store.Task, landed store.Progress) {
 }
 
 func describeBaseConflict(t *store.Task, files []string) string {
-	return "it conflicts with " + t.Base + " in " + strings.Join(files, ", ") + "."
+	return "it conflicts with " + targetOf(t) + " in " + strings.Join(files, ", ") + "."
 }
 
 func describeMergedFailure(t *store.Task, f worktree.Failure, mask func(string) string) string {
-	return "merged with " + t.Base + " as it is now, " + describeGateFailure(t, f, mask)
+	return "merged with " + targetOf(t) + " as it is now, " + describeGateFailure(t, f, mask)
 }

@@ -20,11 +20,9 @@ func (j Job) buildCandidate(ctx context.Context, repo *worktree.Repo, reportWait
 	change := passedChange(p)
 	source := cmp.Or(p.SourceCommit, p.HeadCommit)
 	if p.IsMergeRequested { // a person's merge takes the whole branch, with any commits of their own
-		tip, err := repo.Tip(ctx, t.Branch)
-		if err != nil {
+		if source, err = j.branchTipOr(ctx, repo, source); err != nil {
 			return err
 		}
-		source = cmp.Or(tip, source)
 	}
 	if source != p.SourceCommit || p.SettingsDigest != worktree.SettingsDigest(j.work) {
 		reportWait(mergeQueueWait())
@@ -54,4 +52,10 @@ func (j Job) candidateTask() worktree.Task {
 	task := worktreeTask(j.task)
 	task.IsConfined = task.IsConfined || j.task.Progress.Candidate.IsConfined
 	return task
+}
+
+// branchTipOr returns the newest commit of the task's branch, or fallback if that has been deleted.
+func (j Job) branchTipOr(ctx context.Context, repo *worktree.Repo, fallback string) (string, error) {
+	tip, err := repo.Tip(ctx, j.task.Branch)
+	return cmp.Or(tip, fallback), err
 }

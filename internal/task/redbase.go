@@ -46,7 +46,7 @@ func (b *Board) handleRedBase(t *store.Task, red *redBase, step, problem string)
 	p := &t.Progress
 	if red.shouldTell {
 		p.Mending = red.mending
-		b.returnToAgent(t, step, describeRedBase(t.Base, red.FailedGate), redBasePrompt(t, red.FailedGate, problem))
+		b.returnToAgent(t, step, describeRedBase(targetOf(t), red.FailedGate), redBasePrompt(t, red.FailedGate, problem))
 		return
 	}
 	known := &p.RedBase
@@ -63,15 +63,15 @@ func (b *Board) handleRedBase(t *store.Task, red *redBase, step, problem string)
 // waitForBase has a task wait for its red base. It is checked again together with those that wait already.
 func (b *Board) waitForBase(t *store.Task) {
 	known := &t.Progress.RedBase
-	text := describeRedBase(t.Base, known.Gate)
+	text := describeRedBase(targetOf(t), known.Gate)
 	if known.Checks == 0 {
 		b.logRemedy(t, types.RemedyRedBase, "it waits, as "+text)
 	}
-	hasWaited := func(other *store.Task) bool { return other.Base == t.Base && other.Progress.RedBase.Checks > 0 }
+	hasWaited := func(other *store.Task) bool { return baseRef(other) == baseRef(t) && other.Progress.RedBase.Checks > 0 }
 	if !slices.ContainsFunc(b.open, hasWaited) {
 		b.logBaseNotice(text + "; the tasks that fail it too wait until " + t.Base + " moves or passes")
 	}
-	others := b.waitingForBase(t.Base)
+	others := b.waitingForBase(baseRef(t))
 	b.move(t, stepRedBase, types.TaskWaiting, "")
 	if len(others) == 0 {
 		b.scheduleBaseCheck([]*store.Task{t})
@@ -100,7 +100,7 @@ func (b *Board) scheduleBaseCheck(waiting []*store.Task) {
 
 func redBaseWait(t *store.Task) *types.WaitsFor {
 	known := t.Progress.RedBase
-	w := &types.WaitsFor{Cause: types.WaitRedBase, Text: describeRedBase(t.Base, known.Gate)}
+	w := &types.WaitsFor{Cause: types.WaitRedBase, Text: describeRedBase(targetOf(t), known.Gate)}
 	if known.Checks > maxBaseChecks {
 		w.Text += fmt.Sprintf(", and has done so in %d checks", maxBaseChecks)
 		w.Command = "crux doctor --live"
@@ -117,7 +117,7 @@ func (b *Board) logBaseNotice(text string) {
 // waitingForBase returns the tasks that wait for a red base, oldest first.
 func (b *Board) waitingForBase(base string) (waiting []*store.Task) {
 	for _, t := range b.open {
-		if t.Progress.Step == stepRedBase && t.Base == base {
+		if t.Progress.Step == stepRedBase && baseRef(t) == base {
 			waiting = append(waiting, t)
 		}
 	}
@@ -127,7 +127,7 @@ func (b *Board) waitingForBase(base string) (waiting []*store.Task) {
 // handleBaseWatched lets the tasks go on whose base has changed, or passes their gate now.
 func (b *Board) handleBaseWatched(watcher *store.Task, r Result) {
 	var still []*store.Task
-	for _, t := range b.waitingForBase(watcher.Base) {
+	for _, t := range b.waitingForBase(baseRef(watcher)) {
 		known := t.Progress.RedBase
 		hasChanged := known.Commit != r.base.Tip || known.Digest != worktree.SettingsDigest(b.Work)
 		if hasChanged || r.wasBaseChecked && r.base.FailedGate != known.Gate {
@@ -143,7 +143,11 @@ func (b *Board) handleBaseWatched(watcher *store.Task, r Result) {
 	if r.wasBaseChecked {
 		b.scheduleBaseCheck(still)
 	}
-	still[0].Progress.WaitUntil = b.now().Add(checkoutRetryDelay)
+	delay := checkoutRetryDelay
+	if watcher.ByPR { // each look is a fetch
+		delay = b.Work.Forge.Poll
+	}
+	still[0].Progress.WaitUntil = b.now().Add(delay)
 }
 
 // leaveRedBase has a task's work checked on top of the base as it is now.
@@ -171,5 +175,5 @@ func describeRedBase(base, gate string) string {
 
 func redBasePrompt(t *store.Task, gate, problem string) string {
 	return fmt.Sprintf("crux adds: %s, without your work. If mending that is part of your task, do so. If not, leave it alone "+
-		"and report done: the task then waits until %s passes. With your work, %s", describeRedBase(t.Base, gate), t.Base, problem)
+		"and report done: the task then waits until %s passes. With your work, %s", describeRedBase(targetOf(t), gate), t.Base, problem)
 }

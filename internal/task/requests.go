@@ -231,6 +231,7 @@ func countRetry(t *store.Task, who string) {
 	p.Mending = store.Mending{}
 	p.HandOvers = 0
 	p.FailedAgents = nil
+	p.Proposal.Rounds = 0
 }
 
 // Retry gives a task that has stopped back to its agent. text is for the agent, and may be "".
@@ -253,6 +254,9 @@ func (b *Board) Retry(t *store.Task, who, text string) error {
 		text = cmp.Or(text, t.Progress.NextPrompt)
 	}
 	b.liftDeadline(t, who)
+	if isProposed(t) && text == "" {
+		return b.retryFeedback(t, who)
+	}
 	if !t.WaitsForRun() || text != "" { // otherwise it only goes on where it was
 		b.retry(t, who, text)
 	}
@@ -325,6 +329,11 @@ func (b *Board) Merge(t *store.Task) error {
 		return checkNotLeftToParts(t)
 	case t.Commit != "":
 		return fmt.Errorf("the work of task %s was taken out of %s; `%s` does it again", t.ID, t.Base, taskCommand("retry", t))
+	case isPushStep(t.Progress.Step) && t.WaitsFor != nil:
+		t.Progress.IsMergeRequested = t.Progress.IsMergeRequested || t.WaitsFor.Cause == types.WaitMerge
+		b.takePushStep(t, t.Progress.Step)
+	case t.Status == types.TaskProposed:
+		return fmt.Errorf("task %s has a pull request; merge that on the forge: %s", t.ID, t.PR)
 	case t.Merging && t.NeedsPerson: // the person may have removed the obstacle, so try again now
 		b.move(t, t.Progress.Step, t.Status, mergeQueueText)
 	case t.Merging: // it is in the merge queue already

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"crux/internal/store"
+	"crux/internal/task/forge"
 	"crux/internal/task/worktree"
 	"crux/pkg/types"
 )
@@ -20,6 +21,10 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 	step := r.job.task.Progress.Step
 	for _, notice := range r.notices {
 		b.logNotice(t, notice)
+	}
+	if r.job.isLook {
+		b.handleLook(t, r, mask)
+		return
 	}
 	isStale := t.Progress.StepCount != r.job.task.Progress.StepCount
 	if r.stat != nil && !isStale {
@@ -36,7 +41,7 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 	case r.err != nil && t.Merging && !isLandingStep(step) && r.job.task.Progress.Candidate.Ahead != "":
 		b.failCandidate(t, "") // the candidate ahead may be the cause
 	case r.err != nil:
-		b.handleJobError(t, r.err, mask(r.err.Error()))
+		b.handleJobError(t, r.err, mask)
 	case step == stepCollecting:
 		b.handleCollected(t, r.committed)
 	case step == stepPreparing && t.Branch == "":
@@ -46,6 +51,7 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 	case step == stepPreparing:
 		t.Progress.WasWorkDeleted = t.Progress.WasWorkDeleted || r.wasWorkDeleted
 		t.Progress.PRTemplate = r.template
+		recordSync(t, r.remote)
 		b.handlePrepared(t, r.prepared)
 	case step == stepListingWork:
 		b.handleWorkListed(t, r)
@@ -63,6 +69,12 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 		b.handleCandidateBuilt(t, r, mask)
 	case step == stepGatingMerge:
 		b.handleCandidateGated(t, r, mask)
+	case step == stepUpdating:
+		b.handleUpdated(t, r, mask)
+	case step == stepPushing:
+		b.handlePushed(t, *r.remote)
+	case step == stepOpening:
+		b.handleOpened(t, r.pull)
 	case step == stepSigning:
 		t.Progress.MergeCommit = r.candidate.Commit
 		b.move(t, stepLanding, types.TaskPassed, mergeQueueText)
@@ -77,8 +89,10 @@ func (b *Board) handleInterim(t *store.Task, w *types.WaitsFor) {
 	}
 }
 
-// handleJobError waits, retries or fails a task after its job's error. text is the error without secrets.
-func (b *Board) handleJobError(t *store.Task, err error, text string) {
+// handleJobError waits, retries or fails a task after its job's error.
+func (b *Board) handleJobError(t *store.Task, err error, mask func(string) string) {
+	text := mask(err.Error())
+	forgeFailure, isForge := errors.AsType[*forge.Error](err)
 	_, isBlocked := errors.AsType[*worktree.BlockedError](err)
 	_, isNotSigned := errors.AsType[worktree.SignError](err)
 	_, isRefused := errors.AsType[worktree.RefusedError](err)
@@ -86,6 +100,10 @@ func (b *Board) handleJobError(t *store.Task, err error, text string) {
 	switch {
 	case errors.Is(err, worktree.ErrMoved):
 		b.handleBaseMoved(t)
+	case errors.Is(err, errParentBehind):
+		b.updateStack(t)
+	case isForge:
+		b.waitForForge(t, forgeFailure, mask)
 	case isGone && gone.RenamedTo != "":
 		b.RenameBase(gone.Base, gone.RenamedTo)
 	case isGone:
@@ -156,7 +174,7 @@ func (b *Board) handlePrepared(t *store.Task, prepared worktree.BeginResult) {
 		p.ConflictFiles = prepared.Conflicts
 		p.NextPrompt = strings.TrimSpace(p.NextPrompt + "\n" + describeConflicts(prepared))
 	} else if p.NeedsBaseMerge && p.NextPrompt != "" && !b.isInterpreter(t.Agent) {
-		p.NextPrompt += "\ncrux has merged " + t.Base + " into your branch."
+		p.NextPrompt += "\ncrux has merged " + targetOf(t) + " into your branch."
 	}
 	if p.NeedsBaseMerge {
 		p.ShownTree = "" // its files now have the base's changes too

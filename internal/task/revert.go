@@ -64,7 +64,7 @@ func MergedTasksIn(tasks []store.Task, planned []types.PlannedTask) (found []sto
 func Locate(ctx context.Context, repo *worktree.Repo, teamBase string, tasks []store.Task) (found []WorkLocation, err error) {
 	byBase := map[string][]store.Task{}
 	for _, t := range tasks {
-		byBase[t.Base] = append(byBase[t.Base], t)
+		byBase[baseRef(&t)] = append(byBase[baseRef(&t)], t)
 	}
 	for taskBase, tasks := range byBase {
 		base, err := repo.CurrentBase(ctx, taskBase)
@@ -81,7 +81,7 @@ func Locate(ctx context.Context, repo *worktree.Repo, teamBase string, tasks []s
 		sorted := slices.Sorted(slices.Values(missing))
 		for _, t := range tasks {
 			_, isMissing := slices.BinarySearch(sorted, t.ID)
-			found = append(found, WorkLocation{ID: t.ID, Commit: t.Commit, Base: base, IsMissing: isMissing})
+			found = append(found, WorkLocation{ID: t.ID, Commit: t.Commit, Base: worktree.BranchOf(base), IsMissing: isMissing})
 		}
 	}
 	slices.SortFunc(found, func(a, b WorkLocation) int { return cmp.Compare(a.ID, b.ID) })
@@ -180,6 +180,9 @@ func resetProgress(t *store.Task) {
 	}
 	t.Branch = ""
 	t.Commit = ""
+	t.ByPR = false
+	t.PR = ""
+	t.StackedOn = ""
 	t.Summary = ""
 	t.Reviewer = ""
 	t.LeftOut = []types.LeftOut{}

@@ -23,5 +23,9 @@ const (
 	stepMergeTried      = "tried"         // waiting until those ahead of it have landed
 	stepSigning         = "signing"       // signing the resulting commit, if the user's git does that
 	stepLanding         = "landing"       // moving the base branch to that commit
+	stepPushQueued      = "push queued"   // under `merge: pr`, in place of the merge queue: waiting for the task under it
+	stepUpdating        = "updating"      // joining its work with the remote's, checking the result, and making the commit to push
+	stepPushing         = "pushing"       // pushing that commit
+	stepOpening         = "opening"       // opening its pull request, or bringing that up to date
 	stepAwaitingParts   = "parts"         // waiting until the tasks that it was split into are merged
 )

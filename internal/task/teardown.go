@@ -51,7 +51,8 @@ func (b *Board) isTeardownDue(t *store.Task, use store.WorktreeUse) bool {
 	case agent.IsWorking && agent.Node == use.Node: // a cancelled turn may still start something
 		return false
 	}
-	return use.Seq != p.WorktreeSeq || p.IsWorkCollected || t.Status.HasEnded() || t.Status == types.TaskPassed || t.AwaitsParts
+	hasPassed := t.Status == types.TaskPassed || t.Status == types.TaskProposed
+	return use.Seq != p.WorktreeSeq || p.IsWorkCollected || t.Status.HasEnded() || hasPassed || t.AwaitsParts
 }
 
 // Resource is as for a Job. A teardown shares it with the jobs in the same worktree.

@@ -94,6 +94,7 @@ func (b *Board) clearDueDelays() {
 
 // NextWake returns when Advance must be called next even if nothing happens, or the zero time for never.
 func (b *Board) NextWake() (next time.Time) {
+	next = b.nextLook()
 	for _, t := range b.open {
 		for _, until := range []time.Time{t.Progress.WaitUntil, b.nextDeadline(t)} {
 			if !until.IsZero() && (next.IsZero() || until.Before(next)) {

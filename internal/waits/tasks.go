@@ -116,6 +116,9 @@ func (s search) visitQueued(t *types.Task) {
 	dependenciesMerged := true
 	for _, id := range t.Dependencies(func(id string) *types.Task { return s.byID[id] }) {
 		before := s.byID[id]
+		if before.Status == types.TaskProposed && (t.WaitsFor == nil || t.WaitsFor.Cause != types.WaitDependency) {
+			continue // it is stacked on that
+		}
 		s.visitQueued(before)
 		if w := s.waitOf(before); w.NeedsPerson() {
 			text := "it comes after " + id + ", which waits for a person"

@@ -20,6 +20,7 @@
 //     and the teardown that ends each use
 //   - verdict: which trees have passed the gates, and whether the base fails them by itself
 //   - history: whether a merged task's work is still on the base
+//   - remote: fetching and pushing, for tasks that go by pull request
 //   - node: sending commits between a hub and a node
 //   - layout and relocate: where the worktrees are on disk, and moving them
 //   - clean: what `crux clean` lists and removes

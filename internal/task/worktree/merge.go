@@ -110,18 +110,27 @@ func (r *Repo) Sign(ctx context.Context, base, commit string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return r.commitAsUser(ctx, commit+"^{tree}", message, tip)
+}
+
+// commitAsUser makes a commit, and signs it if commit.gpgSign is set. The error may be a SignError.
+func (r *Repo) commitAsUser(ctx context.Context, tree, message string, parents ...string) (string, error) {
 	sign, err := r.git.Query(ctx, "config", "--type=bool", "commit.gpgSign")
 	if err != nil {
 		return "", err
 	}
 	if sign != "true" {
-		return r.git.CommitTree(ctx, commit+"^{tree}", message, tip)
+		return r.git.CommitTree(ctx, tree, message, parents...)
 	}
 	timeoutCtx, cancel := context.WithTimeout(ctx, signTimeout)
 	defer cancel()
 	g := r.git.WithInput(message + "\n")
 	g.Mark = "" // gpg may start the user's gpg-agent, which crux must not kill
-	signed, err := g.Output(timeoutCtx, "commit-tree", "-S", "-p", tip, commit+"^{tree}")
+	args := []string{"commit-tree", "-S", tree}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
+	signed, err := g.Output(timeoutCtx, args...)
 	if timeoutCtx.Err() != nil {
 		err = fmt.Errorf("the signing program gave no answer within %s", signTimeout)
 	}

@@ -41,7 +41,7 @@ const seedRef = "refs/crux/seed"
 // name of an agent's worktree never does.
 const (
 	listLock  = "_list"  // guards the set of worktrees and their layout
-	fetchLock = "_fetch" // guards a node's fetch
+	fetchLock = "_fetch" // guards a fetch from a hub or a remote
 	baseLock  = "_base"  // guards moves of the base
 	hooksLock = "_hooks" // guards the user's hooks
 	gateLock  = "_gate"  // is held while an exclusive gate runs
