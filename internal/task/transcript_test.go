@@ -121,8 +121,12 @@ func (s *session) settle() {
 		s.deliver(&s.members[i])
 	}
 	for _, job := range s.Jobs() {
-		if !slices.ContainsFunc(s.shownJobs, job.IsSameStep) {
+		switch {
+		case slices.ContainsFunc(s.shownJobs, job.IsSameStep):
+		case !job.isLook:
 			s.printf("job: %s %s", job.task.ID, job.task.Progress.Step)
+		case job.task.Progress.Proposal.IsClosing:
+			s.printf("job: %s closing", job.task.ID)
 		}
 	}
 	s.shownJobs = s.Jobs()
