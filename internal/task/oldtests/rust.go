@@ -11,7 +11,7 @@ const RustModuleMark = "#[cfg(test)]"
 
 // modulePattern matches a module of tests as rustfmt lays it out, and captures its name. A brace that
 // starts a line ends the module only before a blank line, since one may also be inside a string.
-var modulePattern = lazyRegexp(`(?m)^#\[cfg\(test\)\]\s*(?:#\[.*\]\s*)*(?:pub\S* )?mod (\w+)(?:;| \{(?:.*\}\r?$|(?s:.*?)^\}(?:\s*\z|\r?\n\r?\n)))`)
+var modulePattern = lazyRegexp(`(?m)^#\[cfg\(test\)\]\s*(?:#\[.*\]\s*)*(?:pub\S* )?mod (\w+)(?:;| \{(?:\}|(?s:.*?)^\}(?:\s*\z|\r?\n\r?\n)))`)
 
 func lazyRegexp(alternatives ...string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(strings.Join(alternatives, "|")) })

@@ -104,7 +104,7 @@ func TestOldTestsWithRealToolchains(t *testing.T) {
 			if err := exec.CommandContext(t.Context(), "sh", "-c", tools.probe).Run(); err != nil {
 				t.Skipf("%s: %v", tools.probe, err)
 			}
-			f := newFixture(t, tools.files+"\ngit add .; git commit -qm project")
+			f := newFixture(t, "rm a b\n"+tools.files+"\ngit add .; git commit -qm project")
 			for _, run := range tools.gates {
 				f.work.Gates = append(f.work.Gates, config.Gate{Name: run, Run: run, Timeout: 5 * time.Minute})
 			}
