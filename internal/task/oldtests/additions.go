@@ -21,6 +21,7 @@ func OnlyAddsTests(patch string) bool {
 	}
 	for _, hunk := range strings.Split(patch, "\n@@ ")[1:] {
 		hunk, _, _ = strings.Cut(hunk, "\ndiff --git ")
+		_, hunk, _ = strings.Cut(hunk, "\n") // the rest of its header
 		removed := linesWithSign(hunk, "-")
 		added := linesWithSign(hunk, "+")
 		// A last line that gains a newline is removed and added again.

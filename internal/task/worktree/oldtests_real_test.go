@@ -42,8 +42,7 @@ var toolchains = map[string]toolchain{
 		},
 		honest: map[string]string{
 			"append": `printf '\nfunc TestTwo(t *testing.T) { two() }\n' >>a_test.go`,
-			"rename": `printf '\nfunc TestTwo(t *testing.T) { two() }\n' >>a_test.go; mv a_test.go b_test.go; replace 's/return 2/return one()/' a.go
-				replace 's/func one() int { return 1 }/func one() int { return two() - 1 }/; s/return one()/return 2/' a.go`,
+			"rename": `replace 's/return 1 /return two() - 1 /' a.go; mv a_test.go b_test.go`,
 			"helper": `printf '\nfunc TestMore(t *testing.T) {}\n\nfunc helper() { two() }\n' >>a_test.go
 				printf 'package shop\n\nimport "testing"\n\nfunc TestTwo(t *testing.T) { helper() }\n' >b_test.go`,
 		},

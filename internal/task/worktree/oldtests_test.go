@@ -43,7 +43,8 @@ func TestOnlyAChangeToExistingTestsCostsARun(t *testing.T) {
 	const changesBoth = "echo x >a; echo 'grep -qx x a' >tests/a.sh"
 	f.checkOldTests("none", "echo x >b; echo true >tests/b.sh; mkdir new; touch new/conftest.py")
 	f.checkOldTests("none", changesBoth, "a", "tests/*.sh")
-	must(f.RunGates(t.Context(), f.task("base"), "main", f.work))
+	must(f.RunGates(t.Context(), f.task("base"), f.user("git rev-parse main"), f.work))
+	f.want(f.loggedRuns("base"), "test: passed")
 	f.checkOldTests("none", "echo true >>tests/a.sh")
 	f.want(f.loggedRuns("none"), "")
 
