@@ -110,11 +110,11 @@ func TestAFailedTestIsNeverExcused(t *testing.T) {
 
 func TestWhichPatchesOnlyAddTests(t *testing.T) {
 	for hunks, want := range map[string]bool{
-		"+\n+func TestB(t *testing.T) {\n+\treturn\n+}":                                       true,
-		"-import \"testing\"\n+import (\n+\t\"fmt\"\n+\t\"testing\"\n+)":                      true,
+		"+\n+func TestB(t *testing.T) {\n+\treturn\n+}":                                                true,
+		"-import \"testing\"\n+import (\n+\t\"fmt\"\n+\t\"testing\"\n+)":                               true,
 		"-import { a } from './a'\n+import { a, b } from './a'\n@@ -9,0 +10 @@\n+  it('b', () => b())": true,
-		"-})\n\\ No newline at end of file\n+})\n+test('b', b)":                               true,
-		"+    #[test]\n+    fn b() {}":                                                        true,
+		"-})\n\\ No newline at end of file\n+})\n+test('b', b)":                                        true,
+		"+    #[test]\n+    fn b() {}":                                                                 true,
 
 		"+\tt.Skip()": false, "+    return": false, "+it.only('b', b)": false, "+exit 0": false, "+@pytest.mark.skip": false,
 		"-it('a', a)\n+it('b', b)": false, "-    assert a()": false,

@@ -3,13 +3,24 @@
 package worktree
 
 import (
+	"cmp"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"crux/internal/config"
 )
+
+// TestMain replaces the home, in which Go has its cache and rustup its toolchains.
+func init() {
+	home, _ := os.UserHomeDir()
+	cache, _ := os.UserCacheDir()
+	os.Setenv("GOCACHE", cmp.Or(os.Getenv("GOCACHE"), filepath.Join(cache, "go-build")))
+	os.Setenv("RUSTUP_HOME", cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(home, ".rustup")))
+}
 
 // toolchain is a small project whose function one returns 1, and what tasks may do to it.
 type toolchain struct {
