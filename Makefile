@@ -12,6 +12,8 @@ AGENTS := .tools/agents/installed
 PNPM_VERSION := 10.34.5
 HUSKY_VERSION := 9.1.7
 PROJECT_TOOLS := .tools/projects/installed-$(PNPM_VERSION)-$(HUSKY_VERSION)
+GITEA_VERSION := 1.25.5
+GITEA := .tools/gitea-$(GITEA_VERSION)
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
 MAKEFLAGS += --no-print-directory
@@ -54,7 +56,7 @@ test:
 	$(LESS_GC) $(MAKE) -j2 go-test lint-nicely
 
 tools: need-test
-	$(MAKE) $(LINTERS) $(AGENTS) $(PROJECT_TOOLS)
+	$(MAKE) $(LINTERS) $(AGENTS) $(PROJECT_TOOLS) $(GITEA)
 
 # SQLite is translated C, in which the pointer checks that come with -race take most of the time.
 RACE := CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go
@@ -161,7 +163,7 @@ soak: need-test
 # Runs the longer whole-program tests, the others under the race detector, the conformance suite without hooks and as
 # an ordinary user, and the property tests at length with new seeds. Under root, the ordinary user is "nobody",
 # who must be able to read this folder.
-thorough: need-test $(AGENTS) $(PROJECT_TOOLS)
+thorough: need-test $(AGENTS) $(PROJECT_TOOLS) $(GITEA)
 	go test ./e2e $(SOAK) -thorough -connectors -row 100
 	go test ./e2e -tags e2e -count=1 -parallel 4 -timeout 60m -skip '$(SLOWEST)' -raced .
 	go test ./e2e $(SOAK) -run TestConformance -hooks=false
@@ -209,6 +211,13 @@ $(LUA_LINT):
 	mkdir -p $(@D)
 	if command -v micromamba >/dev/null && ! command -v lua-language-server >/dev/null; then \
 		micromamba create -qy -p '$(CURDIR)/.tools/lua' -c conda-forge lua-language-server=$(LUA_VERSION) && touch $@; fi
+
+# Debian has no Gitea either. Without one its tests are skipped, but fail under CI=true.
+$(GITEA):
+	@if command -v micromamba >/dev/null; then \
+		micromamba create -qy -p '$(CURDIR)/.tools/gitea' -c conda-forge gitea=$(GITEA_VERSION) && touch $@; \
+	elif ! command -v gitea >/dev/null; then \
+		echo 'The tests of pull requests need Gitea. Install micromamba, or run `brew install gitea`, and run make again.' >&2; fi
 
 $(AGENTS): e2e/realagent/package.json | need-test
 	mkdir -p $(@D)

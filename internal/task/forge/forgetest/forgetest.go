@@ -54,6 +54,8 @@ type Repo interface {
 
 	// PullRequests returns all its pull requests, oldest first.
 	PullRequests() []forge.PullRequest
+	// OpenFromFork has Stranger fork the repository, and open a pull request from the fork's copy of a branch.
+	OpenFromFork(branch, base string) int
 	// Merge has Colleague merge a pull request, which closes the issues that it names.
 	Merge(number int, style MergeStyle, deleteBranch bool)
 	// Close has Colleague close a pull request or an issue.
@@ -68,6 +70,8 @@ type Repo interface {
 
 	// OpenIssue returns the number of a new issue.
 	OpenIssue(who, title, body string) int
+	// OpenFromTemplate is OpenIssue with a template that adds a label, in the author's name.
+	OpenFromTemplate(who, title, body, label string) int
 	// EditIssue replaces the title and the body of an issue or a pull request.
 	EditIssue(who string, number int, title, body string)
 	// Label has Colleague add a label to an issue, after taking it off if the issue has it.
