@@ -49,7 +49,8 @@ func listIfAllowed[T any](ctx context.Context, c *client, action, permission str
 	case status(resp) == http.StatusForbidden:
 		c.denied.put(action, struct{}{}, c.now())
 		return nil, errDenied
-	case status(resp) == http.StatusNotFound:
+	case status(resp) == http.StatusNotFound && permission == needActions:
+		// A server may have Actions turned off.
 		return nil, errDenied
 	}
 	return nil, c.failed(ctx, action, permission, resp, err)

@@ -105,6 +105,9 @@ func (e edits) versions(first version) []version {
 		return []version{first, last}
 	}
 	var versions []version
+	if nodes[len(nodes)-1].EditedAt.After(first.at) {
+		versions = append(versions, first)
+	}
 	for _, node := range slices.Backward(nodes) {
 		v := version{at: node.EditedAt, by: node.Editor, lost: node.Diff == nil || !node.DeletedAt.IsZero()}
 		if !v.lost {
