@@ -3,8 +3,10 @@ package github_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"crux/internal/task/forge"
 	"crux/internal/task/forge/forgetest"

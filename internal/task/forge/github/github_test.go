@@ -2,6 +2,7 @@ package github_test
 
 import (
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -9,6 +10,11 @@ import (
 	"crux/internal/task/forge/forgetest"
 	"crux/internal/task/forge/github"
 )
+
+func TestSuite(t *testing.T) {
+	t.Parallel()
+	forgetest.Run(t, forgetest.Subject{NewRepo: newMock, NewClient: github.New, PageSize: forgetest.GitHubPageSize})
+}
 
 // countRequests counts those that reach the API from now on.
 func (s *site) countRequests() *atomic.Int64 {
