@@ -28,7 +28,11 @@ func (t *tasks) configure(next *teamChange) {
 		work.Base = t.board.Work.Base // the board may have followed a rename meanwhile
 	}
 	work.ParallelMerges = cmp.Or(work.ParallelMerges, min(max(runtime.NumCPU()/2, 1), 4))
+	hasOtherForge := work.Forge != t.board.Work.Forge
 	t.board.Work = work
+	if hasOtherForge {
+		t.renewSite()
+	}
 }
 
 // prepareWorktrees creates the worktrees that a changed team needs, and sets each member's
