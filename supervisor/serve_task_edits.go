@@ -5,6 +5,7 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/store"
+	"crux/internal/task"
 	"crux/pkg/types"
 )
 
@@ -14,7 +15,16 @@ func (s *supervisor) closeTask(ctx context.Context, request api.TaskRequest) (ty
 
 func (s *supervisor) editTask(ctx context.Context, edit types.TaskEdit) (types.Task, error) {
 	if edit.After != nil {
-		if err := s.checkMerged(ctx, []types.PlannedTask{{After: *edit.After}}); err != nil {
+		t, err := s.findTask(ctx, edit.ID)
+		if err != nil {
+			return types.Task{}, err
+		}
+		if err := s.checkMerged(ctx, []types.PlannedTask{edit.Apply(types.PlannedTask{Base: task.OwnBase(&t)})}); err != nil {
+			return types.Task{}, err
+		}
+	}
+	if edit.Base != nil {
+		if err := s.adoptBases(ctx, []types.PlannedTask{{ID: edit.ID, Base: *edit.Base}}); err != nil {
 			return types.Task{}, err
 		}
 	}

@@ -42,10 +42,11 @@ func (s *supervisor) addTasks(ctx context.Context, plan types.Plan) (added []typ
 	if err := s.checkMerged(ctx, plan.Tasks); err != nil {
 		return nil, err
 	}
+	if err := s.adoptBases(ctx, plan.Tasks); err != nil {
+		return nil, err
+	}
 	err = s.commit(func() (err error) {
-		if job := s.router.Backlog(api.Caller(ctx)).Job; job != nil {
-			plan.Thread = job.Message.Thread
-		}
+		plan.Thread = s.threadOfTurn(api.Caller(ctx))
 		added, err = s.tasks.board.Add(api.Caller(ctx), plan)
 		return err
 	})
@@ -147,11 +148,12 @@ func (s *supervisor) checkMerged(ctx context.Context, planned []types.PlannedTas
 		return nil
 	}
 	var tasks, merged []store.Task
-	var base string
+	var base, newBase string
 	err := s.inLoop(func() error {
 		tasks = s.tasks.board.List()
 		merged = task.MergedTasksIn(tasks, planned)
 		base = s.tasks.board.Work.Base
+		newBase = s.tasks.board.BaseOfTurn(api.Caller(ctx), s.threadOfTurn(api.Caller(ctx)))
 		return nil
 	})
 	if err != nil || len(merged) == 0 {
@@ -165,7 +167,7 @@ func (s *supervisor) checkMerged(ctx context.Context, planned []types.PlannedTas
 	if err != nil {
 		return err
 	}
-	if err := task.CheckDependencies(ctx, repo, base, tasks, planned, found); err != nil {
+	if err := task.CheckDependencies(ctx, repo, newBase, tasks, planned, found); err != nil {
 		return err
 	}
 	return s.commit(func() error {

@@ -40,8 +40,8 @@ type tasks struct {
 	// running holds the running jobs, by Job.Resource.
 	running map[string]runningJob
 	jobs    sync.WaitGroup
-	// base is a copy of the board's base branch for the goroutine of watchBase, which stopWatching ends.
-	base         atomic.Value
+	// bases is a copy of the board's base branches for the goroutine of watchBase, which stopWatching ends.
+	bases        atomic.Value
 	stopWatching context.CancelFunc
 	// loadedAt and changes together are the version of the task list.
 	loadedAt, changes int64
@@ -179,18 +179,18 @@ func (t *tasks) afterCommit(commitErr error) {
 	}
 }
 
-// watchBase starts the watcher that removes agents' commits from the base branch, even in the middle of a turn.
+// watchBase starts the watcher that removes agents' commits from the base branches, even in the middle of a turn.
 func (t *tasks) watchBase() {
-	t.base.Store(t.board.Work.Base)
+	t.bases.Store(t.board.Bases())
 	repo := t.repo.Load()
 	if repo == nil || t.stopWatching != nil {
 		return
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	t.stopWatching = cancel
-	base := func() string { return t.base.Load().(string) }
+	bases := func() []string { return t.bases.Load().([]string) }
 	t.jobs.Go(func() {
-		repo.WatchBase(ctx, base, func(notice string) {
+		repo.WatchBase(ctx, bases, func(notice string) {
 			t.s.post(step{retry: true, stage: func() { t.s.notify(types.CauseTask, "", notice) }})
 		})
 	})

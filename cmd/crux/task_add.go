@@ -16,14 +16,21 @@ import (
 
 func (a *app) taskAddCommand() *cobra.Command {
 	var planned types.PlannedTask
+	var options taskOptions
 	var wait taskWait
 	command := &cobra.Command{
-		Use: "add TEXT", Args: cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
+		Use: "add TEXT", Args: options.args(1, 1), ValidArgsFunction: cobra.NoFileCompletions,
 		Short: "Add a task, and print its id",
 		Long:  "If TEXT is -, it is read from standard input. You can leave out --to if only one role\nhas worktrees.",
 		Example: "  crux task add \"Add a test for the parser\" --to worker --wait\n" +
+			"  crux task add \"Fix the login\" --files 'src/auth/**' --check 'npm test -- auth' --priority high\n" +
 			"  crux task add - --after t1 --after t2 < notes.md",
 		RunE: func(command *cobra.Command, args []string) (err error) {
+			given, err := options.edit(command)
+			if err != nil {
+				return err
+			}
+			planned = given.Apply(planned)
 			if planned.Text, err = readText(args[0]); err != nil {
 				return err
 			}
@@ -56,6 +63,7 @@ func (a *app) taskAddCommand() *cobra.Command {
 	flags.StringVar(&planned.To, "to", "", "the `ROLE` or the agent that should do it")
 	flags.StringSliceVar(&planned.After, "after", nil, "start once the task with this `ID` is merged; may be repeated")
 	flags.StringVar(&planned.ID, "id", "", "give it this `ID`, so that adding it again does not create a second task")
+	options.addFlags(command)
 	wait.addFlags(command)
 	completeFlag(command, "to", a.worktreeAddresses)
 	completeFlag(command, "after", a.taskIDs)

@@ -17,15 +17,21 @@ import (
 func (a *app) taskEditCommand() *cobra.Command {
 	var text string
 	var after []string
+	var options taskOptions
 	var wait taskWait
 	command := &cobra.Command{
-		Use: "edit ID [TEXT]", Args: cobra.RangeArgs(1, 2), ValidArgsFunction: completeFirstArg(a.taskIDs),
-		Short: "Change a task's text, or the tasks that it comes after",
-		Long: "Without TEXT or --after, it opens the task in $VISUAL or $EDITOR. If TEXT is -, it is read from\n" +
-			"standard input. An agent that has started on the task is interrupted, and told the new text.",
+		Use: "edit ID [TEXT]", Args: options.args(1, 2), ValidArgsFunction: completeFirstArg(a.taskIDs),
+		Short: "Change a task's text, its options, or the tasks that it comes after",
+		Long: "Without TEXT or a flag, it opens the task in $VISUAL or $EDITOR. If TEXT is -, it is read from\n" +
+			"standard input. An agent that has started on the task is interrupted, and told the new text,\n" +
+			"check or files. A flag with '' restores the default.",
 		Example: "  crux task edit t1\n  crux task edit t1 \"Use SQLite\"\n  crux task edit t3 --after t1,t2\n  crux task edit t3 --after ''",
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			edit := types.TaskEdit{ID: args[0]}
+			edit, err := options.edit(command)
+			if err != nil {
+				return err
+			}
+			edit.ID = args[0]
 			hasText := command.Flags().Changed("text")
 			if len(args) > 1 {
 				if hasText {
@@ -44,7 +50,7 @@ func (a *app) taskEditCommand() *cobra.Command {
 				edit.After = &after
 			}
 			return a.changeTask(command, wait, func(ctx context.Context, client *api.Client) (types.Task, error) {
-				if edit.Text == nil && edit.After == nil {
+				if edit.IsEmpty() {
 					return a.editTaskInEditor(ctx, client, edit.ID)
 				}
 				return api.EditTask.DoWithRetry(ctx, client, edit)
@@ -53,6 +59,7 @@ func (a *app) taskEditCommand() *cobra.Command {
 	}
 	command.Flags().StringVar(&text, "text", "", "the same as `TEXT`")
 	command.Flags().StringSliceVar(&after, "after", nil, "the `IDS` of all the tasks to merge first; '' for none")
+	options.addFlags(command)
 	wait.addFlags(command)
 	completeFlag(command, "after", a.taskIDs)
 	return command

@@ -192,7 +192,7 @@ func printLeftOut(printf func(string, ...any), tasks ...types.Task) {
 }
 
 // noteReverted marks the tasks in known that the plan names and whose merged work is gone, and says
-// what happens to each.
+// what happens to each. It refuses a task that has no base to start from.
 func noteReverted(ctx context.Context, cfg *config.Config, planned []types.PlannedTask, known []types.Task) error {
 	if os.Getenv(project.TokenVariable) != "" { // an agent may be on a node, with no repository
 		return nil
@@ -209,5 +209,5 @@ func noteReverted(ctx context.Context, cfg *config.Config, planned []types.Plann
 			printNote("%s; what comes after it waits for `crux task retry %s`", fact, types.ShellWord(reverted.ID))
 		}
 	}
-	return nil
+	return plan.CheckBases(ctx, cfg, planned, known)
 }

@@ -32,6 +32,8 @@ type Progress struct {
 	EarlierMerges []EarlierMerge `json:"EarlierMerges,omitempty"`
 	// IsManualMerge means that the task was added under `merge: manual`. A reload does not change that.
 	IsManualMerge bool `json:"Manual,omitempty"`
+	// Options is about what its plan and its edits have said.
+	Options Options `json:"Options,omitzero"`
 
 	// WorktreeSeq grows each time that a task takes an agent's worktree. Of an agent's tasks,
 	// the one with the highest had the worktree last.

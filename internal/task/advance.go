@@ -41,10 +41,9 @@ func (b *Board) advanceOnce() {
 	}
 	b.enforceDeadlines()
 	// A reviewer gets a review before its next task, since the review frees the author too.
-	for _, t := range slices.Clone(b.open) {
-		if t.Progress.Step == stepReviewQueued {
-			b.assignReview(t)
-		}
+	needsNoReviewer := func(t *store.Task) bool { return t.Progress.Step != stepReviewQueued }
+	for _, t := range b.byUrgency(slices.DeleteFunc(slices.Clone(b.open), needsNoReviewer)) {
+		b.assignReview(t)
 	}
 	for _, t := range slices.Clone(b.open) {
 		if t.Progress.Step == stepPrompting || t.Progress.Step == stepInTurn {
@@ -54,15 +53,14 @@ func (b *Board) advanceOnce() {
 	b.advanceMergeQueue()
 	b.advanceProposals()
 	b.markStranded()
-	// Tasks that have started go first, since their branches only fall further behind the base.
 	unavailable := map[string]*types.WaitsFor{}
-	for _, hasStarted := range []bool{true, false} {
-		for _, t := range slices.Clone(b.open) {
-			if t.Progress.Step == stepQueued && (t.Branch != "") == hasStarted {
-				b.assign(t, unavailable)
-			} else if t.Progress.Step == stepPrompting {
-				b.promptAgent(t)
-			}
+	claims := b.runningClaims()
+	for _, t := range b.byUrgency(b.open) {
+		if t.Progress.Step == stepQueued {
+			b.assign(t, unavailable, claims)
+		}
+		if t.Progress.Step == stepPrompting {
+			b.promptAgent(t)
 		}
 	}
 }
@@ -75,7 +73,7 @@ func waitsForAgent(t *store.Task) bool {
 
 // assign gives a queued task to an agent, or records why it has to wait. unavailable has, by address, the
 // wait of an earlier new task that got no agent. It saves a search for each further task of a long plan.
-func (b *Board) assign(t *store.Task, unavailable map[string]*types.WaitsFor) {
+func (b *Board) assign(t *store.Task, unavailable map[string]*types.WaitsFor, claims *fileClaims) {
 	if b.isHeldByDeadline(t) {
 		b.waitForRun(t)
 		return
@@ -84,7 +82,15 @@ func (b *Board) assign(t *store.Task, unavailable map[string]*types.WaitsFor) {
 		return
 	}
 	isNew := t.Agent == ""
-	if w := unavailable[t.To]; w != nil && isNew {
+	w := claims.currentWait(t)
+	if w == nil && isNew {
+		w = unavailable[t.To]
+	}
+	if w == nil {
+		w = claims.findWait(t)
+	}
+	claims.add(t)
+	if w != nil {
 		b.setWait(t, w)
 		return
 	}
@@ -104,7 +110,7 @@ func (b *Board) assign(t *store.Task, unavailable map[string]*types.WaitsFor) {
 	if !isNew && b.handOverIfStuck(t) {
 		return
 	}
-	w := &types.WaitsFor{Cause: types.WaitAgent, Text: "waits for a free " + t.To}
+	w = &types.WaitsFor{Cause: types.WaitAgent, Text: "waits for a free " + t.To}
 	if len(agents) == 1 {
 		w.Text = "waits until " + agents[0].Name + " is free"
 	}

@@ -27,6 +27,8 @@ type Board struct {
 	lastInWorktree map[string]*store.Task
 	// worktreeSeq is the highest WorktreeSeq of any task.
 	worktreeSeq int64
+	// compiledFiles caches the patterns of the tasks that have any.
+	compiledFiles map[*store.Task]compiledFiles
 	// changes counts the changes to tasks, so that Advance knows when to stop.
 	changes int
 	// advancedAt is the time of the last Advance. Jobs and NextWake must agree on what was due then.
@@ -36,6 +38,7 @@ type Board struct {
 // NewBoard returns a board that continues from the stored tasks.
 func NewBoard(tasks []*store.Task, team Team, now func() time.Time) *Board {
 	b := &Board{team: team, now: now, byID: map[string]*store.Task{}, lastInWorktree: map[string]*store.Task{}}
+	b.compiledFiles = map[*store.Task]compiledFiles{}
 	for _, t := range tasks {
 		b.tasks = append(b.tasks, t)
 		b.byID[t.ID] = t

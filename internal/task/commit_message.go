@@ -35,7 +35,7 @@ func commitMessage(t store.Task, agentMessage string) string {
 }
 
 // chooseMessage returns the message that the agent has reported. Failing that, it returns agentMessage, which
-// comes from the agent's own commits, and failing that the task's text.
+// comes from the agent's own commits, and failing that the task's own title and its text.
 func chooseMessage(t store.Task, agentMessage string) string {
 	message := strings.TrimSpace(types.StripControls(cmp.Or(t.Progress.CommitMessage, agentMessage)))
 	if message != "" {
@@ -44,6 +44,8 @@ func chooseMessage(t store.Task, agentMessage string) string {
 	text := types.StripControls(strings.TrimSpace(t.Text))
 	if t.Issue != 0 && t.Title != "" { // the discussion stays on the forge
 		text = t.Title
+	} else if title := ownTitle(&t); title != "" {
+		return title + "\n\n" + types.Truncate(text, 4<<10)
 	}
 	subject, body, _ := strings.Cut(text, "\n")
 	if short := types.Truncate(subject, 72); short != subject {

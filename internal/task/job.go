@@ -129,6 +129,8 @@ type checkResult struct {
 	redBase *redBase
 	// oldTests is set if the change has passed, but fails the base's tests.
 	oldTests *types.OldTests
+	// outOfScope has the paths that the change has passed with, though its task does not name them.
+	outOfScope []string
 	// conflicts has the files with conflict markers, and absoluteLinks the symlinks to absolute paths.
 	conflicts     []string
 	absoluteLinks []string
@@ -172,6 +174,10 @@ func (b *Board) Jobs() (jobs []Job) {
 			job.Resource = fmt.Sprint("recheck ", t.Progress.Seq%int64(max(b.Work.ParallelMerges, 1)))
 		case stepCollecting, stepTryingMerge, stepGatingMerge, stepSigning, stepLanding, stepPushing:
 			job.Resource = "task " + t.ID
+		case stepAwaitingParts:
+			if b.isCheckOfWholeDue(t) {
+				job.Resource = "task " + t.ID
+			}
 		case stepOpening:
 			job.Resource = "pull requests"
 		}
@@ -256,6 +262,8 @@ func (j Job) runStep(ctx context.Context, repo *worktree.Repo, ws workspace, rep
 		err = j.push(ctx, repo, r)
 	case stepOpening:
 		err = j.openPullRequest(ctx, repo, r)
+	case stepAwaitingParts:
+		err = j.checkWhole(ctx, repo, r)
 	case stepSigning:
 		r.candidate.Commit, err = repo.Sign(ctx, t.Base, p.MergeCommit)
 	case stepLanding:
@@ -341,6 +349,9 @@ func (j Job) checkChange(ctx context.Context, repo *worktree.Repo, task worktree
 	if err := j.gateChange(ctx, repo, task, c); err != nil || !c.hasPassed {
 		return c, err
 	}
+	if c.outOfScope, err = j.findOutOfScope(ctx, repo, c.Change); err != nil {
+		return c, err
+	}
 	c.oldTests, err = j.checkOldTests(ctx, repo, c.Change)
 	return c, err
 }
@@ -361,6 +372,9 @@ func (j Job) gateChange(ctx context.Context, repo *worktree.Repo, task worktree.
 		work.Hooks = work.Hooks && c.Head != c.Start // if the base has the change by now, there is nothing to commit
 	}
 	c.CheckResult, err = repo.Check(ctx, task, c.Change, commitMessage(j.task, agentMessage), trailers(j.task), work)
+	if err == nil && !c.IsEmpty {
+		err = j.addCheck(ctx, repo, task, c.Head, &c.GateResult)
+	}
 	if err != nil {
 		return err
 	}

@@ -33,6 +33,8 @@ func (j Job) buildCandidate(ctx context.Context, repo *worktree.Repo, reportWait
 		change = r.check.Change
 	}
 	r.candidate, err = repo.MakeCandidate(ctx, j.candidateTask(), change, p.Candidate.Ahead, j.work)
+	isUnchecked := checkOfChange(&t) != "" && r.candidate.Commit != change.Head
+	r.candidate.NeedsGates = r.candidate.NeedsGates || isUnchecked
 	return err
 }
 
@@ -42,6 +44,9 @@ func (j Job) gateCandidate(ctx context.Context, repo *worktree.Repo, r *Result) 
 	candidate := j.task.Progress.Candidate
 	task := j.candidateTask()
 	r.gates, err = repo.RunGates(ctx, task, candidate.Commit, j.work)
+	if err == nil {
+		err = j.addCheck(ctx, repo, task, candidate.Commit, &r.gates)
+	}
 	if err == nil && candidate.Ahead == "" {
 		r.redBase, err = j.blameBase(ctx, repo, task, r.gates.Failure, j.task.Progress.SourceCommit, candidate.Commit+"^")
 	}

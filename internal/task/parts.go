@@ -96,6 +96,7 @@ func (b *Board) addPart(parent, part *store.Task) {
 	b.detach(part)
 	part.Parent = parent.ID
 	part.Base = parent.Base
+	part.Progress.Options.OuterFiles = scopeOf(parent)
 	part.Progress.IsManualMerge = parent.Progress.IsManualMerge
 	parent.Parts = append(slices.Clone(parent.Parts), part.ID)
 	b.setDetail(parent, parent.Detail)
@@ -159,7 +160,7 @@ func (b *Board) finishOwnWork(t *store.Task) {
 	b.move(t, stepAwaitingParts, types.TaskWaiting, "it was split into "+listIDs(t.Parts))
 }
 
-// advanceParts ends a task once its parts are merged.
+// advanceParts ends a task once its parts are merged, unless it has a check to pass then.
 func (b *Board) advanceParts(t *store.Task) {
 	if unmerged := b.describeUnmergedDependencies(t); unmerged != "" {
 		w := &types.WaitsFor{Cause: types.WaitDependency, Text: "waits for its parts: " + unmerged}
@@ -169,6 +170,15 @@ func (b *Board) advanceParts(t *store.Task) {
 		b.setWait(t, w)
 		return
 	}
+	switch {
+	case t.Check == "":
+		b.finishParts(t)
+	case t.WaitsFor != nil && t.WaitsFor.Cause == types.WaitDependency:
+		b.move(t, stepAwaitingParts, types.TaskWaiting, "its parts are merged, and its check runs on "+t.Base)
+	}
+}
+
+func (b *Board) finishParts(t *store.Task) {
 	detail := "it has no parts left"
 	if len(t.Parts) > 0 {
 		detail = "its parts are merged: " + listIDs(t.Parts)

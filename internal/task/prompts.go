@@ -74,7 +74,11 @@ func taskIntroduction(t *store.Task, agent Member, work config.Work) string {
 		"%s If you have crux's tool report_task, "+
 		"call it before you end your turn: with done and a commit_message in the style of the repository's `git log`, "+
 		"or with needs_input and your question. %s %s%s%sThe task:",
-		t.ID, t.Branch, describeWayOut(t), describeSurroundings(agent, work), describeParts(t), describeChecklist(t), askForDescription(t))
+		t.ID, t.Branch, describeWayOut(t), describeSurroundings(agent, work), describeOptions(t)+describeParts(t), describeChecklist(t), askForDescription(t))
+}
+
+func describeOptions(t *store.Task) string {
+	return describeBase(t) + describeCheck(t) + describeScope(t)
 }
 
 // maxListedGates limits how much of the gates' commands a prompt holds, in bytes.
@@ -136,7 +140,7 @@ func reviewPrompt(t *store.Task, reviewer Member, dir, diff string) string {
 	}
 	instructions += describeOldTestsRun(t)
 	if !t.Progress.IsStandInReview {
-		instructions += describeFlakyRun(t)
+		instructions += describePassedCheck(t) + describeOutOfScope(t) + describeFlakyRun(t)
 	}
 	diff = withOldTestsFirst(t, diff)
 	if len(diff) > maxDiffBytes {
@@ -179,6 +183,9 @@ const (
 func describeGateFailure(t *store.Task, f worktree.Failure, mask func(string) string) string {
 	text := fmt.Sprintf("the gate %q failed%s:\n%s\nThe whole log: `%s --gates`, or the tool task_log.",
 		f.Gate, mask(f.RefusalNote()), mask(f.Output), taskCommand("log", t))
+	if f.Gate == checkName(t) {
+		text += "\nThat is the task's own check: `" + mask(t.Check) + "`."
+	}
 	if len(t.LeftOut) > 0 {
 		text += "\nIt ran on the commit alone, which does not have " + listLeftOut(t.LeftOut) + "."
 	}

@@ -37,7 +37,7 @@ func (j Job) describedTask(commitMessage string, hidePaths func(string) string) 
 	described := describe.Task{
 		ID: t.ID, Agent: t.Agent, Issue: t.Issue, StackedOn: t.StackedOn, LeftOut: t.LeftOut,
 		CommitMessage: hidePaths(commitMessage), Description: hidePaths(p.PRDescription), Summary: hidePaths(t.Summary),
-		Hooks: p.PassedHooks, Check: hidePaths(t.Check), IsVouchedFor: p.IsMergeRequested,
+		Hooks: p.PassedHooks, Check: hidePaths(checkOfChange(&t)), IsVouchedFor: p.IsMergeRequested,
 	}
 	for _, gate := range p.PassedGates {
 		described.Gates = append(described.Gates, describe.Gate{Name: hidePaths(gate.Name), Run: hidePaths(gate.Run)})

@@ -17,7 +17,7 @@ import (
 const maxAgentRetries = 5
 
 // Add adds all of a plan's tasks or none, and returns them. A task that has ended unmerged is retried, and
-// any other that exists is left as it is. Repeating a call with the same key changes nothing.
+// any other that exists takes at most the new options of a plan file. Repeating a call with the same key changes nothing.
 // If an agent adds them during its turn on a task, the new ones are parts of that (see parts.go).
 func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error) {
 	for _, t := range b.tasks {
@@ -34,11 +34,13 @@ func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error
 	}
 	parent := b.taskOfTurn(from, plan.Thread)
 	plan.Tasks = b.matchExisting(parent, plan.Tasks)
-	if err := b.checkPlan(from, plan.Tasks, run, parent); err != nil {
+	asked := plan.Tasks
+	plan.Tasks = b.keepEdits(plan)
+	if err := b.checkPlan(from, plan, run, parent); err != nil {
 		return nil, err
 	}
 	added = []types.Task{}
-	for _, planned := range b.withIDs(plan.Tasks) {
+	for i, planned := range b.withIDs(plan.Tasks) {
 		t := b.byID[planned.ID]
 		if t == nil {
 			t = b.newTask(planned.ID, from)
@@ -53,9 +55,16 @@ func (b *Board) Add(from string, plan types.Plan) (added []types.Task, err error
 		b.joinRun(t, from, run, isRequeued)
 		if isNew && parent != nil {
 			b.addPart(parent, t)
+			planned.Priority = cmp.Or(planned.Priority, parent.Priority)
+		}
+		if isRequeued || followsPlan(t, plan) {
+			t.Progress.Options.Planned = optionsOf(asked[i])
+		}
+		if !isRequeued && followsPlan(t, plan) {
+			b.replan(t, from, planned)
 		}
 		if isRequeued {
-			b.redefine(t, planned)
+			b.redefine(t, from, planned)
 			b.retry(t, from, "")
 		} else if b.checkOwner(from, t) == nil {
 			b.retryParts(t, from, "")
@@ -78,7 +87,7 @@ func (b *Board) newTask(id, from string) *store.Task {
 }
 
 // redefine gives a new or stopped task what a plan says. With another text, it is another piece of work.
-func (b *Board) redefine(t *store.Task, planned types.PlannedTask) {
+func (b *Board) redefine(t *store.Task, who string, planned types.PlannedTask) {
 	if t.Text != planned.Text {
 		b.logNewText(t, planned.Text)
 		t.Progress.AgentHasContext = false
@@ -88,10 +97,7 @@ func (b *Board) redefine(t *store.Task, planned types.PlannedTask) {
 	}
 	t.Text = planned.Text
 	t.To = planned.To
-	t.Title = planned.Title
-	t.Priority = planned.Priority
-	t.Check = planned.Check
-	t.Files = planned.Files
+	b.setOptions(t, who, planned)
 	t.Issue = planned.Issue
 	t.Place = planned.Place
 	t.After = append([]string{}, planned.After...)
@@ -110,7 +116,8 @@ func (b *Board) addressableBy(from string) (team []types.AgentConfig) {
 
 // checkPlan validates a plan against the agents that its sender may address, and against the existing tasks.
 // parent is the task that the new ones are parts of, or nil.
-func (b *Board) checkPlan(from string, planned []types.PlannedTask, run joinedRun, parent *store.Task) error {
+func (b *Board) checkPlan(from string, plan types.Plan, run joinedRun, parent *store.Task) error {
+	planned := plan.Tasks
 	if err := ValidatePlan(planned, b.addressableBy(from), func(id string) bool { return b.byID[id] != nil }); err != nil {
 		return err
 	}
@@ -129,8 +136,14 @@ func (b *Board) checkPlan(from string, planned []types.PlannedTask, run joinedRu
 		}
 		idsByLowerCase[strings.ToLower(p.ID)] = p.ID
 		t := b.byID[p.ID]
+		if t != nil && run.startsAnew(t) {
+			t = nil
+		}
+		if err := b.checkOptions(t, from, p); err != nil {
+			return err
+		}
 		switch {
-		case t == nil || run.startsAnew(t):
+		case t == nil:
 			if parent != nil {
 				graph.parent[p.ID] = parent.ID
 				newParts++
@@ -148,6 +161,9 @@ func (b *Board) checkPlan(from string, planned []types.PlannedTask, run joinedRu
 	}
 	if cycle := graph.findCycle(planned); cycle != "" {
 		return types.Invalidf("with the earlier tasks, these would wait for each other in a cycle: %s", cycle)
+	}
+	if err := b.checkBasesBefore(planned, b.defaultBase(parent)); err != nil {
+		return err
 	}
 	if newParts > 0 {
 		return b.checkSplit(parent, newParts)

@@ -75,6 +75,8 @@ func (b *Board) Apply(r Result, mask func(string) string) {
 		b.handlePushed(t, *r.remote)
 	case step == stepOpening:
 		b.handleOpened(t, r.pull)
+	case step == stepAwaitingParts:
+		b.handleWholeChecked(t, r, mask)
 	case step == stepSigning:
 		t.Progress.MergeCommit = r.candidate.Commit
 		b.move(t, stepLanding, types.TaskPassed, mergeQueueText)
@@ -262,6 +264,7 @@ func (b *Board) recordPassedCheck(t *store.Task, r Result) {
 	p.SourceCommit = r.check.source
 	p.SettingsDigest = worktree.SettingsDigest(r.job.work)
 	recordProof(t, r)
+	recordOutOfScope(t, r.check.outOfScope)
 	b.recordOldTests(t, r.check.oldTests)
 }
 

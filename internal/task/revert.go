@@ -122,7 +122,7 @@ func mergedTask(t store.Task) worktree.MergedTask {
 }
 
 // CheckDependencies refuses a new task whose dependency was merged into another branch, and is missing from
-// the team's base. found is what Locate has returned.
+// the team's base, unless it names its base. found is what Locate has returned.
 func CheckDependencies(
 	ctx context.Context, repo *worktree.Repo, teamBase string, tasks []store.Task, planned []types.PlannedTask, found []WorkLocation,
 ) error {
@@ -143,14 +143,14 @@ func CheckDependencies(
 	for _, t := range tasks {
 		known[t.ID] = true
 	}
-	newTasks := slices.DeleteFunc(slices.Clone(planned), func(p types.PlannedTask) bool { return known[p.ID] })
+	newTasks := slices.DeleteFunc(slices.Clone(planned), func(p types.PlannedTask) bool { return known[p.ID] || p.Base != "" })
 	needed := slices.DeleteFunc(MergedTasksIn(tasks, newTasks), func(t store.Task) bool { return otherBases[t.ID] == "" })
 	missing, err := missingFrom(ctx, repo, base, needed)
 	if err != nil || len(missing) == 0 {
 		return err
 	}
-	return types.Invalidf("the work of task %s is in %s, but new tasks start from %s, which lacks it; merge it there first",
-		missing[0], otherBases[missing[0]], base)
+	return types.Invalidf("the work of task %s is in %s, but new tasks start from %s, which lacks it; merge it there first. "+
+		"Or, for the task after it, %s", missing[0], otherBases[missing[0]], base, nameBaseAdvice(otherBases[missing[0]], base))
 }
 
 // ApplyLocations marks tasks as reverted, or as merged again, from what Locate has found. It skips a task
@@ -161,7 +161,9 @@ func (b *Board) ApplyLocations(found []WorkLocation) {
 		switch {
 		case t == nil || t.Commit != w.Commit:
 		case w.IsMissing && isOwnWorkMerged(t):
-			t.Base = w.Base
+			if !t.Progress.Options.HasOwnBase { // it is never done again in another branch than the one that was named
+				t.Base = w.Base
+			}
 			t.Progress.IsLeftToParts = false
 			b.move(t, stepNone, types.TaskReverted, fmt.Sprintf("its work, merged as %.10s, is no longer in %s", t.Commit, w.Base))
 			b.reopenAncestors(t)
@@ -176,7 +178,8 @@ func resetProgress(t *store.Task) {
 	p := t.Progress
 	t.Progress = store.Progress{
 		Seq: p.Seq, Key: p.Key, StepCount: p.StepCount, AgentRetries: p.AgentRetries, EarlierMerges: p.EarlierMerges,
-		IsManualMerge: p.IsManualMerge, WorktreeSeq: p.WorktreeSeq, Node: p.Node, Uses: p.Uses, Revert: p.Revert,
+		IsManualMerge: p.IsManualMerge, WorktreeSeq: p.WorktreeSeq, Node: p.Node, Uses: p.Uses,
+		Options: p.Options, Revert: p.Revert,
 	}
 	t.Branch = ""
 	t.Commit = ""
@@ -188,4 +191,5 @@ func resetProgress(t *store.Task) {
 	t.LeftOut = []types.LeftOut{}
 	t.Risks = []types.Risk{}
 	t.OldTests = nil
+	t.OutOfScope = nil
 }

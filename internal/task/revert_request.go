@@ -260,7 +260,7 @@ func (b *Board) markReverted(revert *store.Task) {
 		needsIt := slices.ContainsFunc(t.Dependencies(b.public), func(id string) bool { return isGone[id] })
 		if needsIt && t.Agent != "" && !t.AwaitsParts && !isLanding(t) {
 			t.Progress.NeedsBaseMerge = hasStarted(t)
-			b.resumeEdited(t, types.User, false)
+			b.resumeEdited(t, types.User, "")
 		}
 	}
 }

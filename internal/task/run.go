@@ -113,7 +113,9 @@ func (b *Board) startAnew(t *store.Task, from string) {
 	t.Progress.AgentRetries = 0
 	t.Agent = ""
 	t.From = from
-	t.Base = b.Work.Base
+	if !t.Progress.Options.HasOwnBase {
+		t.Base = b.Work.Base
+	}
 	b.move(t, stepQueued, types.TaskWaiting, detail)
 }
 

@@ -67,6 +67,9 @@ func withStoredTask(p project.Project, id string, read func(*store.Store, types.
 // upgrade fills in the fields that an earlier release did not store. A task that has a step gets its wait
 // when that step is taken.
 func upgrade(t *store.Task) {
+	if t.Title == "" {
+		t.Title = defaultTitle(t.Text)
+	}
 	if t.LeftOut == nil {
 		t.LeftOut = []types.LeftOut{}
 	}

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,7 +24,7 @@ func ValidatePlan(planned []types.PlannedTask, team []types.AgentConfig, exists 
 		after[t.ID] = t.After
 	}
 	for _, t := range planned {
-		if problem := problemOf(t, team); problem != "" {
+		if problem := cmp.Or(problemOf(t, team), problemOfOptions(t)); problem != "" {
 			return types.Invalidf("%s %s", strings.TrimSpace("the task "+t.ID), problem)
 		}
 		for _, id := range t.After {

@@ -106,10 +106,18 @@ func (s search) startedTaskWait(t *types.Task) *types.WaitsFor {
 
 // visitQueued records the wait of a task that has not started, if it cannot start without a person.
 func (s search) visitQueued(t *types.Task) {
-	if t.Status != types.TaskWaiting || t.Stranded || t.NeedsPerson || s.visited[t.ID] {
+	waitsForFiles := t.WaitsFor != nil && t.WaitsFor.Cause == types.WaitFiles
+	if t.Status != types.TaskWaiting && !waitsForFiles || t.Stranded || t.NeedsPerson || s.visited[t.ID] {
 		return
 	}
 	s.visited[t.ID] = true
+	if waitsForFiles && s.needsPerson(s.byID[t.WaitsFor.Task]) {
+		w := *t.WaitsFor
+		w.Text += ", and waits for a person"
+		w.Person = true
+		s.found[t.ID] = &w
+		return
+	}
 	if t.WaitsFor != nil && t.WaitsFor.Cause == types.WaitRedBase { // it goes on without its agent
 		return
 	}
@@ -119,8 +127,7 @@ func (s search) visitQueued(t *types.Task) {
 		if before.Status == types.TaskProposed && (t.WaitsFor == nil || t.WaitsFor.Cause != types.WaitDependency) {
 			continue // it is stacked on that
 		}
-		s.visitQueued(before)
-		if w := s.waitOf(before); w.NeedsPerson() {
+		if s.needsPerson(before) {
 			text := "it comes after " + id + ", which waits for a person"
 			if t.AwaitsParts {
 				text = "its part " + id + " waits for a person"
@@ -136,6 +143,11 @@ func (s search) visitQueued(t *types.Task) {
 	if w := waitOfAll(s.workers, cmp.Or(t.NextAgent, t.Agent, t.To), s.workerWait); w != nil {
 		s.found[t.ID] = w
 	}
+}
+
+func (s search) needsPerson(t *types.Task) bool {
+	s.visitQueued(t)
+	return s.waitOf(t).NeedsPerson()
 }
 
 // workerWait says why an agent takes no new task without a person, or returns nil.

@@ -1,12 +1,36 @@
 package types
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // TaskEdit is a change to a task. What is nil stays as it is.
 type TaskEdit struct {
 	ID    string    `json:"id"`
 	Text  *string   `json:"text,omitempty"`
 	After *[]string `json:"after,omitempty"`
+	// An empty value gives one of these its default.
+	Title    *string   `json:"title,omitempty"`
+	Priority *int      `json:"priority,omitempty"`
+	Base     *string   `json:"base,omitempty"`
+	Check    *string   `json:"check,omitempty"`
+	Files    *[]string `json:"files,omitempty"`
+}
+
+// IsEmpty reports whether the edit has nothing to change.
+func (e TaskEdit) IsEmpty() bool { return e == TaskEdit{ID: e.ID} }
+
+// Apply returns a task with the edit made.
+func (e TaskEdit) Apply(t PlannedTask) PlannedTask {
+	t.Text = *cmp.Or(e.Text, &t.Text)
+	t.After = *cmp.Or(e.After, &t.After)
+	t.Title = *cmp.Or(e.Title, &t.Title)
+	t.Priority = *cmp.Or(e.Priority, &t.Priority)
+	t.Base = *cmp.Or(e.Base, &t.Base)
+	t.Check = *cmp.Or(e.Check, &t.Check)
+	t.Files = *cmp.Or(e.Files, &t.Files)
+	return t
 }
 
 // Ancestors returns the task that this one is a part of, then that one's, and so on. find looks up an id.

@@ -63,6 +63,8 @@ type Task struct {
 	Risks []Risk `json:"risks"`
 	// OldTests is nil unless the task has RiskOldTestsFail.
 	OldTests *OldTests `json:"old_tests,omitempty"`
+	// OutOfScope has the first paths for the risk out_of_scope, from the project's folder.
+	OutOfScope []string `json:"out_of_scope,omitempty"`
 	// Run is nil unless the task is part of a `crux run`.
 	Run *Run `json:"run,omitempty"`
 	// NeedsPerson is true if the task makes no progress until a person acts. Stranded is true

@@ -13,6 +13,8 @@ type WaitsFor struct {
 	Advice string `json:"advice"`
 	// Person is true if only a person can end the wait.
 	Person bool `json:"person"`
+	// Task is the id of the task that has the files, for WaitFiles.
+	Task string `json:"task,omitempty"`
 }
 
 // String returns the reason with the advice.
@@ -52,6 +54,7 @@ const (
 	WaitTask       WaitCause = "task"       // crux's own work on a task in the agent's worktree
 	WaitNode       WaitCause = "node"       // a node that is offline
 	WaitDependency WaitCause = "dependency" // a task that it comes after
+	WaitFiles      WaitCause = "files"      // a task that may change the same files
 	WaitAgent      WaitCause = "agent"      // a free agent or reviewer
 	WaitMerge      WaitCause = "merge"      // the merge queue, or a person's request to merge
 	WaitCheckout   WaitCause = "checkout"   // something in the user's checkout

@@ -40,7 +40,7 @@ func (r *Repo) GuardBase(ctx context.Context, base string) (notices []string, er
 			return nil, err
 		}
 	}
-	moves := readReflog(r.reflogPath(base))
+	moves := r.movesSinceAdopted(base)
 	if len(moves) == 0 || strings.HasPrefix(moves[len(moves)-1].action, reflogAction) {
 		return nil, nil
 	}
@@ -96,29 +96,29 @@ func (w *worktree) deleteTakenRef(ctx context.Context, commit string) error {
 	return w.git.Run(ctx, "update-ref", "-d", takenRefs+w.name, commit)
 }
 
-// WatchBase calls GuardBase whenever the base has moved, until ctx ends. base returns the name of
-// the base.
-func (r *Repo) WatchBase(ctx context.Context, base func() string, notify func(notice string)) {
+// WatchBase calls GuardBase whenever a base has moved, until ctx ends. bases returns their names.
+func (r *Repo) WatchBase(ctx context.Context, bases func() []string, notify func(notice string)) {
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
-	var checkedSize int64
+	checkedSizes := map[string]int64{}
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
 		}
-		branch := base()
-		info, err := os.Stat(r.reflogPath(branch))
-		if err != nil || info.IsDir() || info.Size() == checkedSize {
-			continue
-		}
-		notices, err := r.GuardBase(ctx, branch)
-		if err == nil { // after an error, such as a held git lock, the next tick tries again
-			checkedSize = info.Size()
-		}
-		for _, notice := range notices {
-			notify(notice)
+		for _, branch := range bases() {
+			info, err := os.Stat(r.reflogPath(branch))
+			if err != nil || info.IsDir() || info.Size() == checkedSizes[branch] {
+				continue
+			}
+			notices, err := r.GuardBase(ctx, branch)
+			if err == nil { // after an error, such as a held git lock, the next tick tries again
+				checkedSizes[branch] = info.Size()
+			}
+			for _, notice := range notices {
+				notify(notice)
+			}
 		}
 	}
 }

@@ -94,7 +94,7 @@ func TestAnAgentsCommitIsTakenOffTheBase(t *testing.T) {
 	f.agent("echo 2 >two; git add .; git commit -qm two; git switch -q main; echo 3 >three; git add .; git commit -qm three; git switch -q crux/dev/t; echo 4 >four")
 
 	ctx, cancel := context.WithCancel(t.Context())
-	f.WatchBase(ctx, func() string { return "main" }, func(string) { cancel() })
+	f.WatchBase(ctx, func() []string { return []string{"other", "main"} }, func(string) { cancel() })
 	f.want(f.user("git rev-parse main"), first)
 	f.commitTask("t")
 	f.want(f.changed("t"), "four one three")

@@ -124,13 +124,13 @@ func (r *Repo) findTestChanges(ctx context.Context, change Change, files []strin
 	tests.added = map[string]string{}
 	sources := map[string]git.FileChange{}
 	for path, c := range changes {
-		isTest := paths.IsTest(r.fromProject(path))
+		isTest := paths.IsTest(r.FromProject(path))
 		switch {
 		case isTest && git.IsAbsent(c.Old):
 			tests.added[path] = c.Old
 		case isTest:
 			tests.edited[path] = c.Old
-		case paths.MayHoldTests(r.fromProject(path)) && strings.HasPrefix(c.Old, "100") && strings.HasPrefix(c.New, "100"):
+		case paths.MayHoldTests(r.FromProject(path)) && strings.HasPrefix(c.Old, "100") && strings.HasPrefix(c.New, "100"):
 			sources[path] = c
 		}
 	}
@@ -151,7 +151,7 @@ func (r *Repo) findSetupFiles(ctx context.Context, commit string, added []string
 	goTests := slices.DeleteFunc(slices.Clone(added), func(path string) bool { return !strings.HasSuffix(path, "_test.go") })
 	setup, err := r.filesMatching(ctx, commit, goTests, "-E", oldtests.GoSetupPattern)
 	for _, path := range added {
-		if paths.IsSetup(r.fromProject(path)) {
+		if paths.IsSetup(r.FromProject(path)) {
 			setup = append(setup, path)
 		}
 	}
@@ -165,17 +165,17 @@ func (r *Repo) weighAgainstStart(ctx context.Context, tests *testChanges, start 
 		return err
 	}
 	for i, path := range existing {
-		existing[i] = r.fromProject(path)
+		existing[i] = r.FromProject(path)
 	}
 	for _, path := range setup {
-		if paths.HasTestsAround(r.fromProject(path), existing) {
+		if paths.HasTestsAround(r.FromProject(path), existing) {
 			tests.edited[path] = tests.added[path]
 			delete(tests.added, path)
 			tests.hasNewSetup = true
 		}
 	}
 	named := paths.Named(files, existing)
-	maps.DeleteFunc(tests.edited, func(path, _ string) bool { return named.Match(r.fromProject(path)) })
+	maps.DeleteFunc(tests.edited, func(path, _ string) bool { return named.Match(r.FromProject(path)) })
 	return nil
 }
 
@@ -233,8 +233,8 @@ func (r *Repo) filesMatching(ctx context.Context, commit string, files []string,
 	return matching, nil
 }
 
-// fromProject returns a path of the repository as seen from the project's folder.
-func (r *Repo) fromProject(path string) string {
+// FromProject returns a path of the repository as seen from the project's folder.
+func (r *Repo) FromProject(path string) string {
 	relative, _ := filepath.Rel(r.prefix, path) // both are relative
 	return relative
 }

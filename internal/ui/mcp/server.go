@@ -56,7 +56,7 @@ func newServer(client *api.Client, version, instructions string) *sdk.Server {
 		"the newest failed run first.", t.taskLog)
 	addTool(server, "retry_task", false, "Answer the question of a task that you added, "+
 		"or go on with one that failed or was cancelled.", t.retryTask)
-	addTool(server, "edit_task", false, "Change the text or the dependencies of a task that you added. "+
+	addTool(server, "edit_task", false, "Change the text, the dependencies or the options of a task that you added. "+
 		"An agent that has started on it is told the new text.", t.editTask)
 	addTool(server, "close_task", false, "Close a task that you added as not needed, with no change, "+
 		"so that what comes after it goes on.", t.closeTask)
@@ -95,13 +95,16 @@ func addTool[In any](server *sdk.Server, name string, readOnly bool, description
 	})
 }
 
-// dropNull gives each list the one type "array". OpenCode turns the SDK's
+// dropNull leaves each value one type. OpenCode turns the SDK's
 // ["null", "array"] into a schema for which Gemini's API refuses every request.
 func dropNull(schema *jsonschema.Schema) {
 	if schema.Items != nil {
 		schema.Type = "array"
 		schema.Types = nil
 		dropNull(schema.Items)
+	} else if len(schema.Types) > 0 { // a pointer
+		schema.Type = schema.Types[len(schema.Types)-1]
+		schema.Types = nil
 	}
 	for _, property := range schema.Properties {
 		dropNull(property)

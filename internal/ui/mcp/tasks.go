@@ -22,6 +22,12 @@ type plannedTask struct {
 	To    string   `json:"to" jsonschema:"A role or an agent that takes tasks; the team tool shows which do."`
 	ID    string   `json:"id,omitempty" jsonschema:"One short word, for other tasks' after. Leave it out to get one."`
 	After []string `json:"after,omitempty" jsonschema:"The ids of the tasks that must be merged before it starts. Your own task's id stands for your own changes."`
+
+	Title    string   `json:"title,omitempty" jsonschema:"One line that names it. By default, the text's first."`
+	Priority int      `json:"priority,omitempty" jsonschema:"Higher gets a free agent first: -1 is low, 0 normal, 1 high, 2 critical."`
+	Base     string   `json:"base,omitempty" jsonschema:"The branch to start from and merge into. Leave it out unless you were told one."`
+	Check    string   `json:"check,omitempty" jsonschema:"A shell command that only this task must pass. It must be one that you may run without asking."`
+	Files    []string `json:"files,omitempty" jsonschema:"Globs for the files that it may change, from the project's folder, such as src/auth/**. Tasks whose files overlap run one after another."`
 }
 
 func (t tools) addTasks(ctx context.Context, in addTasksInput) (string, error) {
@@ -30,7 +36,10 @@ func (t tools) addTasks(ctx context.Context, in addTasksInput) (string, error) {
 	}
 	plan := types.Plan{Key: rand.Text()}
 	for _, p := range in.Tasks {
-		plan.Tasks = append(plan.Tasks, types.PlannedTask{ID: p.ID, Text: p.Text, To: p.To, After: p.After})
+		plan.Tasks = append(plan.Tasks, types.PlannedTask{
+			ID: p.ID, Text: p.Text, To: p.To, After: p.After,
+			Title: p.Title, Priority: p.Priority, Base: p.Base, Check: p.Check, Files: p.Files,
+		})
 	}
 	return t.pager.page(tasksCall(""), 0, func() (string, error) {
 		added, err := api.AddTasks.DoWithRetry(ctx, t.client, plan)
@@ -65,6 +74,7 @@ func (t tools) describeTasks(ctx context.Context, in tasksInput) (string, error)
 			isAwaited := task.ID == in.ID || in.ID == "" && task.From == work.Agent
 			// The caller's own task cannot end before this turn does.
 			isOwn := task.Agent == work.Agent || task.Agent == "" && task.To == work.Agent
+			isOwn = isOwn || waitsForFilesOf(work.Agent, task, tasks)
 			return isAwaited && !isOwn && !task.IsSettled() && !task.WaitsFor.NeedsPerson()
 		})
 	})
@@ -87,6 +97,13 @@ func (t tools) describeTasks(ctx context.Context, in tasksInput) (string, error)
 		return "", fmt.Errorf("no task has the id %q; leave id out to list them", in.ID)
 	}
 	return describeTask(*task) + ending, nil
+}
+
+// waitsForFilesOf reports whether a task waits for the files of one that an agent works on.
+func waitsForFilesOf(agent string, task types.Task, all []types.Task) bool {
+	return task.WaitsFor != nil && task.WaitsFor.Task != "" && slices.ContainsFunc(all, func(other types.Task) bool {
+		return other.ID == task.WaitsFor.Task && other.Agent == agent
+	})
 }
 
 // taskLines lists the newest tasks, and older ones only while they are open.

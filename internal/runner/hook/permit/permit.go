@@ -25,20 +25,27 @@ type Rules struct {
 // else that needs a person's approval. The line starts in dir, or in the agent's folder if
 // dir is "". Any syntax that is not known to be harmless is refused.
 func (r Rules) Allows(line, dir string) bool {
-	// Shells disagree on what these two characters do.
-	if len(line) > maxLine || strings.ContainsAny(line, "\x00\r") {
-		return false
-	}
 	if dir != "" && !IsInside(r.Dir, dir) {
-		return false
-	}
-	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(line), "")
-	if err != nil {
 		return false
 	}
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(r.Dir, dir)
 	}
 	s := script{rules: r, dirs: []string{dir}}
-	return s.isSafe(file) && s.usesRule
+	return s.allows(line)
+}
+
+// Covers is Allows for a line whose folder does not exist yet. It reads no file, and so refuses a cd.
+func Covers(commands []string, line string) bool {
+	s := script{rules: Rules{Commands: commands}}
+	return s.allows(line)
+}
+
+func (s *script) allows(line string) bool {
+	// Shells disagree on what these two characters do.
+	if len(line) > maxLine || strings.ContainsAny(line, "\x00\r") {
+		return false
+	}
+	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(line), "")
+	return err == nil && s.isSafe(file) && s.usesRule
 }
