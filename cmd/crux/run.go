@@ -30,6 +30,7 @@ import (
 // runFlags are the flags of `crux run`.
 type runFlags struct {
 	isDryRun, isAgain  bool
+	issues, to         string
 	until              untilFlag
 	timeout, denyAfter timeoutFlag
 }
@@ -37,17 +38,29 @@ type runFlags struct {
 func (a *app) runCommand() *cobra.Command {
 	var flags runFlags
 	command := &cobra.Command{
-		Use: "run PLAN.yaml", Args: cobra.ExactArgs(1),
-		Short: "Run a plan of tasks, and wait for the outcome",
-		Long: "A plan is a file with `tasks: [{id, text, to, after}]`. crux starts the team if it is down,\n" +
+		Use: "run PLAN.yaml | TODO.md | --issues LABEL", Args: cobra.MaximumNArgs(1),
+		Short: "Run a plan, a checklist or issues, and wait for the outcome",
+		Long: "A plan is a file with `tasks: [{id, text, to, after}]`. Of a Markdown checklist, each open item\n" +
+			"is a task, and with --issues each open issue that has the label. crux starts the team if it is down,\n" +
 			"and leaves it running. The tasks continue if you stop this command, with its --until and\n" +
 			"--deny-after. Running the plan again replaces those, skips merged tasks, retries those\n" +
-			"that failed or were reverted, and waits for the rest.\n\n" +
+			"that failed or were reverted, and waits for the rest. Of a checklist or issues, it also adds\n" +
+			"what is new, and leaves out what was cancelled.\n\n" +
 			"If tasks are left at the time of --until, the exit status is 3. If a task needs a person\n" +
 			"and standard input is not a terminal, the other tasks finish and the exit status is 4.",
-		Example: "  crux run plan.yaml --dry-run\n  crux run plan.yaml --until 07:00 --deny-after 2m\n  crux run plan.yaml --again",
-		RunE:    func(command *cobra.Command, args []string) error { return a.runPlan(command, args[0], flags) },
+		Example: "  crux run plan.yaml --dry-run\n  crux run plan.yaml --until 07:00 --deny-after 2m\n  crux run plan.yaml --again\n" +
+			"  crux run TODO.md\n  crux run --issues ready --to dev",
+		RunE: func(command *cobra.Command, args []string) error {
+			file := strings.Join(args, "")
+			if (file == "") == (flags.issues == "") {
+				return types.Invalidf("give either a file, as in `crux run TODO.md`, or a label, as in `crux run --issues ready`")
+			}
+			return a.runPlan(command, file, flags)
+		},
 	}
+	command.Flags().StringVar(&flags.issues, "issues", "", "run the forge's open issues that have this `LABEL`")
+	command.Flags().StringVar(&flags.to, "to", "", "the `ROLE` or the agent for the tasks that name none")
+	completeFlag(command, "to", a.worktreeAddresses)
 	command.Flags().BoolVar(&flags.isDryRun, "dry-run", false, "only check the plan and print its order")
 	command.Flags().Var(&flags.until, "until", "start no new turn after this: a time such as 07:00, a date with a time, or a duration")
 	command.Flags().Var(&flags.denyAfter, "deny-after", "deny each request in this run that nobody answers for this long")
@@ -72,9 +85,14 @@ func (u *untilFlag) Set(text string) (err error) {
 	return err
 }
 
+// options returns the options of a run. file is as the user has typed it, or "".
+func (f runFlags) options(file string) types.RunOptions {
+	return types.RunOptions{File: file, Issues: f.issues, To: f.to, Until: f.until.time, DenyAfter: time.Duration(f.denyAfter)}
+}
+
 // resumeCommand returns the command that follows a plan again, and leaves its options as they are.
 func (f runFlags) resumeCommand(file string) string {
-	command := "crux run " + types.ShellWord(file)
+	command := f.options(file).Command()
 	if !f.until.time.IsZero() && time.Now().Before(f.until.time) {
 		command += " --until " + f.until.time.Format(time.RFC3339)
 	}
@@ -95,13 +113,18 @@ func (a *app) runPlan(command *cobra.Command, file string, flags runFlags) error
 	if err != nil {
 		return flags.timeout.describeTimeout(err, "the supervisor does not answer")
 	}
-	planned, again, err := a.loadPlan(ctx, a.resolvePath(file), cfg, known, flags.isAgain)
+	options := flags.options(file)
+	planned, again, err := a.loadTasks(ctx, options, cfg, known, flags.isAgain)
 	if err != nil {
-		return err
+		return flags.timeout.describeTimeout(err, "nothing was started")
 	}
-	options := types.RunOptions{Until: flags.until.time, DenyAfter: time.Duration(flags.denyAfter)}
-	if options.File, err = filepath.Abs(a.resolvePath(file)); err != nil {
-		return err
+	if len(planned) == 0 {
+		return a.printNothingToDo(options, flags.isDryRun)
+	}
+	if file != "" {
+		if options.File, err = filepath.Abs(a.resolvePath(file)); err != nil {
+			return err
+		}
 	}
 	if !options.Until.IsZero() {
 		printNote("no new turn starts after %s", options.Until.Format("Mon 2 Jan 15:04:05 MST"))
@@ -127,28 +150,6 @@ func (a *app) runPlan(command *cobra.Command, file string, flags runFlags) error
 	return flags.timeout.describeTimeout(err, "%s", advice)
 }
 
-// loadPlan reads and checks a plan file. It marks the reverted tasks in known.
-func (a *app) loadPlan(
-	ctx context.Context, path string, cfg *config.Config, known []types.Task, isAgain bool,
-) (planned []types.PlannedTask, again plan.Again, err error) {
-	entries, err := config.LoadPlan(path)
-	if err != nil {
-		return nil, again, err
-	}
-	planned = plan.Tasks(entries)
-	if err := noteReverted(ctx, cfg, planned, known); err != nil {
-		return nil, again, err
-	}
-	if isAgain {
-		again = plan.AgainFor(planned, known)
-	}
-	if again.Note != "" {
-		printNote("%s", again.Note)
-	}
-	planned, err = plan.Check(path, entries, plan.Team(cfg.Agents, a.knownAgents()), again.Binding(planned, known))
-	return planned, again, err
-}
-
 func (a *app) printOrder(order []plan.OrderedTask) error {
 	if a.json {
 		return printJSON(order)
@@ -164,9 +165,13 @@ func (a *app) printOrder(order []plan.OrderedTask) error {
 			status += ", anew"
 		}
 		after := format.OneLine(strings.Join(task.After, ", "), 60)
+		text := cmp.Or(task.Title, task.Text)
+		if task.Place != nil && len(task.Place.Under) > 0 {
+			text = format.OneLine(task.Place.Under[len(task.Place.Under)-1], 20) + ": " + text
+		}
 		rows = append(rows, []cell{
 			{text: step}, {task.ID, bold}, {text: task.To}, {text: cmp.Or(after, "-")},
-			{text: status}, {text: format.OneLine(task.Text, 60)},
+			{text: status}, {text: format.OneLine(text, 60)},
 		})
 	}
 	printTable([]string{"STEP", "ID", "TO", "AFTER", "STATUS", "TEXT"}, rows)
@@ -199,7 +204,7 @@ func (a *app) submitPlan(ctx context.Context, cfg *config.Config, request types.
 	}
 	submit := api.AddTasks
 	switch {
-	case request.IsAgain || *request.Run != types.RunOptions{File: request.Run.File}:
+	case request.IsAgain || !request.Run.Until.IsZero() || request.Run.DenyAfter > 0:
 		submit = api.StartRun
 	case isAgent(client): // the tasks join the run that the agent works for
 		request.Run = nil
@@ -248,6 +253,8 @@ func printPlanResult(result plan.Result) {
 	for _, task := range tasks {
 		detail := withCommand(format.OneLine(task.Detail, 200), task.NextCommand())
 		switch {
+		case task.Status == types.TaskProposed && !task.NeedsPerson:
+			detail = ""
 		case task.WaitsForRun():
 			detail = task.WaitsFor.Text
 		case task.WaitsFor.NeedsPerson():
@@ -255,7 +262,7 @@ func printPlanResult(result plan.Result) {
 		case task.Status == types.TaskMerged && task.Commit != "":
 			detail = fmt.Sprintf("%.10s on %s", task.Commit, task.Base)
 		}
-		rows = append(rows, []cell{{task.ID, bold}, {format.TaskStatus(task), taskColour(task)}, {text: task.Agent}, {text: detail}})
+		rows = append(rows, []cell{{task.ID, bold}, {format.TaskStatus(task), taskColour(task)}, {text: task.Agent}, {text: withOutcome(task, detail)}})
 	}
 	printTable([]string{"ID", "STATUS", "AGENT", "DETAIL"}, rows)
 	printLeftOut(printLine, tasks...)

@@ -156,6 +156,10 @@ func describeProgress(task types.Task) string {
 		line += " (" + task.Agent + ")"
 	}
 	switch {
+	case task.Status == types.TaskProposed:
+		return line + ": " + withOutcome(task, "")
+	case task.HasSucceeded() && len(task.Risks) > 0:
+		return line + ": " + withOutcome(task, format.OneLine(task.Detail, 200))
 	case task.WaitsFor.NeedsPerson() && !task.IsSettled() && !task.WaitsForRun():
 		return line + ", needs a person: " + describeWaitOnOneLine(task.WaitsFor, 600)
 	case task.Detail != "" && (task.IsSettled() || task.Status == types.TaskPassed):
@@ -164,6 +168,17 @@ func describeProgress(task types.Task) string {
 		return line + ": " + format.OneLine(task.WaitsFor.Text, 200)
 	}
 	return line
+}
+
+// withOutcome adds a task's pull request and its risks to a detail.
+func withOutcome(task types.Task, detail string) string {
+	if !strings.Contains(detail, task.PR) {
+		detail += " " + task.PR
+	}
+	if len(task.Risks) > 0 {
+		detail += " (risks: " + task.ListRisks() + ")"
+	}
+	return strings.TrimSpace(detail)
 }
 
 // isOrdinaryWait reports whether a task only waits for its place in the plan's order.

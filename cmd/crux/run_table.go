@@ -85,8 +85,10 @@ func urgency(task types.Task) int {
 }
 
 func progressRow(task types.Task, width int) []cell {
-	detail := cell{format.OneLine(task.Text, width), dim}
+	detail := cell{format.OneLine(cmp.Or(task.Title, task.Text), width), dim}
 	switch {
+	case task.HasSucceeded() && withOutcome(task, "") != "":
+		detail = cell{text: format.OneLine(withOutcome(task, ""), width)}
 	case task.WaitsFor.NeedsPerson() && !task.WaitsForRun():
 		// The command comes first, since a long question would push it off the screen.
 		detail = cell{format.OneLine(strings.TrimPrefix(task.WaitsFor.Command+": "+task.WaitsFor.Text, ": "), width), magenta}

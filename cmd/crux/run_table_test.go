@@ -47,3 +47,12 @@ func TestTheProgressTableFitsAndShowsWhatMatters(t *testing.T) {
 		}
 	}
 }
+
+func TestProgressShowsAPullRequestAndItsRisks(t *testing.T) {
+	task := types.Task{ID: "a", Status: types.TaskProposed, PR: "http://forge.test/pulls/3", Risks: []types.Risk{types.RiskOutOfScope}}
+	for _, line := range []string{describeProgress(task), progressTable([]types.Task{task}, "3m", 100, 5)[1]} {
+		if !strings.HasSuffix(line, " http://forge.test/pulls/3 (risks: out_of_scope)") {
+			t.Errorf("the line is %q", line)
+		}
+	}
+}

@@ -23,3 +23,17 @@ func TestTheCommitsMessage(t *testing.T) {
 		}
 	}
 }
+
+func TestACommitClosesOnlyItsOwnIssue(t *testing.T) {
+	task := store.Task{Task: types.Task{Title: "Add dates", Text: "Issue #7: Add dates\n\nA long story", Issue: 7}}
+	expect := func(own, want string) {
+		t.Helper()
+		if got := commitMessage(task, own); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	expect("", "Add dates\n\nCloses #7")
+	expect("Fix #8", "Fix issue #8\n\nCloses #7")
+	task.ByPR = true
+	expect("Fix #8", "Fix issue #8")
+}

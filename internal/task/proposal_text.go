@@ -35,7 +35,8 @@ func (j Job) describedTask(commitMessage string, hidePaths func(string) string) 
 	t := j.task
 	p := t.Progress
 	described := describe.Task{
-		ID: t.ID, Agent: t.Agent, Issue: t.Issue, StackedOn: t.StackedOn, LeftOut: t.LeftOut,
+		ID: t.ID, Agent: t.Agent, Issue: t.Issue, StackedOn: j.parentNumber, Rounds: p.Proposal.Rounds,
+		Risks: t.Risks, LeftOut: t.LeftOut,
 		CommitMessage: hidePaths(commitMessage), Description: hidePaths(p.PRDescription), Summary: hidePaths(t.Summary),
 		Hooks: p.PassedHooks, Check: hidePaths(checkOfChange(&t)), IsVouchedFor: p.IsMergeRequested,
 	}
@@ -45,8 +46,9 @@ func (j Job) describedTask(commitMessage string, hidePaths func(string) string) 
 	if j.work.Review != "" {
 		described.Reviewer = t.Reviewer
 	}
-	for _, risk := range t.Risks {
-		described.Risks = append(described.Risks, describe.Risk{Kind: risk})
+	if t.OldTests != nil {
+		described.OldTests = new(*t.OldTests)
+		described.OldTests.Gate = hidePaths(t.OldTests.Gate)
 	}
 	return described
 }

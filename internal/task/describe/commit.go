@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"crux/internal/markdown"
 )
 
 var (
@@ -28,6 +30,6 @@ func WithClosing(message string, issue int) string {
 
 // commitBody returns a commit's message without its subject and its trailers.
 func commitBody(message string) string {
-	_, body, _ := strings.Cut(strings.TrimSpace(clean(message)), "\n")
+	_, body, _ := strings.Cut(strings.TrimSpace(markdown.Clean(message)), "\n")
 	return strings.TrimSpace(knownTrailer.ReplaceAllString(body, ""))
 }

@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"strings"
 
+	"crux/internal/markdown"
 	"crux/pkg/types"
 )
 
@@ -47,10 +48,13 @@ type Task struct {
 	Reviewer     string
 	IsVouchedFor bool
 
-	Risks   []Risk
-	LeftOut []types.LeftOut
-	// StackedOn is the id of the task on whose pull request this one builds, or "".
-	StackedOn string
+	// These are as in types.Task.
+	Risks      []types.Risk
+	OldTests   *types.OldTests
+	OutOfScope []string
+	LeftOut    []types.LeftOut
+	// StackedOn is the number of the pull request on which this one builds, or 0.
+	StackedOn int
 	// Issue is the number of the issue that it closes, or 0.
 	Issue int
 	// Rounds counts the times that the pull request's feedback has gone to the agent.
@@ -60,21 +64,15 @@ type Task struct {
 // Gate is a gate's name and command.
 type Gate struct{ Name, Run string }
 
-// Risk is a risk, with the files or the gates that it is about, as far as they are known.
-type Risk struct {
-	Kind     types.Risk
-	Subjects []string
-}
-
 // Title returns the title of a new pull request.
 func Title(t Task) string {
-	subject, _, _ := strings.Cut(strings.TrimSpace(clean(t.CommitMessage)), "\n")
+	subject, _, _ := strings.Cut(strings.TrimSpace(markdown.Clean(t.CommitMessage)), "\n")
 	return types.Truncate(CloseOnly(cmp.Or(strings.TrimSpace(subject), t.ID), t.Issue), maxTitleBytes)
 }
 
 // Body returns the body of a new pull request.
 func Body(t Task) string {
-	description := cmp.Or(strings.TrimSpace(clean(t.Description)), commitBody(t.CommitMessage), strings.TrimSpace(clean(t.Summary)))
+	description := cmp.Or(strings.TrimSpace(markdown.Clean(t.Description)), commitBody(t.CommitMessage), strings.TrimSpace(markdown.Clean(t.Summary)))
 	return paragraphs(inert(follow(t.Template, description), t.Issue, maxDescriptionBytes), section(t, maxAnswerBytes))
 }
 

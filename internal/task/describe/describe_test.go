@@ -28,12 +28,13 @@ func ownPart(body string) string {
 
 func TestTheSectionSaysWhatWasProved(t *testing.T) {
 	task := Task{
-		ID: "issue-7", Agent: "dev", Issue: 7, StackedOn: "parser", Rounds: 2, Summary: "Renamed it.\nThe other stays.",
+		ID: "issue-7", Agent: "dev", Issue: 7, StackedOn: 3, Rounds: 2, Summary: "Renamed it.\nThe other stays.",
 		CommitMessage: "feat: add dates\n\nThey were missing.\n\nCloses #7\n\nSigned-off-by: A <a@example.com>\nCrux-Task: issue-7\n",
 		Gates:         []Gate{{"tests", "go test\n./..."}, {"make lint", "make lint"}},
 		Hooks:         []string{"pre-commit", "commit-msg"}, Check: "test `date`", Reviewer: "rev",
-		Risks:   []Risk{{types.RiskOutOfScope, []string{"a.go", "b.go"}}, {Kind: types.RiskFlakyGate}},
-		LeftOut: []types.LeftOut{{Path: ".env", Reason: "a secret"}, {Path: "/home/dana/moved/", Reason: "files that git could not take"}},
+		Risks: []types.Risk{types.RiskOutOfScope, types.RiskOldTestsFail}, OutOfScope: []string{"a.go", "b.go"},
+		OldTests: &types.OldTests{Files: []string{"a_test.go"}, Gate: "tests", Output: "/home/dana"},
+		LeftOut:  []types.LeftOut{{Path: ".env", Reason: "a secret"}, {Path: "/home/dana/moved/", Reason: "files that git could not take"}},
 	}
 	equal(t, Title(task), "feat: add dates")
 	equal(t, Body(task), strings.ReplaceAll(`They were missing.
@@ -52,15 +53,15 @@ The agent ´dev´ wrote this change, as the task ´issue-7´.
 
 **Risks**
 
-- It changes files that the task does not name (´out_of_scope´): ´a.go´, ´b.go´.
-- A gate failed, and passed when it was run again on the same files (´flaky_gate´).
+- ´out_of_scope´: it changes files that it was not given: ´a.go´, ´b.go´.
+- ´old_tests_fail´: it changes existing tests, and the base's own fail on its code. With the earlier ´a_test.go´, the gate ´tests´ fails. Check that the change of the tests was wanted.
 
 **Left out of the commit**
 
 - ´.env´: a secret
 - A folder outside the repository: files that git could not take
 
-It is stacked on the pull request of the task ´parser´. Merge that one first.
+It is stacked on #3. Merge that one first.
 
 **The agent's answer to round 2 of feedback**
 
@@ -204,4 +205,10 @@ func TestABodyFitsGitHub(t *testing.T) {
 	if Update(full, task) != full {
 		t.Error("a body with no room was changed")
 	}
+}
+
+func TestWithClosing(t *testing.T) {
+	equal(t, WithClosing("feat: add it", 7), "feat: add it\n\nCloses #7")
+	equal(t, WithClosing("Add\n\nFixes #70\n\nSigned-off-by: A", 7), "Add\n\nFixes #70\n\nCloses #7\n\nSigned-off-by: A")
+	equal(t, WithClosing("Add\n\nFixes #7.", 7), "Add\n\nFixes #7.")
 }

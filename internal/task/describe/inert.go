@@ -5,11 +5,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/text"
 
+	"crux/internal/markdown"
 	"crux/pkg/types"
 )
 
@@ -21,9 +20,9 @@ const zeroWidthSpace = "\u200b"
 
 // inert returns Markdown that closes no issue but the one with this number, notifies nobody, and ends with
 // nothing left open. It shortens it to at most limit bytes.
-func inert(markdown string, issue, limit int) string {
+func inert(source string, issue, limit int) string {
 	for length := limit; ; length = length * 3 / 4 {
-		result := types.Truncate(markdown, length)
+		result := types.Truncate(source, length)
 		for before := ""; before != result; { // an escape can change which parts are code
 			before = result
 			result = escapeProse(dropComments(breakMarkers(result)))
@@ -66,15 +65,15 @@ var (
 )
 
 // dropComments removes the HTML comments, such as a template's hints.
-func dropComments(markdown string) string {
-	return replaceInProse(markdown, comment, func(string) string { return "" })
+func dropComments(source string) string {
+	return replaceInProse(source, comment, func(string) string { return "" })
 }
 
 // escapeProse disarms mentions, entities that could spell one, HTML, and the $$ that opens a formula.
-func escapeProse(markdown string) string {
+func escapeProse(source string) string {
 	depth := 0
 	isBalanced := true
-	replaceInProse(markdown, detailsTag, func(tag string) string {
+	replaceInProse(source, detailsTag, func(tag string) string {
 		if tag == "<details>" {
 			depth++
 		} else {
@@ -84,7 +83,7 @@ func escapeProse(markdown string) string {
 		return tag
 	})
 	isBalanced = isBalanced && depth == 0
-	return replaceInProse(markdown, active, func(match string) string {
+	return replaceInProse(source, active, func(match string) string {
 		switch {
 		case match == "$$":
 			return `\$$`
@@ -100,26 +99,26 @@ func escapeProse(markdown string) string {
 }
 
 // replaceInProse replaces the matches of a pattern outside code.
-func replaceInProse(markdown string, pattern *regexp.Regexp, replace func(string) string) string {
+func replaceInProse(source string, pattern *regexp.Regexp, replace func(string) string) string {
 	var out strings.Builder
 	at := 0
-	for _, match := range pattern.FindAllIndex(blankCode(markdown), -1) {
-		out.WriteString(markdown[at:match[0]] + replace(markdown[match[0]:match[1]]))
+	for _, match := range pattern.FindAllIndex(blankCode(source), -1) {
+		out.WriteString(source[at:match[0]] + replace(source[match[0]:match[1]]))
 		at = match[1]
 	}
-	return out.String() + markdown[at:]
+	return out.String() + source[at:]
 }
 
 // blankCode returns Markdown with a space for each byte of code.
-func blankCode(markdown string) []byte {
-	blanked := []byte(markdown)
+func blankCode(source string) []byte {
+	blanked := []byte(source)
 	blank := func(segment text.Segment) {
 		copy(blanked[segment.Start:segment.Stop], strings.Repeat(" ", segment.Stop-segment.Start))
 	}
-	_ = ast.Walk(parse(markdown), func(node ast.Node, _ bool) (ast.WalkStatus, error) { // it returns no error
+	for _, node := range markdown.Nodes(markdown.Parse(source)) {
 		switch node := node.(type) {
 		case *ast.CodeBlock, *ast.FencedCodeBlock:
-			for _, line := range node.Lines().Sliced(0, node.Lines().Len()) {
+			for _, line := range markdown.Lines(node) {
 				blank(line)
 			}
 		case *ast.Text:
@@ -127,31 +126,26 @@ func blankCode(markdown string) []byte {
 				blank(node.Segment)
 			}
 		}
-		return ast.WalkContinue, nil
-	})
+	}
 	return blanked
 }
 
-func parse(markdown string) ast.Node {
-	return goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser().Parse(text.NewReader([]byte(markdown)))
-}
-
 // closeFence ends a code block that would take in whatever follows the Markdown.
-func closeFence(markdown string) string {
-	if !hasOpenFence(markdown) {
-		return markdown
+func closeFence(source string) string {
+	if !hasOpenFence(source) {
+		return source
 	}
 	for _, mark := range []string{"`", "~"} {
-		closed := markdown + "\n" + strings.Repeat(mark, max(longestRun(markdown, mark), 3))
+		closed := source + "\n" + strings.Repeat(mark, max(longestRun(source, mark), 3))
 		if !hasOpenFence(closed) {
 			return closed
 		}
 	}
-	return markdown
+	return source
 }
 
-func hasOpenFence(markdown string) bool {
-	return parse(markdown+"\n\ntext").LastChild().Kind() == ast.KindFencedCodeBlock
+func hasOpenFence(source string) bool {
+	return markdown.Parse(source+"\n\ntext").LastChild().Kind() == ast.KindFencedCodeBlock
 }
 
 func longestRun(text, mark string) (longest int) {
@@ -164,18 +158,13 @@ func longestRun(text, mark string) (longest int) {
 // code formats a name or a command on one line, where a forge takes none of it for anything but text.
 func code(words string) string {
 	const maxBytes = 200
-	words = types.Truncate(strings.Join(strings.Fields(clean(words)), " "), maxBytes)
+	words = types.Truncate(strings.Join(strings.Fields(markdown.Clean(words)), " "), maxBytes)
 	words = breakMarkers(CloseOnly(words, 0))
 	ticks := strings.Repeat("`", longestRun(words, "`")+1)
 	if len(ticks) > 1 {
 		words = " " + words + " "
 	}
 	return ticks + words + ticks
-}
-
-// clean leaves valid UTF-8 with one kind of line break.
-func clean(text string) string {
-	return types.StripControls(strings.TrimPrefix(strings.ToValidUTF8(text, "?"), "\ufeff"))
 }
 
 // paragraphs joins the blocks that are not empty.

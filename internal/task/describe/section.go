@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"crux/internal/markdown"
 	"crux/pkg/types"
 )
 
@@ -21,13 +22,13 @@ func section(t Task, answerBytes int) string {
 		"### What crux checked",
 		fmt.Sprintf("The agent %s wrote this change, as the task %s.", code(t.Agent), code(t.ID)),
 		list(proofs(t)),
-		labelled("Risks", risks(t.Risks)),
+		labelled("Risks", risks(t)),
 		labelled("Left out of the commit", leftOut(t.LeftOut)),
 	}
-	if t.StackedOn != "" {
-		blocks = append(blocks, "It is stacked on the pull request of the task "+code(t.StackedOn)+". Merge that one first.")
+	if t.StackedOn != 0 {
+		blocks = append(blocks, fmt.Sprintf("It is stacked on #%d. Merge that one first.", t.StackedOn))
 	}
-	answer := strings.TrimSpace(clean(t.Summary))
+	answer := strings.TrimSpace(markdown.Clean(t.Summary))
 	if t.Rounds > 0 && answer != "" && answerBytes > 0 {
 		quoted := "> " + strings.ReplaceAll(answer, "\n", "\n> ")
 		blocks = append(blocks, fmt.Sprintf("**The agent's answer to round %d of feedback**", t.Rounds), inert(quoted, t.Issue, answerBytes))
@@ -67,21 +68,27 @@ func proofs(t Task) []string {
 	return append(lines, "Nobody has reviewed it.")
 }
 
-var riskWords = map[types.Risk]string{
-	types.RiskOldTestsFail: "It changes existing tests, and those tests fail on its code as they were before",
-	types.RiskOutOfScope:   "It changes files that the task does not name",
-	types.RiskFlakyGate:    "A gate failed, and passed when it was run again on the same files",
-}
-
-func risks(all []Risk) (lines []string) {
-	for _, risk := range all {
-		line := riskWords[risk.Kind] + " (" + code(string(risk.Kind)) + ")"
-		if len(risk.Subjects) > 0 {
-			line += ": " + codeList(risk.Subjects)
+func risks(t Task) (lines []string) {
+	for _, risk := range t.Risks {
+		line := code(string(risk)) + ": " + risk.Meaning()
+		switch {
+		case risk == types.RiskOutOfScope && len(t.OutOfScope) > 0:
+			line += ": " + codeList(t.OutOfScope)
+		case risk == types.RiskOldTestsFail && t.OldTests != nil:
+			line += ". " + oldTests(*t.OldTests)
 		}
 		lines = append(lines, line+".")
 	}
 	return lines
+}
+
+// oldTests leaves out the gate's output, which shows the user's machine.
+func oldTests(old types.OldTests) string {
+	text := "With the earlier " + codeList(old.Files) + ", the gate " + code(old.Gate) + " fails"
+	if old.FailsOnBase {
+		text += ", as it does on the base"
+	}
+	return text + ". Check that the change of the tests was wanted"
 }
 
 func leftOut(all []types.LeftOut) (lines []string) {
@@ -90,7 +97,7 @@ func leftOut(all []types.LeftOut) (lines []string) {
 		if filepath.IsAbs(left.Path) {
 			name = "A folder outside the repository"
 		}
-		lines = append(lines, name+": "+inert(strings.Join(strings.Fields(clean(left.Reason)), " "), 0, 200))
+		lines = append(lines, name+": "+inert(strings.Join(strings.Fields(markdown.Clean(left.Reason)), " "), 0, 200))
 	}
 	return atMost(lines)
 }

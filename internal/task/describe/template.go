@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"crux/internal/markdown"
 )
 
 const templateName = "pull_request_template"
@@ -48,21 +50,14 @@ func onlyFileIn(folder string, files []string) string {
 	return inside[0]
 }
 
-var frontMatter = regexp.MustCompile(`(?s)\A\s*---+[ \t]*\n(.*?)\n---+[ \t]*(?:\n|\z)`)
-
 // ParseTemplate returns the Markdown of a template's file.
 func ParseTemplate(file, content string) string {
-	content = clean(content)
+	content = markdown.Clean(content)
 	extension := strings.ToLower(path.Ext(file))
 	if extension == ".yaml" || extension == ".yml" {
 		return formAsMarkdown(content)
 	}
-	var fields map[string]any
-	match := frontMatter.FindStringSubmatch(content)
-	if match != nil && yaml.Unmarshal([]byte(match[1]), &fields) == nil && len(fields) > 0 { // otherwise they are two rules
-		content = content[len(match[0]):]
-	}
-	return strings.TrimSpace(content)
+	return strings.TrimSpace(markdown.WithoutFrontMatter(content))
 }
 
 // formAsMarkdown turns a form, which Gitea and Forgejo take as a template, into the headings that they make of it.

@@ -1,7 +1,9 @@
 // Package plan has the decisions of `crux run`. The command itself only has the flags and prints.
 //
 //   - check.go checks a plan file against the team and the existing tasks.
-//   - reverted.go finds the merged tasks whose work is no longer in the base. It alone does I/O.
+//   - list.go does that for the tasks of a checklist (items.go) or of the forge's issues (issues.go).
+//   - read.go reads a checklist's file, and reverted.go finds the merged tasks whose work is no longer in the
+//     base. They alone do I/O.
 //   - until.go reads --until, and again.go says what --again does.
 //   - order.go works out the order that --dry-run prints.
 //   - outcome.go says whether a plan is done, has failed, needs a person or is still running.
@@ -93,12 +95,17 @@ func reuseText(planned *types.PlannedTask, existing *types.Task) error {
 	if existing == nil || existing.Status.HasEndedUnmerged() {
 		return nil
 	}
-	isSame := func(text string) bool { return slices.Equal(strings.Fields(text), strings.Fields(planned.Text)) }
-	if !isSame(existing.Text) && !isSame(existing.OriginalText) {
+	if !isSameText(existing, planned.Text) {
 		return fmt.Errorf("the id %q is that of another task, which is %s; give this one a new id", planned.ID, existing.Status)
 	}
 	planned.Text = existing.Text
 	return nil
+}
+
+// isSameText reports whether a task has or was added with a text, but for white space.
+func isSameText(t *types.Task, text string) bool {
+	words := strings.Fields(text)
+	return slices.Equal(strings.Fields(t.Text), words) || slices.Equal(strings.Fields(t.OriginalText), words)
 }
 
 // DefaultRole returns the role for a task that names none: the only role that has worktrees.

@@ -10,10 +10,13 @@ import (
 // OrderedTask is a row of `crux run --dry-run`.
 type OrderedTask struct {
 	ID    string   `json:"id"`
+	Title string   `json:"title"`
 	Text  string   `json:"text"`
 	To    string   `json:"to"`
 	After []string `json:"after"`
-	// Step counts from 1, and tasks with the same one can run at once. It is 0 for a merged task.
+	// Place is nil unless the task is an item of a checklist.
+	Place *types.Place `json:"place,omitempty"`
+	// Step counts from 1, and tasks with the same one can run at once. It is 0 for a merged or proposed task.
 	Step int `json:"step"`
 	// Status is "" for a new task.
 	Status types.TaskStatus `json:"status"`
@@ -36,7 +39,7 @@ func orderOf(planned []types.PlannedTask, known []types.Task) (order []OrderedTa
 		if !isPlanned || !existing.Status.HasEndedUnmerged() {
 			after[existing.ID] = existing.After
 		}
-		if existing.Status == types.TaskMerged {
+		if existing.Status == types.TaskMerged || existing.Status == types.TaskProposed {
 			steps[existing.ID] = 0
 		}
 	}
@@ -52,7 +55,7 @@ func orderOf(planned []types.PlannedTask, known []types.Task) (order []OrderedTa
 	}
 	for _, p := range planned {
 		order = append(order, OrderedTask{
-			ID: p.ID, Text: p.Text, To: p.To, After: append([]string{}, after[p.ID]...),
+			ID: p.ID, Title: p.Title, Place: p.Place, Text: p.Text, To: p.To, After: append([]string{}, after[p.ID]...),
 			Step: stepOf(p.ID), Status: statuses[p.ID],
 		})
 	}
