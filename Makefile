@@ -14,6 +14,10 @@ HUSKY_VERSION := 9.1.7
 PROJECT_TOOLS := .tools/projects/installed-$(PNPM_VERSION)-$(HUSKY_VERSION)
 GITEA_VERSION := 1.25.5
 GITEA := .tools/gitea-$(GITEA_VERSION)
+# GitHub's descriptions of its APIs, against which its client and its mock are checked.
+GITHUB_REST_VERSION := 23.0.2
+GITHUB_GRAPHQL_VERSION := 15.26.1
+GITHUB_API := .tools/github-api/installed-$(GITHUB_REST_VERSION)-$(GITHUB_GRAPHQL_VERSION)
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
 MAKEFLAGS += --no-print-directory
@@ -56,7 +60,7 @@ test:
 	$(LESS_GC) $(MAKE) -j2 go-test lint-nicely
 
 tools: need-test
-	$(MAKE) $(LINTERS) $(AGENTS) $(PROJECT_TOOLS) $(GITEA)
+	$(MAKE) $(LINTERS) $(AGENTS) $(PROJECT_TOOLS) $(GITEA) $(GITHUB_API)
 
 # SQLite is translated C, in which the pointer checks that come with -race take most of the time.
 RACE := CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go
@@ -96,6 +100,8 @@ SEQUENTIAL += $(addprefix crux/internal/,task/clean task/plan task/report ui/for
 SEQUENTIAL += $(addprefix crux/,generic pkg/types plugins plugins/claude plugins/codex plugins/opencode plugins/screen scripts)
 # These do start some, but leave the work that matters to other programs.
 SEQUENTIAL += crux/cmd/crux crux/e2e/capture
+# This makes one request at a time, and checks megabytes of JSON.
+SEQUENTIAL += crux/internal/task/forge/github
 CONCURRENT = $(filter-out crux/e2e $(SEQUENTIAL),$(shell go list -e -tags e2e,agents ./...))
 # These tests work through megabytes in one goroutine, which takes ten times as long under the race detector.
 BULKY := TestLimits|TestLimitsOfMemory|TestALongLineArrives|TestTheTokenFixesTheSender|TestSchema[A-Za-z]*|TestRestyledScreensProperty
@@ -218,6 +224,12 @@ $(GITEA):
 		micromamba create -qy -p '$(CURDIR)/.tools/gitea' -c conda-forge gitea=$(GITEA_VERSION) && touch $@; \
 	elif ! command -v gitea >/dev/null; then \
 		echo 'The tests of pull requests need Gitea. Install micromamba, or run `brew install gitea`, and run make again.' >&2; fi
+
+# The copies with every reference written out would take 340 MB.
+$(GITHUB_API): | need-test
+	npm install --prefix $(@D) $(NPM_FLAGS) @octokit/openapi@$(GITHUB_REST_VERSION) @octokit/graphql-schema@$(GITHUB_GRAPHQL_VERSION)
+	rm -f $(@D)/node_modules/@octokit/openapi/generated/*.deref.json
+	touch $@
 
 $(AGENTS): e2e/realagent/package.json | need-test
 	mkdir -p $(@D)

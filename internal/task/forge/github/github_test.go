@@ -1,6 +1,7 @@
 package github_test
 
 import (
+	"io"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -95,9 +96,61 @@ func TestRefusalsSayWhy(t *testing.T) {
 	_, err = s.client.Edit(t.Context(), pull.Number, forge.Draft{Title: "A", Base: "gone"})
 	s.failure(err, "edit pull request #1", "base is invalid")
 
+	s.Label(s.OpenIssue(stranger, "A crash", ""), "crux")
+	s.intercept("/graphql", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"data": {"repository": null}, "errors": [{"type": "FORBIDDEN", "message": "Resource not accessible"}]}`)
+	})
+	_, err = s.client.Issues(t.Context(), "crux")
+	s.failure(err, "does not let the token read the history of #2", `"Issues: read"`)
+
 	s.Deny("pull_requests")
 	_, err = s.client.Create(t.Context(), "t1", pull.Draft)
 	s.failure(err, "does not let the token open a pull request", `"Pull requests: read and write"`, "the scope repo")
+}
+
+// A part of an answer must not pass for the whole, nor doubt about a person for trust.
+func TestAnOutageAtAnyRequestFailsTheCall(t *testing.T) {
+	s := newSite(t)
+	number := s.propose("t1", "main", "").Number
+	s.Review(colleague, number, forgetest.Review{Verdict: "COMMENT", Lines: on(1, "Why?")})
+	issue := s.OpenIssue(stranger, "A crash", "")
+	s.Label(issue, "crux")
+	s.Comment(user, issue, "I see it too.")
+	s.AddCheckRun(commit, forgetest.CheckRun{Workflow: "server", Name: "build", Conclusion: "failure", Annotations: []forgetest.Annotation{{Level: "failure"}}})
+	s.AddCheckRun(commit, forgetest.CheckRun{Workflow: "web", Name: "build", Conclusion: "success"})
+
+	var untilOutage atomic.Int64
+	s.Use(func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if untilOutage.Add(-1) == 0 {
+				w.WriteHeader(http.StatusBadGateway)
+				return
+			}
+			next.ServeHTTP(w, r)
+		})
+	})
+	failEach := func(name string, call func() (any, error)) {
+		for request := int64(1); ; request++ {
+			untilOutage.Store(request)
+			github.Forget(s.client)
+			got, err := call()
+			if untilOutage.Load() > 0 {
+				s.must(err)
+				return
+			}
+			if err == nil {
+				t.Fatalf("%s without its request %d: got %+v", name, request, got)
+			}
+			s.equal("the fix", s.failure(err, "502").Fix, "")
+		}
+	}
+	ctx := t.Context()
+	failEach("PullRequestsFrom", func() (any, error) { return s.client.PullRequestsFrom(ctx, "t1") })
+	failEach("Comments", func() (any, error) { return s.client.Comments(ctx, number) })
+	failEach("Issues", func() (any, error) { return s.client.Issues(ctx, "crux") })
+	failEach("FailedChecks", func() (any, error) { return s.client.FailedChecks(ctx, commit) })
+	s.Deny("checks")
+	failEach("FailedChecks through Actions", func() (any, error) { return s.client.FailedChecks(ctx, commit) })
 }
 
 func TestARepositoryThatHasMoved(t *testing.T) {
