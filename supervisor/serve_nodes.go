@@ -15,6 +15,7 @@ import (
 	"crux/internal/cluster/transport"
 	"crux/internal/connector/browser"
 	"crux/internal/store"
+	"crux/internal/task"
 	"crux/internal/task/worktree"
 	"crux/pkg/types"
 )
@@ -130,7 +131,7 @@ func (s *supervisor) mayFetch(node string, branch transport.Branch) bool {
 	}
 	return slices.ContainsFunc(s.tasks.board.List(), func(t store.Task) bool {
 		isReviewedThere := t.Status == types.TaskReview && hasWorktreeThere(s.find(t.Reviewer))
-		return (t.Progress.Node == node || isReviewedThere) && t.Branch == branch.Name && t.Base == branch.Base
+		return (t.Progress.Node == node || isReviewedThere) && t.Branch == branch.Name && task.BaseRef(&t) == branch.Base
 	})
 }
 

@@ -35,11 +35,11 @@ func Diff(ctx context.Context, repo *worktree.Repo, peer Peer, t store.Task) (wo
 		if patch := diffOnNode(ctx, peer, t, tip); patch != nil {
 			return *patch, nil
 		}
-		change, err = repo.Preview(ctx, worktreeTask(t), baseRef(&t))
+		change, err = repo.Preview(ctx, worktreeTask(t), BaseRef(&t))
 	case hasLaterCommits && (p.Step == stepNone || p.IsMergeRequested):
 		// A person has committed on the branch since it passed, and their merge takes that too.
 		var described worktree.ChangeInfo
-		described, err = repo.Describe(ctx, worktreeTask(t), tip, config.Work{Base: baseRef(&t)})
+		described, err = repo.Describe(ctx, worktreeTask(t), tip, config.Work{Base: BaseRef(&t)})
 		change = described.Change
 	default:
 		change, err = recordedChange(ctx, repo, t)
@@ -63,7 +63,7 @@ func diffOnNode(ctx context.Context, peer Peer, t store.Task, tip string) *workt
 	if err != nil {
 		return nil
 	}
-	patch, _ := transport.Diff.Do(ctx, link, nodeStep(worktreeTask(t), baseRef(&t), tip))
+	patch, _ := transport.Diff.Do(ctx, link, nodeStep(worktreeTask(t), BaseRef(&t), tip))
 	return patch
 }
 

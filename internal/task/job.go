@@ -193,7 +193,7 @@ func (b *Board) Jobs() (jobs []Job) {
 
 func (b *Board) jobFor(t *store.Task) Job {
 	job := Job{task: *t, work: b.Work, isInterpreter: b.isInterpreter(t.Agent), isLastAttempt: b.isLastAttempt(t)}
-	job.work.Base = baseRef(t)
+	job.work.Base = BaseRef(t)
 	job.task.Progress.IsConfined = b.isConfined(t)
 	job.forge = b.Forge
 	if parent := b.byID[t.StackedOn]; parent != nil {

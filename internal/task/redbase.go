@@ -67,11 +67,11 @@ func (b *Board) waitForBase(t *store.Task) {
 	if known.Checks == 0 {
 		b.logRemedy(t, types.RemedyRedBase, "it waits, as "+text)
 	}
-	hasWaited := func(other *store.Task) bool { return baseRef(other) == baseRef(t) && other.Progress.RedBase.Checks > 0 }
+	hasWaited := func(other *store.Task) bool { return BaseRef(other) == BaseRef(t) && other.Progress.RedBase.Checks > 0 }
 	if !slices.ContainsFunc(b.open, hasWaited) {
 		b.logBaseNotice(text + "; the tasks that fail it too wait until " + t.Base + " moves or passes")
 	}
-	others := b.waitingForBase(baseRef(t))
+	others := b.waitingForBase(BaseRef(t))
 	b.move(t, stepRedBase, types.TaskWaiting, "")
 	if len(others) == 0 {
 		b.scheduleBaseCheck([]*store.Task{t})
@@ -117,7 +117,7 @@ func (b *Board) logBaseNotice(text string) {
 // waitingForBase returns the tasks that wait for a red base, oldest first.
 func (b *Board) waitingForBase(base string) (waiting []*store.Task) {
 	for _, t := range b.open {
-		if t.Progress.Step == stepRedBase && baseRef(t) == base {
+		if t.Progress.Step == stepRedBase && BaseRef(t) == base {
 			waiting = append(waiting, t)
 		}
 	}
@@ -127,7 +127,7 @@ func (b *Board) waitingForBase(base string) (waiting []*store.Task) {
 // handleBaseWatched lets the tasks go on whose base has changed, or passes their gate now.
 func (b *Board) handleBaseWatched(watcher *store.Task, r Result) {
 	var still []*store.Task
-	for _, t := range b.waitingForBase(baseRef(watcher)) {
+	for _, t := range b.waitingForBase(BaseRef(watcher)) {
 		known := t.Progress.RedBase
 		hasChanged := known.Commit != r.base.Tip || known.Digest != worktree.SettingsDigest(b.Work)
 		if hasChanged || r.wasBaseChecked && r.base.FailedGate != known.Gate {

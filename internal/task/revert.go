@@ -64,7 +64,7 @@ func MergedTasksIn(tasks []store.Task, planned []types.PlannedTask) (found []sto
 func Locate(ctx context.Context, repo *worktree.Repo, teamBase string, tasks []store.Task) (found []WorkLocation, err error) {
 	byBase := map[string][]store.Task{}
 	for _, t := range tasks {
-		byBase[baseRef(&t)] = append(byBase[baseRef(&t)], t)
+		byBase[BaseRef(&t)] = append(byBase[BaseRef(&t)], t)
 	}
 	for taskBase, tasks := range byBase {
 		base, err := repo.CurrentBase(ctx, taskBase)

@@ -20,7 +20,11 @@ var remoteFixes = []struct {
 		"give the token the right to change workflows",
 	},
 	{
-		[]string{"protected branch", "protected ref", "creations being restricted"},
+		[]string{"is archived", "was archived"},
+		"have the repository's admin take it out of the archive",
+	},
+	{
+		[]string{"protected branch", "protected ref", "is protected", "creations being restricted", "cannot force-push"},
 		"have the repository's admin exempt the branches crux/** from its protection",
 	},
 	{
