@@ -18,9 +18,9 @@ import (
 
 // giteaRepo is a repository of an organisation on the shared Gitea. User is a collaborator on it.
 type giteaRepo struct {
-	t      testing.TB
-	server *giteaServer
-	name   string
+	t           testing.TB
+	server      *giteaServer
+	owner, name string
 	// edited is when an issue was last edited.
 	edited time.Time
 }
@@ -38,7 +38,7 @@ func NewGitea(t testing.TB) Repo {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &giteaRepo{t: t, server: server, name: fmt.Sprint("shop", giteaRepos.Add(1))}
+	r := &giteaRepo{t: t, server: server, owner: giteaOwner, name: fmt.Sprint("shop", giteaRepos.Add(1))}
 	r.must(server.call(giteaAdmin, "POST", "/orgs/"+giteaOwner+"/repos", fields{"name": r.name, "default_branch": "main"}, nil))
 	r.call(giteaAdmin, "PUT", "/collaborators/"+User, fields{"permission": "write"}, nil)
 	// This hook only guards refs/pull, and would start the whole program for each branch of each push.
@@ -55,7 +55,7 @@ func (r *giteaRepo) must(err error) {
 
 // try makes a request for a path under the repository's.
 func (r *giteaRepo) try(who, method, path string, body, result any) error {
-	return r.server.call(who, method, "/repos/"+giteaOwner+"/"+r.name+path, body, result)
+	return r.server.call(who, method, "/repos/"+r.owner+"/"+r.name+path, body, result)
 }
 
 func (r *giteaRepo) call(who, method, path string, body, result any) {
@@ -66,13 +66,13 @@ func (r *giteaRepo) call(who, method, path string, body, result any) {
 func (r *giteaRepo) Kind() string { return "gitea" }
 
 func (r *giteaRepo) Repository() forge.Repository {
-	return forge.Repository{URL: r.server.url, Owner: giteaOwner, Name: r.name}
+	return forge.Repository{URL: r.server.url, Owner: r.owner, Name: r.name}
 }
 
 func (r *giteaRepo) Token(who string) string { return r.server.tokens[who] }
 
 func (r *giteaRepo) CloneURL(who string) string {
-	address := fmt.Sprintf("%s/%s/%s.git", r.server.url, giteaOwner, r.name)
+	address := fmt.Sprintf("%s/%s/%s.git", r.server.url, r.owner, r.name)
 	if who == "" {
 		return address
 	}
@@ -179,7 +179,7 @@ func (r *giteaRepo) OpenIssue(who, title, body string) int {
 func (r *giteaRepo) OpenFromTemplate(who, title, body, label string) int {
 	r.t.Helper()
 	form := url.Values{"title": {title}, "content": {body}, "label_ids": {fmt.Sprint(r.labelID(label))}}
-	r.must(r.server.submit(who, "/"+giteaOwner+"/"+r.name+"/issues/new", form))
+	r.must(r.server.submit(who, "/"+r.owner+"/"+r.name+"/issues/new", form))
 	var newest []struct{ Number int }
 	r.call(who, "GET", "/issues?limit=1", nil, &newest)
 	return newest[0].Number

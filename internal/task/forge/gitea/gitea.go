@@ -1,7 +1,8 @@
 // Package gitea implements forge.Forge for Gitea and Forgejo.
 //
 // pulls.go, checks.go, comments.go and issues.go have the methods. Two files decide whose words
-// come out: writers.go finds who has write access, and vouch.go what a label has vouched for.
+// come out: writers.go finds who has write access, and vouch.go what a label has vouched for, from
+// the records that timeline.go and history.go fetch.
 package gitea
 
 import (

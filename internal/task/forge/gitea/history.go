@@ -13,17 +13,6 @@ import (
 	"time"
 )
 
-// timeline returns an issue's events, oldest first.
-func (c *client) timeline(ctx context.Context, number int64) ([]event, error) {
-	pages := pagesAt[event](ctx, c, fmt.Sprintf("/issues/%d/timeline", number), nil)
-	events, response, err := list(everything, func(e event) int64 { return e.ID }, pages)
-	if err != nil {
-		return nil, c.failed(ctx, readIssues, response, err)
-	}
-	slices.SortFunc(events, func(a, b event) int { return cmp.Compare(a.ID, b.ID) })
-	return events, nil
-}
-
 // bodyAt returns an issue's body as it stood at a time, or a withheld error.
 //
 // The timeline has no edits of the body, and updated_at proves nothing: the label itself sets it, as does
@@ -57,14 +46,7 @@ var revisionTime = regexp.MustCompile(`<relative-time [^<>]*\bdatetime="([^"]+)"
 
 // history returns the revisions of an issue's body, oldest first, or none if it was never edited.
 func (r *issueReader) history(ctx context.Context, number int64) ([]revision, error) {
-	if r.version == "" {
-		version, response, err := r.api(ctx).ServerVersion()
-		if err != nil {
-			return nil, r.failed(ctx, readIssues, response, err)
-		}
-		r.version = version
-	}
-	if !recordsEdits(r.version) {
+	if !r.version.recordsEdits() {
 		return nil, noHistory
 	}
 	var entries []struct {
@@ -89,17 +71,6 @@ func (r *issueReader) history(ctx context.Context, number int64) ([]revision, er
 	}
 	slices.SortFunc(history, func(a, b revision) int { return cmp.Compare(a.id, b.id) })
 	return history, nil
-}
-
-// recordsEdits reports whether a site of this version records the edits that are made through its API.
-// Gitea does from 1.22 on. Forgejo's versions, such as 11.0.1+gitea-1.22.0, have claimed that since
-// before it was so, and count by their own number.
-func recordsEdits(version string) bool {
-	var major, minor int
-	if _, err := fmt.Sscanf(strings.TrimPrefix(version, "v"), "%d.%d", &major, &minor); err != nil {
-		return false
-	}
-	return major == 1 && minor >= 22 || major >= 9
 }
 
 // historyField decodes one field of an answer about an issue's history. Any other answer,

@@ -27,8 +27,7 @@ type issueReader struct {
 	// created is when the repository was made. What is older was imported, and Gitea shows it
 	// under the name of whoever imported it.
 	created time.Time
-	// version is the site's, once it was asked for.
-	version string
+	version version
 }
 
 func (c *client) Issues(ctx context.Context, label string) ([]forge.Issue, error) {
@@ -45,9 +44,13 @@ func (c *client) Issues(ctx context.Context, label string) ([]forge.Issue, error
 	if err != nil {
 		return nil, c.failed(ctx, readWriters, response, err)
 	}
+	site, response, err := c.api(ctx).ServerVersion()
+	if err != nil {
+		return nil, c.failed(ctx, readIssues, response, err)
+	}
 	slices.SortFunc(issues, func(a, b issue) int { return cmp.Compare(a.Index, b.Index) })
 
-	reader := issueReader{writers: c.newWriters(), created: repo.Created}
+	reader := issueReader{writers: c.newWriters(), created: repo.Created, version: parseVersion(site)}
 	var results []forge.Issue
 	for _, i := range issues {
 		at := slices.IndexFunc(i.Labels, func(l *sdk.Label) bool { return strings.EqualFold(l.Name, label) })
@@ -104,8 +107,14 @@ func (r *issueReader) text(ctx context.Context, i issue, label *sdk.Label) (titl
 	if err != nil {
 		return "", "", err
 	}
+	if !isWriter && added.User != nil && r.assignees[added.User.ID] {
+		return "", "", accessHidden
+	}
 	if !isWriter {
 		return "", "", notVouched
+	}
+	if !r.version.givesWholeTimelines() && !showsTitle(timeline, i.Updated) {
+		return "", "", editedSince
 	}
 	body, err = r.bodyAt(ctx, i, added.Created)
 	return titleAt(timeline, added, i.Title), body, err

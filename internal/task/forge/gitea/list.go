@@ -19,8 +19,8 @@ type pageFunc[T any] func(page sdk.ListOptions) ([]T, *sdk.Response, error)
 //
 // Nothing else marks the end of every list. A site caps the size of its pages, only some lists have
 // a Link header, and reviews and timelines lose their hidden items after they are cut into pages.
-// So that such a page cannot end a list early, the first request names no page. Gitea then gives
-// those lists whole, and the first page of any other.
+// So that such a page cannot end a list early, the first request names no page. Up to 1.25, Gitea then
+// gives those lists whole, and the first page of any other.
 func list[T any](limit int, id func(T) int64, fetch pageFunc[T]) ([]T, *sdk.Response, error) {
 	const noPage = -1
 	var all []T

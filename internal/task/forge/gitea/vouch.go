@@ -15,7 +15,9 @@ func (w withheld) Error() string { return string(w) }
 const (
 	notVouched withheld = "neither its author nor whoever labelled it is known to have write access; " +
 		"to vouch for it, read it, take the label off and add it again"
-	editedSince withheld = "it was edited, and the text that was labelled is not known; " +
+	accessHidden withheld = "the site does not show the token whether its author, or whoever labelled it, has write access; " +
+		"to vouch for it, read it, take the label off and add it again as the token's own user"
+	editedSince withheld = "it may have been edited, and the text that was labelled is not known; " +
 		"to vouch for it, read it, take the label off and add it again"
 	noHistory withheld = "its author is not known to have write access, and the site does not show crux whether it was edited " +
 		"after it was labelled; to vouch for it, open an issue of your own with its text"
@@ -61,6 +63,12 @@ func titleAt(timeline []event, at event, title string) string {
 		}
 	}
 	return title
+}
+
+// showsTitle reports whether the start of a timeline is enough for titleAt: it has a change of the title,
+// or it reaches the time when the issue was last updated.
+func showsTitle(start []event, updated time.Time) bool {
+	return slices.ContainsFunc(start, func(e event) bool { return e.Type == "change_title" || !e.Created.Before(updated) })
 }
 
 // revision is an entry in the history of an issue's body. The first is the body as it was opened.
