@@ -34,7 +34,7 @@ func (s *supervisor) recordUsage(a *agent, used runner.UsageTotal) {
 	if len(used.Models) == 0 {
 		return
 	}
-	owner := store.UsageEntry{Agent: a.spec.Agent.Name, Role: a.spec.Agent.Role, Thread: used.Thread}
+	owner := store.UsageEntry{Agent: a.spec.Agent.Name, Role: a.spec.Agent.Role, Thread: used.Thread, Message: used.Message}
 	added, err := s.store.RecordUsage(owner, used.Session, used.Models, time.Now())
 	if err != nil {
 		log.Print(err) // the counts are running totals, so the next one makes up for it

@@ -80,6 +80,10 @@ func (s *supervisor) logAnswer(a *agent, answer runner.Answer) {
 		Kind: types.EventApproval, Agent: a.spec.Agent.Name, ID: answer.ID,
 		Answer: "denied", By: answer.By, Detail: s.displayText(a, answer.Summary),
 	}
+	if job := s.router.Backlog(event.Agent).Job; job != nil {
+		event.Message = job.Message.ID
+	}
+	event.Task = s.taskAffectedBy(a, event.Message)
 	if answer.Approved {
 		event.Answer = "approved"
 	}
@@ -93,5 +97,18 @@ func (s *supervisor) logToolUse(a *agent, use runner.ToolUse) {
 	s.router.Log(types.Event{
 		Kind: types.EventTool, Agent: a.spec.Agent.Name, ID: use.Message, Status: types.Status(use.Step),
 		Tool: use.Tool, Call: use.Call, Detail: types.Truncate(s.displayText(a, use.Subject), maxSubjectBytes),
+		Task: s.taskAffectedBy(a, use.Message),
 	})
+}
+
+// taskAffectedBy is Board.TaskAffectedBy for a turn with this message, which may be "".
+func (s *supervisor) taskAffectedBy(a *agent, message string) string {
+	name := a.spec.Agent.Name
+	if message == "" {
+		return s.tasks.board.TaskAffectedBy(name, "")
+	}
+	if job := s.router.Backlog(name).Job; job != nil && job.Message.ID == message {
+		return s.tasks.board.TaskAffectedBy(name, job.Message.Thread)
+	}
+	return ""
 }

@@ -59,6 +59,12 @@ func (a *app) printEvent(event types.Event) error {
 		what = event.ID + " " + event.Answer + " for " + event.Agent + " by " + event.By
 	case types.EventRemedy:
 		what = colorize(yellow, event.Kind) + " " + string(event.Remedy) + " " + types.StripControls(event.ID)
+	case types.EventChange:
+		what = fmt.Sprintf("task %s changes %s", event.ID, format.Count(event.Change.Count, "file"))
+	case types.EventReview:
+		what = "task " + event.ID + " is reviewed by " + event.Agent + ": " + cmp.Or(event.Answer, "no verdict")
+	case types.EventText:
+		what = "task " + event.ID + " has a new text"
 	case types.EventTool:
 		what = event.Agent + " " + format.OneLine(event.Tool, 100) + " " + colorize(dim, string(event.Status))
 	default:

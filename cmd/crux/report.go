@@ -80,17 +80,22 @@ func (a *app) readReportInput(ctx context.Context, since time.Time) (in report.I
 
 func (a *app) readUsage(ctx context.Context, since time.Time) (api.Usage, error) {
 	return callOrRead(ctx, a, api.QueryUsage, api.UsageRequest{Since: since}, func(p project.Project) (api.Usage, error) {
-		var prices usage.Prices
-		if cfg, err := a.appliedConfig(); err == nil { // the tokens are worth showing even without prices
-			prices = cfg.Prices
-		}
 		var entries []store.UsageEntry
 		err := store.WithReadOnly(p.State(store.File), func(s *store.Store) (err error) {
 			entries, err = s.Usage(since)
 			return err
 		})
-		return prices.Report(entries), err
+		return a.appliedPrices().Report(entries), err
 	})
+}
+
+// appliedPrices returns nil if the team file cannot be read, as tokens are worth showing even without prices.
+func (a *app) appliedPrices() usage.Prices {
+	cfg, err := a.appliedConfig()
+	if err != nil {
+		return nil
+	}
+	return cfg.Prices
 }
 
 func printReport(r report.Report) {

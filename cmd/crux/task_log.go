@@ -18,14 +18,14 @@ import (
 )
 
 func (a *app) taskLogCommand() *cobra.Command {
-	var gates bool
+	var gates, all bool
 	var run int
 	command := &cobra.Command{
 		Use: "log ID", Args: cobra.ExactArgs(1), ValidArgsFunction: completeFirstArg(a.taskIDs),
-		Short: "Print a task's history, or the logs of its gates",
-		Long: "The history has the task's statuses, its messages, crux's remedies, and each run of a gate,\n" +
-			"the setup command or a commit hook, oldest first. The team need not be running.",
-		Example: "  crux task log t1\n  crux task log t1 --gates\n  crux task log t1 --run 2",
+		Short: "Print a task's whole story, or the logs of its gates",
+		Long: "The story has the task's statuses, turns, tool calls, changed files, gate runs, reviews and remedies,\n" +
+			"oldest first, and then its risks and its cost. The team need not be running.",
+		Example: "  crux task log t1\n  crux task log t1 --all\n  crux task log t1 --gates\n  crux task log t1 --run 2",
 		RunE: func(command *cobra.Command, args []string) error {
 			if command.Flags().Changed("run") && run < 1 {
 				return types.Invalidf("--run takes a run's number, from 1; `crux task log %s` lists them", types.ShellWord(args[0]))
@@ -33,7 +33,7 @@ func (a *app) taskLogCommand() *cobra.Command {
 			if gates || run > 0 {
 				return a.printGateLogs(command.Context(), args[0], run)
 			}
-			history, err := a.readHistory(command.Context(), args[0])
+			history, err := a.readHistory(command.Context(), api.HistoryRequest{ID: args[0], IsBrief: !all && !a.json})
 			if err != nil {
 				return err
 			}
@@ -44,14 +44,15 @@ func (a *app) taskLogCommand() *cobra.Command {
 			return nil
 		},
 	}
+	command.Flags().BoolVar(&all, "all", false, "fold no long run of tool calls, and no long text")
 	command.Flags().BoolVar(&gates, "gates", false, "print the whole log of each run")
 	command.Flags().IntVar(&run, "run", 0, "print the whole log of only the run with this `NUMBER`")
 	return command
 }
 
-func (a *app) readHistory(ctx context.Context, id string) (api.TaskHistory, error) {
-	return callOrRead(ctx, a, api.TaskLog, api.TaskRequest{ID: id}, func(p project.Project) (api.TaskHistory, error) {
-		return task.ReadStoredHistory(p, id)
+func (a *app) readHistory(ctx context.Context, request api.HistoryRequest) (api.TaskHistory, error) {
+	return callOrRead(ctx, a, api.TaskLog, request, func(p project.Project) (api.TaskHistory, error) {
+		return task.ReadStoredHistory(p, request, a.appliedPrices())
 	})
 }
 
@@ -101,54 +102,32 @@ func runColour(run types.GateRun) string {
 	return yellow
 }
 
-// historyLine is one entry in the history of a task.
-type historyLine struct {
-	time               time.Time
-	kind, colour, text string
-}
-
-func historyLines(history api.TaskHistory) []historyLine {
-	const width = 160
-	task := history.Task
-	added := "by " + task.From + " for " + task.To + ": " + format.OneLine(task.Text, width)
-	lines := []historyLine{{task.Created, "added", bold, added}}
-	for _, event := range history.Events {
-		line := historyLine{event.Time, string(event.Status), bold, format.OneLine(event.Detail, width)}
-		if event.Kind == types.EventRemedy {
-			line.kind = event.Kind
-			line.colour = yellow
-		}
-		lines = append(lines, line)
-	}
-	for _, m := range history.Messages {
-		agent := cmp.Or(m.Agent, m.To)
-		lines = append(lines, historyLine{m.Created, "message", dim, m.ID + " to " + agent + ": " + format.OneLine(m.Text, width)})
-		if !m.Status.IsOpen() {
-			text := fmt.Sprintf("%s from %s, %s: %s", m.ID, agent, m.Status, format.OneLine(cmp.Or(m.Error, m.Reply), width))
-			lines = append(lines, historyLine{m.Updated, "reply", dim, strings.TrimSuffix(text, ": ")})
-		}
-	}
-	for _, run := range history.Gates {
-		text := format.OneLine(run.Name, width) + " " + run.Result()
-		lines = append(lines, historyLine{run.Started, fmt.Sprint("run ", run.Number), runColour(run), text})
-	}
-	slices.SortStableFunc(lines, func(a, b historyLine) int { return a.time.Compare(b.time) })
-	return lines
+var toneColours = map[types.Tone]string{
+	types.TonePlain: bold, types.ToneMuted: dim, types.ToneOK: green, types.ToneWarn: yellow, types.ToneBad: red,
 }
 
 func printHistory(history api.TaskHistory) {
-	for _, line := range historyLines(history) {
-		timestamp := colorize(dim, line.time.Local().Format(time.DateTime))
-		text := timestamp + "  " + pad(line.colour, line.kind, 13) + types.StripControls(line.text)
-		fmt.Println(strings.TrimRight(text, " "))
+	const labelWidth = 13
+	indent := strings.Repeat(" ", len(time.DateTime)+2+labelWidth)
+	for _, entry := range history.Story {
+		timestamp := colorize(dim, entry.Time.Local().Format(time.DateTime))
+		line := timestamp + "  " + pad(toneColours[entry.Tone], entry.Label, labelWidth) + types.StripControls(entry.Text)
+		fmt.Println(strings.TrimRight(line, " "))
+		for _, line := range entry.Lines {
+			fmt.Println(indent + line)
+		}
 	}
 	task := history.Task
+	id := types.ShellWord(task.ID)
 	first, _, _ := strings.Cut(describeTask(task), "\n")
 	printLine("\n%s", strings.TrimSuffix(first, ":"))
-	if len(history.Gates) > 0 {
-		printLine("`crux task log %s --gates` prints the logs of the runs.", types.ShellWord(task.ID))
+	if slices.ContainsFunc(history.Story, func(entry types.StoryEntry) bool { return entry.IsFolded }) {
+		printLine("`crux task log %s --all` leaves nothing out.", id)
 	}
-	if len(history.Messages) > 0 {
+	if slices.ContainsFunc(history.Story, func(entry types.StoryEntry) bool { return entry.Kind == types.StoryGate }) {
+		printLine("`crux task log %s --gates` prints the logs of the runs.", id)
+	}
+	if task.Thread != "" {
 		printLine("`crux messages --thread %s` lists the messages.", task.Thread)
 	}
 }

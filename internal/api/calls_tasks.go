@@ -14,7 +14,7 @@ var (
 	// ReportTask is how an agent reports on the task that it works on or reviews.
 	ReportTask = Call[types.TaskReport, types.Task]{name: "task-report", forAgents: true}
 	MergeTask  = Call[TaskRequest, types.Task]{name: "task-merge"}
-	TaskLog    = Call[TaskRequest, TaskHistory]{name: "task-story", forAgents: true}
+	TaskLog    = Call[HistoryRequest, TaskHistory]{name: "task-story", forAgents: true}
 	GateLogs   = Call[GateLogsRequest, GateRuns]{name: "task-gates", forAgents: true}
 )
 
@@ -68,10 +68,19 @@ type Diff struct {
 	Diff string `json:"diff"`
 }
 
+// HistoryRequest asks for a task's history. With IsBrief, it asks only for the task and its story, in which
+// long runs of tool calls and long texts are folded.
+type HistoryRequest struct {
+	ID      string `json:"id"`
+	IsBrief bool   `json:"brief,omitempty"`
+}
+
 // TaskHistory is everything that is stored about a task. Each list has the oldest entry first.
 type TaskHistory struct {
 	Task types.Task `json:"task"`
-	// Events are the changes of its status.
+	// Story tells all of it in order of time.
+	Story []types.StoryEntry `json:"story"`
+	// Events are the changes of its status, and its remedies.
 	Events   []types.Event   `json:"events"`
 	Messages []types.Message `json:"messages"`
 	Gates    []types.GateRun `json:"gates"`

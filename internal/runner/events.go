@@ -91,6 +91,8 @@ const (
 type UsageTotal struct {
 	Session string `json:"Session"`
 	Thread  string `json:"Thread"`
+	// Message is the one that the turn serves, if any.
+	Message string `json:"Message,omitempty"`
 	types.Usage
 }
 

@@ -38,6 +38,7 @@ func TestNoStatementScansTheHistory(t *testing.T) {
 	must(t, errors.Join(
 		failure(s.Snapshot()), failure(s.Tasks()), failure(s.MessagesByKey("user", "new")), failure(s.queryMessages("seq = ?", 1)),
 		failure(s.LastEvent()), failure(s.Events(0, 1)), failure(s.Usage(today)), failure(s.UsageTotals(today)), failure(s.UsageTotals(time.Time{})),
+		failure(s.TaskEvents("t1", []types.Message{m.Message})), failure(s.ThreadUsage("m1")),
 		s.TokensOverTime(today, time.Hour, ignore), s.TokensOverTime(time.Time{}, 0, ignore),
 	))
 

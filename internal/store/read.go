@@ -121,12 +121,27 @@ func (s *Store) Events(after int64, limit int) ([]types.Event, error) {
 	return s.queryEvents(`seq > ? ORDER BY seq LIMIT ?`, after, limit)
 }
 
-// TaskEvents returns the changes of a task's status and the remedies used for it, oldest first.
-func (s *Store) TaskEvents(id string) ([]types.Event, error) {
-	// instr rules out most rows before their JSON is parsed.
-	events, err := s.queryEvents(`(instr(event, '"task"') OR instr(event, '"remedy"'))
-		AND event ->> 'kind' IN ('task', 'remedy') AND event ->> 'id' = ? ORDER BY seq`, id)
-	return append([]types.Event{}, events...), err
+// TaskEvents returns the events of a task, of its messages and of their turns, oldest first.
+func (s *Store) TaskEvents(id string, messages []types.Message) ([]types.Event, error) {
+	subjects := []string{id}
+	isOwnMessage := map[string]bool{}
+	for _, m := range messages {
+		subjects = append(subjects, m.ID)
+		isOwnMessage[m.ID] = true
+	}
+	events, err := s.queryEvents(eventSubject+` IN `+idList+` ORDER BY +seq`, toJSON(subjects))
+	// A task may have the id of a message or of a request.
+	return slices.DeleteFunc(events, func(event types.Event) bool {
+		switch {
+		case event.Task != "":
+			return event.Task != id
+		case event.Kind == types.EventApproval:
+			return !isOwnMessage[event.Message]
+		case event.Kind == types.EventMessage || event.Kind == types.EventTool:
+			return !isOwnMessage[event.ID]
+		}
+		return event.ID != id
+	}), err
 }
 
 // Remedies returns the events since a time that tell of a remedy, or of a denial by deny_after.

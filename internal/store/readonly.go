@@ -10,6 +10,8 @@ const (
 	formatWithTasks = 3
 	// formatWithSums is the first format that has the daily sums of usage which pruning leaves.
 	formatWithSums = 4
+	// formatWithTurnUsage is the first format that records usage by message.
+	formatWithTurnUsage = 6
 )
 
 // WithReadOnly calls read with a store that cannot be written. Commands use it to read tasks and

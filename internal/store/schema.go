@@ -87,7 +87,15 @@ END;
 CREATE TRIGGER prune_reply AFTER DELETE ON messages BEGIN
 	DELETE FROM reply_parts WHERE seq = old.seq;
 END;
+`, `
+CREATE INDEX events_by_subject ON events (` + eventSubject + `) WHERE ` + eventSubject + ` IS NOT NULL;
+ALTER TABLE usage ADD COLUMN message TEXT NOT NULL DEFAULT '';
+CREATE INDEX usage_by_thread ON usage (thread);
+CREATE INDEX daily_usage_by_thread ON daily_usage (thread);
 `}
+
+// eventSubject is the id of the task or the message in whose story an event belongs.
+const eventSubject = `coalesce(event ->> 'task', event ->> 'message', event ->> 'id')`
 
 // SQLite uses a partial index only for a query that repeats its condition.
 const (

@@ -10,6 +10,8 @@ import (
 // UsageEntry is the tokens that an agent has used of one model.
 type UsageEntry struct {
 	Agent, Role, Thread, Model string
+	// Message is the one whose turn has used them. Only ThreadUsage reads it back.
+	Message string
 	types.Tokens
 }
 
@@ -43,8 +45,8 @@ func (s *Store) RecordUsage(owner UsageEntry, session string, totals map[string]
 			insert := func(query string, keys ...any) {
 				tx.exec(query, append(keys, model, added.Input, added.Output, added.CacheRead, added.CacheWrite)...)
 			}
-			insert(`INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-				now.UnixMicro(), owner.Agent, owner.Role, owner.Thread, session)
+			insert(`INSERT INTO usage (time, agent, role, thread, message, session, model, `+tokenColumns+`)
+				VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, now.UnixMicro(), owner.Agent, owner.Role, owner.Thread, owner.Message, session)
 			insert(`INSERT INTO session_totals VALUES (?, ?, ?, ?, ?, ?)`+addOnConflict, session)
 			insert(`INSERT INTO agent_totals VALUES (?, ?, ?, ?, ?, ?)`+addOnConflict, owner.Agent)
 			owner.Model = model
@@ -94,6 +96,27 @@ func (s *Store) Usage(since time.Time) ([]UsageEntry, error) {
 	query := `SELECT agent, role, thread, model, ` + tokenSums + ` FROM (` + from + `)
 		GROUP BY agent, role, thread, model ORDER BY min(time)`
 	return s.queryUsage(query, since.UnixMicro())
+}
+
+// ThreadUsage returns what a thread has used. Usage that is summed by day, or that an earlier format stored,
+// has no Message.
+func (s *Store) ThreadUsage(thread string) (uses []UsageEntry, err error) {
+	if thread == "" { // that stands for the turns that people have typed
+		return nil, nil
+	}
+	if s.format < formatWithTurnUsage {
+		uses, err = s.Usage(time.Time{})
+		return slices.DeleteFunc(uses, func(use UsageEntry) bool { return use.Thread != thread }), err
+	}
+	const query = `SELECT agent, '', model, ` + tokenColumns + ` FROM daily_usage WHERE thread = ?1
+		UNION ALL SELECT agent, message, model, ` + tokenColumns + ` FROM usage WHERE thread = ?1`
+	err = s.forEachRow(query, []any{thread}, func(rows *sql.Rows) error {
+		use := UsageEntry{Thread: thread}
+		err := rows.Scan(&use.Agent, &use.Message, &use.Model, &use.Input, &use.Output, &use.CacheRead, &use.CacheWrite)
+		uses = append(uses, use)
+		return err
+	})
+	return uses, err
 }
 
 func (s *Store) queryUsage(query string, args ...any) (uses []UsageEntry, err error) {

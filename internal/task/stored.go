@@ -27,9 +27,9 @@ func ReadStored(p project.Project) (tasks []store.Task, err error) {
 var ErrNoStore = errors.New("no tasks are stored here")
 
 // ReadStoredHistory is ReadHistory for a command that finds no supervisor.
-func ReadStoredHistory(p project.Project, id string) (history api.TaskHistory, err error) {
-	err = withStoredTask(p, id, func(s *store.Store, t types.Task) (err error) {
-		history, err = ReadHistory(p, s, t)
+func ReadStoredHistory(p project.Project, request api.HistoryRequest, prices usage.Prices) (history api.TaskHistory, err error) {
+	err = withStoredTask(p, request.ID, func(s *store.Store, t store.Task) (err error) {
+		history, err = ReadHistory(p, s, t, prices, request.IsBrief)
 		return err
 	})
 	return history, err
@@ -37,14 +37,14 @@ func ReadStoredHistory(p project.Project, id string) (history api.TaskHistory, e
 
 // ReadStoredGateLogs is ReadGateLogs for a command that finds no supervisor.
 func ReadStoredGateLogs(p project.Project, id string, number int) (runs api.GateRuns, err error) {
-	err = withStoredTask(p, id, func(_ *store.Store, t types.Task) (err error) {
-		runs, err = ReadGateLogs(p, t, number)
+	err = withStoredTask(p, id, func(_ *store.Store, t store.Task) (err error) {
+		runs, err = ReadGateLogs(p, t.Task, number)
 		return err
 	})
 	return runs, err
 }
 
-func withStoredTask(p project.Project, id string, read func(*store.Store, types.Task) error) error {
+func withStoredTask(p project.Project, id string, read func(*store.Store, store.Task) error) error {
 	hasStore := false
 	err := store.WithReadOnly(p.State(store.File), func(s *store.Store) error {
 		hasStore = true
@@ -56,7 +56,8 @@ func withStoredTask(p project.Project, id string, read func(*store.Store, types.
 		if index < 0 {
 			return NotFound(id)
 		}
-		return read(s, tasks[index].Task)
+		upgrade(tasks[index])
+		return read(s, *tasks[index])
 	})
 	if err == nil && !hasStore {
 		return ErrNoStore

@@ -76,6 +76,17 @@ func (p Prices) Report(uses []store.UsageEntry) api.Usage {
 	return report
 }
 
+// ByMessage sums uses by the message whose turn has used them.
+func (p Prices) ByMessage(uses []store.UsageEntry) map[string]api.Spending {
+	sums := map[string]api.Spending{}
+	for _, use := range uses {
+		sum := sums[use.Message]
+		p.add(&sum, use)
+		sums[use.Message] = sum
+	}
+	return sums
+}
+
 // UnpricedModels lists the models without a price that an agent has used. An empty agent means the whole team.
 func (p Prices) UnpricedModels(agent string, uses []store.UsageEntry) []string {
 	models := []string{}

@@ -14,7 +14,7 @@ type Event struct {
 	Status Status      `json:"status,omitempty"`
 	Detail string      `json:"detail,omitempty"`
 	Cause  NoticeCause `json:"cause,omitempty"`
-	// Answer is "approved" or "denied", and By is "user", "deny_after" or "sandbox".
+	// Answer is "approved" or "denied", and By is "user" or "deny_after".
 	Answer string `json:"answer,omitempty"`
 	By     string `json:"by,omitempty"`
 	// Tool is a tool's name, and Call the agent's id for one use of it.

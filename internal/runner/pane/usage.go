@@ -32,10 +32,11 @@ func (r *Runner) reportUsage() {
 	}
 	r.usage.rereadAt = 0
 	r.usage.unsettled = append(r.usage.unsettled, ended...)
-	thread := r.agent.CurrentThread()
+	thread, message := r.agent.CurrentTurn()
 	if len(ended) > 0 {
 		last := ended[len(ended)-1]
 		thread = last.Thread
+		message = last.Message
 		r.awaitTranscript(last)
 	}
 	if r.agent.Session == "" {
@@ -45,7 +46,7 @@ func (r *Runner) reportUsage() {
 	usage, _ := r.spec.Plugin.Usage(r.agent.Session, r.getenv) // a new conversation has none
 	r.reportEndedTurns(usage)
 	usage.Responses = nil
-	r.send(runner.UsageTotal{Session: r.agent.Session, Thread: thread, Usage: usage})
+	r.send(runner.UsageTotal{Session: r.agent.Session, Thread: thread, Message: message, Usage: usage})
 	if isRequested {
 		r.usage.rereadAt = r.agent.Now() + rules.LateWriteDelay
 	}
@@ -78,7 +79,7 @@ func (r *Runner) reportEndedTurns(current types.Usage) {
 		models, hasLater := totalsAt(usage.Responses, t.At)
 		if len(models) > 0 {
 			totals := types.Usage{Models: models, Context: current.Context, Window: current.Window}
-			r.send(runner.UsageTotal{Session: t.Session, Thread: t.Thread, Usage: totals})
+			r.send(runner.UsageTotal{Session: t.Session, Thread: t.Thread, Message: t.Message, Usage: totals})
 		}
 		if !hasLater && r.agent.Wall().Sub(t.At) < rules.LateWriteDelay {
 			unsettled = append(unsettled, t)

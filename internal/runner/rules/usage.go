@@ -8,9 +8,9 @@ import (
 // LateWriteDelay is how long after a turn an agent may still be writing it to its transcript.
 const LateWriteDelay = 1500 * time.Millisecond
 
-// EndedTurn says which thread the tokens belong to that a conversation used up to a time.
+// EndedTurn says which thread and message the tokens belong to that a conversation used up to a time.
 type EndedTurn struct {
-	Session, Thread string
+	Session, Thread, Message string
 	At              time.Time
 	// Since is when the turn begins in the transcript. It is set only if a hook
 	// reported the end, since the transcript may then not have the turn yet.
@@ -29,12 +29,12 @@ func (a *Agent) TakeUsageRequest() (ended []EndedTurn, isRequested bool) {
 	return ended, true
 }
 
-// CurrentThread returns the thread of the running turn, or else that of the last one.
-func (a *Agent) CurrentThread() string {
+// CurrentTurn returns the thread and the message of the running turn, or else those of the last one.
+func (a *Agent) CurrentTurn() (thread, message string) {
 	if a.isInPhase(phaseRunning) {
-		return a.turnThread()
+		return a.turnThread(), a.Turn.ID
 	}
-	return a.lastEnded.Thread
+	return a.lastEnded.Thread, a.lastEnded.Message
 }
 
 // turnThread returns the thread of the turn's message, or "" if it has none.
@@ -50,7 +50,7 @@ func (a *Agent) requestUsage() { a.usageRequestedAt = a.now }
 // requestTurnUsage asks for the usage of the current turn, which ended at the given time.
 func (a *Agent) requestTurnUsage(at time.Time) {
 	t := a.Turn
-	ended := EndedTurn{Session: a.Session, Thread: a.turnThread(), At: at}
+	ended := EndedTurn{Session: a.Session, Thread: a.turnThread(), Message: t.ID, At: at}
 	switch {
 	case t.HookOutcome == nil:
 	case !t.IsByPerson:
