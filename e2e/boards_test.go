@@ -41,6 +41,8 @@ func TestDashTaskBoard(t *testing.T) {
 	term.step("Merge t1", "m")
 	term.step("t1 ✓ merged", "y")
 	equal(t, tm.git("show", "main:colour.txt"), "blue")
+	term.step("by user for dev", "S")
+	term.step("+1 -0      colour.txt (added)", "G")
 
 	tm.killSupervisor()
 	term.awaitScreen("offline")
@@ -52,6 +54,8 @@ func TestDashTaskBoard(t *testing.T) {
 	term.step("Cancel slow", "Left", "c")
 	term.step("Ended 2", "y")
 	equal(t, tm.task("slow").Status, types.TaskCancelled)
+	term.step("Revert t1", "Down", "U")
+	term.step("revert-t1 takes t1 out", "y")
 }
 
 // switchTo points the browser at the page of another team.
@@ -94,6 +98,8 @@ func pageRunsTasks(_ *team, p *webPage) {
 	p.click("dialog button", "Merge")
 	p.see(".detail .badge", "merged")
 	equal(p, tm.git("show", "main:colour.txt"), "blue")
+	p.see(".story .kind-change", "colour.txt (added)")
+	p.see(".story .kind-reply", "Red or blue?")
 	const overflow = `[...document.querySelectorAll("html, main, nav")].some(e => e.scrollWidth > e.clientWidth)`
 	equal(p, p.eval(overflow), "false")
 
@@ -113,4 +119,10 @@ func pageRunsTasks(_ *team, p *webPage) {
 	p.click("a", "Board")
 	p.see(`[aria-label="Needs you"] .task`, "failed")
 	p.see("#needed", "1 needs you")
+
+	p.click(`[aria-label="Ended"] .task`, "t1")
+	p.click(".detail button", "Revert")
+	p.click("dialog button", "Revert")
+	p.see(".detail h1", "revert-t1")
+	p.see(".detail dt", "Reverts")
 }

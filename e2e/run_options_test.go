@@ -68,6 +68,7 @@ func TestAgainRedoesAPlanOnceAcrossACrash(t *testing.T) {
 	equal(t, tm.git("show", "main:log.txt"), "a\nb\na\nb")
 	equal(t, tm.task("a").Branch == first.Branch, false)
 	contains(t, tm.crux("task", "log", "a"), "it was merged as "+first.Commit[:10])
+	tm.shows(`(?s)Merged \(4\).*`+first.Commit[:10]+`, an earlier pass.*`+tm.task("a").Commit[:10], "report")
 	contains(t, tm.crux("run", file, "--again", "--dry-run"), "anew")
 }
 

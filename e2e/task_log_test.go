@@ -39,14 +39,16 @@ func TestTaskLog(t *testing.T) {
 
 	logs, story := tm.crux("task", "log", "t1", "--gates"), tm.crux("task", "log", "t1")
 	contains(t, logs, "\n--- FAIL: TestBasket\n    with [redacted]\n?  shop/package1 ")
-	for _, part := range []string{"added", "checking", "suite failed after", "suite passed in", "from dev, done", "t1 is merged"} {
+	for _, part := range []string{"added", "checking", "suite failed after", "suite passed in", "from dev, done", "t1 is merged", "+1 -0      lines.txt (added)"} {
 		contains(t, story, part)
 	}
 	read := tm.toolsOf("lead").callForAll("task_log", arguments{"id": "t1"})
 	contains(t, read, tm.crux("task", "log", "t1", "--run", "1"))
+	contains(t, read, "2 files, +2 -0")
 	equal(t, strings.Index(read, "suite failed") < strings.Index(read, "suite passed"), true)
 	tm.mustFail(1, "no run 9", "task", "log", "t1", "--run", "9")
 
+	tm.crux("clean")
 	tm.addTask("slow", "put slow slow")
 	tm.awaitHeld("slow")
 	tm.eventually("the log of a running gate", func() bool {
@@ -60,6 +62,26 @@ func TestTaskLog(t *testing.T) {
 	equal(t, *cut.Output, "test_slow ")
 	tm.mustFail(1, "no task has the id", "task", "log", "t9")
 	tm.openGate("slow")
+}
+
+func TestTaskLogHasToolCallsAndAnswers(t *testing.T) {
+	t.Parallel()
+	tm := newTasks(t, fmt.Sprintf("agents: {dev: {plugin: acp, command: %q, worktree: true}}", acpBinary()))
+	tm.env["SHOP_TOKEN"] = "hunter2-hunter2"
+	tm.crux("up")
+	tm.crux("task", "add", "Paint it")
+	tm.awaitTask("t1", types.TaskNeedsInput)
+	tm.ask("dev", "tool a call on the side")
+	steps := "flop curl -u hunter2-hunter2" + strings.Repeat(" ; tool read", 30) + " ; ask execute rm -rf build"
+	tm.crux("task", "edit", "t1", "Paint it blue")
+	tm.awaitTask("t1", types.TaskNeedsInput)
+	tm.crux("task", "retry", "t1", "Do this:\n"+steps)
+	tm.crux("deny", tm.awaitApproval("dev").ID)
+	tm.awaitTask("t1", types.TaskNeedsInput)
+
+	tm.shows(`(?s)added +by user for dev: Paint it\n.*tool +a call on the side\n.*edited +it now reads: Paint it blue\n`+
+		`.*tool failed +curl -u \[redacted\]\n.* 13 more calls\n.*denied +by user: [^\n]*rm -rf build\n.*--all`, "task", "log", "t1")
+	equal(t, strings.Count(tm.crux("task", "log", "t1", "--all"), "  read\n"), 30)
 }
 
 func TestLeftOutFilesAreShown(t *testing.T) {

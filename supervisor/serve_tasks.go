@@ -7,6 +7,7 @@ import (
 	"crux/internal/api"
 	"crux/internal/store"
 	"crux/internal/task"
+	"crux/internal/usage"
 	"crux/pkg/types"
 )
 
@@ -125,12 +126,16 @@ func (s *supervisor) taskDiff(ctx context.Context, request api.TaskRequest) (api
 	return api.Diff{ID: t.ID, Diff: string(patch.Text)}, err
 }
 
-func (s *supervisor) taskHistory(ctx context.Context, request api.TaskRequest) (api.TaskHistory, error) {
+func (s *supervisor) taskHistory(ctx context.Context, request api.HistoryRequest) (api.TaskHistory, error) {
 	t, err := s.findTask(ctx, request.ID)
 	if err != nil {
 		return api.TaskHistory{}, err
 	}
-	return task.ReadHistory(s.host.Project, s.store, t.Task)
+	prices, err := read(ctx, s, func() (usage.Prices, bool) { return s.config.Prices, true })
+	if err != nil {
+		return api.TaskHistory{}, err
+	}
+	return task.ReadHistory(s.host.Project, s.store, t, prices, request.IsBrief)
 }
 
 func (s *supervisor) gateLogs(ctx context.Context, request api.GateLogsRequest) (api.GateRuns, error) {

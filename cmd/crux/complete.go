@@ -112,7 +112,7 @@ func (a *app) taskIDs() (ids []string) {
 	defer cancel()
 	tasks, _, _ := a.readTasks(ctx) // without a team, nothing is offered
 	for _, task := range tasks {
-		ids = append(ids, cobra.CompletionWithDesc(task.ID, string(task.Status)+": "+format.OneLine(task.Text, 40)))
+		ids = append(ids, cobra.CompletionWithDesc(task.ID, string(task.Status)+": "+format.OneLine(format.TaskTitle(task), 40)))
 	}
 	return ids
 }

@@ -12,6 +12,7 @@ import (
 	"crux/internal/api"
 	"crux/internal/project"
 	"crux/internal/store"
+	"crux/internal/task"
 	"crux/internal/task/report"
 	"crux/internal/ui/format"
 	"crux/internal/usage"
@@ -19,11 +20,13 @@ import (
 	"crux/supervisor"
 )
 
+const maxReportDetail = 300
+
 func (a *app) reportCommand() *cobra.Command {
 	period := timeoutFlag(24 * time.Hour)
 	command := &cobra.Command{
 		Use: "report", Args: cobra.NoArgs,
-		Short:   "Show what was merged, what failed, what crux mended, what waits for you and what it cost",
+		Short:   "Show what is risky, what was merged or proposed, what failed, what waits for you and what it cost",
 		Long:    "Open tasks are always listed, however old they are. The team need not be running.",
 		Example: "  crux report\n  crux report --since 12h --json",
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -62,6 +65,9 @@ func (a *app) readReportInput(ctx context.Context, since time.Time) (in report.I
 		return err
 	})
 	if err != nil {
+		return in, err
+	}
+	if in.Stored, err = task.ReadStored(p); err != nil {
 		return in, err
 	}
 	if !in.IsRunning {
@@ -105,7 +111,12 @@ func printReport(r report.Report) {
 			printReportTask(task)
 		}
 	}
+	printReportHeading(yellow, "Risky", len(r.Risky))
+	for _, task := range r.Risky {
+		printRiskyTask(task)
+	}
 	printTasks(green, "Merged", r.Merged)
+	printTasks(green, "Proposed", r.Proposed)
 	printTasks(red, "Failed", r.Failed)
 	printTasks(red, "Reverted", r.Reverted)
 	printTasks(dim, "Cancelled", r.Cancelled)
@@ -158,6 +169,18 @@ func printReportHeading(colour, title string, count int) {
 	}
 }
 
+// printRiskyTask says what each risk is. The gates' output is left to the task's log.
+func printRiskyTask(task report.Task) {
+	summary := format.OneLine(format.TaskTitle(task.Task), 60) + "  " + colorize(dim, "("+format.TaskStatus(task.Task)+")")
+	for _, note := range task.RiskNotes {
+		summary += "\n      " + colorize(yellow, "risk: "+string(note.Risk)) + ": " + note.Text
+		for _, line := range note.Facts {
+			summary += "\n        " + format.OneLine(line, 200)
+		}
+	}
+	printReportEntry(task.ID, summary, "", "crux task log "+types.ShellWord(task.ID))
+}
+
 func printReportTask(task report.Task) {
 	var facts []string
 	switch {
@@ -166,23 +189,30 @@ func printReportTask(task report.Task) {
 	case !task.Status.HasEnded():
 		facts = append(facts, format.TaskStatus(task.Task))
 	}
+	if task.IsEarlierPass {
+		facts = append(facts, "an earlier pass")
+	}
 	if task.Agent != "" {
 		facts = append(facts, task.Agent)
 	}
 	if task.Tokens > 0 {
 		facts = append(facts, describeSpending(task.Tokens, task.Cost))
 	}
-	summary := format.OneLine(task.Text, 60)
+	summary := format.OneLine(format.TaskTitle(task.Task), 60)
 	if len(facts) > 0 {
 		summary += "  " + colorize(dim, types.StripControls("("+strings.Join(facts, ", ")+")"))
 	}
 	if len(task.LeftOut) > 0 {
 		summary += "\n      left out: " + types.StripControls(describeLeftOut(task.Task))
 	}
-	for _, risk := range task.Risks {
-		summary += "\n      " + colorize(yellow, "risk: "+string(risk))
+	if len(task.Risks) > 0 {
+		summary += "\n      " + colorize(yellow, "risk: "+task.ListRisks())
 	}
-	printReportEntry(task.ID, summary, format.TaskDetail(task.Task), task.Command)
+	detail := format.TaskDetail(task.Task)
+	if !strings.Contains(format.OneLine(detail, maxReportDetail), task.PR) {
+		summary += "\n      " + types.StripControls(task.PR)
+	}
+	printReportEntry(task.ID, summary, detail, task.Command)
 }
 
 func printReportApproval(approval api.Approval) {
@@ -200,7 +230,7 @@ func printReportApproval(approval api.Approval) {
 
 func printReportEntry(name, summary, detail, command string) {
 	fmt.Println(" ", colorize(bold, types.StripControls(name))+"  "+summary)
-	detail = format.OneLine(detail, 300)
+	detail = format.OneLine(detail, maxReportDetail)
 	if detail != "" {
 		fmt.Println("     ", detail)
 	}

@@ -28,7 +28,7 @@ type taskWait struct {
 }
 
 func (w *taskWait) addFlags(command *cobra.Command) {
-	command.Flags().BoolVarP(&w.isEnabled, "wait", "w", false, "wait until it is merged, or has passed under merge: manual")
+	command.Flags().BoolVarP(&w.isEnabled, "wait", "w", false, "wait until it is merged or proposed, or has passed under merge: manual")
 	command.Flags().Var(&w.timeout, "timeout", "stop waiting after this long; the task continues")
 }
 
@@ -130,6 +130,8 @@ func noteIfTeamIsDown(isRunning bool, tasks ...types.Task) {
 
 func taskColour(task types.Task) string {
 	switch {
+	case task.Status == types.TaskProposed && task.NeedsPerson:
+		return magenta
 	case task.HasSucceeded():
 		return green
 	case task.NeedsRetry():
@@ -156,6 +158,8 @@ func describeTask(task types.Task) string {
 		return fmt.Sprintf("%s is done: %s.", task.ID, task.Detail)
 	case task.Status == types.TaskMerged:
 		return fmt.Sprintf("%s is merged into %s as %.10s.", task.ID, task.Base, task.Commit)
+	case task.Status == types.TaskProposed && !task.NeedsPerson:
+		return fmt.Sprintf("%s is proposed: %s", task.ID, task.PR)
 	case task.Detail == "":
 		return fmt.Sprintf("%s %s.", task.ID, phrase)
 	}

@@ -1,12 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -107,21 +105,12 @@ var toneColours = map[types.Tone]string{
 }
 
 func printHistory(history api.TaskHistory) {
-	const labelWidth = 13
-	indent := strings.Repeat(" ", len(time.DateTime)+2+labelWidth)
-	for _, entry := range history.Story {
-		timestamp := colorize(dim, entry.Time.Local().Format(time.DateTime))
-		line := timestamp + "  " + pad(toneColours[entry.Tone], entry.Label, labelWidth) + types.StripControls(entry.Text)
-		fmt.Println(strings.TrimRight(line, " "))
-		for _, line := range entry.Lines {
-			fmt.Println(indent + line)
-		}
-	}
+	fmt.Print(format.Story(history.Story, func(tone types.Tone, text string) string { return colorize(toneColours[tone], text) }))
 	task := history.Task
 	id := types.ShellWord(task.ID)
 	first, _, _ := strings.Cut(describeTask(task), "\n")
 	printLine("\n%s", strings.TrimSuffix(first, ":"))
-	if slices.ContainsFunc(history.Story, func(entry types.StoryEntry) bool { return entry.IsFolded }) {
+	if format.IsFolded(history.Story) {
 		printLine("`crux task log %s --all` leaves nothing out.", id)
 	}
 	if slices.ContainsFunc(history.Story, func(entry types.StoryEntry) bool { return entry.Kind == types.StoryGate }) {

@@ -44,12 +44,15 @@ func printTask(task types.Task) {
 		}
 	}
 	fmt.Println(colorize(bold, task.ID), colorize(taskColour(task), string(task.Status)))
+	if task.Title != strings.TrimSpace(task.Text) {
+		field("title", task.Title)
+	}
 	field("text", task.Text)
 	field("from", task.From)
 	field("to", task.To)
-	field("after", strings.Join(task.After, ", "))
-	field("part of", task.Parent)
-	field("parts", strings.Join(task.Parts, ", "))
+	for _, fact := range format.TaskFacts(task) {
+		field(strings.ToLower(fact.Name), fact.Text)
+	}
 	field("agent", task.Agent)
 	field("branch", task.Branch)
 	field("base", task.Base)
@@ -65,7 +68,7 @@ func printTask(task types.Task) {
 	if task.Branch != "" {
 		field("log", "crux task log "+types.ShellWord(task.ID))
 	}
-	field("risks", task.ListRisks())
+	field("risks", format.TaskRisks(task))
 	field("left out", types.ListLeftOut(task.LeftOut, len(task.LeftOut), "\n"))
 	field("summary", task.Summary)
 	field("detail", task.Detail)

@@ -67,7 +67,7 @@ type Answer struct {
 	By string `json:"By"`
 }
 
-// ToolUse is the start or the end of a tool call, as the agent's hooks reported it.
+// ToolUse is the start or the end of a tool call, as the agent's hooks or its connector reported it.
 type ToolUse struct {
 	// Message is the one that the turn serves, if any, and Call the agent's id for the call, if it has one.
 	Message string   `json:"Message"`

@@ -7,6 +7,7 @@ import (
 	"crux/internal/api"
 	"crux/internal/project"
 	"crux/internal/store"
+	"crux/internal/usage"
 	"crux/pkg/types"
 )
 

@@ -137,7 +137,9 @@ func (s search) visitQueued(t *types.Task) {
 		}
 		dependenciesMerged = dependenciesMerged && before.Status == types.TaskMerged
 	}
-	if !dependenciesMerged || t.AwaitsParts {
+	// Under `merge: pr`, it can start on top of one that is only proposed.
+	waitsForAgent := t.WaitsFor != nil && t.WaitsFor.Cause == types.WaitAgent
+	if !dependenciesMerged && !waitsForAgent || t.AwaitsParts {
 		return
 	}
 	if w := waitOfAll(s.workers, cmp.Or(t.NextAgent, t.Agent, t.To), s.workerWait); w != nil {

@@ -3,9 +3,11 @@ package types
 // RiskNote explains one risk of a task.
 type RiskNote struct {
 	Risk Risk `json:"risk"`
-	// Text is what the risk means. Detail is what crux has seen, such as a gate's output or a list of files.
-	Text   string `json:"text"`
-	Detail string `json:"detail"`
+	// Text is what the risk means, and Facts are what crux has seen, each on one line.
+	Text  string   `json:"text"`
+	Facts []string `json:"facts"`
+	// Output is an excerpt of what a gate printed, or "".
+	Output string `json:"output"`
 }
 
 var riskMeanings = map[Risk]string{

@@ -3,6 +3,7 @@ package host
 import (
 	"time"
 
+	"crux/internal/connector/session"
 	"crux/pkg/types"
 	"crux/plugins"
 )
@@ -50,6 +51,8 @@ type Entry struct {
 	// Refused is the key of a Delivery that the agent did not get.
 	Refused  string  `json:"Refused,omitempty"`
 	Answered *Answer `json:"Answered,omitempty"`
+	// Tool is the start or the end of a tool call.
+	Tool *session.Update `json:"Tool,omitempty"`
 	// Failure is why the host is about to exit. It is not just printed, since tmux can drop a pane's last output.
 	Failure string `json:"Failure,omitempty"`
 }

@@ -126,6 +126,11 @@ func (h *host) showUpdate(update session.Update) {
 		return
 	}
 	h.noteProgress(update)
+	if update.Kind == session.Tool {
+		call := update
+		call.Text = types.Truncate(call.Text, maxShownPrompt)
+		h.report(Entry{Tool: &call})
+	}
 	text := excerpt(update.Text, maxShownTurn)
 	if t := h.turn; t != nil {
 		if t.shownBytes > maxShownTurn {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"crux/internal/connector/host"
+	"crux/internal/connector/session"
 	"crux/internal/runner"
 	"crux/pkg/types"
 	"crux/plugins"
@@ -27,6 +28,8 @@ type ConnectorMachine struct {
 	// failure is the reason that the host gave for exiting.
 	failure string
 }
+
+var connectorSteps = map[session.CallStatus]runner.ToolStep{session.CallRunning: runner.ToolStarted, session.CallFailed: runner.ToolFailed}
 
 // HandleEntry takes in one of the host's entries.
 func (m *ConnectorMachine) HandleEntry(entry host.Entry, at time.Time) {
@@ -57,6 +60,9 @@ func (m *ConnectorMachine) HandleEntry(entry host.Entry, at time.Time) {
 		m.endTurn(*entry.Ended, at)
 	case entry.Failure != "":
 		m.failure = entry.Failure
+	case entry.Tool != nil:
+		step := cmp.Or(connectorSteps[entry.Tool.Status], runner.ToolEnded)
+		m.reportTool(plugins.ToolCall{ID: entry.Tool.Call, Subject: entry.Tool.Text}, step)
 	case entry.Answered != nil:
 		m.Emit(runner.Answer{Request: m.Dialog, Approved: entry.Answered.Approve, By: entry.Answered.By})
 		if m.pending != nil && m.pending.id == m.Dialog.ID {

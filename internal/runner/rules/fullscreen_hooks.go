@@ -56,14 +56,6 @@ func (m *FullScreenMachine) handleToolEnd(call plugins.ToolCall) {
 	}
 }
 
-func (m *FullScreenMachine) reportTool(call plugins.ToolCall, step runner.ToolStep) {
-	use := runner.ToolUse{Call: call.ID, Tool: call.Name, Subject: call.Subject, Step: step}
-	if m.isInPhase(phaseRunning) {
-		use.Message = m.Turn.ID
-	}
-	m.Emit(use)
-}
-
 // closeEndedTurn ends a turn that a hook has ended, without waiting for the screen, as another turn has begun.
 func (m *FullScreenMachine) closeEndedTurn() {
 	if m.hasHookOutcome() {

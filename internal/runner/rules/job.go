@@ -5,6 +5,7 @@ import (
 
 	"crux/internal/runner"
 	"crux/pkg/types"
+	"crux/plugins"
 )
 
 // This file handles the supervisor's requests about jobs, for every kind of agent.
@@ -145,4 +146,13 @@ func (a *Agent) AttachJob(jobs []runner.Job) bool {
 func lostTurnReport(job runner.Job) runner.Report {
 	const problem = "crux lost its record of this turn; it may be partly done"
 	return runner.Report{ID: job.Message.ID, Attempt: job.Attempt, Result: runner.Died, Error: problem}
+}
+
+// reportTool reports a step of a tool call, with the message that the turn serves.
+func (a *Agent) reportTool(call plugins.ToolCall, step runner.ToolStep) {
+	use := runner.ToolUse{Call: call.ID, Tool: call.Name, Subject: call.Subject, Step: step}
+	if a.isInPhase(phaseRunning) {
+		use.Message = a.Turn.ID
+	}
+	a.Emit(use)
 }

@@ -11,7 +11,7 @@ const LateWriteDelay = 1500 * time.Millisecond
 // EndedTurn says which thread and message the tokens belong to that a conversation used up to a time.
 type EndedTurn struct {
 	Session, Thread, Message string
-	At              time.Time
+	At                       time.Time
 	// Since is when the turn begins in the transcript. It is set only if a hook
 	// reported the end, since the transcript may then not have the turn yet.
 	Since time.Time

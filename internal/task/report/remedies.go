@@ -59,6 +59,7 @@ var remedyLabels = map[types.Remedy]string{
 	types.RemedyHandOver:     "a task was handed over",
 	types.RemedyGateRetry:    "a failed gate was run again",
 	types.RemedyRedBase:      "a task waited for a red base",
+	types.RemedyFeedback:     "feedback on a pull request went back to its agent",
 	RemedyDenial:             "a request that nobody answered was denied",
 }
 

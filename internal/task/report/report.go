@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"crux/internal/api"
+	"crux/internal/store"
+	"crux/internal/task"
 	"crux/internal/waits"
 	"crux/pkg/types"
 )
@@ -18,6 +20,8 @@ type Input struct {
 	Since     time.Time
 	IsRunning bool
 	Tasks     []types.Task
+	// Stored has the same tasks as they are in the store, for their risks' details and their earlier passes.
+	Stored    []store.Task
 	Agents    []api.Agent
 	Approvals []api.Approval
 	// Nodes has all nodes of a running team. With the team down, it has those whose agents may still run.
@@ -47,6 +51,10 @@ type Report struct {
 	Held      []HeldAgent    `json:"held"`
 	// Nodes has the offline nodes for which something waits.
 	Nodes []api.Node `json:"nodes"`
+	// Proposed has the tasks that wait only for their pull requests.
+	Proposed []Task `json:"proposed"`
+	// Risky repeats the tasks that have risks, unless their work is dropped. The gravest are first, as in each section.
+	Risky []Task `json:"risky"`
 
 	// Remedies is what crux has done by itself in the period.
 	Remedies []Remedies `json:"remedies"`
@@ -61,6 +69,11 @@ type Task struct {
 	Tokens  int64    `json:"tokens"`
 	Cost    *float64 `json:"cost"`
 	Command string   `json:"command"`
+	// RiskNotes explains each of its Risks.
+	RiskNotes []types.RiskNote `json:"risk_notes"`
+	// IsEarlierPass is true for a merge after which `crux run --again` has started the task anew. What that has used
+	// counts toward the task's latest entry.
+	IsEarlierPass bool `json:"earlier_pass,omitempty"`
 }
 
 // HeldAgent is an agent that takes no message until a person acts.
@@ -79,6 +92,7 @@ func Build(in Input) Report {
 		IsRunning: in.IsRunning,
 		Merged:    []Task{}, Failed: []Task{}, Cancelled: []Task{}, Reverted: []Task{}, Waiting: []Task{}, Open: []Task{},
 		Approvals: append([]api.Approval{}, in.Approvals...), Held: []HeldAgent{}, Nodes: []api.Node{},
+		Proposed: []Task{}, Risky: []Task{},
 		Remedies: sumRemedies(in.Remedies), Total: in.PeriodUsage.Total, Unpriced: in.PeriodUsage.Unpriced,
 	}
 	if !in.Since.IsZero() {
@@ -89,9 +103,23 @@ func Build(in Input) Report {
 		spendingByThread[spending.Name] = spending
 	}
 	delete(spendingByThread, "") // these are the turns that a person typed, and a task has no thread until it starts
+	progressByID := map[string]store.Progress{}
+	for _, t := range in.Stored {
+		progressByID[t.ID] = t.Progress
+	}
 	for _, t := range in.Tasks {
+		progress := progressByID[t.ID]
+		for _, merge := range progress.EarlierMerges {
+			if !merge.Time.Before(in.Since) {
+				r.addTask(earlierPass(t, merge), in.Since)
+			}
+		}
 		spending := spendingByThread[t.Thread]
-		r.addTask(Task{Task: t, Tokens: spending.Sum, Cost: spending.Cost, Command: t.NextCommand()}, in.Since)
+		notes := task.ExplainRisks(store.Task{Task: t, Progress: progress})
+		r.addTask(Task{Task: t, Tokens: spending.Sum, Cost: spending.Cost, Command: t.NextCommand(), RiskNotes: notes}, in.Since)
+	}
+	for _, section := range [][]Task{r.Risky, r.Merged, r.Proposed, r.Failed, r.Cancelled, r.Reverted, r.Waiting, r.Open} {
+		slices.SortStableFunc(section, func(a, b Task) int { return cmp.Compare(gravity(b), gravity(a)) })
 	}
 	for _, agent := range in.Agents {
 		if isHeld(agent, in.Approvals) {
@@ -106,10 +134,38 @@ func Build(in Input) Report {
 	return r
 }
 
+// earlierPass returns a task as it was after one of its earlier merges.
+func earlierPass(t types.Task, merge store.EarlierMerge) Task {
+	past := types.Task{
+		ID: t.ID, Title: merge.Title, Text: t.Text, From: t.From, To: t.To, After: t.After, Base: t.Base, Thread: t.Thread,
+		Status: types.TaskMerged, Agent: merge.Agent, Commit: merge.Commit, PR: merge.PR, Created: t.Created, Updated: merge.Time,
+		LeftOut: []types.LeftOut{}, Risks: []types.Risk{},
+	}
+	for _, note := range merge.Risks {
+		past.Risks = append(past.Risks, note.Risk)
+	}
+	return Task{Task: past, RiskNotes: append([]types.RiskNote{}, merge.Risks...), IsEarlierPass: true}
+}
+
+var risksByGravity = []types.Risk{types.RiskFlakyGate, types.RiskOutOfScope, types.RiskOldTestsFail}
+
+// gravity ranks a task by its gravest risk. It is 0 for none.
+func gravity(t Task) (rank int) {
+	for _, risk := range t.Risks {
+		rank = max(rank, slices.Index(risksByGravity, risk)+1)
+	}
+	return rank
+}
+
 func (r *Report) addTask(t Task, since time.Time) {
-	switch {
-	case t.Status.HasEnded() && t.Updated.Before(since):
+	if t.Status.HasEnded() && t.Updated.Before(since) {
 		r.Earlier++
+		return
+	}
+	if len(t.Risks) > 0 && !t.Status.HasEndedUnmerged() {
+		r.Risky = append(r.Risky, t)
+	}
+	switch {
 	case t.Status == types.TaskMerged:
 		r.Merged = append(r.Merged, t)
 	case t.Status == types.TaskFailed:
@@ -121,6 +177,8 @@ func (r *Report) addTask(t Task, since time.Time) {
 	case t.NeedsPerson || t.Stranded:
 		t.Command = cmp.Or(t.Command, "crux task show "+types.ShellWord(t.ID))
 		r.Waiting = append(r.Waiting, t)
+	case t.Status == types.TaskProposed:
+		r.Proposed = append(r.Proposed, t)
 	default:
 		r.Open = append(r.Open, t)
 	}
@@ -152,5 +210,5 @@ func (r Report) WaitingForPerson() int { return len(r.Waiting) + len(r.Approvals
 // IsEmpty reports whether every section is empty.
 func (r Report) IsEmpty() bool {
 	ended := len(r.Merged) + len(r.Failed) + len(r.Cancelled) + len(r.Reverted)
-	return ended+len(r.Open)+len(r.Nodes)+r.WaitingForPerson() == 0
+	return ended+len(r.Proposed)+len(r.Open)+len(r.Nodes)+r.WaitingForPerson() == 0
 }

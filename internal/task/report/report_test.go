@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"crux/internal/api"
+	"crux/internal/store"
 	"crux/pkg/types"
 )
 
@@ -15,6 +16,7 @@ func sections(r Report) string {
 	var found []string
 	for name, tasks := range map[string][]Task{
 		"merged": r.Merged, "failed": r.Failed, "cancelled": r.Cancelled, "reverted": r.Reverted, "waiting": r.Waiting, "open": r.Open,
+		"proposed": r.Proposed,
 	} {
 		if len(tasks) > 0 {
 			found = append(found, name, tasks[0].Command)
@@ -49,6 +51,8 @@ func TestSectionOfATask(t *testing.T) {
 		{types.Task{Status: types.TaskReverted, Updated: since}, "reverted crux task retry t1"},
 		{types.Task{Status: types.TaskFailed, Updated: since.Add(-time.Second)}, "earlier"},
 		{types.Task{Status: types.TaskWorking}, "open"},
+		{types.Task{Status: types.TaskProposed, WaitsFor: &types.WaitsFor{Cause: types.WaitForge}}, "proposed"},
+		{types.Task{Status: types.TaskProposed, NeedsPerson: true, WaitsFor: person}, "waiting crux act"},
 		{types.Task{Status: types.TaskWorking, WaitsFor: person}, "open crux act"},
 		{types.Task{Status: types.TaskNeedsInput, NeedsPerson: true, WaitsFor: person}, "waiting crux act"},
 		{types.Task{Status: types.TaskWaiting, Stranded: true}, "waiting crux task show t1"},
@@ -125,5 +129,40 @@ func TestRemediesAreSummedUp(t *testing.T) {
 		`{"remedy":"supervisor_restart","count":1,"tasks":[],"agents":[]},{"remedy":"denial","count":1,"tasks":[],"agents":["b"]}]`
 	if string(got) != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestRiskyTasksComeFirst(t *testing.T) {
+	since := time.Unix(1_800_000_000, 0)
+	task := func(id string, status types.TaskStatus, risks ...types.Risk) types.Task {
+		return types.Task{ID: id, Status: status, Risks: risks, Updated: since}
+	}
+	broken := task("broken", types.TaskProposed, types.RiskFlakyGate, types.RiskOldTestsFail)
+	broken.OldTests = &types.OldTests{Gate: "test", Files: []string{"a_test.go"}, AcceptedBy: "critic"}
+	earlier := []store.EarlierMerge{
+		{Time: since.Add(-time.Second), Commit: "too old"},
+		{Time: since, Commit: "first", Risks: []types.RiskNote{{Risk: types.RiskOutOfScope}}},
+	}
+	r := Build(Input{
+		Since: since,
+		Tasks: []types.Task{
+			task("plain", types.TaskMerged), task("flaky", types.TaskMerged, types.RiskFlakyGate), broken,
+			task("dropped", types.TaskCancelled, types.RiskOldTestsFail), task("again", types.TaskWorking),
+		},
+		Stored: []store.Task{{Task: types.Task{ID: "again"}, Progress: store.Progress{EarlierMerges: earlier}}},
+	})
+	var got []string
+	for _, section := range [][]Task{r.Risky, r.Merged, r.Open} {
+		for _, task := range section {
+			got = append(got, strings.TrimSpace(task.ID+" "+task.Commit))
+		}
+		got = append(got, "|")
+	}
+	if want := "broken again first flaky | again first flaky plain | again |"; strings.Join(got, " ") != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	facts := strings.Join(r.Risky[0].RiskNotes[1].Facts, "; ")
+	if want := `the gate "test" fails with the base's a_test.go; accepted by critic`; facts != want {
+		t.Errorf("got %q, want %q", facts, want)
 	}
 }

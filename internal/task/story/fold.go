@@ -21,7 +21,9 @@ const (
 
 // Fold shortens the long runs of tool calls in a story, and the long texts. It says what it leaves out.
 func Fold(entries []types.StoryEntry) (folded []types.StoryEntry) {
-	isOther := func(entry types.StoryEntry) bool { return entry.Kind != types.StoryTool && entry.Kind != types.StoryApproval }
+	isOther := func(entry types.StoryEntry) bool {
+		return entry.Kind != types.StoryTool && entry.Kind != types.StoryApproval
+	}
 	for len(entries) > 0 {
 		end := slices.IndexFunc(entries, isOther)
 		if end < 0 {

@@ -40,7 +40,7 @@ func Build(in Input) []types.StoryEntry {
 	for _, note := range in.Risks {
 		entries = append(entries, types.StoryEntry{
 			Time: end, Kind: types.StoryRisk, Label: "risk", Tone: types.ToneWarn,
-			Text: string(note.Risk) + ": " + note.Text, Lines: splitLines(note.Detail), Risk: note.Risk,
+			Text: string(note.Risk) + ": " + note.Text, Lines: splitLines(strings.Join(note.Facts, "\n") + "\n" + note.Output), Risk: note.Risk,
 		})
 	}
 	if in.Usage.Total.Sum > 0 {

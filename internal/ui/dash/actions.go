@@ -33,15 +33,20 @@ func call[In, Out any](m *model, c api.Call[In, Out], in In, then func(Out, erro
 
 // callAndReport makes an API call, and shows done or the error.
 func callAndReport[In, Out any](m *model, c api.Call[In, Out], in In, done string) {
+	callAndDescribe(m, c, in, func(Out) string { return done })
+}
+
+// callAndDescribe is callAndReport for a report that depends on the result.
+func callAndDescribe[In, Out any](m *model, c api.Call[In, Out], in In, describe func(Out) string) {
 	if m.offlineErr != nil { // what is on screen may be long out of date
 		m.warn("Not done: %v", m.offlineErr)
 		return
 	}
-	call(m, c, in, func(_ Out, err error) {
+	call(m, c, in, func(out Out, err error) {
 		if err != nil {
 			m.warn("%v", err)
 		} else {
-			m.inform("%s", done)
+			m.inform("%s", describe(out))
 		}
 	})
 }

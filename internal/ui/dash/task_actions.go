@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"crux/internal/api"
+	"crux/internal/ui/format"
 	"crux/pkg/types"
 )
 
@@ -17,11 +19,14 @@ func (v *tasksView) actionKeys() []binding {
 	t, ok := v.selected()
 	needsInput := t.Status == types.TaskNeedsInput
 	hasFailed := t.Status == types.TaskFailed
-	retryHint := cmp.Or(when(needsInput, "answer"), when(t.NeedsPerson || t.Status.HasEndedUnmerged(), "retry"))
+	isProposed := t.Status == types.TaskProposed
+	retryHint := cmp.Or(when(needsInput, "answer"), when(isProposed, "send back"), when(t.NeedsPerson || t.Status.HasEndedUnmerged(), "retry"))
+	mergeHint := when(t.Branch != "" && !isProposed && (t.NeedsPerson || hasFailed), cmp.Or(when(t.ByPR, "propose"), "merge"))
 	return []binding{
 		{"r", "answer it, or retry", retryHint, v.withTask(v.retry)},
-		{"m", "merge it, after asking", when(t.Branch != "" && (t.NeedsPerson || hasFailed), "merge"), v.withTask(v.merge)},
+		{"m", "merge it, after asking", mergeHint, v.withTask(v.merge)},
 		{"c", "cancel it, after asking", when(ok && (hasFailed || !t.Status.HasEnded()), "cancel"), v.withTask(v.cancel)},
+		{"U", "revert it, after asking", when(t.Status == types.TaskMerged && t.Commit != "" && t.Reverts == "", "revert"), v.withTask(v.revert)},
 	}
 }
 
@@ -39,7 +44,7 @@ func (v *tasksView) withTask(do func(task)) func() {
 // not count.
 func (v *tasksView) snapshotOf(t task) *snapshot {
 	return takeSnapshot(t.ID, func() string {
-		for _, now := range slices.Concat(v.columns[columnNeedsYou], v.columns[columnEnded]) {
+		for _, now := range slices.Concat(v.columns[columnNeedsYou], v.columns[columnProposed], v.columns[columnEnded]) {
 			if now.ID == t.ID {
 				return fmt.Sprint(now.Status, now.Detail)
 			}
@@ -87,7 +92,11 @@ func (v *tasksView) retry(t task) {
 		draftName: "answer to " + t.ID, openKey: "r", heading: "Answer ",
 		addresses: []string{t.ID}, mayBeEmpty: true, subject: v.snapshotOf(t),
 	}
-	if t.Status != types.TaskNeedsInput {
+	switch {
+	case t.Status == types.TaskProposed && !t.NeedsPerson:
+		c.heading = "What must change in "
+		c.mayBeEmpty = false
+	case t.Status != types.TaskNeedsInput:
 		c.heading = "Anything to add, as you retry "
 	}
 	c.send = func(in types.SendRequest, then func(string, error)) {
@@ -96,17 +105,40 @@ func (v *tasksView) retry(t task) {
 	v.m.openComposer(c)
 }
 
+// quoteTask names a task in a question.
+func quoteTask(t task) string {
+	return fmt.Sprintf("%s, “%.60s”", t.ID, oneLine(format.TaskTitle(t)))
+}
+
 func (v *tasksView) merge(t task) {
-	question := fmt.Sprintf("Merge %s, “%.60s”%s?", t.ID, oneLine(t.Text), when(t.Base != "", ", into "+t.Base))
+	if t.Status == types.TaskProposed {
+		v.m.warn("%s is merged on the forge: %s", t.ID, t.PR)
+		return
+	}
+	question := "Merge " + quoteTask(t) + when(t.Base != "", ", into "+t.Base) + "?"
+	done := t.ID + " is on its way to the merge queue."
+	if t.ByPR {
+		question = "Propose " + quoteTask(t) + ", as a pull request?"
+		done = t.ID + " is on its way to its pull request."
+	}
 	question += when(t.Status != types.TaskPassed, " It skips its review, but must pass the gates.")
-	v.m.confirmUnlessChanged(v.snapshotOf(t), question, func() {
-		callAndReport(v.m, api.MergeTask, api.TaskRequest{ID: t.ID}, t.ID+" is on its way to the merge queue.")
-	})
+	question += when(len(t.Risks) > 0, " You accept its risks: "+t.ListRisks()+".")
+	v.m.confirmUnlessChanged(v.snapshotOf(t), question, func() { callAndReport(v.m, api.MergeTask, api.TaskRequest{ID: t.ID}, done) })
 }
 
 func (v *tasksView) cancel(t task) {
-	question := fmt.Sprintf("Cancel %s, “%.60s”?%s", t.ID, oneLine(t.Text), when(t.Branch != "", " Its branch is kept."))
+	question := "Cancel " + quoteTask(t) + "?" + when(t.PR != "", " Its pull request is closed.") + when(t.Branch != "", " Its branch is kept.")
 	v.m.confirmUnlessChanged(v.snapshotOf(t), question, func() {
 		callAndReport(v.m, api.CancelTask, api.TaskRequest{ID: t.ID}, "Cancelled "+t.ID+".")
+	})
+}
+
+func (v *tasksView) revert(t task) {
+	question := "Revert " + quoteTask(t) + "? A new task takes it out of " + t.Base + ", through the gates. What depends on it stays."
+	v.m.confirmUnlessChanged(v.snapshotOf(t), question, func() {
+		callAndDescribe(v.m, api.RevertTask, api.RevertRequest{ID: t.ID}, func(revert task) string {
+			dependents := when(len(revert.Dependents) > 0, " These depend on it: "+strings.Join(revert.Dependents, ", ")+".")
+			return revert.ID + " takes " + t.ID + " out." + dependents
+		})
 	})
 }

@@ -8,12 +8,14 @@ import (
 	"strings"
 
 	"crux/internal/api"
+	"crux/internal/ui/format"
 	"crux/pkg/types"
 )
 
 // The tabs of an opened task.
 const (
 	aboutTab = iota
+	storyTab
 	threadTab
 	diffTab
 	gatesTab
@@ -33,6 +35,7 @@ type taskPage struct {
 	// diff is nil until it has come.
 	diff  []styled
 	gates gateRuns
+	story taskStory
 	// lines caches the tab's text, wrapped to width, since wrapping a long one is slow.
 	lines []string
 	width int
@@ -54,8 +57,9 @@ func (p *taskPage) keys() []binding {
 		{"home g", "", "", func() { p.text.top = 0 }},
 		{"end G", "", "", func() { p.text.top = p.text.length }},
 		{"esc", "back to the board", "back", func() { p.isOpen = false }},
-		{"right l", "next: task, thread, diff, gates", "next tab", func() { p.openTab(p.tab + 1) }},
-		{"left h", "previous of those", "", func() { p.openTab(p.tab - 1) }},
+		{"right l", "next tab: story, thread, diff…", "next tab", func() { p.openTab(p.tab + 1) }},
+		{"left h", "previous tab", "", func() { p.openTab(p.tab - 1) }},
+		{"S", "", "", func() { p.openTab(storyTab) }},
 		{"v", "", "", func() { p.openTab(diffTab) }},
 		{"L", "", "", func() { p.openTab(gatesTab) }},
 		{"[", "the gates' earlier run", when(p.tab == gatesTab, "earlier"), func() { p.selectRun(-1) }},
@@ -74,6 +78,8 @@ func (p *taskPage) follow(m *model, t task) {
 	}
 	switch {
 	case !p.isOpen:
+	case p.tab == storyTab:
+		p.story.follow(m, t, func() { p.lines = nil })
 	case p.tab == threadTab && t.Thread != "":
 		p.conversation.follow(m, t.Thread)
 	case p.tab == gatesTab && t.Branch != "":
@@ -118,16 +124,23 @@ func truncateLine(line string) string {
 	return start + when(len(start) < len(line), "…")
 }
 
-// wrap returns a tab's text at a width.
-func (p *taskPage) wrap(text []styled, width int) []string {
+// cached returns the tab's lines at a width, and calls wrap only if those are not known.
+func (p *taskPage) cached(width int, wrap func() []string) []string {
 	if p.lines == nil || p.width != width {
-		p.lines = nil
+		p.lines = wrap()
 		p.width = width
-		for _, line := range text {
-			p.lines = append(p.lines, hardWrap(line.style, line.text, width)...)
-		}
 	}
 	return p.lines
+}
+
+// wrap returns a tab's text at a width.
+func (p *taskPage) wrap(text []styled, width int) []string {
+	return p.cached(width, func() (lines []string) {
+		for _, line := range text {
+			lines = append(lines, hardWrap(line.style, line.text, width)...)
+		}
+		return lines
+	})
 }
 
 func (p *taskPage) draw(t task, next string, width, height int) []string {
@@ -136,6 +149,8 @@ func (p *taskPage) draw(t task, next string, width, height int) []string {
 	switch {
 	case p.tab == aboutTab:
 		lines = describeTask(t, next, inner, height/2)
+	case p.tab == storyTab:
+		lines = p.cached(inner, func() []string { return p.story.wrap(t.ID, inner) })
 	case p.tab == threadTab && t.Thread != "":
 		for i, text := range p.conversation.wrap(inner) {
 			lines = append(lines, messageHeading(p.conversation.messages[i], false, inner))
@@ -150,7 +165,7 @@ func (p *taskPage) draw(t task, next string, width, height int) []string {
 		lines = []string{paint(dim, "It has not started yet.")}
 	}
 	bar := ""
-	for tab, name := range [tabCount]string{" Task ", " Thread ", " Diff ", " Gates "} {
+	for tab, name := range [tabCount]string{" Task ", " Story ", " Thread ", " Diff ", " Gates "} {
 		bar += paint(when(tab == p.tab, highlight), name) + " "
 	}
 	lines = append([]string{bar, ""}, p.text.draw(lines, height-boxRows-2)...)
@@ -199,15 +214,18 @@ func describeTask(t task, next string, width, maxReasonLines int) []string {
 		whole = part("In full", "", why)
 		reason = slices.Concat(reason[:1], []string{fit("", margin) + paint(dim, "…")}, tail(reason, maxReasonLines-1))
 	}
+	var facts []string
+	for _, fact := range format.TaskFacts(t) {
+		facts = append(facts, part(fact.Name, "", fact.Text)...)
+	}
 	return slices.Concat(reason,
 		part("Next", accent, next),
-		part("Risks", amber, t.ListRisks()),
+		part("Risks", amber, format.TaskRisks(t)),
 		part("Left out", amber, types.ListLeftOut(t.LeftOut, 20, "\n")),
+		part("Title", "", when(!strings.HasPrefix(t.Text, strings.TrimSuffix(t.Title, "…")), t.Title)),
 		part("Task", "", t.Text),
 		part("Summary", "", when(!strings.Contains(why, strings.TrimSpace(t.Summary)), t.Summary)),
-		part("After", "", strings.Join(t.After, ", ")),
-		part("Part of", "", t.Parent),
-		part("Parts", "", strings.Join(t.Parts, ", ")),
+		facts,
 		part("Branch", "", when(t.Branch != "", t.Branch+" → "+t.Base+when(t.Commit != "", fmt.Sprintf(", as %.10s", t.Commit)))),
 		part("Tries", "", when(t.Retries+t.Rounds > 0, fmt.Sprintf("sent back %d×, reviewed %d×", t.Retries, t.Rounds))),
 		whole)

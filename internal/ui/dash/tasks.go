@@ -10,6 +10,7 @@ import (
 
 	"crux/internal"
 	"crux/internal/api"
+	"crux/internal/ui/format"
 	"crux/pkg/types"
 )
 
@@ -21,11 +22,12 @@ const (
 	columnWaiting
 	columnWorking
 	columnChecking
+	columnProposed
 	columnEnded
 	columnCount
 )
 
-var columnNames = [columnCount]string{"Needs you", "Waiting", "Working", "Checking", "Ended"}
+var columnNames = [columnCount]string{"Needs you", "Waiting", "Working", "Checking", "Proposed", "Ended"}
 
 func columnOf(t task) int {
 	switch {
@@ -33,6 +35,8 @@ func columnOf(t task) int {
 		return columnNeedsYou
 	case t.Status.HasEnded():
 		return columnEnded
+	case t.Status == types.TaskProposed:
+		return columnProposed
 	case t.Status == types.TaskWaiting:
 		return columnWaiting
 	case t.Status == types.TaskWorking:
@@ -138,6 +142,7 @@ func (v *tasksView) keys() []binding {
 	const far = 1 << 30
 	return append(v.actionKeys(), []binding{
 		{"enter", "open it, with its thread", when(ok, "open"), v.withTask(func(task) { v.page.openTab(aboutTab) })},
+		{"S", "read its story", when(ok, "story"), v.withTask(func(task) { v.page.openTab(storyTab) })},
 		{"v", "view its diff", when(t.Branch != "", "diff"), v.withTask(func(task) { v.page.openTab(diffTab) })},
 		{"L", "view its gates' logs", when(t.Branch != "", "logs"), v.withTask(func(task) { v.page.openTab(gatesTab) })},
 		{"n", "new task", "new", v.add},
@@ -193,16 +198,27 @@ func (v *tasksView) emptyText() string {
 	return intro + "Press n to add one, or run `crux task add TEXT --to ROLE`.\n`crux run PLAN.yaml` adds a whole plan."
 }
 
-// drawBoard draws the columns, or on a narrow screen those around the selected one.
-// An empty column leaves its room to the others.
-func (v *tasksView) drawBoard(width, cards int) []string {
+// shownColumns returns the columns, or on a narrow screen those around the selected one. Most teams propose
+// nothing, so that column shows only while it has a task.
+func (v *tasksView) shownColumns(width int) (columns []int) {
+	for column, cards := range v.columns {
+		if column != columnProposed || len(cards) > 0 {
+			columns = append(columns, column)
+		}
+	}
 	selected, _ := v.position()
-	count := min(max(width/minColumnWidth, 1), columnCount)
-	first := min(max(selected-count/2, 0), columnCount-count)
+	count := min(max(width/minColumnWidth, 1), len(columns))
+	first := min(max(slices.Index(columns, selected)-count/2, 0), len(columns)-count)
+	return columns[first : first+count]
+}
+
+// drawBoard draws the columns. An empty one leaves its room to the others.
+func (v *tasksView) drawBoard(width, cards int) []string {
+	shown := v.shownColumns(width)
 	widths := [columnCount]int{}
 	spare := width
 	filled := 0
-	for column := first; column < first+count; column++ {
+	for _, column := range shown {
 		if len(v.columns[column]) == 0 {
 			widths[column] = max(len(columnNames[column])+5, width/8)
 			spare -= widths[column]
@@ -212,7 +228,7 @@ func (v *tasksView) drawBoard(width, cards int) []string {
 	}
 	lines := make([]string, cards*cardRows+2)
 	gap := min(max(width/50, 1), 3)
-	for column := first; column < first+count; column++ {
+	for _, column := range shown {
 		if widths[column] == 0 {
 			widths[column] = spare / filled
 			spare -= widths[column]
@@ -248,7 +264,7 @@ func drawCard(t task, isSelected bool, width int) []string {
 	style, sign := taskStyle(t)
 	id := oneLine(t.ID)
 	who := oneLine(cmp.Or(t.Agent, t.To))
-	text := "  " + when(len(t.Risks) > 0, "["+oneLine(t.ListRisks())+"] ") + oneLine(t.Text)
+	text := "  " + when(len(t.Risks) > 0, "["+oneLine(t.ListRisks())+"] ") + oneLine(format.TaskTitle(t))
 	status := when(width >= 26, " "+statusText(t))
 	if isSelected {
 		return []string{
@@ -274,6 +290,8 @@ func taskStyle(t task) (style, sign string) {
 		return alarm, "!"
 	case status == types.TaskMerged:
 		return green, "✓"
+	case status == types.TaskProposed:
+		return green, "↗"
 	case status == types.TaskCancelled:
 		return dim, "-"
 	case status == types.TaskReverted:

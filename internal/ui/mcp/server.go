@@ -53,7 +53,7 @@ func newServer(client *api.Client, version, instructions string) *sdk.Server {
 	addTool(server, "task_diff", true, "Read what a merge of a task would take, as a diff. "+
 		"Until it has passed, that includes its uncommitted files.", t.taskDiff)
 	addTool(server, "task_log", true, "Read the whole logs of a task's gates, set-up and commit hooks, "+
-		"the newest failed run first.", t.taskLog)
+		"the newest failed run first, and then its story: turns, tool calls, changed files, reviews and risks.", t.taskLog)
 	addTool(server, "retry_task", false, "Answer the question of a task that you added, "+
 		"or go on with one that failed or was cancelled.", t.retryTask)
 	addTool(server, "edit_task", false, "Change the text, the dependencies or the options of a task that you added. "+

@@ -7,12 +7,14 @@ import (
 	"strings"
 
 	"crux/internal/api"
+	"crux/internal/ui/format"
 	"crux/pkg/types"
 )
 
 type logInput struct {
-	ID  string `json:"id" jsonschema:"The task's id."`
-	Run int    `json:"run,omitempty" jsonschema:"The number of one run to read alone. Leave it out for all."`
+	ID    string `json:"id" jsonschema:"The task's id."`
+	Run   int    `json:"run,omitempty" jsonschema:"The number of one run to read alone. Leave it out for all."`
+	Story bool   `json:"story,omitempty" jsonschema:"Read only the task's story, without the logs."`
 	pageInput
 }
 
@@ -21,7 +23,32 @@ func (t tools) taskLog(ctx context.Context, in logInput) (string, error) {
 	if in.Run != 0 {
 		next.arguments["run"] = in.Run
 	}
-	return t.pager.page(next, in.Offset, func() (string, error) { return t.describeRuns(ctx, in) })
+	if in.Story {
+		next.arguments["story"] = true
+	}
+	return t.pager.page(next, in.Offset, func() (string, error) { return t.describeLog(ctx, in) })
+}
+
+// describeLog puts the logs first, since most who ask have just been told that a gate has failed.
+func (t tools) describeLog(ctx context.Context, in logInput) (string, error) {
+	switch {
+	case in.Run != 0:
+		return t.describeRuns(ctx, in)
+	case in.Story:
+		return t.describeStory(ctx, in.ID)
+	}
+	runs, err := t.describeRuns(ctx, in)
+	if err != nil {
+		return "", err
+	}
+	story, err := t.describeStory(ctx, in.ID)
+	return runs + "\n" + story, err
+}
+
+func (t tools) describeStory(ctx context.Context, id string) (string, error) {
+	history, err := api.TaskLog.DoWithRetry(ctx, t.client, api.HistoryRequest{ID: id, IsBrief: true})
+	plain := func(_ types.Tone, text string) string { return text }
+	return "The story of task " + id + ":\n" + format.Story(history.Story, plain), err
 }
 
 func (t tools) describeRuns(ctx context.Context, in logInput) (string, error) {

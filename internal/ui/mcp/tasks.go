@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"crux/internal/api"
+	"crux/internal/ui/format"
 	"crux/pkg/types"
 )
 
@@ -113,9 +114,12 @@ func taskLines(tasks []types.Task) string {
 		if len(tasks)-i > maxListed && task.Status.HasEnded() {
 			continue
 		}
-		line := fmt.Sprintf("- %s (%s, %s): %q", task.ID, task.Status, cmp.Or(task.Agent, task.To), excerpt(task.ID, task.Text, 100))
+		line := fmt.Sprintf("- %s (%s, %s): %q", task.ID, task.Status, cmp.Or(task.Agent, task.To), excerpt(task.ID, format.TaskTitle(task), 100))
 		if task.Detail != "" {
 			line += fmt.Sprintf("; %q", excerpt(task.ID, task.Detail, 300))
+		}
+		if task.PR != "" {
+			line += "; pull request: " + task.PR
 		}
 		if len(task.Risks) > 0 {
 			line += "; risks: " + task.ListRisks()
@@ -134,11 +138,13 @@ func taskLines(tasks []types.Task) string {
 func describeTask(task types.Task) string {
 	command := cmp.Or(task.WaitsFor, &types.WaitsFor{}).Command
 	lines := []string{fmt.Sprintf("Task %s, from %s to %s, is %s.", task.ID, task.From, cmp.Or(task.Agent, task.To), task.Status)}
+	for _, fact := range format.TaskFacts(task) {
+		lines = append(lines, fact.Name+": "+fact.Text)
+	}
 	for _, field := range [][2]string{
-		{"Part of", task.Parent}, {"Parts", strings.Join(task.Parts, ", ")},
-		{"After", strings.Join(task.After, ", ")}, {"Branch", task.Branch}, {"Commit", task.Commit}, {"Thread", task.Thread},
+		{"Title", task.Title}, {"Branch", task.Branch}, {"Commit", task.Commit}, {"Thread", task.Thread},
 		{"Left out of its commit", types.ListLeftOut(task.LeftOut, len(task.LeftOut), ", ")}, {"A person's next command", command},
-		{"Risks", task.ListRisks()}, {"Detail", task.Detail}, {"Text", task.Text}, {"Its agent's summary", task.Summary},
+		{"Risks", format.TaskRisks(task)}, {"Detail", task.Detail}, {"Text", task.Text}, {"Its agent's summary", task.Summary},
 	} {
 		if field[1] != "" {
 			lines = append(lines, field[0]+": "+field[1])

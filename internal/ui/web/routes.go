@@ -30,10 +30,12 @@ func (s *Server) routes() map[string]handler {
 		"GET /api/tasks":         forwardGet(s, api.Tasks, noParams[api.TasksRequest]),
 		"GET /api/tasks/diff":    forwardGet(s, api.TaskDiff, taskRequest),
 		"GET /api/tasks/gates":   forwardGet(s, api.GateLogs, gateLogsRequest),
+		"GET /api/tasks/log":     forwardGet(s, api.TaskLog, historyRequest),
 		"POST /api/tasks/add":    forwardPost(s, api.AddTasks),
 		"POST /api/tasks/retry":  forwardPost(s, api.RetryTask),
 		"POST /api/tasks/merge":  forwardPost(s, api.MergeTask),
 		"POST /api/tasks/cancel": forwardPost(s, api.CancelTask),
+		"POST /api/tasks/revert": forwardPost(s, api.RevertTask),
 
 		"GET /api/live":    s.live,
 		"GET /api/screens": s.screens,

@@ -44,6 +44,10 @@ func screenRequest(q *query) api.ScreenRequest { return api.ScreenRequest{Name: 
 
 func taskRequest(q *query) api.TaskRequest { return api.TaskRequest{ID: q.Get("id")} }
 
+func historyRequest(q *query) api.HistoryRequest {
+	return api.HistoryRequest{ID: q.Get("id"), IsBrief: q.Get("brief") == "true"}
+}
+
 func gateLogsRequest(q *query) api.GateLogsRequest {
 	return api.GateLogsRequest{ID: q.Get("id"), Run: int(q.number("run"))}
 }

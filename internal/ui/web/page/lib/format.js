@@ -35,6 +35,7 @@ const tones = {
   done: "ok",
   merged: "ok",
   passed: "ok",
+  proposed: "ok",
   busy: "info",
   invited: "info",
   working: "info",
@@ -63,6 +64,19 @@ export const isClosed = (task) => ["merged", "cancelled", "reverted"].includes(t
 
 /** @param {string} id a task's */
 export const taskLink = (id) => `#/tasks?${new URLSearchParams({ id })}`;
+
+/** @param {import("./types.js").Task} task the supervisor of a team that ran before an upgrade sends no title */
+export const taskTitle = (task) => task.title || task.text.slice(0, 300);
+
+/**
+ * Links to a pull request. The forge gave its address, so any that is not of the web stays text.
+ * @param {string} address
+ * @param {string} label
+ */
+export function pullLink(address, label = address) {
+  if (!/^https?:\/\//i.test(address)) return h("span", null, address);
+  return h("a", { href: address, target: "_blank", rel: "noopener noreferrer" }, label);
+}
 
 /** @param {string} word a state or a status; its tone is a class, and a CSS variable */
 export const tone = (word) => tones[word] ?? "muted";

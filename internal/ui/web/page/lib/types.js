@@ -49,7 +49,7 @@
  * @typedef {object} TeamEvent
  * @property {number} seq
  * @property {string} time
- * @property {"state" | "message" | "notice" | "approval" | "task" | "tool"} kind
+ * @property {"state" | "message" | "notice" | "approval" | "task" | "tool" | "remedy" | "change" | "review" | "text"} kind
  * @property {string} [agent]
  * @property {string} [state]
  * @property {string} [id]
@@ -79,10 +79,21 @@
 /**
  * @typedef {object} Task
  * @property {string} id
+ * @property {string} title
  * @property {string} text
  * @property {string} from
  * @property {string} to
  * @property {string[]} after
+ * @property {number} priority
+ * @property {string} [check]
+ * @property {string[]} [files]
+ * @property {number} [issue]
+ * @property {string} [reverts]
+ * @property {string[]} [also_reverts]
+ * @property {string[]} [dependents]
+ * @property {boolean} [by_pr]
+ * @property {string} pr
+ * @property {string} [stacked_on]
  * @property {string} [parent]
  * @property {string[]} [parts]
  * @property {string} agent
@@ -115,6 +126,17 @@
  * @property {string} failure
  * @property {string} [missing]
  * @property {string} [output]
+ */
+
+/**
+ * @typedef {object} StoryEntry
+ * @property {string} time
+ * @property {string} kind
+ * @property {string} label
+ * @property {string} tone
+ * @property {string} text
+ * @property {string[]} [lines]
+ * @property {boolean} [folded]
  */
 
 /** @typedef {{id: string, agent: string, summary: string, answers: string[], since: string, away: string}} Approval */

@@ -3,7 +3,7 @@
 // The supervisor gives the reason as `waits_for.text`, and the command that a person would run. This file finds
 // the button that does the same as that command. It never looks at a wait's cause or text.
 
-import { answerRequest, mergeTask, restartAgent, restartFresh, resumeAgent } from "./actions.js";
+import { answerRequest, mergeLabel, mergeTask, restartAgent, restartFresh, resumeAgent } from "./actions.js";
 import { actionButton, fill, h, withCode } from "./dom.js";
 import { taskLink } from "./format.js";
 import { current } from "./live.js";
@@ -98,7 +98,7 @@ function controlsFor(action, command, subject) {
     case "restart":
       return actionButton("Restart", (confirm) => restartAgent(agent(), confirm), props);
     case "merge":
-      return actionButton("Merge", (confirm) => mergeTask(task(), confirm), props);
+      return actionButton(mergeLabel(task()), (confirm) => mergeTask(task(), confirm), props);
     case "retry": // the task's page has the field for the answer
       return h("a", { class: "button small primary", href: taskLink(task().id) });
     default:

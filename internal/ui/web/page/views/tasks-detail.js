@@ -1,16 +1,17 @@
-// One task: the reason for its status, what a person can do, its thread, its diff and its gates.
+// One task: the reason for its status, what a person can do, its story, its thread, its diff and its gates.
 
-import { cancelTask, mergeTask } from "../lib/actions.js";
+import { cancelTask, mergeLabel, mergeTask, revertTask } from "../lib/actions.js";
 import { actionButton, fill, h, notice, setChildren, setText } from "../lib/dom.js";
 import { exchange } from "../lib/exchange.js";
 import { followMessages } from "../lib/feed.js";
-import { badge, clock, isClosed, needsPerson, taskLink, tone } from "../lib/format.js";
+import { badge, clock, isClosed, needsPerson, pullLink, taskLink, tone } from "../lib/format.js";
 import { elements, keyed } from "../lib/keyed.js";
 import { actionOf, reasonContent, reasonText, waitControls } from "../lib/waits.js";
 import { pager } from "./messages-thread.js";
 import { diffPanel } from "./tasks-diff.js";
 import { retryForm } from "./tasks-forms.js";
 import { gatesPanel } from "./tasks-gates.js";
+import { storyPanel } from "./tasks-story.js";
 
 /** @typedef {import("../lib/types.js").Task} Task */
 
@@ -29,7 +30,8 @@ export function taskDetail(id, signal) {
     class: "danger",
     hidden: true,
   });
-  const actions = h("div", { class: "row actions" }, merge, cancel);
+  const revert = actionButton("Revert", (confirm) => revertTask(task, confirm), { class: "danger", hidden: true });
+  const actions = h("div", { class: "row actions" }, merge, cancel, revert);
   const back = h("a", { class: "button", href: "#/tasks" }, "← Board");
   const head = h("header", { class: "row" }, back, h("h1", { class: "clip" }, id), status, actions);
   const firstLine = h("p");
@@ -42,7 +44,8 @@ export function taskDetail(id, signal) {
   const thread = threadPanel(signal);
   const diff = diffPanel(id, signal);
   const gates = gatesPanel(id, signal);
-  const work = h("div", { class: "stack work" }, diff.element, gates.element);
+  const story = storyPanel(id, signal);
+  const work = h("div", { class: "stack work" }, story.element, diff.element, gates.element);
   const body = h("div", { class: "parts" }, about, work, thread.element);
   const element = h("div", { class: "stack detail" }, head);
 
@@ -55,10 +58,13 @@ export function taskDetail(id, signal) {
     setChildren(element, [head, body]);
     fill(status, badge(task.status));
     // The buttons follow the status, but it is the supervisor that decides, and says why it refuses.
-    const focused = [merge, cancel].find((button) => button === document.activeElement);
-    merge.hidden = !task.branch || !needsPerson(task);
+    const focused = [merge, cancel, revert].find((button) => button === document.activeElement);
+    merge.hidden = !task.branch || !needsPerson(task) || task.status === "proposed"; // that is merged on the forge
+    setText(merge, mergeLabel(task));
     merge.classList.toggle("primary", actionOf(task) === "merge");
     cancel.hidden = isClosed(task);
+    revert.hidden = task.status !== "merged" || !task.commit || !!task.reverts;
+    revert.dataset.about = task.commit;
     // The steps that a task takes by itself change nothing about cancelling it.
     merge.dataset.about = cancel.dataset.about = needsPerson(task) ? `${task.status} ${task.detail}` : "";
     if (focused?.hidden) back.focus();
@@ -72,6 +78,7 @@ export function taskDetail(id, signal) {
     retry.update(task);
     fill(facts, ...factsOf(task));
     thread.follow(task.thread);
+    story.update(task);
     diff.update(task);
     gates.update(task);
   }
@@ -82,16 +89,27 @@ export function taskDetail(id, signal) {
 function factsOf(task) {
   /** @param {string} id */
   const link = (id) => h("a", { href: taskLink(id) }, id);
+  /** @param {string[]} ids */
+  const links = (ids = []) => ids.length > 0 && ids.flatMap((id) => [link(id), " "]);
   const mergedAs = task.commit && `, as ${task.commit.slice(0, 10)}`;
   const facts = {
     Risks: task.risks?.join(", "),
     "Left out": task.left_out?.map(({ path, reason }) => `${path} (${reason})`).join("\n"),
+    "Pull request": task.pr && pullLink(task.pr),
+    Title: task.title && !task.text.startsWith(task.title.replace(/…$/, "")) && task.title,
     Task: task.text,
     Summary: !reasonText(task).includes(task.summary.trim()) && task.summary,
     Agent: task.agent || `for ${task.to}`,
-    After: task.after.length > 0 && task.after.flatMap((id) => [link(id), " "]),
+    Issue: task.issue && `#${task.issue}`,
+    Priority: task.priority,
+    Check: task.check && h("code", null, task.check),
+    Files: task.files && h("code", null, task.files.join("\n")),
+    After: links(task.after),
+    "Stacked on": task.stacked_on && link(task.stacked_on),
+    Reverts: task.reverts && links([task.reverts, ...(task.also_reverts ?? [])]),
+    Dependents: links(task.dependents),
     "Part of": task.parent && link(task.parent),
-    Parts: task.parts?.flatMap((id) => [link(id), " "]),
+    Parts: links(task.parts),
     Branch: task.branch && h("code", null, `${task.branch} → ${task.base}${mergedAs}`),
     Tries: task.retries + task.rounds > 0 && `sent back ${task.retries}×, reviewed ${task.rounds}×`,
     Added: `${clock(task.created)}, by ${task.from}`,

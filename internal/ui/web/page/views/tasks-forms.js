@@ -129,11 +129,13 @@ export function retryForm(id) {
   function update(task) {
     const { status, detail, needs_person } = task;
     const asks = status === "needs_input";
-    const hidden = !needs_person && !["failed", "cancelled", "reverted"].includes(status);
+    const isProposed = status === "proposed" && !needs_person;
+    const hidden = !needs_person && !["proposed", "failed", "cancelled", "reverted"].includes(status);
     if (hidden && element.contains(document.activeElement)) element.closest("main")?.focus({ preventScroll: true });
     element.hidden = hidden;
+    text.required = isProposed;
     text.placeholder = text.ariaLabel = asks ? "Your answer" : "Anything to tell its agent";
-    setText(button, needs_person && actionOf(task) !== "retry" ? "Send back" : retryLabel(task));
+    setText(button, isProposed || (needs_person && actionOf(task) !== "retry") ? "Send back" : retryLabel(task));
     button.dataset.about = detail; // an answer is for one question
   }
   return { element, update };

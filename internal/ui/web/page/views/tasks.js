@@ -2,7 +2,7 @@
 
 import { get } from "../lib/api.js";
 import { fill, h, notice, setChildren, setText, useStyle } from "../lib/dom.js";
-import { badge, clock, isClosed, needsPerson, taskLink } from "../lib/format.js";
+import { badge, clock, isClosed, needsPerson, pullLink, taskLink, taskTitle } from "../lib/format.js";
 import { elements, keyed } from "../lib/keyed.js";
 import { subscribe, teamPlaceholder } from "../lib/live.js";
 import { whenPointerIdle } from "../lib/throttle.js";
@@ -12,7 +12,7 @@ import { newTask } from "./tasks-forms.js";
 
 /** @typedef {import("../lib/types.js").Task} Task */
 
-const columnNames = ["Needs you", "Waiting", "Working", "Checking", "Ended"];
+const columnNames = ["Needs you", "Waiting", "Working", "Checking", "Proposed", "Ended"];
 
 /** How many ended tasks show at first, and how many more with each press. */
 const endedPage = 20;
@@ -22,7 +22,7 @@ function columnOf(task) {
   const { status } = task;
   if (needsPerson(task)) return "Needs you";
   if (isClosed(task)) return "Ended";
-  return { waiting: "Waiting", working: "Working" }[status] ?? "Checking";
+  return { waiting: "Waiting", working: "Working", proposed: "Proposed" }[status] ?? "Checking";
 }
 
 /** @param {Task} a @param {Task} b */
@@ -91,6 +91,7 @@ function board(signal) {
       const own = cards.splice(0, shown[at].length);
       setText(count, String(groups.get(name)?.length ?? ""));
       element.classList.toggle("bare", !own.length);
+      element.hidden = name === "Proposed" && !own.length; // most teams propose nothing
       setChildren(list, name === "Ended" && ended.length > endedLimit ? [...own, older] : own);
     }
     // A card loses the focus as it changes columns.
@@ -123,18 +124,23 @@ function card({ id }) {
   const controls = waitControls();
   // A failed task has ended, so it has no wait, but it is a person who moves it on.
   const retry = h("div", { class: "row" }, h("a", { class: "button small primary", href: taskLink(id) }, "Retry"));
-  const element = h("div", { class: "card task-card" }, link, controls.element, retry);
+  const pull = h("div", { class: "row" });
+  const element = h("div", { class: "card task-card" }, link, pull, controls.element, retry);
   /** @param {Task} task */
   function update(task) {
     const reason = reasonText(task).slice(0, 300).split("\n")[0];
     controls.update(task);
+    // The link is made again only for another address, so that it keeps the focus.
+    if (pull.dataset.address !== task.pr) fill(pull, task.pr && pullLink(task.pr, "Pull request"));
+    pull.dataset.address = task.pr;
+    pull.hidden = !task.pr;
     retry.hidden = task.status !== "failed";
     element.classList.toggle("needs", task.needs_person || task.waits_for?.person === true);
     element.classList.toggle("stuck", task.stranded || task.status === "failed");
     fill(
       link,
       h("span", { class: "row" }, h("strong", { class: "grow clip" }, id), badge(task.status)),
-      h("span", { class: "lines" }, task.text.slice(0, 300)),
+      h("span", { class: "lines" }, taskTitle(task)),
       reason && h("span", { class: "lines reason" }, reasonContent(task, reason)),
       !!task.risks?.length && h("span", { class: "lines reason" }, `Risks: ${task.risks.join(", ")}`),
       !!task.left_out?.length &&
