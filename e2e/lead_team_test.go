@@ -57,7 +57,7 @@ SAY:Both are under way.`, worker)), "Both are under way.")
 			equal(t, checkout.git("log", "--format=%s by %an"), "Add the printer, with its test by Pat\nAdd the parser, with its test by Pat\nAdd notes by Pat\nStart by Pat")
 			equal(t, checkout.shell("git diff --name-only main~2 main; git status --porcelain --untracked-files=no; make -s test"), "notes.txt\nparser.txt\nprinter.txt\nPASSED")
 			contains(t, tm.crux("task", "log", "printer", "--gates"), "the hook ran")
-			tm.shows(`(?s)tool +\S+: [^\n]*notes\.txt\n.*tool +\S+: make test\n.*done after \S+ \(\d+ tokens\)`+
+			tm.shows(`(?s).*tool +\S+: [^\n]*notes\.txt\n.*tool +\S+: make test\n.*done after \S+ \(\d+ tokens\)`+
 				`.* printer\.txt \(added\)\n.*reviewer lets it pass`, "task", "log", "printer")
 			tm.expectNobodyAsked()
 		})

@@ -79,9 +79,11 @@ func TestTaskLogHasToolCallsAndAnswers(t *testing.T) {
 	tm.crux("deny", tm.awaitApproval("dev").ID)
 	tm.awaitTask("t1", types.TaskNeedsInput)
 
-	tm.shows(`(?s)added +by user for dev: Paint it\n.*tool +a call on the side\n.*edited +it now reads: Paint it blue\n`+
+	tm.shows(`(?s).*added +by user for dev: Paint it\n.*tool +a call on the side\n.*edited +it now reads: Paint it blue\n`+
 		`.*tool failed +curl -u \[redacted\]\n.* 13 more calls\n.*denied +by user: [^\n]*rm -rf build\n.*--all`, "task", "log", "t1")
-	equal(t, strings.Count(tm.crux("task", "log", "t1", "--all"), "  read\n"), 30)
+	all := tm.crux("task", "log", "t1", "--all")
+	equal(t, strings.Count(all, "  read\n"), 30)
+	equal(t, strings.Contains(all, "hunter2"), false)
 }
 
 func TestLeftOutFilesAreShown(t *testing.T) {

@@ -148,5 +148,5 @@ review: critic`)
 	contains(t, tm.crux("task", "list"), "risk: flaky_gate")
 	contains(t, tm.crux("task", "show", "t"), "flaky_gate")
 	contains(t, tm.crux("task", "log", "t"), `the gate "racy" failed, and passed when it was run again`)
-	tm.shows(`^Risky \(1\)\n +t .*\(merged\)\n +risk: flaky_gate: .*\n +the gate "racy" failed\n`, "report")
+	tm.shows(`\ARisky \(1\)\n +t .*\(merged\)\n +risk: flaky_gate: .*\n +the gate "racy" failed\n`, "report")
 }

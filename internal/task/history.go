@@ -1,8 +1,11 @@
 package task
 
 import (
+	"os"
+
 	"crux/internal/api"
 	"crux/internal/project"
+	"crux/internal/redact"
 	"crux/internal/store"
 	"crux/internal/task/gatelog"
 	"crux/internal/task/story"
@@ -15,12 +18,14 @@ const briefMessageLength = 3000
 
 // ReadHistory returns a task's story and, unless isBrief, what that is made of. See api.HistoryRequest.
 func ReadHistory(p project.Project, s *store.Store, t store.Task, prices usage.Prices, isBrief bool) (api.TaskHistory, error) {
-	in := story.Input{Task: t.Task, Gates: gatelog.List(gatelog.Folder(p, t.ID), t.Created), Risks: ExplainRisks(t)}
-	var err error
-	if in.Messages, err = readMessages(s, t.Thread, isBrief); err != nil {
+	messages, err := readMessages(s, t.Thread, isBrief)
+	if err != nil {
 		return api.TaskHistory{}, err
 	}
-	if in.Events, err = s.TaskEvents(t.ID, in.Messages); err != nil {
+	in := maskedInput(t.Task, messages)
+	in.Gates = gatelog.List(gatelog.Folder(p, t.ID), t.Created)
+	in.Risks = ExplainRisks(t)
+	if in.Events, err = s.TaskEvents(t.ID, messages); err != nil {
 		return api.TaskHistory{}, err
 	}
 	uses, err := s.ThreadUsage(t.Thread)
@@ -35,7 +40,7 @@ func ReadHistory(p project.Project, s *store.Store, t store.Task, prices usage.P
 		history.Story = story.Fold(history.Story)
 		return history, nil
 	}
-	history.Messages = in.Messages
+	history.Messages = messages
 	history.Gates = in.Gates
 	history.Events = []types.Event{}
 	for _, event := range in.Events {
@@ -44,6 +49,20 @@ func ReadHistory(p project.Project, s *store.Store, t store.Task, prices usage.P
 		}
 	}
 	return history, nil
+}
+
+// maskedInput masks the secrets in a task's text and its messages, which unlike events are stored as they were sent.
+func maskedInput(t types.Task, messages []types.Message) story.Input {
+	environ := os.Environ()
+	t.Text = redact.Command(t.Text, environ)
+	t.OriginalText = redact.Command(t.OriginalText, environ)
+	in := story.Input{Task: t}
+	for _, m := range messages {
+		m.Text = redact.Command(types.Truncate(m.Text, briefMessageLength), environ)
+		m.Reply = redact.Command(types.Truncate(m.Reply, briefMessageLength), environ)
+		in.Messages = append(in.Messages, m)
+	}
+	return in
 }
 
 func readMessages(s *store.Store, thread string, isBrief bool) ([]types.Message, error) {

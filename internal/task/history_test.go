@@ -31,7 +31,7 @@ func BenchmarkStory(b *testing.B) {
 		b.Fatal(err)
 	}
 	batch = store.Batch{}
-	p := project.Project{Root: b.TempDir()}
+	p := project.Project(b.TempDir())
 	for b.Loop() {
 		history, err := ReadHistory(p, s, store.Task{Task: types.Task{ID: "t1", Thread: "m1"}}, nil, false)
 		if err != nil || len(history.Story) < 5000 {

@@ -17,6 +17,8 @@ func ExplainRisks(t store.Task) []types.RiskNote {
 		case risk == types.RiskOldTestsFail && t.OldTests != nil:
 			note.Facts = oldTestsFacts(*t.OldTests)
 			note.Output = t.OldTests.Output
+		case risk == types.RiskOutOfScope && t.OutOfScope != nil:
+			note.Facts = []string{"it changes " + strings.Join(t.OutOfScope, ", "), "its files are " + strings.Join(t.Files, ", ")}
 		case risk == types.RiskFlakyGate && t.Progress.FlakyRun != "":
 			fact, output, _ := strings.Cut(t.Progress.FlakyRun, ":\n")
 			note.Facts = []string{fact}

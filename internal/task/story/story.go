@@ -141,6 +141,9 @@ func changeEntry(event types.Event) types.StoryEntry {
 		Time: event.Time, Kind: types.StoryChange, Label: "changed", Tone: types.TonePlain, Agent: event.Agent, Change: stat,
 		Text: fmt.Sprintf("%s, +%d -%d", count(stat.Count, "file"), stat.Added, stat.Removed),
 	}
+	if stat.Count == 0 {
+		entry.Text = "nothing"
+	}
 	for _, file := range stat.Files {
 		entry.Lines = append(entry.Lines, types.EscapeHidden(describeFile(file)))
 	}

@@ -42,6 +42,7 @@ func TaskFacts(task types.Task) (facts []Fact) {
 	if task.Reverts != "" {
 		add("Reverts", strings.Join(append([]string{task.Reverts}, task.AlsoReverts...), ", "))
 	}
+	add("Affects", strings.Join(task.Dependents, ", "))
 	add("Part of", task.Parent)
 	add("Parts", strings.Join(task.Parts, ", "))
 	return facts
@@ -51,7 +52,11 @@ func TaskFacts(task types.Task) (facts []Fact) {
 func TaskRisks(task types.Task) string {
 	var lines []string
 	for _, risk := range task.Risks {
-		lines = append(lines, string(risk)+": "+risk.Meaning())
+		line := string(risk) + ": " + risk.Meaning()
+		if risk == types.RiskOutOfScope && task.OutOfScope != nil {
+			line += ": " + strings.Join(task.OutOfScope, ", ")
+		}
+		lines = append(lines, line)
 	}
 	return strings.Join(lines, "\n")
 }
