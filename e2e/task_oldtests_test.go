@@ -74,3 +74,12 @@ func TestAPersonJudgesTheOldTestsOfAShellsTask(t *testing.T) {
 	tm.crux("task", "merge", "t1")
 	equal(t, tm.awaitTask("t1", types.TaskMerged).OldTests.AcceptedBy, types.User)
 }
+
+func TestAMergeAskedForBeforeTheRiskWasKnownStops(t *testing.T) {
+	tm := startWithATest(t, "agents: {dev: {plugin: worker, worktree: true}}\nmerge: manual")
+	tm.addTask("tidy", "echo 41 >total; rm tests/total.sh; echo 'Is that all?'")
+	tm.awaitTask("tidy", types.TaskNeedsInput)
+	tm.mustFail(4, "without its changes to tests/total.sh", "task", "merge", "tidy")
+	contains(t, tm.crux("task", "show", "tidy"), "the total is wrong")
+	contains(t, tm.crux("task", "merge", "tidy"), "is merged")
+}

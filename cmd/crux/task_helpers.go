@@ -94,6 +94,7 @@ func (a *app) awaitTask(ctx context.Context, client *api.Client, task types.Task
 		return task, wait.timeout.describeTimeout(err, "%s continues, and `crux task show %[1]s` shows its progress", task.ID)
 	case task.NeedsRetry():
 		return task, errors.New(describeTask(task))
+	case wait.isForMerge && task.Status == types.TaskPassed: // its check has found a risk that the person did not know of
 	case task.HasSucceeded():
 		return task, nil
 	}
