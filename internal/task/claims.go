@@ -13,12 +13,17 @@ import (
 // those that run or are ahead of it, and one that waits for a dependency claims nothing. So no wait is circular.
 // Claims are not stored: each round of the queue works them out anew.
 
+// nearClaims is how many of the latest claims are tried first.
+const nearClaims = 32
+
 // fileClaims are the claims so far in one round of the queue.
 type fileClaims struct {
 	board *Board
 	// tasks has those that run, and then the queued ones in order. has says the same by Seq.
 	tasks []*store.Task
 	has   []bool
+	// farBlockers are those that took a search of all the claims to find. One of them may hold up thousands.
+	farBlockers []*store.Task
 	// isServed caches hasActiveAgent for the new tasks, by address.
 	isServed map[string]bool
 }
@@ -92,17 +97,31 @@ func (c *fileClaims) currentWait(t *store.Task) *types.WaitsFor {
 	return nil
 }
 
-// findWait returns the wait for the last task that has claimed one of a task's files, or nil. With the last, a
-// merge changes the wait of the next task only, however long the line is.
+// findWait returns the wait for a task that has claimed one of t's files, or nil.
 func (c *fileClaims) findWait(t *store.Task) *types.WaitsFor {
 	if len(t.Files) == 0 {
 		return nil
 	}
+	// With the nearest task, a merge changes the wait of the next one only, however long the line is.
+	other := c.findLast(t, c.tasks[max(len(c.tasks)-nearClaims, 0):])
+	if other == nil {
+		other = c.findLast(t, c.farBlockers)
+	}
+	if other == nil {
+		other = c.findLast(t, c.tasks)
+		if other == nil {
+			return nil
+		}
+		c.farBlockers = append(c.farBlockers, other)
+	}
+	return &types.WaitsFor{Cause: types.WaitFiles, Text: "waits for " + other.ID + ", which may change the same files", Task: other.ID}
+}
+
+func (c *fileClaims) findLast(t *store.Task, among []*store.Task) *store.Task {
 	files := c.board.filesOf(t)
-	for _, other := range slices.Backward(c.tasks) {
+	for _, other := range slices.Backward(among) {
 		if c.board.competes(t, files, other) {
-			text := "waits for " + other.ID + ", which may change the same files"
-			return &types.WaitsFor{Cause: types.WaitFiles, Text: text, Task: other.ID}
+			return other
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"crux/internal/store"
@@ -12,18 +13,27 @@ import (
 // under way comes first: it is nearly done, and others may wait for its files. The rest go by priority, then
 // those that have started, since their branches only fall further behind the base, and then the oldest.
 func (b *Board) byUrgency(tasks []*store.Task) []*store.Task {
-	ordered := slices.Clone(tasks)
-	if len(ordered) < 2 {
-		return ordered
+	if len(tasks) < 2 {
+		return slices.Clone(tasks)
 	}
+	type rank struct {
+		isUnderWay, hasStarted bool
+		priority               int
+	}
+	// A long plan has few ranks, so it is cheaper to sort those than the tasks.
 	priorities := b.inheritedPriorities()
-	slices.SortStableFunc(ordered, func(x, y *store.Task) int {
-		return cmp.Or(
-			trueFirst(isUnderWay(x), isUnderWay(y)),
-			cmp.Compare(priorities[y.Progress.Seq], priorities[x.Progress.Seq]),
-			trueFirst(x.Branch != "", y.Branch != ""),
-		)
+	byRank := map[rank][]*store.Task{}
+	for _, t := range tasks {
+		r := rank{isUnderWay: isUnderWay(t), hasStarted: t.Branch != "", priority: priorities[t.Progress.Seq]}
+		byRank[r] = append(byRank[r], t)
+	}
+	ranks := slices.SortedFunc(maps.Keys(byRank), func(x, y rank) int {
+		return cmp.Or(trueFirst(x.isUnderWay, y.isUnderWay), cmp.Compare(y.priority, x.priority), trueFirst(x.hasStarted, y.hasStarted))
 	})
+	ordered := make([]*store.Task, 0, len(tasks))
+	for _, r := range ranks {
+		ordered = append(ordered, byRank[r]...)
+	}
 	return ordered
 }
 
