@@ -39,7 +39,32 @@ func (d *decoder) parse(data []byte) (root *yaml.Node, ok bool) {
 		d.failAt(docs[1].Line, "a second YAML document starts here; remove the --- and keep one set of keys")
 	}
 	root = docs[0].Content[0]
-	return root, d.checkSize(root, map[*yaml.Node]bool{}, &documentSize{})
+	if !d.checkSize(root, map[*yaml.Node]bool{}, &documentSize{}) {
+		return root, false
+	}
+	if bytes.Contains(data, []byte("! ")) {
+		var lines [][]rune
+		for _, line := range sourceLine.FindAll(data, -1) {
+			lines = append(lines, bytes.Runes(line))
+		}
+		markBareTags(root, lines)
+	}
+	return root, true
+}
+
+// markBareTags gives each value that starts with "! " that tag, so that it is refused like any other.
+// The library drops it, which would turn the command `! grep TODO` into its opposite.
+func markBareTags(n *yaml.Node, lines [][]rune) {
+	if n.Kind == yaml.ScalarNode && n.Value != "" && n.Line <= len(lines) {
+		line := lines[n.Line-1]
+		if n.Column < len(line) && line[n.Column-1] == '!' && line[n.Column] == ' ' {
+			n.Tag = "!"
+			n.Style |= yaml.TaggedStyle
+		}
+	}
+	for _, child := range n.Content {
+		markBareTags(child, lines)
+	}
 }
 
 // parseDocuments skips empty documents, such as the one after a closing ---.
