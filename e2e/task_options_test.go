@@ -111,3 +111,28 @@ func TestAnAgentsCheckIsNoWayAroundItsPermission(t *testing.T) {
 	x := tm.awaitTask("x", types.TaskMerged)
 	equal(t, fmt.Sprintf("%s %d %s %v", x.Title, x.Priority, x.Check, x.Files), "Add x 2 check [x.txt]")
 }
+
+func TestAConfinedAgentsCheckIsConfined(t *testing.T) {
+	t.Parallel()
+	tm := newTasks(t, `generic_plugins: {shell: {binary: sh, args: [-i], ready_pattern: '^sh> $'}}
+agents:
+  lead: {plugin: shell, permission: readonly, sandbox: true, env: {PS1: 'sh> '}}
+  dev: {plugin: worker, worktree: true}
+gates: ['touch ~/gate']
+tasks: {retries: 0}`)
+	tm.crux("up")
+	tm.ask("lead", fmt.Sprintf("%q task add --id x --check 'touch ~/check' %q", cruxBinary, tm.job("x", "put x.txt x")))
+	contains(t, tm.awaitTask("x", types.TaskFailed).Detail, "The sandbox kept it from writing")
+	tm.shell("test -e ~/gate; test ! -e ~/check")
+}
+
+func TestFilesAreRelativeToTheProject(t *testing.T) {
+	t.Parallel()
+	tm := withWorkers(newTeam(t, oneWorker))
+	tm.shell(`mkdir app; mv .crux app; git init -qb main; git add .; git commit -qm Start`)
+	tm.root = tm.path("app")
+	tm.crux("up")
+	text := tm.job("x", "mkdir src ../lib; touch src/a.go top.go ../lib/b.go ../above.go")
+	task := decode[types.Task](tm.team, "task", "add", text, "--files", "./src/", "--files", "../lib", "--wait")
+	equal(t, fmt.Sprint(task.OutOfScope), "[../above.go top.go]")
+}

@@ -99,7 +99,7 @@ func (c *fileClaims) currentWait(t *store.Task) *types.WaitsFor {
 
 // findWait returns the wait for a task that has claimed one of t's files, or nil.
 func (c *fileClaims) findWait(t *store.Task) *types.WaitsFor {
-	if len(t.Files) == 0 {
+	if len(t.Files) == 0 || needsNoTurn(t) {
 		return nil
 	}
 	// With the nearest task, a merge changes the wait of the next one only, however long the line is.

@@ -49,10 +49,14 @@ func (b *Board) withdrawTurn(t *store.Task) {
 	}
 }
 
-// isHeldByDeadline reports whether a queued task would get an agent but for its deadline. A person's merge needs no turn.
+// isHeldByDeadline reports whether a queued task would get an agent but for its deadline.
 func (b *Board) isHeldByDeadline(t *store.Task) bool {
-	needsNoTurn := t.Progress.IsMergeRequested && t.Progress.NextPrompt == ""
-	return b.isPastDeadline(t) && !t.Stranded && !needsNoTurn
+	return b.isPastDeadline(t) && !t.Stranded && !needsNoTurn(t)
+}
+
+// needsNoTurn reports whether a queued task is only to be checked and merged, at a person's request.
+func needsNoTurn(t *store.Task) bool {
+	return t.Progress.IsMergeRequested && t.Progress.NextPrompt == ""
 }
 
 func (b *Board) waitForRun(t *store.Task) {

@@ -72,8 +72,8 @@ func init() {
 			}
 			s.endJob(a.word(0), stepAwaitingParts, r)
 		},
-		// autonomous AGENT gives it that permission.
-		"autonomous": func(s *session, a args) { s.member(a.word(0)).Permission = types.PermissionAutonomous },
+		// vouch ID is `crux task merge`.
+		"vouch": func(s *session, a args) { s.printRefusal(s.Merge(s.byID[a.word(0)])) },
 		// base_is_red ID ends its check with a failure that the base has too.
 		"base_is_red": func(s *session, a args) {
 			check := *failedCheck.check
