@@ -72,3 +72,26 @@ func TestIssuesAreRunForWhatIsNew(t *testing.T) {
 	tm.git("push", repo.CloneURL(forgetest.User), "main")
 	tm.eventually("the commit to close its issue", func() bool { return !repo.IsOpen(tax) })
 }
+
+func TestAnIssuesPullRequestFollowsTheTemplate(t *testing.T) {
+	tm, repo := onGitea(t, "pr")
+	other := repo.OpenIssue(forgetest.Colleague, "Another", "")
+	issue := repo.OpenIssue(forgetest.Colleague, "Tax", tm.job("tax", fmt.Sprintf(`put tax.txt tax
+		%[2]q task report done -m "feat: add tax, fixes #%[1]d" --pr-description "## Summary
+See $PWD/tax.txt, @sam. Closes #%[1]d
+## Done
+- [x] Docs
+~~~"`, other, cruxBinary)))
+	repo.Label(issue, "ready")
+	out := tm.crux("run", "--issues", "ready")
+	pull := repo.PullRequests()[0]
+	contains(t, out, pull.URL)
+	contains(t, tm.prompts("tax")[0], "Be brief")
+	equal(t, pull.Title, "feat: add tax, fixes issue #1")
+	contains(t, pull.Body, "See ./tax.txt, @\u200bsam. Closes issue #1\n## Done\n- [x] Docs")
+	contains(t, pull.Body, "The gate `check` passed.")
+
+	repo.Merge(pull.Number, forgetest.MergeCommit, true)
+	tm.eventually("the pull request to close its issue", func() bool { return !repo.IsOpen(issue) })
+	equal(t, repo.IsOpen(other), true)
+}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
@@ -15,10 +16,10 @@ import (
 	"crux/pkg/types"
 )
 
-// Clean returns valid UTF-8, with one kind of line break and no control characters.
+// Clean returns valid UTF-8, with one kind of line break and no colour codes or control characters.
 func Clean(source string) string {
 	source = strings.TrimPrefix(strings.ToValidUTF8(source, "?"), "\ufeff")
-	return types.StripControls(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(source))
+	return types.StripControls(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(ansi.Strip(source)))
 }
 
 // Parse reads Markdown as the forges do.

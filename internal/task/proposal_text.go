@@ -36,7 +36,7 @@ func (j Job) describedTask(commitMessage string, hidePaths func(string) string) 
 	p := t.Progress
 	described := describe.Task{
 		ID: t.ID, Agent: t.Agent, Issue: t.Issue, StackedOn: j.parentNumber, Rounds: p.Proposal.Rounds,
-		Risks: t.Risks, LeftOut: t.LeftOut,
+		Risks: t.Risks, OutOfScope: t.OutOfScope, LeftOut: t.LeftOut,
 		CommitMessage: hidePaths(commitMessage), Description: hidePaths(p.PRDescription), Summary: hidePaths(t.Summary),
 		Hooks: p.PassedHooks, Check: hidePaths(checkOfChange(&t)), IsVouchedFor: p.IsMergeRequested,
 	}

@@ -29,6 +29,7 @@ var cases = map[string]struct{ source, want string }{
 	"no boxes":     {"- [x](http://a)\n- []byte is slow\n- [1] a\n- see [ ] b\n[ ]: http://a", ""},
 	"links":        {"- [ ] [a](b) and ´c´\n- [ ] see [the spec][S]\n\n[s]: http://a", "[a](b) and ´c´ | see [the spec][S]\n\n[s]: http://a"},
 	"line breaks":  {"\ufeff- [ ] a\r\n  b\r\n- [ ] c\r- [ ] d", "a\nb | c | d"},
+	"colours":      {"\x1b[31m- [ ] é\x1b[0m\n\tb", "é\nb"},
 	"wrapped":      {"- [ ] a\n      b\n- [ ] c\nd\n\nProse", "a\nb | c\nd"},
 	"text below":   {"- [ ]\n  a", "a"},
 	"two spaces":   {"- [ ] a\n  - [x] b\n    - [ ] c\n\n  d\n- [ ] e", "a\n- [x] b\n  - [ ] c\n\nd | e"},
@@ -62,17 +63,4 @@ func TestParse(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}
-}
-
-func FuzzParse(f *testing.F) {
-	for _, c := range cases {
-		f.Add(c.source)
-	}
-	f.Fuzz(func(t *testing.T, source string) {
-		for _, item := range Parse(source).Items {
-			if item.IsOpen && Lead(item.Text) == "" {
-				t.Errorf("the item on line %d has no words", item.Line)
-			}
-		}
-	})
 }

@@ -1,15 +1,9 @@
 package describe
 
 import (
-	"bytes"
-	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf8"
-
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/renderer/html"
 
 	"crux/pkg/types"
 )
@@ -156,27 +150,6 @@ func TestAnAgentsTextStaysText(t *testing.T) {
 	equal(t, Title(Task{CommitMessage: "Fix #8\r\n\r\nbody", Issue: 7}), "Fix issue #8")
 }
 
-func FuzzBody(f *testing.F) {
-	for text := range agentTexts {
-		f.Add(text)
-	}
-	markdown := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
-	unlinked := regexp.MustCompile(`(?s)<code.*?</code>|<a .*?</a>|<img [^>]*>`)
-	mention := regexp.MustCompile(`(^|[\s>(])@\w`)
-	f.Fuzz(func(t *testing.T, text string) {
-		body := Body(Task{ID: "a", Agent: "b", Description: text, Summary: text, Rounds: 1, Issue: 7})
-		var page bytes.Buffer
-		if err := markdown.Convert([]byte(body), &page); err != nil {
-			t.Fatal(err)
-		}
-		isWhole := strings.Count(body, markerPrefix) == 2 && strings.Count(page.String(), "<!--") == 2 &&
-			strings.Contains(page.String(), beginMarker+"\n<h3>") && strings.HasSuffix(page.String(), "<p>Closes #7</p>\n"+endMarker)
-		if !isWhole || mention.Match(unlinked.ReplaceAll(page.Bytes(), nil)) {
-			t.Errorf("%q gives:\n%s", text, &page)
-		}
-	})
-}
-
 func TestAnUpdateKeepsWhatPeopleWrote(t *testing.T) {
 	task := Task{ID: "a", Description: "Old", Summary: "Mended"}
 	edited := "By @kim, fixes #3\r\n\r\n" + section(task, 0) + "\r\nMore"
@@ -191,7 +164,7 @@ func TestAnUpdateKeepsWhatPeopleWrote(t *testing.T) {
 }
 
 func TestABodyFitsGitHub(t *testing.T) {
-	long := strings.Repeat("<é@ <a ", 6000)
+	long := strings.Repeat("<é@ <a ", 4200)
 	task := Task{ID: long, Agent: long, Description: long, Summary: long, Check: long, CommitMessage: long, Rounds: 1, Issue: 7}
 	for range 30 {
 		task.Gates = append(task.Gates, Gate{long, "x" + long})

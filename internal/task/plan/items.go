@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"crux/internal/config"
 	"crux/internal/task/checklist"
 	"crux/pkg/types"
@@ -70,7 +72,9 @@ type entry struct {
 var wrappedLine = regexp.MustCompile(`^.{60,}[^.:!?]$`)
 
 func newEntry(text string, under []string) *entry {
-	key := func(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
+	key := func(text string) string {
+		return strings.ToLower(strings.Join(strings.Fields(norm.NFC.String(text)), " "))
+	}
 	firstLine, _, _ := strings.Cut(text, "\n")
 	if wrappedLine.MatchString(firstLine) {
 		firstLine = checklist.Lead(text)

@@ -39,6 +39,7 @@ func TestARerunAddsOnlyTheItemsThatAreNew(t *testing.T) {
 	for name, c := range map[string]struct{ first, second, secondFile, want string }{
 		"reordered":        {first: "- [ ] a\n- [ ] b", second: "1. [ ] c\n2. [ ] b\n3. [ ] a", want: "c"},
 		"re-wrapped":       {first: "- [ ] a b\n  c", second: "- [ ] a\n      b c"},
+		"other accents":    {first: "- [ ] caf\u00e9", second: "- [ ] cafe\u0301"},
 		"ticked":           {first: "- [ ] a\n  - [ ] s\n- [ ] b", second: "- [ ] a\n  - [x] s\n- [x] b"},
 		"new details":      {first: "- [ ] a\n  old", second: "- [ ] a\n  new\n\n  - more"},
 		"another sentence": {first: long + "users", second: long + "users\n" + long + "orders", want: "orders"},
