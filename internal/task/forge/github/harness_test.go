@@ -141,7 +141,7 @@ func (s *site) equal(what string, got, want any) {
 }
 
 // failure checks that an error is a *forge.Error that holds some words.
-func (s *site) failure(err error, words ...string) *forge.Error {
+func (s *site) failure(err error, words ...string) forge.Error {
 	s.t.Helper()
 	failure, ok := errors.AsType[*forge.Error](err)
 	if !ok {
@@ -152,7 +152,7 @@ func (s *site) failure(err error, words ...string) *forge.Error {
 			s.t.Errorf("%q lacks %q", err, word)
 		}
 	}
-	return failure
+	return *failure
 }
 
 func on(line int, body string) []forgetest.LineComment {
