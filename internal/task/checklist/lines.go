@@ -117,7 +117,7 @@ func parseBullet(text string) (bullet, bool) {
 			return bullet{hasBox: true, mark: strings.TrimSpace(match[2]), text: match[1] + strings.TrimSpace(match[3])}, true
 		}
 	}
-	if match = plain.FindStringSubmatch(text); match != nil {
+	if match := plain.FindStringSubmatch(text); match != nil {
 		return bullet{text: match[1]}, true
 	}
 	return bullet{}, false

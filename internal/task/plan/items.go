@@ -18,9 +18,9 @@ import (
 // An item has no id of its own, and its file keeps changing. So each run finds the items among the tasks
 // of earlier runs, and only one that it does not find gets a new id.
 
-// FromChecklist returns a task for each open item. file is relative to the project's folder, and exists
+// fromChecklist returns a task for each open item. file is relative to the project's folder, and exists
 // reports whether such a file is still there.
-func FromChecklist(file string, read checklist.Checklist, known []types.Task, exists func(file string) bool) (list List) {
+func fromChecklist(file string, read checklist.Checklist, known []types.Task, exists func(file string) bool) (list List) {
 	for _, doubt := range read.Doubts {
 		list.Notes = append(list.Notes, fmt.Sprintf("%s:%d is left out, as %s", file, doubt.Line, doubt.Reason))
 	}

@@ -58,7 +58,7 @@ func TestARerunAddsOnlyTheItemsThatAreNew(t *testing.T) {
 			var known []types.Task
 			run := func(file, source string) (texts []string) {
 				exists := func(string) bool { return c.secondFile != "moved/LIST.md" }
-				_, added := runList(t, FromChecklist(file, checklist.Parse(source), known, exists), known)
+				_, added := runList(t, fromChecklist(file, checklist.Parse(source), known, exists), known)
 				known = append(known, added...)
 				for _, task := range added {
 					texts = append(texts, strings.Join(append(task.Place.Under, task.Text), " "))
@@ -104,7 +104,8 @@ func TestARerunOfIssues(t *testing.T) {
 		"issue-1 has changed since it was proposed, and is not done again",
 		"issue-3 was cancelled, and is left out; `crux task retry issue-3` brings it back",
 	}
-	if got = slices.Concat(got, list.Notes, checked.Notes); !slices.Equal(got, want) {
+	got = slices.Concat(got, list.Notes, checked.Notes)
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q\nwant %q", got, want)
 	}
 	if _, err := list.Check("", oneRole, []types.Task{{ID: "issue-6", Status: types.TaskMerged}}); err == nil {

@@ -53,5 +53,5 @@ func ReadChecklist(path, root string, known []types.Task) (List, error) {
 		return List{}, err
 	}
 	file, err := filepath.Rel(fileutil.Resolve(root), fileutil.Resolve(absolute))
-	return FromChecklist(file, read, known, func(file string) bool { return fileutil.Exists(filepath.Join(root, file)) }), err
+	return fromChecklist(file, read, known, func(file string) bool { return fileutil.Exists(filepath.Join(root, file)) }), err
 }
