@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"crux/internal/task/forge/forgetest"
 	"crux/pkg/types"
 )
 
@@ -135,4 +136,22 @@ func TestFilesAreRelativeToTheProject(t *testing.T) {
 	text := tm.job("x", "mkdir src ../lib; touch src/a.go top.go ../lib/b.go ../above.go")
 	task := decode[types.Task](tm.team, "task", "add", text, "--files", "./src/", "--files", "../lib", "--wait")
 	equal(t, fmt.Sprint(task.OutOfScope), "[../above.go top.go]")
+}
+
+func TestAPullRequestIsAimedAtItsTasksBase(t *testing.T) {
+	t.Parallel()
+	tm := newForgeTeam(t, forgetest.NewGitHub(t), oneWorker)
+	tm.colleague("main", "git push -q origin HEAD:refs/heads/release")
+	tm.colleaguePushes("release", "only.txt", "only")
+	tm.crux("up")
+	text := tm.job("x", "cp only.txt x.txt; touch stray.txt")
+	tm.mustFail(2, "git fetch origin", "task", "add", text, "--base", "release")
+	tm.git("fetch", tm.repo.CloneURL(forgetest.Colleague), "release:refs/remotes/origin/release")
+	tm.crux("task", "add", text, "--id", "x", "--base", "release", "--files", "x.txt", "--check", "grep only x.txt")
+	tm.crux("task", "add", tm.job("y", "touch x.txt"), "--id", "y", "--base", "release", "--files", "*.txt")
+	pull := tm.awaitProposed("x")
+	equal(t, pull.Base, "release")
+	contains(t, pull.Body, "grep only x.txt")
+	contains(t, pull.Body, "stray.txt")
+	tm.awaitProposed("y")
 }

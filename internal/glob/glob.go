@@ -62,9 +62,6 @@ func cutParents(name string) (up int, rest string) {
 	return up, name
 }
 
-// Match reports whether one of the patterns covers the file. For many files, use Compile.
-func Match(patterns []string, file string) bool { return Compile(patterns).Match(file) }
-
 // Match reports whether one of the patterns covers the file.
 func (s Set) Match(file string) bool {
 	up, file := cutParents(path.Clean(file))

@@ -35,7 +35,7 @@ func TestMatch(t *testing.T) {
 		covered := strings.Fields(c.covered)
 		for _, file := range append(strings.Fields(c.others), covered...) {
 			want := slices.Contains(covered, file)
-			if got := Match([]string{"other", c.pattern}, file); got != want {
+			if got := Compile([]string{"other", c.pattern}).Match(file); got != want {
 				t.Errorf("Match(%q, %q) = %v", c.pattern, file, got)
 			}
 		}

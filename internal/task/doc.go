@@ -9,6 +9,7 @@
 //
 //   - requests.go adds, retries, cancels and merges tasks. agent_report.go takes an agent's report.
 //   - edit.go changes or closes a task, and parts.go has the rules for one that its agent splits.
+//   - options.go sets a task's options, and priority.go, base.go, check.go, claims.go and scope.go act on them.
 //   - advance.go and review.go have the steps that wait for an agent.
 //   - recover.go, stall.go and handover.go keep a task going when its agent crashes, hangs or is parked.
 //     moved.go does so when its agent moves to another machine.

@@ -2,6 +2,7 @@ package task
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"crux/internal/store"
@@ -18,7 +19,7 @@ func ExplainRisks(t store.Task) []types.RiskNote {
 			note.Facts = oldTestsFacts(*t.OldTests)
 			note.Output = t.OldTests.Output
 		case risk == types.RiskOutOfScope && t.OutOfScope != nil:
-			note.Facts = []string{"it changes " + strings.Join(t.OutOfScope, ", "), "its files are " + strings.Join(t.Files, ", ")}
+			note.Facts = []string{"it changes " + strings.Join(t.OutOfScope, ", "), "its files are " + strings.Join(slices.Concat(scopeOf(&t)...), ", ")}
 		case risk == types.RiskFlakyGate && t.Progress.FlakyRun != "":
 			fact, output, _ := strings.Cut(t.Progress.FlakyRun, ":\n")
 			note.Facts = []string{fact}
