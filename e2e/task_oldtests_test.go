@@ -80,6 +80,6 @@ func TestAMergeAskedForBeforeTheRiskWasKnownStops(t *testing.T) {
 	tm.addTask("tidy", "echo 41 >total; rm tests/total.sh; echo 'Is that all?'")
 	tm.awaitTask("tidy", types.TaskNeedsInput)
 	tm.mustFail(4, "without its changes to tests/total.sh", "task", "merge", "tidy")
-	contains(t, tm.crux("task", "show", "tidy"), "the total is wrong")
+	contains(t, tm.crux("task", "log", "tidy"), "the total is wrong")
 	contains(t, tm.crux("task", "merge", "tidy"), "is merged")
 }
