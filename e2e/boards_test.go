@@ -125,4 +125,6 @@ func pageRunsTasks(_ *team, p *webPage) {
 	p.click("dialog button", "Revert")
 	p.see(".detail h1", "revert-t1")
 	p.see(".detail dt", "Reverts")
+	const links = `import("/lib/format.js").then(({pullLink}) => ["https://forge.test/1", "ftp://forge.test/1"].map(url => pullLink(url).tagName).join())`
+	equal(p, p.eval(links), "A,SPAN")
 }

@@ -26,13 +26,15 @@ func turnEntries(in Input) (entries []types.StoryEntry) {
 }
 
 func messageEntries(m types.Message, steps []types.Event, used api.Spending) (entries []types.StoryEntry) {
-	var began time.Time
+	// An offer is no turn unless the agent takes it: a runner returns the message as it starts a new conversation.
+	var offered, began time.Time
 	var agent string
 	for _, step := range steps {
-		isInHand := step.Status == types.StatusDelivering || step.Status == types.StatusDelivered
 		switch {
-		case isInHand && began.IsZero():
-			began = step.Time
+		case step.Status == types.StatusDelivering:
+			offered = step.Time
+		case step.Status == types.StatusDelivered && began.IsZero():
+			began = cmp.Or(offered, step.Time)
 			agent = step.Agent
 			entries = append(entries, turnStart(m, agent, began))
 		case step.Status == types.StatusQueued && !began.IsZero():

@@ -198,16 +198,22 @@ func (v *tasksView) emptyText() string {
 	return intro + "Press n to add one, or run `crux task add TEXT --to ROLE`.\n`crux run PLAN.yaml` adds a whole plan."
 }
 
-// shownColumns returns the columns, or on a narrow screen those around the selected one. Most teams propose
-// nothing, so that column shows only while it has a task.
+// shownColumns returns the columns that fit. Most teams propose nothing, so that column shows only while it has
+// a task. A narrow screen loses the empty ones first, and then those far from the selected one.
 func (v *tasksView) shownColumns(width int) (columns []int) {
+	room := max(width/minColumnWidth, 1)
 	for column, cards := range v.columns {
 		if column != columnProposed || len(cards) > 0 {
 			columns = append(columns, column)
 		}
 	}
+	for i := len(columns) - 1; i >= 0 && len(columns) > room; i-- {
+		if len(v.columns[columns[i]]) == 0 {
+			columns = slices.Delete(columns, i, i+1)
+		}
+	}
 	selected, _ := v.position()
-	count := min(max(width/minColumnWidth, 1), len(columns))
+	count := min(room, len(columns))
 	first := min(max(slices.Index(columns, selected)-count/2, 0), len(columns)-count)
 	return columns[first : first+count]
 }
