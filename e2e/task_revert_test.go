@@ -9,39 +9,42 @@ import (
 	"crux/pkg/types"
 )
 
-func TestWorkThatLeftTheBaseIsDoneAnew(t *testing.T) {
+func TestARevertPassesHooksAndGatesWithNoAgent(t *testing.T) {
+	tm := startTasks(t, "agents: {dev: {plugin: worker, worktree: true}}\ngates: ['test -f tax.txt || hold revert']")
+	tm.shell(`printf '#!/bin/sh\nhead -1 "$1" | grep -q "^SHOP-1 "' >.git/hooks/commit-msg; chmod +x .git/hooks/commit-msg`)
+	tm.addTasks(
+		types.PlannedTask{ID: "tax", To: "dev", Text: "SHOP-1 " + tm.job("tax", "echo 7 >tax.txt")},
+		types.PlannedTask{ID: "more", To: "dev", Text: "SHOP-1 " + tm.job("more", "echo 8 >tax.txt"), After: []string{"tax"}},
+	)
+	tm.awaitTask("more", types.TaskMerged)
+	tm.crux("pause", "dev")
+
+	equal(t, strings.Contains(tm.crux("task", "revert", "tax", "--dependents"), "revert-tax takes tax, more out of main."), true)
+	tm.awaitHeld("revert")
+	tm.crashSupervisor()
+	tm.openGate("revert")
+	tm.awaitTask("revert-tax", types.TaskMerged)
+	equal(t, tm.git("diff", "main~3", "main"), "")
+	equal(t, tm.git("log", "-1", "--format=%s"), "SHOP-1 Revert Do job:tax")
+	tm.mustFail(1, "is out of main already", "task", "revert", "more")
+
+	tm.crux("resume", "dev")
+	tm.crux("task", "retry", "tax", "--wait")
+	equal(t, tm.git("show", "main:tax.txt"), "7")
+	tm.mustFail(1, "is out of main already", "task", "revert", "more")
+}
+
+func TestARevertThatConflictsGoesToAnAgentAndCanBeUndone(t *testing.T) {
 	tm := startTasks(t, oneWorker)
-	plan := tm.plan(tm.planned("a", "put a.txt a"), tm.planned("b", "put b.txt b", "a"))
-	tm.crux("run", plan)
-	first := tm.task("a")
-	tm.crux("down")
-	tm.git("revert", "--no-edit", first.Commit)
+	tm.addTask("tax", "echo tax >shared.txt; echo 7 >tax.txt")
+	tm.awaitTask("tax", types.TaskMerged)
+	tm.shell("echo mine >>shared.txt; git commit -qam Mine")
+	tm.job("none", "grep -q '^<<<<<<<' shared.txt && printf 'original\\nmine\\n' >shared.txt")
+	tm.crux("task", "revert", "tax", "--wait")
+	equal(t, tm.git("diff", "--name-only", "main~3", "main"), "shared.txt")
+	equal(t, tm.git("show", "main:shared.txt"), "original\nmine")
+	tm.mustFail(1, "is out of main already", "task", "revert", "tax")
 
-	order := strings.Join(strings.Fields(tm.crux("run", plan, "--dry-run")), " ")
-	contains(t, order, "skip b dev a merged")
-	contains(t, order, "1 a dev - reverted")
-	rerun := tm.try("run", plan)
-	tm.mustSucceed(rerun, "the rerun")
-	contains(t, rerun.err, "a was merged, but its work is no longer in main")
-	equal(t, tm.shell("cat a.txt b.txt"), "a\nb")
-	equal(t, tm.task("a").Branch != first.Branch, true)
-	equal(t, len(tm.prompts("b")), 1)
-	contains(t, tm.prompts("a")[1], "Do job:a")
-
-	// Nothing starts after work that is gone, until that is back.
 	tm.git("revert", "--no-edit", "HEAD")
-	tm.mustFail(1, "c is stranded: waits for a (reverted)", "task", "add", "--id", "c", "--after", "a", tm.job("c", "put c.txt c"), "--wait")
-	contains(t, tm.crux("task", "show", "a"), "crux task retry a")
-	tm.mustFail(1, "does it again", "task", "merge", "a")
-	tm.git("revert", "--no-edit", "HEAD")
-	tm.crux("run", plan)
-	tm.awaitTask("c", types.TaskMerged)
-	equal(t, len(tm.prompts("a")), 2)
-
-	for _, again := range [][]string{{"task", "add", "--id", "c", "Do job:c"}, {"task", "retry", "c"}} {
-		tm.git("reset", "--hard", "HEAD~")
-		tm.crux(append(again, "--wait")...)
-		equal(t, tm.shell("cat c.txt"), "c")
-	}
-	tm.mustFail(1, "task c is merged", "task", "retry", "c")
+	tm.mustFail(1, "task tax is merged", "task", "retry", "tax")
 }

@@ -17,7 +17,7 @@ func brief(member types.AgentConfig, team []types.AgentConfig, isConnector bool)
 	var mates []string
 	for _, mate := range team {
 		mayMessage := member.CanMessage == nil || slices.Contains(member.CanMessage, mate.Role)
-		if mate.Name != member.Name && mayMessage && len(mates) < maxBriefTeammates {
+		if mate.Name != member.Name && mayMessage && !mate.IsDrafter && len(mates) < maxBriefTeammates {
 			mates = append(mates, fmt.Sprintf("%q (%s)", mate.Name, mate.Role))
 		}
 	}

@@ -13,11 +13,12 @@ import (
 
 const rosterFile = "roster.json"
 
-// roster records how `crux add` and `crux remove` have changed the team. It survives
+// roster records how `crux add`, `crux remove` and `crux plan` have changed the team. It survives
 // a crash of the supervisor, and ends with `crux down`.
 type roster struct {
-	Added   []addedMember `json:"Added"`
-	Removed []string      `json:"Removed"`
+	Added    []addedMember `json:"Added"`
+	Removed  []string      `json:"Removed"`
+	Drafters []drafter     `json:"Drafters,omitempty"`
 }
 
 // addedMember is a member that has the settings of the team file's agent Like.
@@ -52,7 +53,21 @@ func (r roster) members(cfg *config.Config) []types.AgentConfig {
 			members = append(members, member)
 		}
 	}
+	for _, d := range r.Drafters {
+		at := slices.IndexFunc(cfg.Agents, named(d.Like))
+		if at >= 0 && !slices.ContainsFunc(members, named(d.Name)) {
+			members = append(members, d.member(cfg.Agents[at]))
+		}
+	}
 	return members
+}
+
+// drafterOf returns the drafter that a request with this key has started, or the zero value.
+func (r roster) drafterOf(key string) drafter {
+	if at := slices.IndexFunc(r.Drafters, func(d drafter) bool { return d.Key == key }); at >= 0 {
+		return r.Drafters[at]
+	}
+	return drafter{}
 }
 
 // with returns the roster with one more member, which copies the agent or role named like.
@@ -80,13 +95,15 @@ func (r roster) with(name, like string, cfg *config.Config) (roster, error) {
 // without returns the roster with one member fewer.
 func (r roster) without(name string) roster {
 	added := slices.DeleteFunc(slices.Clone(r.Added), func(added addedMember) bool { return added.Name == name })
-	if len(added) == len(r.Added) {
+	drafters := slices.DeleteFunc(slices.Clone(r.Drafters), func(d drafter) bool { return d.Name == name })
+	if len(added) == len(r.Added) && len(drafters) == len(r.Drafters) {
 		r.Removed = append(slices.Clone(r.Removed), name)
 	}
 	r.Added = added
+	r.Drafters = drafters
 	return r
 }
 
 func (r roster) equal(other roster) bool {
-	return slices.Equal(r.Added, other.Added) && slices.Equal(r.Removed, other.Removed)
+	return slices.Equal(r.Added, other.Added) && slices.Equal(r.Removed, other.Removed) && slices.Equal(r.Drafters, other.Drafters)
 }

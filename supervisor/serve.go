@@ -13,6 +13,7 @@ import (
 // handler returns the API. Handlers run outside the loop, and reach its state through inLoop, commit and read.
 func (s *supervisor) handler() http.Handler {
 	server := api.NewServer(s.tokens.identify)
+	server.IsReadOnly = s.isDrafter
 	api.Status.Handle(server, s.status)
 	api.Up.Handle(server, s.up)
 	api.Down.Handle(server, s.down)
@@ -23,6 +24,8 @@ func (s *supervisor) handler() http.Handler {
 	s.handleTeammates(server)
 	api.WatchScreen.Handle(server, s.watchScreen)
 	s.handleTasks(server)
+	api.StartDraft.Handle(server, s.startDraft)
+	api.EndDraft.Handle(server, s.endDraft)
 	s.handleNodes(server)
 	api.QueryUsage.Handle(server, s.usage)
 	api.TokenRate.Handle(server, s.tokensOverTime)

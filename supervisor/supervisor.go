@@ -70,6 +70,10 @@ type supervisor struct {
 	// this process's environment and the files that store teamState.
 	changeMu         sync.Mutex
 	appliesEverySave bool
+	// draftMu is held, outside the loop, while a drafter and its checkout are added or removed.
+	draftMu sync.Mutex
+	// drafterNames says of each name that a member has had whether that was a drafter.
+	drafterNames sync.Map
 	// changesCtx ends when the team stops, which aborts any change in progress.
 	changesCtx    context.Context
 	cancelChanges context.CancelFunc
@@ -246,6 +250,9 @@ func (s *supervisor) start(version string) error {
 	s.saveApplied(first.applied)
 	s.apply(first)
 	s.tasks.followOpenBases()
+	for _, d := range s.roster.Drafters {
+		go s.watchDrafter(d)
+	}
 	s.notifyStrayStates()
 	if err := s.pauseIfCopied(); err != nil {
 		return err

@@ -187,6 +187,9 @@ func (c *teamChange) rollBack() {
 func (s *supervisor) apply(next *teamChange) {
 	s.teamState = next.teamState
 	s.config = next.applied.Config
+	for _, member := range s.members() {
+		s.drafterNames.Store(member.Name, member.IsDrafter)
+	}
 	s.tasks.configure(next)
 	s.reconcile()
 }

@@ -50,7 +50,7 @@ func newRootCommand(onStart func()) *cobra.Command {
 		a.demoCommand(), a.initCommand(), a.checkCommand(), a.upCommand(), a.statusCommand(),
 		a.webCommand(), a.nodeCommand(), a.reloadCommand(), a.downCommand(), a.resetCommand())
 	group("Messages", a.sendCommand(), a.waitCommand(), a.messagesCommand(), a.cancelCommand(), a.retryCommand(), a.eventsCommand())
-	group("Tasks", a.taskCommand(), a.runCommand(), a.reportCommand(), a.cleanCommand())
+	group("Tasks", a.taskCommand(), a.planCommand(), a.runCommand(), a.reportCommand(), a.cleanCommand())
 	group("Agents",
 		a.dashCommand(), a.attachCommand(), a.peekCommand(), a.interruptCommand(), a.pauseCommand(),
 		a.resumeCommand(), a.restartCommand(), a.addCommand(), a.removeCommand())

@@ -179,8 +179,8 @@ func (a *app) printOrder(order []plan.OrderedTask) error {
 	return err
 }
 
-// submitPlan sends the plan to the team, which it starts if necessary.
-func (a *app) submitPlan(ctx context.Context, cfg *config.Config, request types.Plan) (*api.Client, error) {
+// startTeamIfDown returns a client for the team, which it starts if necessary.
+func (a *app) startTeamIfDown(ctx context.Context, cfg *config.Config) (*api.Client, error) {
 	client, err := a.client()
 	if err != nil {
 		return nil, err
@@ -201,6 +201,15 @@ func (a *app) submitPlan(ctx context.Context, cfg *config.Config, request types.
 	}
 	for _, problem := range team.Problems {
 		printNote("problem: %s", problem)
+	}
+	return client, nil
+}
+
+// submitPlan sends the plan to the team, which it starts if necessary.
+func (a *app) submitPlan(ctx context.Context, cfg *config.Config, request types.Plan) (*api.Client, error) {
+	client, err := a.startTeamIfDown(ctx, cfg)
+	if err != nil {
+		return nil, err
 	}
 	submit := api.AddTasks
 	switch {

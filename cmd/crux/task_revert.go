@@ -48,7 +48,8 @@ func printRevert(revert types.Task, known map[string]*types.Task) {
 	printLine("%s takes %s out of %s.", revert.ID, strings.Join(out, ", "), revert.Base)
 	var merged, open []string
 	for _, id := range revert.Dependents {
-		switch dependent := known[id]; {
+		dependent := known[id]
+		switch {
 		case dependent == nil || slices.Contains(out, id):
 		case dependent.Status == types.TaskMerged:
 			merged = append(merged, id)

@@ -10,7 +10,7 @@ import (
 var (
 	Inspect     = Call[AgentRequest, Inspection]{name: "inspect", forAgents: true}
 	WatchScreen = Call[ScreenRequest, Screen]{name: "screen", forAgents: true}
-	CurrentWork = Call[None, OpenWork]{name: "work", forAgents: true}
+	CurrentWork = Call[None, OpenWork]{name: "work", forAgents: true, isRead: true}
 	Interrupt   = Call[AgentRequest, Agent]{name: "interrupt"}
 	Pause       = Call[AgentRequest, Agent]{name: "pause"}
 	Resume      = Call[AgentRequest, Agent]{name: "resume"}

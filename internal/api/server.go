@@ -18,7 +18,9 @@ const MaxRequestSize = 8 * types.MaxMessageSize
 // Server routes calls to their handlers.
 type Server struct {
 	*http.ServeMux
-	identify func(token string) (agent string, ok bool)
+	// IsReadOnly, if set, reports whether an agent may make only the calls that change nothing.
+	IsReadOnly func(agent string) bool
+	identify   func(token string) (agent string, ok bool)
 }
 
 // NewServer returns a server that identifies agents by their tokens. A caller with no
@@ -107,6 +109,9 @@ func (c Call[In, Out]) authorize(server *Server, r *http.Request) (caller string
 	}
 	if !c.forAgents {
 		return "", fmt.Errorf("%w: %s", ErrUserOnly, c.name)
+	}
+	if !c.isRead && server.IsReadOnly != nil && server.IsReadOnly(agent) {
+		return "", fmt.Errorf("%s only drafts a plan, and can change nothing; give the plan as your answer", agent)
 	}
 	return agent, nil
 }

@@ -51,8 +51,13 @@ func LoadPlan(path string) ([]PlanTask, error) {
 	if err != nil {
 		return nil, Problems{{File: path, Message: fmt.Sprintf("%v; give the path of a plan file", err)}}
 	}
+	return ParsePlan(path, data)
+}
+
+// ParsePlan is LoadPlan for a plan's text. name stands for its file in a problem.
+func ParsePlan(name string, data []byte) ([]PlanTask, error) {
 	var tasks []PlanTask
-	d := &decoder{file: path, reported: map[Problem]bool{}}
+	d := &decoder{file: name, reported: map[Problem]bool{}}
 	if err := d.decodeFile(data, "the plan", planKeys(&tasks)); err != nil {
 		return nil, err
 	}

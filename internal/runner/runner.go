@@ -70,7 +70,7 @@ type Spec struct {
 
 // NewSpec returns the part of a Spec that depends on the machine. regex is the plugin's spec, if it is a regex plugin.
 func NewSpec(agent types.AgentConfig, plugin pluginloader.Plugin, regex generic.Spec, p project.Project, token string) Spec {
-	if agent.Worktree || agent.Reviewing { // these variables would point its git at the user's checkout
+	if agent.Worktree || agent.Reviewing || agent.IsDrafter { // these variables would point its git at the user's checkout
 		agent.Unset = slices.Concat(agent.Unset, []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"})
 	}
 	return Spec{

@@ -49,6 +49,8 @@ type AgentConfig struct {
 	Sandbox bool `json:"Sandbox,omitempty"`
 	// Reviewing is set by crux while the agent runs in the checkout of a task that it reviews.
 	Reviewing bool `json:"Reviewing"`
+	// IsDrafter is set by crux for the copy of an agent that drafts a plan, in a checkout that is discarded.
+	IsDrafter bool `json:"-"`
 	// Intercept records the agent's API traffic. InterceptDomains and InterceptPattern,
 	// if set, override the hosts and the URLs that its connector would record.
 	Intercept        bool     `json:"Intercept"`
