@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"crux/internal/task/forge"
+	"crux/internal/task/forge/forgetest"
 	"crux/pkg/types"
 )
 
@@ -47,4 +49,26 @@ func TestARevertThatConflictsGoesToAnAgentAndCanBeUndone(t *testing.T) {
 
 	tm.git("revert", "--no-edit", "HEAD")
 	tm.mustFail(1, "task tax is merged", "task", "retry", "tax")
+}
+
+func TestARevertOfAPullRequestIsAPullRequest(t *testing.T) {
+	onEachForge(t, func(t *testing.T, repo forgetest.Repo) {
+		tm := newForgeTeam(t, repo, oneWorker)
+		tm.crux("up")
+		tm.addTask("tax", "echo 7 >tax.txt"+reports("Add tax"))
+		pull := tm.awaitProposed("tax")
+		kims := tm.colleaguePushes(tm.task("tax").Branch, "kim.txt", "mine")
+		tm.awaitOpen("tax", "to have the colleague's commit", func(pull forge.PullRequest) bool { return pull.Head == kims })
+		repo.Merge(pull.Number, forgetest.Squash, true)
+		tm.awaitTask("tax", types.TaskMerged)
+
+		tm.crux("task", "revert", "tax", "--wait")
+		equal(t, tm.task("tax").Status, types.TaskMerged)
+		pull = tm.pull("revert-tax")
+		contains(t, pull.Title, `Revert "Add tax`)
+		repo.Merge(pull.Number, forgetest.Squash, true)
+		tm.awaitTask("revert-tax", types.TaskMerged)
+		equal(t, tm.colleague("main", "ls"), "shared.txt")
+		tm.mustFail(1, "is out of main already", "task", "revert", "tax")
+	})
 }

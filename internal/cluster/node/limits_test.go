@@ -65,7 +65,7 @@ var harmless = []string{
 	// Only the hub reads these.
 	"CanMessage", "Account", "Budget.Tokens", "Budget.Cost", "Budget.Daily", "Node",
 	// The node picks the folder, inside its project.
-	"Worktree", "Reviewing",
+	"Worktree", "Reviewing", "IsDrafter",
 	// These count only with Intercept.
 	"InterceptDomains", "InterceptPattern",
 	// These act within the page.

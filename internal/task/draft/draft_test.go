@@ -101,7 +101,7 @@ func TestAPlanOffANarrowScreenIsMendedOrSentBack(t *testing.T) {
 }
 
 func TestFaults(t *testing.T) {
-	changed := func(old, new string) string { return strings.Replace(tidyPlan, old, new, 1) }
+	changed := func(from, to string) string { return strings.Replace(tidyPlan, from, to, 1) }
 	for want, reply := range map[string]string{
 		"the reply has no plan":                  "Which tax rate?",
 		"cannot be read: unexpected end":         jsonPlan[:200],
