@@ -271,7 +271,8 @@ func printPlanResult(result plan.Result) {
 		case task.Status == types.TaskMerged && task.Commit != "":
 			detail = fmt.Sprintf("%.10s on %s", task.Commit, task.Base)
 		}
-		rows = append(rows, []cell{{task.ID, bold}, {format.TaskStatus(task), taskColour(task)}, {text: task.Agent}, {text: withOutcome(task, detail)}})
+		detail = withOutcome(task, detail)
+		rows = append(rows, []cell{{task.ID, bold}, {format.TaskStatus(task), taskColour(task)}, {text: task.Agent}, {text: detail}})
 	}
 	printTable([]string{"ID", "STATUS", "AGENT", "DETAIL"}, rows)
 	printLeftOut(printLine, tasks...)
