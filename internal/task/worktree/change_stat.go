@@ -22,7 +22,8 @@ func (r *Repo) Stat(ctx context.Context, change Change) (types.DiffStat, error) 
 	}
 	next := func() (field string) {
 		if len(fields) > 0 {
-			field, fields = fields[0], fields[1:]
+			field = fields[0]
+			fields = fields[1:]
 		}
 		return field
 	}
