@@ -161,6 +161,7 @@ func (s *supervisor) specOf(team []types.AgentConfig, position int) runner.Spec 
 		Token:        s.tokens.of(member.Name),
 		TrafficLimit: s.config.Traffic.MaxSize,
 		Budgeted:     cmp.Or(member.Budget, s.config.Budget) != types.Budget{},
+		Withheld:     s.applied.Withheld,
 	}, plugin, s.config)
 	if member.Node != "" {
 		spec.Agent = member // the node checks the settings as the user wrote them

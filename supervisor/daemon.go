@@ -38,7 +38,8 @@ func Ensure(ctx context.Context, client *api.Client, options Options) (api.Team,
 			if err := checkFirstStart(ctx, client.Project, options); err != nil {
 				return team, err
 			}
-			exited, err = daemon.Spawn(client.Project, "supervise", fmt.Sprintf("--watch=%t", options.Watch), options.Config)
+			exited, err = daemon.Spawn(client.Project, "supervise",
+				fmt.Sprintf("--watch=%t", options.Watch), fmt.Sprintf("--forge=%t", options.UsesForge), options.Config)
 			if err != nil {
 				return team, err
 			}
@@ -115,6 +116,7 @@ func stopOrphans(p project.Project, version string) (found bool, err error) {
 		found = true
 		_ = local.SweepOrphans(p) // if this fails, clean finds them by their mark
 	}
+	withholdStored(p)
 	logError(worktree.TearDownProject(context.Background(), p))
 	onNodes, err := stopNodes(p, lock, version)
 	return found || onNodes, errors.Join(err, clean(p))

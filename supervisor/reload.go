@@ -3,12 +3,12 @@ package supervisor
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
 	"strings"
 
 	"crux/internal/api"
 	"crux/internal/config"
+	"crux/internal/environ"
 	"crux/internal/pluginloader"
 	"crux/internal/proc"
 	"crux/internal/project"
@@ -90,19 +90,10 @@ func (s *supervisor) readSaved(path string) (*config.Applied, error) {
 
 // setEnvironment replaces this process's environment, which new agents inherit and the
 // config reads. It leaves out the variables that identify an agent of another team.
-func setEnvironment(environ []string) {
+func setEnvironment(entries []string) {
 	foreign := []string{proc.MarkVariable, project.RootVariable, project.AgentVariable, project.TokenVariable, project.PortVariable}
-	wanted := map[string]bool{}
-	for _, entry := range environ {
-		name, value, _ := strings.Cut(entry, "=")
-		if !slices.Contains(foreign, name) {
-			wanted[name] = os.Setenv(name, value) == nil
-		}
-	}
-	for _, entry := range os.Environ() {
+	environ.Set(slices.DeleteFunc(slices.Clone(entries), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		if !wanted[name] {
-			_ = os.Unsetenv(name) // it cannot fail on Unix
-		}
-	}
+		return slices.Contains(foreign, name)
+	}))
 }

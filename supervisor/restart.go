@@ -3,10 +3,10 @@ package supervisor
 import (
 	"fmt"
 	"log"
-	"os"
 	"time"
 
 	"crux/internal/daemon"
+	"crux/internal/environ"
 	"crux/internal/notify"
 	"crux/internal/project"
 	"crux/internal/tmux"
@@ -16,7 +16,7 @@ import (
 // settings returns what a supervisor that follows a crash of this one starts with.
 // The caller holds changeMu, or nothing else runs yet.
 func (s *supervisor) settings() daemon.Settings {
-	return daemon.Settings{Environ: os.Environ(), AllEnviron: s.environ, Watch: s.appliesEverySave}
+	return daemon.Settings{Environ: environ.All(), AllEnviron: s.environ, Watch: s.appliesEverySave}
 }
 
 // restoreSettings takes over the settings of the supervisor that has crashed.
@@ -43,6 +43,7 @@ func AnnounceFailure(p project.Project, settings daemon.Settings, text string) {
 	if applied == nil { // as on a node, whose hub reports it as offline
 		return
 	}
+	withholdStored(p)
 	notifier := notify.Start(func(text string, bell bool) error {
 		if !tmux.IsRunning(p.TmuxSocket()) {
 			return nil

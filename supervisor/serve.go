@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"os"
 	"slices"
 
 	"crux/internal/api"
+	"crux/internal/environ"
 )
 
 // handler returns the API. Handlers run outside the loop, and reach its state through inLoop, commit and read.
@@ -26,6 +26,8 @@ func (s *supervisor) handler() http.Handler {
 	s.handleTasks(server)
 	api.StartDraft.Handle(server, s.startDraft)
 	api.EndDraft.Handle(server, s.endDraft)
+	api.UseForge.Handle(server, s.useForge)
+	api.CheckForge.Handle(server, s.checkForge)
 	s.handleNodes(server)
 	api.QueryUsage.Handle(server, s.usage)
 	api.TokenRate.Handle(server, s.tokensOverTime)
@@ -74,8 +76,10 @@ func (s *supervisor) adoptEnvironment(request api.UpRequest) error {
 	s.appliesEverySave = s.appliesEverySave || request.Watch
 	err := s.inLoop(func() error {
 		setEnvironment(request.Environ)
-		s.environ = slices.DeleteFunc(slices.Clone(s.environ), func(entry string) bool { return slices.Contains(request.Environ, entry) })
-		s.environ = append(s.environ, os.Environ()...)
+		latest := environ.All()
+		s.environ = slices.DeleteFunc(slices.Clone(s.environ), func(entry string) bool { return slices.Contains(latest, entry) })
+		s.environ = append(s.environ, latest...)
+		s.tasks.renewSite()
 		return nil
 	})
 	if err == nil {

@@ -39,6 +39,8 @@ type Options struct {
 	Config string
 	// Watch applies every saved change at once.
 	Watch bool
+	// UsesForge withholds the forge's token from the start, even if the team file names no forge.
+	UsesForge bool
 	// Version is crux's version, which the hub tells its nodes.
 	Version string
 	// Monitor leads to the process that starts a new supervisor after a crash, if there is one.
@@ -172,7 +174,7 @@ func (s *supervisor) listenAndStart(p project.Project, options Options) (net.Lis
 	if err != nil {
 		return nil, err
 	}
-	if err := s.start(options.Version); err != nil {
+	if err := s.start(options); err != nil {
 		_ = listener.Close() // nothing has been served
 		return nil, err
 	}
@@ -222,10 +224,11 @@ func (s *supervisor) load() (err error) {
 }
 
 // start adopts or launches every agent.
-func (s *supervisor) start(version string) error {
+func (s *supervisor) start(options Options) error {
 	if err := s.load(); err != nil {
 		return err
 	}
+	s.withholdAtStart(options.UsesForge)
 	s.tasks.requireSetupIfStopped()
 	members := s.members()
 	// Check the repository and the base before any agent is adopted or launched.
@@ -233,7 +236,7 @@ func (s *supervisor) start(version string) error {
 	if err := s.tasks.chooseBase(s.changesCtx, first); err != nil {
 		return err
 	}
-	if err := s.openHub(version); err != nil {
+	if err := s.openHub(options.Version); err != nil {
 		return err
 	}
 	localMembers := slices.DeleteFunc(slices.Clone(members), func(member types.AgentConfig) bool { return member.Node != "" })

@@ -74,6 +74,7 @@ func (t *tasks) load() error {
 	board := task.NewBoard(stored, t, time.Now)
 	if t.board != nil {
 		board.Work = t.board.Work
+		board.Forge = t.board.Forge
 	}
 	t.board = board
 	t.loadedAt = time.Now().UnixNano()

@@ -119,6 +119,7 @@ func (s *supervisor) prepare(ctx context.Context, next *teamChange) error {
 	if next.applied.Hub != s.hubConfig {
 		return errHubChanged
 	}
+	withholdToken(ctx, next)
 	next.prepared = map[string]*preparedMember{}
 	for _, member := range next.members() {
 		prepared, err := s.prepareMember(ctx, next, member)

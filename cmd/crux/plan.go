@@ -122,7 +122,7 @@ func (a *app) checkPlanOutput(spec string, flags planFlags) error {
 
 // askForPlan adds a drafter to the team, and removes it again when it has answered.
 func (a *app) askForPlan(ctx context.Context, cfg *config.Config, spec draft.Spec, p draft.Project, flags planFlags) (draft.Draft, error) {
-	client, err := a.startTeamIfDown(ctx, cfg)
+	client, err := a.startTeamIfDown(ctx, cfg, false)
 	if err != nil {
 		return draft.Draft{}, err
 	}

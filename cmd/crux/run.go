@@ -21,6 +21,7 @@ import (
 	"crux/internal/config"
 	"crux/internal/project"
 	"crux/internal/task/plan"
+	"crux/internal/task/upstream"
 	"crux/internal/tmux"
 	"crux/internal/ui/format"
 	"crux/pkg/types"
@@ -129,6 +130,7 @@ func (a *app) runPlan(command *cobra.Command, file string, flags runFlags) error
 	if !options.Until.IsZero() {
 		printNote("no new turn starts after %s", options.Until.Format("Mon 2 Jan 15:04:05 MST"))
 	}
+	a.noteBeforeWork(ctx, upstream.Now, planned...)
 	if flags.isDryRun {
 		return a.printOrder(again.Order(planned, known))
 	}
@@ -180,7 +182,7 @@ func (a *app) printOrder(order []plan.OrderedTask) error {
 }
 
 // startTeamIfDown returns a client for the team, which it starts if necessary.
-func (a *app) startTeamIfDown(ctx context.Context, cfg *config.Config) (*api.Client, error) {
+func (a *app) startTeamIfDown(ctx context.Context, cfg *config.Config, usesForge bool) (*api.Client, error) {
 	client, err := a.client()
 	if err != nil {
 		return nil, err
@@ -191,7 +193,7 @@ func (a *app) startTeamIfDown(ctx context.Context, cfg *config.Config) (*api.Cli
 			return nil, err
 		}
 		printNote("starting the team")
-		team, err = supervisor.Ensure(ctx, api.NewClient(project.Project(cfg.Root)), supervisor.Options{Config: cfg.Path})
+		team, err = supervisor.Ensure(ctx, api.NewClient(project.Project(cfg.Root)), supervisor.Options{Config: cfg.Path, UsesForge: usesForge})
 		if err != nil {
 			return nil, err
 		}
@@ -207,7 +209,11 @@ func (a *app) startTeamIfDown(ctx context.Context, cfg *config.Config) (*api.Cli
 
 // submitPlan sends the plan to the team, which it starts if necessary.
 func (a *app) submitPlan(ctx context.Context, cfg *config.Config, request types.Plan) (*api.Client, error) {
-	client, err := a.startTeamIfDown(ctx, cfg)
+	usesForge := request.Run.Issues != ""
+	client, err := a.startTeamIfDown(ctx, cfg, usesForge)
+	if err == nil && usesForge && !isAgent(client) { // the team may have been running
+		_, err = api.UseForge.DoWithRetry(ctx, client, api.None{})
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 
 	"crux/internal/config"
+	"crux/internal/environ"
 	"crux/internal/task/forge/access"
 	"crux/internal/task/plan"
 	"crux/pkg/types"
@@ -58,7 +58,7 @@ func (a *app) loadPlan(
 }
 
 func readIssues(ctx context.Context, label string, cfg *config.Config, known []types.Task) (plan.List, error) {
-	client, err := access.NewSite(cfg.Root, cfg.Work.Forge, os.Environ()).Forge(ctx)
+	client, err := access.NewSite(cfg.Root, cfg.Work.Forge, environ.All()).Forge(ctx)
 	if err != nil {
 		return plan.List{}, err
 	}

@@ -15,7 +15,7 @@ import (
 
 // superviseCommand is what `crux up` starts in the background, under a monitor.
 func (a *app) superviseCommand() *cobra.Command {
-	var watch bool
+	options := supervisor.Options{Version: version()}
 	command := &cobra.Command{
 		Use: "supervise CONFIG", Args: cobra.ExactArgs(1), Hidden: true,
 		RunE: func(command *cobra.Command, args []string) error {
@@ -28,7 +28,9 @@ func (a *app) superviseCommand() *cobra.Command {
 				return err
 			}
 			ctx, stop := proc.NotifyContext(command.Context(), os.Interrupt)
-			err = supervisor.Run(ctx, supervisor.Options{Config: args[0], Watch: watch, Version: version(), Monitor: monitor})
+			options.Config = args[0]
+			options.Monitor = monitor
+			err = supervisor.Run(ctx, options)
 			stop()
 			if errors.Is(err, project.ErrLocked) {
 				os.Exit(daemon.ExitLocked)
@@ -36,6 +38,7 @@ func (a *app) superviseCommand() *cobra.Command {
 			return err
 		},
 	}
-	command.Flags().BoolVar(&watch, "watch", false, "")
+	command.Flags().BoolVar(&options.Watch, "watch", false, "")
+	command.Flags().BoolVar(&options.UsesForge, "forge", false, "")
 	return command
 }

@@ -11,6 +11,7 @@ import (
 
 	"crux/internal/api"
 	"crux/internal/task/plan"
+	"crux/internal/task/upstream"
 	"crux/pkg/types"
 )
 
@@ -48,6 +49,7 @@ func (a *app) taskAddCommand() *cobra.Command {
 			}
 			return a.changeTask(command, wait, func(ctx context.Context, client *api.Client) (types.Task, error) {
 				a.noteRevertedFor(ctx, planned)
+				a.noteBeforeWork(ctx, upstream.Recent, planned)
 				added, err := api.AddTasks.DoWithRetry(ctx, client, types.Plan{Tasks: []types.PlannedTask{planned}, Key: rand.Text()})
 				if err != nil {
 					return types.Task{}, err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 
 	"crux/internal/config"
 	"crux/internal/setup/try"
+	"crux/internal/task/forge/access"
 	"crux/internal/tmux"
 	"crux/pkg/types"
 )
@@ -70,6 +72,7 @@ func (a *app) tryOptions(plugin string) (options try.Options, settings string, e
 	if err != nil {
 		return options, "", err
 	}
+	access.Withhold(context.Background(), cfg)
 	options, isInTeam, err := try.OptionsFor(cfg, plugin)
 	if isInTeam {
 		return options, "the settings of " + options.Agent.Name, err

@@ -13,6 +13,7 @@ import (
 	"crux/internal/config"
 	"crux/internal/proc"
 	"crux/internal/project"
+	"crux/internal/task/upstream"
 	"crux/internal/tmux"
 	"crux/internal/ui/format"
 	"crux/pkg/types"
@@ -45,6 +46,7 @@ func (a *app) upCommand() *cobra.Command {
 			if foreground {
 				ctx, stop := proc.NotifyContext(command.Context(), os.Interrupt)
 				defer stop()
+				a.noteBeforeWork(ctx, upstream.LastFetch)
 				printNote("running in the foreground; Ctrl-C stops the team")
 				return supervisor.Run(ctx, options)
 			}
@@ -52,6 +54,7 @@ func (a *app) upCommand() *cobra.Command {
 			defer cancel()
 			team, err := supervisor.Ensure(ctx, client, options)
 			if err == nil {
+				a.noteBeforeWork(ctx, upstream.LastFetch)
 				team, err = awaitStart(ctx, client, team)
 			}
 			if err != nil {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"crux/internal/environ"
 	"crux/internal/fileutil"
 	"crux/internal/proc"
 	"crux/internal/redact"
@@ -33,6 +34,8 @@ type Applied struct {
 	Sources []source `json:"Sources"`
 	// Base is the branch that tasks start from; "" until an agent has a worktree.
 	Base string `json:"Base,omitempty"`
+	// Withheld names the variables that may hold a forge's token, in order. It only grows.
+	Withheld []string `json:"Withheld,omitempty"`
 	// TerminatedBoot identifies the boot of the machine during which SIGTERM stopped the team.
 	TerminatedBoot *string `json:"TerminatedIn,omitempty"`
 }
@@ -57,14 +60,14 @@ func LoadApplied(path string, adapters []string) (*Applied, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the team file: %w", err)
 	}
-	d := newDecoder(absolute, adapters, os.Getenv)
+	d := newDecoder(absolute, adapters, environ.Get)
 	d.file = path
 	return d.decodeApplied(data)
 }
 
 // EmptyApplied returns the Applied for a project that has no team file.
 func EmptyApplied(root string) (*Applied, error) {
-	return newDecoder(filepath.Join(root, ".crux", "config.yaml"), nil, os.Getenv).decodeApplied(nil)
+	return newDecoder(filepath.Join(root, ".crux", "config.yaml"), nil, environ.Get).decodeApplied(nil)
 }
 
 func (d *decoder) decodeApplied(data []byte) (*Applied, error) {
@@ -102,9 +105,15 @@ func (a *Applied) WithLiveChanges(saved *Applied) (next *Applied, pending []stri
 	return next, pending
 }
 
+// Withhold adds names to Withheld, and takes all of those out of this process's environment.
+func (a *Applied) Withhold(names ...string) {
+	a.Withheld = slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.Withheld, names))))
+	environ.Withhold(a.Withheld...)
+}
+
 // MissingSecrets names the secret overrides, which were not stored, that the environment lacks now.
 func (a *Applied) MissingSecrets() []string {
-	return slices.DeleteFunc(slices.Clone(a.Sources[0].Secrets), func(name string) bool { return os.Getenv(name) != "" })
+	return slices.DeleteFunc(slices.Clone(a.Sources[0].Secrets), func(name string) bool { return environ.Get(name) != "" })
 }
 
 // Save stores a in a file. If nothing has changed it writes nothing, so that it works on a full disk.
@@ -174,7 +183,7 @@ func restoreApplied(file, root string, adapters []string) (*Applied, error) {
 
 func (s source) getenv(name string) string {
 	if slices.Contains(s.Secrets, name) {
-		return os.Getenv(name)
+		return environ.Get(name)
 	}
 	return s.Overrides[name]
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"crux/internal/environ"
 	"crux/pkg/types"
 )
 
@@ -76,11 +77,11 @@ func ExpandText(text string, getenv func(string) string) string {
 	})
 }
 
-// Environ returns a copy of environ with the agent's variables added.
-func Environ(agent types.AgentConfig, environ []string) []string {
-	environ = slices.Clone(environ)
-	for name, value := range Expand(agent, os.Getenv).Env {
-		environ = append(environ, name+"="+value)
+// Environ returns a copy of entries with the agent's variables added.
+func Environ(agent types.AgentConfig, entries []string) []string {
+	entries = slices.Clone(entries)
+	for name, value := range Expand(agent, environ.Get).Env {
+		entries = append(entries, name+"="+value)
 	}
-	return environ
+	return entries
 }

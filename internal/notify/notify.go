@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"crux/internal/config"
+	"crux/internal/environ"
 	"crux/internal/proc"
 	"crux/pkg/types"
 )
@@ -71,9 +72,9 @@ func (n *Notifier) Close() {
 	n.cancel()
 }
 
-// Send delivers a notice. A command runs in dir with environ, and environ also expands
+// Send delivers a notice. A command runs in dir with variables, and variables also expands
 // the webhook's address.
-func (n *Notifier) Send(settings config.Notify, dir string, environ []string, notice Notice) {
+func (n *Notifier) Send(settings config.Notify, dir string, variables []string, notice Notice) {
 	if settings.On != nil && !slices.Contains(settings.On, notice.Cause) {
 		return
 	}
@@ -84,7 +85,7 @@ func (n *Notifier) Send(settings config.Notify, dir string, environ []string, no
 		}
 		n.announcing.Go(func() { _ = n.announce(text, settings.Bell) }) // with no tmux, nobody is attached
 	}
-	for _, channel := range Channels(settings, dir, environ, notice) {
+	for _, channel := range Channels(settings, dir, variables, notice) {
 		n.deliver(channel)
 	}
 }
@@ -108,28 +109,28 @@ func (c Channel) Deliver(ctx context.Context) error {
 }
 
 // Channels returns those that the settings select for a notice, whatever its cause.
-func Channels(settings config.Notify, dir string, environ []string, notice Notice) (channels []Channel) {
+func Channels(settings config.Notify, dir string, variables []string, notice Notice) (channels []Channel) {
 	body, _ := json.Marshal(notice) // strings and a time cannot fail
 	if settings.Desktop {
 		channels = append(channels, Channel{"desktop", func(ctx context.Context) error {
-			return runCommand(ctx, proc.NotificationCommand("crux: "+notice.Project, notice.Text), dir, environ, notice, nil)
+			return runCommand(ctx, proc.NotificationCommand("crux: "+notice.Project, notice.Text), dir, variables, notice, nil)
 		}})
 	}
 	if len(settings.Command) > 0 {
 		channels = append(channels, Channel{"command", func(ctx context.Context) error {
-			return runCommand(ctx, settings.Command, dir, environ, notice, append(body, '\n'))
+			return runCommand(ctx, settings.Command, dir, variables, notice, append(body, '\n'))
 		}})
 	}
 	if settings.Webhook != "" {
-		address := config.ExpandText(settings.Webhook, func(name string) string { return getenv(environ, name) })
+		address := config.ExpandText(settings.Webhook, func(name string) string { return getenv(variables, name) })
 		channels = append(channels, Channel{"webhook", func(ctx context.Context) error { return postWebhook(ctx, address, body) }})
 	}
 	return channels
 }
 
-// getenv returns a variable's value in environ. If it is there twice, the later value counts.
-func getenv(environ []string, name string) string {
-	for _, entry := range slices.Backward(environ) {
+// getenv returns a variable's value in variables. If it is there twice, the later value counts.
+func getenv(variables []string, name string) string {
+	for _, entry := range slices.Backward(variables) {
 		if value, ok := strings.CutPrefix(entry, name+"="); ok {
 			return value
 		}
@@ -153,12 +154,12 @@ func (n *Notifier) deliver(channel Channel) {
 }
 
 // runCommand passes the notice in variables and on the standard input, never in the command line.
-func runCommand(ctx context.Context, argv []string, dir string, environ []string, notice Notice, stdin []byte) error {
+func runCommand(ctx context.Context, argv []string, dir string, variables []string, notice Notice, stdin []byte) error {
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir = dir
 	cmd.Stdin = bytes.NewReader(stdin)
 	cmd.WaitDelay = time.Second
-	cmd.Env = append(slices.Clone(environ),
+	cmd.Env = append(environ.Filter(variables),
 		"CRUX_NOTICE="+notice.Text, "CRUX_NOTICE_CAUSE="+string(notice.Cause), "CRUX_NOTICE_AGENT="+notice.Agent)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }

@@ -60,6 +60,8 @@ type Spec struct {
 	Brief string
 	// Env is what crux adds to the agent's environment.
 	Env map[string]string
+	// Withheld names the variables that this process keeps from its children. A change restarts the agent, which may have one.
+	Withheld []string
 	// Writable is this machine's sandbox.writable.
 	Writable []string
 	// TrafficLimit limits the team's recorded traffic, in bytes.

@@ -13,6 +13,7 @@ import (
 
 	"crux/internal/config"
 	"crux/internal/connector"
+	"crux/internal/environ"
 	"crux/internal/pluginloader"
 	"crux/internal/runner/pane"
 	"crux/pkg/types"
@@ -75,7 +76,7 @@ func FindProgram(ctx context.Context, plugin pluginloader.Plugin, agent types.Ag
 	if info, err := os.Stat(agent.Workdir); err != nil || !info.IsDir() {
 		return "", fmt.Errorf("the workdir %s is not a folder; create it, or change workdir", agent.Workdir)
 	}
-	binary, err := programName(plugin, config.Expand(agent, os.Getenv))
+	binary, err := programName(plugin, config.Expand(agent, environ.Get))
 	if err != nil {
 		return "", err
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"crux/internal/environ"
 	"crux/internal/redact"
 )
 
@@ -31,6 +32,7 @@ func (s *Server) WithholdEnv(names ...string) {
 
 // withheldNames returns the withheld variables. Names are only ever appended to the list.
 func (s *Server) withheldNames() []string {
+	s.WithholdEnv(environ.Held()...) // a server that is older than their removal still has them
 	s.withheldMu.Lock()
 	defer s.withheldMu.Unlock()
 	return s.withheld

@@ -13,7 +13,7 @@ func (p *Peer) sendTeam() {
 	team := transport.Order{Verb: transport.VerbTeam}
 	var orders []transport.Order
 	for _, r := range p.sortedAgents() {
-		team.Team = append(team.Team, transport.Order{Agent: r.spec.Agent.Name, Unset: r.spec.Agent.Unset})
+		team.Team = append(team.Team, transport.Order{Agent: r.spec.Agent.Name, Unset: r.spec.Agent.Unset, Withheld: r.spec.Withheld})
 		orders = append(orders, r.startOrder())
 	}
 	for _, name := range p.removedAgents() {

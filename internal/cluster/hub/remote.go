@@ -59,7 +59,7 @@ func (h *Hub) wireSpec(spec runner.Spec) transport.Spec {
 	}
 	return transport.Spec{
 		Agent: spec.Agent, Position: spec.Position, Brief: spec.Brief, Token: spec.Env[project.TokenVariable],
-		TrafficLimit: spec.TrafficLimit, Budgeted: spec.HasBudget,
+		TrafficLimit: spec.TrafficLimit, Budgeted: spec.HasBudget, Withheld: spec.Withheld,
 	}
 }
 

@@ -160,6 +160,8 @@ func (n *node) specOf(wanted transport.Spec) (runner.Spec, error) {
 	if err != nil {
 		return runner.Spec{}, err
 	}
+	n.withholdToken(wanted.Withheld)
+	wanted.Withheld = n.config.Withheld
 	if member.Worktree {
 		if member.Workdir, err = n.ensureWorktree(member); err != nil {
 			return runner.Spec{}, err

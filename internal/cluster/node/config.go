@@ -44,6 +44,7 @@ func (n *node) reloadConfig(all bool) {
 	case err != nil:
 		log.Print(err)
 	case all:
+		saved.Withheld = n.config.Withheld
 		n.config = saved
 		if err := worktree.NodeRepo(n.project).SetRoot(context.Background(), saved.Work); err != nil {
 			log.Print(err)
@@ -55,6 +56,7 @@ func (n *node) reloadConfig(all bool) {
 			log.Printf("changes to the team file wait for `crux restart AGENT`: %s", strings.Join(pending, "; "))
 		}
 	}
+	n.withholdToken(nil)
 	if err := n.config.Save(n.project.State(config.NodeAppliedFile)); err != nil {
 		log.Print(err)
 	}

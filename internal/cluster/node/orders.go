@@ -124,6 +124,7 @@ func (n *node) handleTeam(team []transport.Order) {
 		delete(unlisted, order.Agent)
 		n.team = append(n.team, types.AgentConfig{Name: order.Agent})
 		n.host.Tmux.WithholdEnv(order.Unset...) // now, since removeAgent may start tmux before Sweep does
+		n.withholdToken(order.Withheld)
 	}
 	for _, a := range unlisted {
 		n.removeAgent(a, transport.ReasonRemoved)

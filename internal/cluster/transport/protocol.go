@@ -106,10 +106,12 @@ type Order struct {
 	FreshOrApprove bool `json:"Yes,omitempty"`
 	// ReplyID goes with VerbInspect and VerbAnswer, and comes back as Reply.ID.
 	ReplyID int `json:"Question,omitempty"`
-	// Team goes with VerbTeam. Only Agent and Unset are set in its entries.
+	// Team goes with VerbTeam. Only Agent, Unset and Withheld are set in its entries.
 	Team []Order `json:"Team,omitempty"`
 	// Unset lists the variables that the agent must not inherit.
 	Unset []string `json:"Unset,omitempty"`
+	// Withheld lists the variables that may hold the forge's token.
+	Withheld []string `json:"Withheld,omitempty"`
 }
 
 // Follows keeps the orders for one agent in order, and the team apart from all others.
@@ -129,6 +131,7 @@ type Spec struct {
 	Token        string            `json:"Token"`
 	TrafficLimit int64             `json:"TrafficLimit"`
 	Budgeted     bool              `json:"Budgeted,omitempty"`
+	Withheld     []string          `json:"Withheld,omitempty"`
 }
 
 // EventBatch is the events that one runner emitted in one step, or a reply from it.

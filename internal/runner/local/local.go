@@ -73,6 +73,7 @@ type Member struct {
 	Token        string
 	TrafficLimit int64
 	Budgeted     bool
+	Withheld     []string
 }
 
 // Spec returns a member's spec on this machine, whose team file is cfg.
@@ -83,5 +84,6 @@ func (h Host) Spec(m Member, plugin pluginloader.Plugin, cfg *config.Config) run
 	spec.Brief = m.Brief
 	spec.TrafficLimit = m.TrafficLimit
 	spec.HasBudget = m.Budgeted
+	spec.Withheld = m.Withheld
 	return spec
 }

@@ -16,6 +16,7 @@ import (
 	"crux/internal/config"
 	"crux/internal/connector/host"
 	"crux/internal/connector/session"
+	"crux/internal/environ"
 	"crux/internal/proc"
 	"crux/internal/project"
 	"crux/internal/runner"
@@ -132,7 +133,7 @@ func (r *Runner) prepareLaunch(tag string) error {
 	}
 	r.hasReadSpool = false
 	_ = os.Remove(r.path(toolsFile)) // the last launch's, if any
-	agent := config.Expand(r.spec.Agent, os.Getenv)
+	agent := config.Expand(r.spec.Agent, environ.Get)
 	agent.Instructions = strings.TrimSpace(r.spec.Brief + "\n\n" + agent.Instructions)
 	if agent.Sandbox {
 		agent.Allow = nil // no command needs it, and it would let one out of the sandbox
@@ -258,7 +259,7 @@ func Environment(agent types.AgentConfig, command plugins.Command) map[string]st
 		maps.Copy(env, set)
 	}
 	change(slices.Concat(tmuxVariables, []string{"COLUMNS", "LINES"}, command.Unset), command.Env)
-	change(agent.Unset, config.Expand(agent, os.Getenv).Env)
+	change(agent.Unset, config.Expand(agent, environ.Get).Env)
 	if command.PathFirst != "" {
 		env["PATH"] = command.PathFirst + ":" + env["PATH"]
 	}
@@ -288,6 +289,9 @@ func (r *Runner) settingsHash() string {
 	}
 	if a.Sandbox {
 		settings = append(settings, "sandbox", fmt.Sprint(a.Worktree), r.spec.Writable)
+	}
+	if len(r.spec.Withheld) > 0 {
+		settings = append(settings, "withheld", r.spec.Withheld)
 	}
 	return project.Key(fmt.Sprintf("%q", settings))
 }

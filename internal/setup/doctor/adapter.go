@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"crux/internal/config"
+	"crux/internal/environ"
 	"crux/internal/pluginloader"
 	"crux/internal/proc"
 	"crux/internal/runner/pane"
@@ -68,7 +69,7 @@ func checkAdapter(ctx context.Context, name string, adapter pluginloader.Plugin,
 	findings := []Finding{checkVersion(ctx, name, adapter, users)}
 	advise := func(agent types.AgentConfig) []string {
 		env := pane.Environment(agent, plugins.Command{})
-		return adapter.Advise(config.Expand(agent, os.Getenv), func(name string) string { return env[name] })
+		return adapter.Advise(config.Expand(agent, environ.Get), func(name string) string { return env[name] })
 	}
 	if len(users) > 0 {
 		return append(findings, findingsPerAgent(name, Warning, users, advise)...)

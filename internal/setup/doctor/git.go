@@ -6,6 +6,7 @@ import (
 	"crux/internal/config"
 	"crux/internal/pluginloader"
 	"crux/internal/project"
+	"crux/internal/task/upstream"
 	"crux/internal/task/worktree"
 )
 
@@ -33,11 +34,19 @@ func checkGit(ctx context.Context, cfg *config.Config) []Finding {
 	if !hasWorkers(cfg) {
 		return nil
 	}
-	_, base, err := openBase(ctx, cfg)
+	repo, base, err := openBase(ctx, cfg)
 	if err != nil {
 		return []Finding{gitFailure(err)}
 	}
-	return []Finding{okFinding("git", "tasks start from the branch %s, and are merged into it", base)}
+	findings := []Finding{okFinding("git", "tasks start from the branch %s, and are merged into it", base)}
+	if cfg.Work.Merge == config.MergePR {
+		findings = []Finding{okFinding("git", "tasks start from %s/%s, and become pull requests", cfg.Work.Forge.Remote, base)}
+		findings = append(findings, checkForge(ctx, repo, cfg, base)...)
+	}
+	if note := upstream.Note(ctx, cfg, base, upstream.Now); note != "" {
+		findings = append(findings, findingFromText("upstream", Warning, note, ""))
+	}
+	return findings
 }
 
 func gitFailure(err error) Finding {

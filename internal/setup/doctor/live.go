@@ -9,6 +9,7 @@ import (
 	"crux/internal/config"
 	"crux/internal/pluginloader"
 	"crux/internal/project"
+	"crux/internal/task/forge/access"
 	"crux/internal/task/gatelog"
 	"crux/internal/task/worktree"
 	"crux/pkg/types"
@@ -53,6 +54,7 @@ func CheckLive(ctx context.Context, dir string, examined []Finding, options Live
 	if err != nil {
 		return skipped
 	}
+	access.Withhold(ctx, cfg)
 	r := &rehearsal{cfg: cfg, project: project.Project(cfg.Root), progress: options.Progress, work: cfg.Work}
 	if err := r.openRepo(ctx); err != nil {
 		return redactSecrets([]Finding{gitFailure(err)})

@@ -83,7 +83,7 @@ func (r Request) answered(status int, err error) *Error {
 	case status == http.StatusUnauthorized:
 		return &Error{
 			Cause: host + " refuses the token" + said,
-			Fix:   "it may have expired: make a new one, and set forge.token to it",
+			Fix:   "it may have expired: sign in again, or export a new one in its variable (see forge.token) and run `crux up`",
 		}
 	case status == http.StatusForbidden:
 		return &Error{
