@@ -81,7 +81,7 @@ func Validate(pattern string) error {
 	case strings.HasPrefix(pattern, "/") || strings.HasPrefix(pattern, "~/"):
 		return fmt.Errorf("%q is an absolute path; write it from the project's folder, like src/**", pattern)
 	case strings.HasPrefix(pattern, "!"):
-		return fmt.Errorf(`%q would leave files out, which patterns cannot; name those that count, or write \! for a name that starts with !`, pattern)
+		return fmt.Errorf(`%q would leave files out, which patterns cannot; name those that count, or write \! if a name starts that way`, pattern)
 	case !doublestar.ValidatePattern(pattern) && !doublestar.ValidatePattern(escape(pattern, "[]")) || !areBracketsPaired(pattern):
 		return fmt.Errorf(`%q has a bracket, a brace or a \ that is not closed; put \ before a character that stands for itself`, pattern)
 	case len(readings) > maxAlternatives:

@@ -77,11 +77,12 @@ func intersect(a, b []string, star string, meet func(x, y string) bool) bool {
 		for j := len(b); j >= 0; j-- {
 			hasA := i < len(a)
 			hasB := j < len(b)
-			if hasA && a[i] == star || hasB && b[j] == star {
+			switch {
+			case hasA && a[i] == star || hasB && b[j] == star:
 				row[j] = hasA && below[j] || hasB && row[j+1]
-			} else if hasA && hasB {
+			case hasA && hasB:
 				row[j] = below[j+1] && meet(a[i], b[j])
-			} else {
+			default:
 				row[j] = !hasA && !hasB
 			}
 		}
