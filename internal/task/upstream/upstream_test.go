@@ -1,6 +1,8 @@
 package upstream
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -112,4 +114,17 @@ func TestPullRequestsLackUnpushedCommits(t *testing.T) {
 	f.sh("git push -q ../origin main")
 	f.expect("main", LastFetch, "lacks 2 commits")
 	f.expect("main", Now, "")
+}
+
+func TestNobodyIsAskedForAPassword(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("WWW-Authenticate", "Basic")
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
+	defer server.Close()
+	f := newFixture(t)
+	f.sh(`printf '#!/bin/sh\ntouch asked' >../ask; chmod +x ../ask; git remote set-url origin ` + server.URL)
+	t.Setenv("GIT_ASKPASS", filepath.Join(f.cfg.Root, "../ask"))
+	f.expect("main", Now, "")
+	f.sh("test ! -e asked; ! GIT_TERMINAL_PROMPT=0 git ls-remote; test -e asked")
 }

@@ -49,7 +49,11 @@ func TestATokenGoesOnlyToItsSite(t *testing.T) {
 		f.cfg = config.Forge{Remote: "origin", Kind: c.kind, URL: "https://" + c.host, Token: c.key}
 		f.env = slices.Concat(base, strings.Fields(c.env))
 		got, err := f.findTokenOffline(t.Context())
-		if err == nil && got != c.want || err != nil && !(strings.HasPrefix(c.want, none) && strings.HasPrefix(err.Error(), c.want)) {
+		isRight := err == nil && got == c.want
+		if strings.HasPrefix(c.want, none) {
+			isRight = err != nil && strings.HasPrefix(err.Error(), c.want)
+		}
+		if !isRight {
 			t.Errorf("%+v: got %q and %v", c, got, err)
 		}
 	}
