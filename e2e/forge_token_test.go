@@ -56,7 +56,7 @@ func (tm taskTeam) onForge(repo forgetest.Repo) string {
 
 func TestTheTokenReachesOnlyTheForge(t *testing.T) {
 	t.Parallel()
-	repo := forgetest.NewGitHub(t)
+	repo := forgetest.NewGitea(t)
 	token := repo.Token(forgetest.User)
 	tm := newTasks(t, "").withSnoop()
 	tm.configure(tm.onForge(repo) + `  token: ${WHATEVER}
@@ -77,7 +77,8 @@ notify: {command: [snoop, notify]}`)
 	contains(t, tm.try("up").err, warning)
 	tm.env["WHATEVER"] = token
 	tm.env["COPY"] = token
-	tm.env["GH_TOKEN"] = plainToken
+	tm.env["FORGEJO_TOKEN"] = plainToken
+	tm.env["GH_TOKEN"] = "for-another-forge"
 	contains(t, tm.try("doctor").out, "the running team lacks this shell's token")
 	lacks(t, "crux up", tm.try("up").err, warning)
 	contains(t, tm.try("doctor").out, "origin has the branch main")
@@ -85,6 +86,7 @@ notify: {command: [snoop, notify]}`)
 	// The next supervisor has the token too, though neither its monitor nor this shell does.
 	delete(tm.env, "WHATEVER")
 	tm.crashSupervisor()
+	tm.crux("restart", "dev")
 	tm.crux("restart", "trusted")
 	added := tm.try("task", "add", "--id", "one", tm.job("one", "snoop agent; put one.txt one"))
 	equal(t, added.err, "")
@@ -93,6 +95,7 @@ notify: {command: [snoop, notify]}`)
 	for _, name := range []string{"agent", "setup", "hook", "gate", "teardown", "notify"} {
 		lacks(t, name, tm.snooped(name), token)
 		lacks(t, name, tm.snooped(name), plainToken)
+		contains(t, tm.snooped(name), "GH_TOKEN=for-another-forge")
 	}
 	lacks(t, "tmux", tm.tmux("show-environment", "-g"), token)
 	tm.ask("trusted", tm.job("trusted", "snoop trusted"))
