@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -143,4 +144,55 @@ func TestANodesTaskBecomesAPullRequest(t *testing.T) {
 	tm.awaitPush("a", kims)
 	equal(t, tm.subjects("main", "crux/dev/a"), "Add a; Change kim.txt; Mend a")
 	equal(t, tm.colleague("crux/dev/a", "cat a.txt fix.txt"), "only on the forge\nmine")
+}
+
+func TestWorkThatIsDroppedOrMergedElsewhereDoesNotRideAlong(t *testing.T) {
+	t.Parallel()
+	repo := forgetest.NewGitHub(t)
+	tm := newForgeTeam(t, repo, oneWorker)
+	tm.crux("up")
+	tm.addTasks(
+		types.PlannedTask{ID: "a", To: "dev", Text: tm.job("a", "echo a >a.txt"+reports("Add a"))},
+		types.PlannedTask{ID: "b", To: "dev", After: []string{"a"}, Text: tm.job("b", "echo b >b.txt"+reports("Add b"))},
+	)
+	tm.awaitProposed("b")
+	tm.crux("task", "done", "a")
+	pull := tm.awaitOpen("b", "to be aimed at main", func(pull forge.PullRequest) bool { return pull.Base == "main" })
+	equal(t, tm.subjects("main", "crux/dev/b"), "Add b")
+
+	tm.configure(strings.Replace(oneWorker+forgeKeys(repo, repo.Repository().URL), "merge: pr", "merge: auto", 1))
+	tm.crux("reload")
+	tm.addTasks(types.PlannedTask{ID: "c", To: "dev", After: []string{"b"}, Text: tm.job("c", "cp b.txt c.txt")})
+	repo.Merge(pull.Number, forgetest.Squash, true)
+	contains(t, tm.awaitTask("c", types.TaskNeedsInput).Detail, "the work of b, which was merged on the forge")
+	tm.git("pull", "-q", "--ff-only", "origin", "main")
+	tm.crux("task", "retry", "c", "--wait")
+	equal(t, tm.git("show", "main:c.txt"), "b")
+}
+
+func TestAFixReachesABranchThatWasRenamedAndCheckedOut(t *testing.T) {
+	t.Parallel()
+	repo := forgetest.NewGitea(t)
+	tm := newForgeTeam(t, repo, oneWorker)
+	tm.crux("up")
+	tm.addTask("a", "echo a >a.txt"+reports("Add a"), "echo fix >a.txt"+reports("Mend a"))
+	pull := tm.awaitProposed("a")
+	at := repo.Repository()
+	address := fmt.Sprintf("%s/api/v1/repos/%s/%s/branches/crux/dev/a", at.URL, at.Owner, at.Name)
+	rename, err := http.NewRequestWithContext(t.Context(), http.MethodPatch, address, strings.NewReader(`{"name": "feature"}`))
+	must(t, err)
+	rename.Header.Set("Content-Type", "application/json")
+	rename.SetBasicAuth(forgetest.Colleague, repo.Token(forgetest.Colleague))
+	response, err := http.DefaultClient.Do(rename)
+	must(t, err)
+	must(t, response.Body.Close())
+
+	tm.git("switch", "-q", "crux/dev/a")
+	repo.Comment(forgetest.Colleague, pull.Number, "Mend it.")
+	waiting := tm.awaitTaskThat("a", "to need a person", func(task types.Task) bool { return task.NeedsPerson })
+	equal(t, waiting.WaitsFor.Cause, types.WaitCheckout)
+	tm.git("switch", "-q", "main")
+	tm.awaitPush("a", pull.Head)
+	equal(t, tm.subjects("main", "feature"), "Add a; Mend a")
+	equal(t, tm.git("ls-remote", "--heads", "origin", "crux/*"), "")
 }

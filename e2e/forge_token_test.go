@@ -73,7 +73,7 @@ notify: {command: [snoop, notify]}`)
 	tm.write(filepath.Join(tm.home, "found"), token)
 	tm.git("config", "credential.helper", "store --file "+tm.path(".git/credentials"))
 
-	const warning = "no pull request can be opened yet: there is no token for http://127.0.0.1"
+	const warning = "no pull request can be opened yet: http://127.0.0.1"
 	contains(t, tm.try("up").err, warning)
 	tm.env["WHATEVER"] = token
 	tm.env["COPY"] = token

@@ -22,7 +22,7 @@ func TestAChecklistIsRunForWhatIsNew(t *testing.T) {
 	contains(t, tm.prompts("tax")[0], "- at 19%")
 	contains(t, tm.prompts("tax")[0], "stands under: Prices")
 
-	tm.write(file, "## Later\n1. [ ] "+tm.job("csv", "put csv.txt csv")+"\n2. [ ] Do\n   job:tax\n   - at 7%")
+	tm.write(file, "## Later\n1. [ ] "+tm.job("csv", "put csv.txt csv")+"\n## Prices\n2. [ ] Do\n   job:tax\n   - at 7%")
 	equal(t, decode[plan.Result](tm.team, "run", file).Outcome, plan.Done)
 	equal(t, tm.landed(), 2)
 	equal(t, len(tm.prompts("tax")), 1)

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -82,4 +83,12 @@ func TestAMergeAskedForBeforeTheRiskWasKnownStops(t *testing.T) {
 	tm.mustFail(4, "without its changes to tests/total.sh", "task", "merge", "tidy")
 	contains(t, tm.crux("task", "log", "tidy"), "the total is wrong")
 	contains(t, tm.crux("task", "merge", "tidy"), "is merged")
+}
+
+func TestAPartsOwnFilesExemptNoTest(t *testing.T) {
+	tm := startWithATest(t, "agents: {dev: {plugin: worker, worktree: true}}")
+	part := tm.job("part", "echo 41 >total; rm tests/total.sh", "echo pass")
+	tm.addTask("whole", fmt.Sprintf("%q task add --id part --files total --files tests/total.sh %q", cruxBinary, part))
+	equal(t, tm.awaitTask("whole", types.TaskMerged).Parts[0], "part")
+	equal(t, tm.task("part").ListRisks(), "old_tests_fail")
 }

@@ -72,3 +72,14 @@ func TestARevertOfAPullRequestIsAPullRequest(t *testing.T) {
 		tm.mustFail(1, "is out of main already", "task", "revert", "tax")
 	})
 }
+
+func TestAnAgentThatMendsARevertCannotDropOtherTests(t *testing.T) {
+	tm := startTasks(t, "agents: {dev: {plugin: worker, worktree: true}}\ngates: ['for t in *_test.sh; do [ ! -e $t ] || sh $t || exit 1; done']")
+	tm.addTask("lib", "touch lib.txt; echo 'test -e lib.txt' >lib_test.sh")
+	tm.awaitTask("lib", types.TaskMerged)
+	tm.addTask("use", "echo 'test -e lib.txt' >use_test.sh")
+	tm.awaitTask("use", types.TaskMerged)
+	tm.job("none", "rm use_test.sh", "echo pass")
+	tm.crux("task", "revert", "lib", "--wait")
+	equal(t, strings.Join(tm.task("revert-lib").OldTests.Files, " "), "use_test.sh")
+}

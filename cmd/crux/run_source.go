@@ -31,9 +31,10 @@ func (a *app) loadTasks(
 		return nil, again, err
 	}
 	printNotes(list.Notes)
-	if again, err = noteEarlierRuns(ctx, cfg, list.Tasks, known, isAgain); err != nil {
+	if _, err := markReverted(ctx, cfg, list.Tasks, known); err != nil {
 		return nil, again, err
 	}
+	again = noteAgain(list.Tasks, known, isAgain)
 	list, err = list.Check(source.To, plan.Team(cfg.Agents, a.knownAgents()), again.Binding(list.Tasks, known))
 	printNotes(list.Notes)
 	return list.Tasks, again, err
@@ -50,9 +51,10 @@ func (a *app) loadPlan(
 		entries[i].To = cmp.Or(entries[i].To, to)
 	}
 	planned = plan.Tasks(entries)
-	if again, err = noteEarlierRuns(ctx, cfg, planned, known, isAgain); err != nil {
+	if err := noteReverted(ctx, cfg, planned, known); err != nil {
 		return nil, again, err
 	}
+	again = noteAgain(planned, known, isAgain)
 	planned, err = plan.Check(path, entries, plan.Team(cfg.Agents, a.knownAgents()), again.Binding(planned, known))
 	return planned, again, err
 }
@@ -66,20 +68,15 @@ func readIssues(ctx context.Context, label string, cfg *config.Config, known []t
 	return plan.FromIssues(issues, known), err
 }
 
-// noteEarlierRuns says which merged tasks are done again, and what --again does.
-func noteEarlierRuns(
-	ctx context.Context, cfg *config.Config, planned []types.PlannedTask, known []types.Task, isAgain bool,
-) (again plan.Again, err error) {
-	if err := noteReverted(ctx, cfg, planned, known); err != nil {
-		return again, err
-	}
+// noteAgain says what --again does.
+func noteAgain(planned []types.PlannedTask, known []types.Task, isAgain bool) (again plan.Again) {
 	if isAgain {
 		again = plan.AgainFor(planned, known)
 	}
 	if again.Note != "" {
 		printNote("%s", again.Note)
 	}
-	return again, nil
+	return again
 }
 
 func printNotes(notes []string) {

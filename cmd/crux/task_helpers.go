@@ -196,17 +196,23 @@ func printLeftOut(printf func(string, ...any), tasks ...types.Task) {
 	}
 }
 
-// noteReverted marks the tasks in known that the plan names and whose merged work is gone, and says
-// what happens to each. It refuses a task that has no base to start from.
-func noteReverted(ctx context.Context, cfg *config.Config, planned []types.PlannedTask, known []types.Task) error {
+// markReverted marks the tasks in known that the plan names and whose merged work is gone, and returns them.
+// It refuses a task that has no base to start from.
+func markReverted(ctx context.Context, cfg *config.Config, planned []types.PlannedTask, known []types.Task) ([]plan.Reverted, error) {
 	if os.Getenv(project.TokenVariable) != "" { // an agent may be on a node, with no repository
-		return nil
+		return nil, nil
 	}
 	locations, err := plan.LocateMerged(ctx, cfg, planned, known)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, reverted := range plan.MarkReverted(planned, known, locations) {
+	return plan.MarkReverted(planned, known, locations), plan.CheckBases(ctx, cfg, planned, known)
+}
+
+// noteReverted is markReverted, and says what happens to each task.
+func noteReverted(ctx context.Context, cfg *config.Config, planned []types.PlannedTask, known []types.Task) error {
+	all, err := markReverted(ctx, cfg, planned, known)
+	for _, reverted := range all {
 		fact := fmt.Sprintf("%s was merged, but its work is no longer in %s", reverted.ID, reverted.Base)
 		if reverted.IsPlanned {
 			printNote("%s, so it will be done again", fact)
@@ -214,5 +220,5 @@ func noteReverted(ctx context.Context, cfg *config.Config, planned []types.Plann
 			printNote("%s; what comes after it waits for `crux task retry %s`", fact, types.ShellWord(reverted.ID))
 		}
 	}
-	return plan.CheckBases(ctx, cfg, planned, known)
+	return err
 }

@@ -7,6 +7,8 @@ type Proposal struct {
 	// Target is the remote branch of the task that it is stacked on, or "".
 	Target string       `json:"Target,omitempty"`
 	Remote RemoteBranch `json:"Remote,omitzero"`
+	// Start is where the change that was pushed last starts.
+	Start string `json:"Start,omitempty"`
 	// Message is that of the first commit that was pushed.
 	Message string `json:"Message,omitempty"`
 	// NeedsUpdate means that it is to be moved onto the newest commit of its target, even with no conflict.
@@ -28,6 +30,8 @@ type Proposal struct {
 
 	// Rounds counts the times that feedback has gone back to the agent.
 	Rounds int `json:"Rounds,omitempty"`
+	// Feedback is what the last round asks for, until the answer to it is pushed.
+	Feedback string `json:"Feedback,omitempty"`
 	// ToldComments has the ids of the comments that the agent was given, and ToldFailures the keys of the
 	// failed checks and conflicts.
 	ToldComments []string `json:"Comments,omitempty"`

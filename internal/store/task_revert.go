@@ -8,6 +8,8 @@ type Revert struct {
 	WithDependents bool `json:"Dependents,omitempty"`
 	// Commits has, by id, the commit of each task that it takes out. That is "" for one whose work is all in its parts.
 	Commits map[string]string `json:"Commits,omitempty"`
+	// Files are those that the inverse changes or conflicts in, from the project's folder.
+	Files []string `json:"Files,omitempty"`
 }
 
 // MergedRevert is a revert that has landed. Head is its commit that passed the gates.

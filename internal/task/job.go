@@ -27,6 +27,10 @@ type Job struct {
 	isLastAttempt bool
 	// isBaseCheckDue is true if it is time to run the gates on a red base again.
 	isBaseCheckDue bool
+	// givenFiles are the files of the task or, for a part, of its whole: an agent cannot exempt its own work from the old tests.
+	givenFiles []string
+	// mergedOtherwise is the work that the task needs, if that went by pull request and this one does not, or the reverse.
+	mergedOtherwise []worktree.MergedTask
 	// shouldRebase has the task's change checked on top of the base's newest commit.
 	shouldRebase bool
 
@@ -196,6 +200,10 @@ func (b *Board) jobFor(t *store.Task) Job {
 	job.work.Base = BaseRef(t)
 	job.task.Progress.IsConfined = b.isConfined(t)
 	job.forge = b.Forge
+	job.givenFiles = b.rootOf(t).Files
+	if t.Progress.Step == stepPreparing && t.Progress.NeedsBranch {
+		job.mergedOtherwise = b.mergedOtherwise(t)
+	}
 	if parent := b.byID[t.StackedOn]; parent != nil {
 		job.parentHead = parent.Progress.Proposal.Remote.Head
 		job.parentNumber = parent.Progress.Proposal.Number
@@ -279,6 +287,9 @@ func worktreeTask(t store.Task) worktree.Task {
 
 func (j Job) prepareWorktree(ctx context.Context, repo *worktree.Repo, ws workspace, r *Result) error {
 	t := j.task
+	if err := j.checkNeededWork(ctx, repo); err != nil {
+		return err
+	}
 	tip, err := repo.Tip(ctx, t.Branch)
 	if err != nil {
 		return err

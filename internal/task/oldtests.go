@@ -24,11 +24,13 @@ const (
 
 // checkOldTests runs the base's tests on a change that has passed. It returns nil unless they fail.
 func (j Job) checkOldTests(ctx context.Context, repo *worktree.Repo, change worktree.Change) (*types.OldTests, error) {
-	if j.task.Reverts != "" { // it takes tests out together with their code
+	// A revert takes tests out together with their code. That does not cover what an agent does to others.
+	if j.task.Reverts != "" && j.task.Agent == "" {
 		return nil, nil
 	}
+	exempt := slices.Concat(j.givenFiles, j.task.Progress.Revert.Files)
 	task := worktreeTask(j.task)
-	failure, err := repo.CheckOldTests(ctx, task, change, j.task.Files, j.work)
+	failure, err := repo.CheckOldTests(ctx, task, change, exempt, j.work)
 	if err != nil || failure == nil {
 		return nil, err
 	}
@@ -52,7 +54,7 @@ func (b *Board) recordOldTests(t *store.Task, found *types.OldTests) {
 	if isSameWork && known != nil && known.Gate == next.Gate && slices.Equal(known.Files, next.Files) {
 		next.AcceptedBy = known.AcceptedBy
 	} else {
-		b.logOldTests(t, describeOldTests(next))
+		b.logEvent(t, describeOldTests(next))
 	}
 	setOldTests(t, &next)
 }
@@ -74,11 +76,7 @@ func (b *Board) acceptOldTests(t *store.Task, who string) {
 	accepted := *t.OldTests
 	accepted.AcceptedBy = who
 	setOldTests(t, &accepted)
-	b.logOldTests(t, who+" accepts that the base's tests fail on its code")
-}
-
-func (b *Board) logOldTests(t *store.Task, detail string) {
-	b.team.Log(types.Event{Kind: types.EventTask, ID: t.ID, Status: types.Status(t.Status), Agent: t.Agent, Detail: firstLine(detail)})
+	b.logEvent(t, who+" accepts that the base's tests fail on its code")
 }
 
 // needsAcceptance reports whether a task's old tests keep it out of the base. A pull request is accepted on the forge.

@@ -34,6 +34,9 @@ func taskPrompt(t *store.Task, agent Member, work config.Work) string {
 	p := t.Progress
 	hasContext := remembersTask(t, agent)
 	next := p.NextPrompt
+	if !hasContext {
+		next = withFeedback(t, next)
+	}
 	problem, isFromCrux := strings.CutPrefix(next, "crux adds: ")
 	if isFromCrux && agent.IsRegexPlugin {
 		switch {
@@ -140,7 +143,7 @@ func reviewPrompt(t *store.Task, reviewer Member, dir, diff string) string {
 	}
 	instructions += describeOldTestsRun(t)
 	if !t.Progress.IsStandInReview {
-		instructions += describePassedCheck(t) + describeOutOfScope(t) + describeFlakyRun(t)
+		instructions += describeFeedback(t) + describePassedCheck(t) + describeOutOfScope(t) + describeFlakyRun(t)
 	}
 	diff = withOldTestsFirst(t, diff)
 	if len(diff) > maxDiffBytes {

@@ -45,7 +45,9 @@ func resumePrompt(t *store.Task, agent Member, work config.Work) string {
 	note := "crux adds: go on with task " + t.ID + " where it stopped. " + p.CutOff
 	// Claude Code forgets a prompt that is interrupted before the model's first word.
 	mayHaveForgotten := p.Stalls > 0 && !agent.IsRegexPlugin
+	latest := latestPrompt(p)
 	if !remembersTask(t, agent) || mayHaveForgotten {
+		latest = withFeedback(t, latest)
 		if !agent.IsRegexPlugin {
 			parts = append(parts, taskIntroduction(t, agent, work))
 		}
@@ -57,7 +59,7 @@ func resumePrompt(t *store.Task, agent Member, work config.Work) string {
 	if p.WorkSoFar != "" && p.WorkSoFar != nothingDone {
 		note += " " + p.WorkSoFar
 	}
-	if latest := latestPrompt(p); latest != "" {
+	if latest != "" {
 		note += " The latest on it:\n" + latest
 	}
 	if agent.IsRegexPlugin {

@@ -124,8 +124,9 @@ func (b *Board) handlePushed(t *store.Task, remote worktree.RemoteBranch) {
 		b.logEvent(t, fmt.Sprintf("%.10s is pushed to %s", remote.Head, remote.Name))
 		p.Proposal.ToldFailures = nil
 	}
+	p.Proposal.Start = passedChange(*p).Start
 	if remote.Source == remote.Head { // the local branch has followed
-		p.StartCommit = passedChange(*p).Start
+		p.StartCommit = p.Proposal.Start
 		p.HeadParent = ""
 		p.SourceCommit = remote.Head
 	}
@@ -153,6 +154,7 @@ func (b *Board) handleOpened(t *store.Task, pull pullRequest) {
 	p.Proposal.Base = targetOf(t)
 	p.Proposal.NextLook = b.now().Add(b.Work.Forge.Poll)
 	p.Proposal.FailingSince = time.Time{}
+	p.Proposal.Feedback = ""
 	p.IsMergeRequested = false
 	p.IsWorkCollected = true // its branch is ahead of the worktree that it came from
 	p.CommitMessage = ""     // the next commit needs its own

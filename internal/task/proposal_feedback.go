@@ -25,7 +25,11 @@ type feedback struct {
 	failures []failure
 	// comments are those that the agent has not been given.
 	comments []forge.Comment
+	// checkedOutIn is where a person has the task's branch checked out, as to try it, or "".
+	checkedOutIn string
 }
+
+func (f feedback) isEmpty() bool { return len(f.failures)+len(f.comments) == 0 }
 
 // failure is a failed check or a conflict.
 type failure struct {
@@ -43,7 +47,7 @@ func (b *Board) handleFeedback(t *store.Task, f feedback, mask func(string) stri
 	retry := taskCommand("retry", t)
 	w := types.WaitsFor{Cause: types.WaitForge, Text: mask(f.summary()) + ": " + t.PR, Command: retry}
 	switch {
-	case len(f.failures)+len(f.comments) == 0:
+	case f.isEmpty():
 		b.setRestingWait(t)
 		return
 	case b.isInterpreter(t.Agent) || t.Agent == "" && !b.canGoToAgent(t):
@@ -53,6 +57,10 @@ func (b *Board) handleFeedback(t *store.Task, f feedback, mask func(string) stri
 		w.Advice = t.Agent + " was told, and has not mended it; `" + retry + " [TEXT]` sends it back again"
 	case p.Rounds >= b.Work.Forge.Rounds:
 		w.Advice = fmt.Sprintf("it has gone back to its agent %d times, which is forge.rounds; `%s` allows as many again", p.Rounds, retry)
+	case f.checkedOutIn != "":
+		w.Cause = types.WaitCheckout
+		w.Command = ""
+		w.Advice = "its agent needs " + t.Branch + ", so switch to another branch in " + f.checkedOutIn
 	case b.isPastDeadline(t):
 		b.waitForRun(t)
 		return
@@ -75,7 +83,7 @@ func (b *Board) setRestingWait(t *store.Task) {
 // startRound gives feedback to the task's agent. The fix gets all the attempts and reviews of a new task.
 func (b *Board) startRound(t *store.Task, f feedback, mask func(string) string) {
 	p := &t.Progress
-	parts := []string{feedbackIntroduction}
+	var parts []string
 	p.Proposal.ToldFailures = nil
 	for i, failed := range f.failures {
 		p.Proposal.ToldFailures = append(p.Proposal.ToldFailures, failed.key)
@@ -92,17 +100,43 @@ func (b *Board) startRound(t *store.Task, f feedback, mask func(string) string) 
 		p.Proposal.ToldComments = append(slices.Clip(p.Proposal.ToldComments), comment.ID)
 		parts = append(parts, text)
 	}
+	p.Proposal.Feedback = strings.TrimSpace(strings.Join(parts, "\n"))
 	p.Proposal.Rounds++
 	t.Retries = 0
 	t.Rounds = 0
 	b.logRemedy(t, types.RemedyFeedback, mask(f.summary()))
-	b.returnToAgent(t, stepQueued, mask(f.summary()), strings.Join(parts, "\n"))
+	b.returnToAgent(t, stepQueued, mask(f.summary()), withFeedback(t, ""))
 	// Without a conflict the branch stays on its start, so that reviewers see the fix as one more commit.
 	p.NeedsBaseMerge = slices.ContainsFunc(f.failures, func(failed failure) bool { return failed.isConflict })
 }
 
 const feedbackIntroduction = "crux adds: its pull request needs more work. Keep the commits of others. " +
-	"Report done with a commit_message for this fix alone, and say what you left as it is, and why."
+	"Report done with a commit_message for this fix alone, and say what you left as it is, and why.\n"
+
+// describeFeedback tells a reviewer what a fix of a pull request answers. It returns "" for any other work.
+func describeFeedback(t *store.Task) string {
+	if t.Progress.Proposal.Feedback == "" {
+		return ""
+	}
+	return "\nIts pull request is open, and its author has since worked on this feedback, which is part of the task:\n" +
+		types.Truncate(t.Progress.Proposal.Feedback, maxNoteBytes)
+}
+
+// withFeedback returns a prompt that has the feedback which has not been answered by a push yet. The forge is not
+// asked for that again, so it must outlast a failure and a new conversation.
+func withFeedback(t *store.Task, prompt string) string {
+	open := t.Progress.Proposal.Feedback
+	if strings.Contains(prompt, open) {
+		return prompt
+	}
+	return strings.TrimSpace(feedbackIntroduction + open + "\n" + prompt)
+}
+
+// isAlreadyPushed reports whether the work that has passed is what the task's open pull request has.
+func isAlreadyPushed(t *store.Task) bool {
+	p := t.Progress
+	return p.Proposal.IsOpen && p.SourceCommit == p.Proposal.Remote.Source
+}
 
 // summary names what is wrong on one line.
 func (f feedback) summary() string {

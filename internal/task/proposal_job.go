@@ -46,7 +46,7 @@ func (j Job) fetchForStep(ctx context.Context, repo *worktree.Repo, r *Result) e
 	if slices.ContainsFunc(j.mergedCommits, isLacking) {
 		return errParentBehind
 	}
-	if synced, err := repo.Sync(ctx, remote, j.task.Branch, j.remoteBranch()); err == nil {
+	if synced, err := repo.Sync(ctx, remote, j.task.Branch, j.remoteBranch()); err == nil && synced.Head != "" {
 		r.remote = &synced
 	}
 	return ctx.Err()
@@ -65,6 +65,7 @@ func (j Job) prepareToPush(ctx context.Context, repo *worktree.Repo, r *Result) 
 		if err != nil || r.pull.hasEnded() {
 			return err
 		}
+		followRename(&j.task, r.pull)
 	}
 	remote := j.remote(ctx)
 	if err := j.fetchTarget(ctx, repo, remote); err != nil {
@@ -93,7 +94,8 @@ func (j Job) prepareToPush(ctx context.Context, repo *worktree.Repo, r *Result) 
 		return err
 	}
 	r.remote.PendingSource = source
-	r.remote.Pending, err = repo.CommitToPush(ctx, t.Branch, change, *r.remote, t.Progress.Proposal.Message, j.work.Base)
+	last := worktree.LastPush{Start: t.Progress.Proposal.Start, Message: t.Progress.Proposal.Message}
+	r.remote.Pending, err = repo.CommitToPush(ctx, t.Branch, change, *r.remote, last, j.work.Base)
 	return err
 }
 

@@ -82,7 +82,7 @@ func (j Job) look(ctx context.Context, repo *worktree.Repo, r *Result) error {
 func (j Job) readFeedback(ctx context.Context, repo *worktree.Repo, client forge.Forge, pull forge.PullRequest) (f feedback, err error) {
 	// A forge aims a pull request at the base by itself when its parent is merged. It is then moved, and not mended.
 	if pull.MayConflict && pull.Base == targetOf(&j.task) {
-		if f.failures, err = j.findConflict(ctx, repo); err != nil {
+		if f.failures, err = j.findConflict(ctx, repo, pull.Branch); err != nil {
 			return f, err
 		}
 	}
@@ -94,18 +94,21 @@ func (j Job) readFeedback(ctx context.Context, repo *worktree.Repo, client forge
 	comments, err := client.Comments(ctx, pull.Number)
 	wasTold := func(c forge.Comment) bool { return slices.Contains(j.task.Progress.Proposal.ToldComments, c.ID) }
 	f.comments = slices.DeleteFunc(comments, wasTold)
+	if err == nil && !f.isEmpty() {
+		f.checkedOutIn, err = repo.UsersCheckoutOf(ctx, j.task.Branch)
+	}
 	return f, err
 }
 
 // findConflict asks git whether the task's remote branch conflicts with its target. It returns one failure or none.
-func (j Job) findConflict(ctx context.Context, repo *worktree.Repo) ([]failure, error) {
+func (j Job) findConflict(ctx context.Context, repo *worktree.Repo, branch string) ([]failure, error) {
 	remote := j.remote(ctx)
 	target := targetOf(&j.task)
 	tip, err := repo.Fetch(ctx, remote, target)
 	if err != nil || tip == "" {
 		return nil, err
 	}
-	head, err := repo.Fetch(ctx, remote, j.task.Progress.Proposal.Remote.Name)
+	head, err := repo.Fetch(ctx, remote, branch)
 	if err != nil || head == "" {
 		return nil, err
 	}

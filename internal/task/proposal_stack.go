@@ -135,7 +135,11 @@ func (b *Board) hasLostParent(t *store.Task) bool {
 // isBehindParent reports whether a proposed task's parent has been merged or pushed since the task's last push.
 func (b *Board) isBehindParent(t *store.Task) bool {
 	parent := b.byID[t.StackedOn]
-	return b.hasLostParent(t) || parent != nil && parent.Progress.Proposal.Remote.Head != t.Progress.Proposal.ParentHead
+	if parent == nil {
+		return false
+	}
+	remote := parent.Progress.Proposal.Remote
+	return b.hasLostParent(t) || remote.Head != t.Progress.Proposal.ParentHead || remote.Name != targetOf(t)
 }
 
 // mergedCommits returns the commits with which the work that a task needs was merged.

@@ -107,7 +107,7 @@ func init() {
 
 func (s *session) pullRequestOf(id string, state forge.State, base string) pullRequest {
 	p := s.byID[id].Progress.Proposal
-	pull := forge.PullRequest{Number: p.After + 1, URL: "pr/" + id, State: state, MergeCommit: "merge of " + id}
+	pull := forge.PullRequest{Number: p.After + 1, URL: "pr/" + id, Branch: "crux/" + id, State: state, MergeCommit: "merge of " + id}
 	pull.Base = base
 	return pullRequest{PullRequest: pull}
 }

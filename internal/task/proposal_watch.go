@@ -85,6 +85,10 @@ func (b *Board) handleLook(t *store.Task, r Result, mask func(string) string) {
 		return
 	}
 	p.NextLook = b.now().Add(b.Work.Forge.Poll) // saved only with a change, since a restart may look at once
+	if r.err == nil && followRename(t, r.pull) {
+		b.logEvent(t, "its branch on the forge was renamed to "+p.Remote.Name)
+		b.team.Save(t)
+	}
 	isResting := isProposed(t) && t.Progress.StepCount == asked.StepCount
 	switch {
 	case r.err != nil:
@@ -103,6 +107,18 @@ func (b *Board) handleLook(t *store.Task, r Result, mask func(string) string) {
 	if t.Progress.Step == stepNone {
 		p.FailingSince = time.Time{}
 	}
+}
+
+// followRename takes over a new name of an open pull request's branch, and reports whether there is one. Such a
+// branch is no longer crux's own to rewrite.
+func followRename(t *store.Task, pull pullRequest) bool {
+	remote := &t.Progress.Proposal.Remote
+	isRenamed := pull.State == forge.Open && pull.Branch != remote.Name
+	if isRenamed {
+		remote.Name = pull.Branch
+		remote.HasOthers = true
+	}
+	return isRenamed
 }
 
 // handleLookError shows a failed look on a task that waits for nothing else.

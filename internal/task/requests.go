@@ -294,7 +294,7 @@ func (b *Board) requeue(t *store.Task, who, text string) {
 	}
 	t.Retries = 0
 	t.Rounds = 0
-	p.NextPrompt = text
+	p.NextPrompt = withFeedback(t, text)
 	p.LastPrompt = ""
 	p.CutOff = ""
 	p.IsMergeRequested = false
@@ -358,17 +358,20 @@ func (b *Board) Merge(t *store.Task) error {
 	case t.Branch == "" || t.Progress.NeedsBranch:
 		return fmt.Errorf("task %s never started, so there is nothing to merge", t.ID)
 	case t.Progress.HeadCommit != "": // it has passed the gates
-		t.Retries = 0
-		t.Progress.IsMergeRequested = true
-		b.acceptOldTests(t, types.User)
+		b.recordMergeRequest(t)
 		b.queueMerge(t)
 	default: // its work has yet to be committed and checked
-		t.Retries = 0
-		t.Progress.IsMergeRequested = true
-		b.acceptOldTests(t, types.User)
+		b.recordMergeRequest(t)
 		t.Progress.NextPrompt = ""
 		t.Progress.ReportedStatus = ""
 		b.move(t, stepQueued, types.TaskWaiting, "")
 	}
 	return nil
+}
+
+func (b *Board) recordMergeRequest(t *store.Task) {
+	t.Retries = 0
+	t.Progress.IsMergeRequested = true
+	b.logEvent(t, types.User+" asks for it to be merged as it is")
+	b.acceptOldTests(t, types.User)
 }

@@ -94,6 +94,7 @@ func (b *Board) handleInterim(t *store.Task, w *types.WaitsFor) {
 // handleJobError waits, retries or fails a task after its job's error.
 func (b *Board) handleJobError(t *store.Task, err error, mask func(string) string) {
 	text := mask(err.Error())
+	lacking, isLacking := errors.AsType[lackingWorkError](err)
 	forgeFailure, isForge := errors.AsType[*forge.Error](err)
 	_, isBlocked := errors.AsType[*worktree.BlockedError](err)
 	_, isNotSigned := errors.AsType[worktree.SignError](err)
@@ -104,6 +105,8 @@ func (b *Board) handleJobError(t *store.Task, err error, mask func(string) strin
 		b.handleBaseMoved(t)
 	case errors.Is(err, errParentBehind):
 		b.updateStack(t)
+	case isLacking:
+		b.askForNeededWork(t, lacking)
 	case isForge:
 		b.waitForForge(t, forgeFailure, mask)
 	case isGone && gone.RenamedTo != "":

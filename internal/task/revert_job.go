@@ -38,6 +38,13 @@ func (j Job) revertAndCheck(ctx context.Context, repo *worktree.Repo, r *Result)
 	if err != nil {
 		return err
 	}
+	changed, err := repo.ChangedFiles(ctx, r.inverse.Change)
+	if err != nil {
+		return err
+	}
+	for _, file := range slices.Concat(changed, r.inverse.Conflicts) {
+		r.changedFiles = append(r.changedFiles, repo.FromProject(file))
+	}
 	j.task.Progress.StartCommit = r.inverse.Start
 	for _, message := range revertMessages(r.inverse) {
 		r.commitMessage = message

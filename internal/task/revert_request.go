@@ -51,7 +51,15 @@ func (b *Board) lastRevertOf(original *store.Task) *store.Task {
 }
 
 func (b *Board) checkRevert(t *store.Task, withDependents bool) error {
+	var stillIn []string
+	for _, dependent := range slices.Backward(b.dependentsOf(t)) {
+		if hasWorkInBase(dependent) {
+			stillIn = append(stillIn, dependent.ID)
+		}
+	}
 	switch {
+	case t.Status == types.TaskReverted && withDependents && stillIn != nil:
+		return fmt.Errorf("task %s is out of %s already; revert each of its dependents that is left, newest first: %s", t.ID, t.Base, listIDs(stillIn))
 	case t.Status == types.TaskReverted:
 		return fmt.Errorf("task %s is out of %s already; `%s` does it again", t.ID, t.Base, taskCommand("retry", t))
 	case !isOwnWorkMerged(t) && t.Status.HasEnded():
@@ -222,6 +230,7 @@ func (b *Board) handleReverted(t *store.Task, r Result, mask func(string) string
 	}
 	p.StartCommit = r.inverse.Start
 	p.CommitMessage = r.commitMessage
+	p.Revert.Files = r.changedFiles
 	switch {
 	case len(r.inverse.Conflicts) > 0:
 		p.ConflictFiles = r.inverse.Conflicts

@@ -15,7 +15,7 @@ import (
 
 // needsReview reports whether a task that has passed its gates goes to a reviewer. A person's merge replaces that.
 func (b *Board) needsReview(t *store.Task) bool {
-	return b.Work.Review != "" && !t.Progress.IsMergeRequested || b.needsVerdict(t)
+	return b.Work.Review != "" && !t.Progress.IsMergeRequested && !isAlreadyPushed(t) || b.needsVerdict(t)
 }
 
 // reviewers returns the agents that may review a task.

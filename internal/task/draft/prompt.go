@@ -25,7 +25,7 @@ Each task is done by an agent that sees the repository and the task's text, and 
 - has in "after" only the tasks whose work it needs. All others run at the same time.
 - has in "files" all that it may create or change, tests and lock files too. These are paths or globs from the project's folder: ` +
 	`*.go is the top folder only, and **/*.go any depth. Tasks whose files overlap cannot run at once, so keep them narrow. ` +
-	`If it changes what an existing test expects, name that test's file.
+	`Name an existing test file only if the task must change what that expects, since crux then stops guarding it. Put new tests in new files.
 - has in "check" one command for sh that fails before the task and passes after it, such as a run of its new tests. ` +
 	`It runs in the project's folder in a fresh checkout, with nobody there, and must end by itself and change nothing outside that.`
 

@@ -58,6 +58,8 @@ type PullRequest struct {
 	// URL is the address of its page.
 	URL   string
 	State State
+	// Branch is the branch that it is from. Gitea keeps a pull request open when that is renamed.
+	Branch string
 	// Head is the newest commit of its branch. MergeCommit is what its merge has made the tip of Base.
 	Head, MergeCommit string
 	// MayConflict is true if the site does not call it mergeable. Only git can say whether a conflict is the reason.

@@ -20,9 +20,9 @@ var setupNames = []string{
 
 // usualNames is the default of tests.paths, together with setupNames.
 var usualNames = []string{
-	"test", "tests", "Tests", "*.Tests", "__tests__", "androidTest", "e2e", "**/spec/**/*.{rb,cr,lua}",
+	"test", "tests", "Tests", "*.Tests", "__tests__", "androidTest", "e2e", "**/spec/**/*.{rb,cr,lua,js,ts}", "**/t/*.t",
 	"testdata", "fixtures", "__fixtures__", "__snapshots__", "*.snap", "*.golden",
-	"*_{test,tests,unittest}.*", "test_*.*", "*.{test,spec,test-d,cy}.*", "*_spec.{rb,cr,lua}", "*.bats", "*.feature",
+	"*_{test,tests,unittest}.*", "test_*.*", "test*.py", "*.{test,spec,test-d,cy}.*", "*_spec.{rb,cr,lua}", "*.bats", "*.feature",
 	"{test,tests,test-*,*-test}.{js,cjs,mjs,ts,py,rs,sh}", "*{Test,Tests}.{java,kt,scala,groovy,cs,fs,swift,php}", "*Spec.{scala,groovy,js}",
 }
 

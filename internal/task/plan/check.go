@@ -96,7 +96,11 @@ func reuseText(planned *types.PlannedTask, existing *types.Task) error {
 		return nil
 	}
 	if !isSameText(existing, planned.Text) {
-		return fmt.Errorf("the id %q is that of another task, which is %s; give this one a new id", planned.ID, existing.Status)
+		advice := "give this one a new id"
+		if !existing.Status.HasEnded() {
+			advice += ", or change that one's text with `crux task edit " + types.ShellWord(planned.ID) + "`"
+		}
+		return fmt.Errorf("the id %q is that of another task, which is %s; %s", planned.ID, existing.Status, advice)
 	}
 	planned.Text = existing.Text
 	return nil

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"crux/internal/config"
+	"crux/internal/task"
 	"crux/internal/task/checklist"
 	"crux/pkg/types"
 )
@@ -40,6 +41,7 @@ func fromChecklist(file string, read checklist.Checklist, known []types.Task, ex
 		items = append(items, e)
 	}
 	matchTasks(items, earlierItems(file, known, exists))
+	knownByID := types.TasksByID(known)
 	isTaken := map[string]bool{}
 	for _, t := range known {
 		isTaken[t.ID] = true
@@ -47,6 +49,10 @@ func fromChecklist(file string, read checklist.Checklist, known []types.Task, ex
 	for _, e := range items {
 		if !e.IsOpen {
 			continue
+		}
+		if t := knownByID[e.id]; t != nil && t.HasSucceeded() && !slices.Equal(t.Place.Under, e.Under) {
+			note := "%s:%d is taken for %s, which had its words under another heading; if it is new, reword it"
+			list.Notes = append(list.Notes, fmt.Sprintf(note, file, e.Line, t.ID))
 		}
 		if e.id == "" {
 			e.id = config.ItemID(checklist.Lead(e.Text), isTaken)
@@ -57,7 +63,20 @@ func fromChecklist(file string, read checklist.Checklist, known []types.Task, ex
 			Place: &types.Place{File: file, Under: e.Under},
 		})
 	}
+	list.Notes = append(list.Notes, describeUnlisted(file, list.Tasks, known)...)
 	return list
+}
+
+// describeUnlisted names the tasks of a checklist that go on although their items are no longer open.
+func describeUnlisted(file string, listed []types.PlannedTask, known []types.Task) (notes []string) {
+	isListed := task.NamedIDs(listed)
+	for _, t := range known {
+		if t.Place != nil && t.Place.File == file && !isListed[t.ID] && !t.IsSettled() {
+			note := "%s goes on, though its item is ticked, reworded or gone; `crux task cancel %[1]s` stops it"
+			notes = append(notes, fmt.Sprintf(note, t.ID))
+		}
+	}
+	return notes
 }
 
 // entry is an item, or the task that was made of one, with the keys by which the two are matched.
@@ -124,8 +143,10 @@ func matchTasks(items, tasks []*entry) {
 	for _, key := range keys {
 		match(slices.Concat(open, closed), func(e *entry) string { return e.under + "\n" + key(e) })
 	}
-	// What is left has moved, or its heading is renamed. If one was ticked and moved, an open one with its words is new.
+	// What is left has moved, or its heading is renamed. If one was ticked and moved, an open one with its words is
+	// new. So is one that has both another heading and other details, such as a second "Add tests".
 	for _, key := range keys {
-		match(slices.Concat(closed, open), key)
+		match(closed, key)
 	}
+	match(open, keys[0])
 }

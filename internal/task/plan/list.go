@@ -20,8 +20,8 @@ type List struct {
 const maxTitleBytes = 100
 
 // Check returns the tasks to send to the supervisor, given those that exist. to is the address from --to, or "".
-// A task that exists keeps its text unless it is retried. One that was cancelled is left out, since a person
-// has decided against it.
+// A task that exists keeps its text unless it is retried. One that was cancelled or reverted is left out, since
+// a person has decided against it.
 func (l List) Check(to string, team []types.AgentConfig, known []types.Task) (checked List, err error) {
 	knownByID := types.TasksByID(known)
 	for _, p := range l.Tasks {
@@ -30,8 +30,8 @@ func (l List) Check(to string, team []types.AgentConfig, known []types.Task) (ch
 		case t == nil:
 		case t.Issue != p.Issue:
 			return List{}, types.Invalidf("the id %q is that of a task which is not for that issue; take the label off the issue", p.ID)
-		case t.Status == types.TaskCancelled:
-			checked.Notes = append(checked.Notes, fmt.Sprintf("%s was cancelled, and is left out; `%s` brings it back", t.ID, t.NextCommand()))
+		case t.Status == types.TaskCancelled || t.Status == types.TaskReverted:
+			checked.Notes = append(checked.Notes, fmt.Sprintf("%s was %s, and is left out; `%s` brings it back", t.ID, t.Status, t.NextCommand()))
 			continue
 		default:
 			checked.Notes = append(checked.Notes, describeChange(p, t)...)

@@ -45,6 +45,7 @@ func TestARerunAddsOnlyTheItemsThatAreNew(t *testing.T) {
 		"another sentence": {first: long + "users", second: long + "users\n" + long + "orders", want: "orders"},
 		"one in its place": {first: long + "users", second: long + "orders", want: "orders"},
 		"renamed heading":  {first: "## G\n- [ ] a", second: "## H\n- [ ] a"},
+		"same lead":        {first: "## G\n- [ ] a\n  - x", second: "## H\n- [ ] a\n  - y", want: "- y"},
 		"twins":            {first: "## G\n- [ ] a\n## H\n- [ ] a", second: "## H\n- [ ] a\n## G\n- [x] a"},
 		"a twin above":     {first: "## H\n- [ ] a", second: "## G\n- [ ] a\n## H\n- [ ] a", want: "G a"},
 		"a ticked twin":    {first: "## H\n- [ ] a", second: "## G\n- [ ] a\n## Done\n- [x] a", want: "G a"},
@@ -128,5 +129,21 @@ func TestAChecklistsEncoding(t *testing.T) {
 	}
 	if _, err := read("\n- [ ] Caf\xe9"); err == nil || !strings.Contains(err.Error(), ":2: this line is not in UTF-8") {
 		t.Errorf("Latin-1 gives %v", err)
+	}
+}
+
+func TestARerunNamesWhatItCannotBeSureOf(t *testing.T) {
+	exists := func(string) bool { return true }
+	_, known := runList(t, fromChecklist("TODO.md", checklist.Parse("## G\n- [ ] a\n- [ ] b"), nil, exists), nil)
+	known[0].Status = types.TaskMerged
+	known[1].Status = types.TaskWaiting
+	notes := fromChecklist("TODO.md", checklist.Parse("## H\n- [ ] a\n- [x] b"), known, exists).Notes
+	if len(notes) != 2 || !strings.Contains(notes[0], "under another heading") || !strings.Contains(notes[1], "cancel "+known[1].ID) {
+		t.Errorf("the notes are %q", notes)
+	}
+	known[0].Status = types.TaskReverted
+	checked, _ := runList(t, fromChecklist("TODO.md", checklist.Parse("## G\n- [ ] a"), known, exists), known)
+	if len(checked.Tasks) != 0 {
+		t.Errorf("reverted work is done again: %+v", checked.Tasks)
 	}
 }

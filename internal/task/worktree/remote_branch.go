@@ -142,10 +142,13 @@ func (r *Repo) BaseContains(ctx context.Context, base, commit string) bool {
 	return contains
 }
 
+// LastPush is what crux has pushed of a task before: where its change started, and the message of its first commit.
+type LastPush struct{ Start, Message string }
+
 // CommitToPush returns the commit that gives a remote branch exactly the files of a checked change. A fix is one
-// more commit on the branch. A change with a new start replaces crux's commits with one, whose message is
-// firstMessage, unless others have commits there: then the start is merged. The error may be a SignError.
-func (r *Repo) CommitToPush(ctx context.Context, branch string, change Change, known RemoteBranch, firstMessage, base string) (string, error) {
+// more commit on the branch. A change with a new start replaces crux's commits with one, unless others have
+// commits there: then the start is merged. The error may be a SignError.
+func (r *Repo) CommitToPush(ctx context.Context, branch string, change Change, known RemoteBranch, last LastPush, base string) (string, error) {
 	message, err := r.git.CommitMessage(ctx, change.Head)
 	if err != nil {
 		return "", err
@@ -160,7 +163,7 @@ func (r *Repo) CommitToPush(ctx context.Context, branch string, change Change, k
 		switch {
 		case err != nil || hasStart && trees[0] == trees[1]:
 			return known.Head, err
-		case hasStart:
+		case hasStart && (known.HasOthers || change.Start == last.Start):
 			parents = []string{known.Head}
 		case known.HasOthers:
 			parents = []string{known.Head, change.Start}
@@ -168,7 +171,7 @@ func (r *Repo) CommitToPush(ctx context.Context, branch string, change Change, k
 		}
 	}
 	if parents[0] == change.Start {
-		message = cmp.Or(firstMessage, message)
+		message = cmp.Or(last.Message, message)
 	}
 	commit, err := r.commitAsUser(ctx, change.Head+"^{tree}", message, parents...)
 	if err != nil {

@@ -31,7 +31,7 @@ func (f *fixture) prepare(id string, known RemoteBranch) RemoteBranch {
 	known = must(f.Sync(f.Context(), origin, branch, known))
 	known.Name = branch
 	known.PendingSource = must(f.Tip(f.Context(), branch))
-	known.Pending = must(f.CommitToPush(f.Context(), branch, f.check(id).Change, known, "", f.work.Base))
+	known.Pending = must(f.CommitToPush(f.Context(), branch, f.check(id).Change, known, LastPush{Start: f.starts[id]}, f.work.Base))
 	return known
 }
 

@@ -56,6 +56,15 @@ func (r *Repo) findCheckoutOf(ctx context.Context, branch, except string) (strin
 	return "", err
 }
 
+// UsersCheckoutOf returns the folder in which a person has a branch checked out, or "".
+func (r *Repo) UsersCheckoutOf(ctx context.Context, branch string) (string, error) {
+	dir, err := r.findCheckoutOf(ctx, branch, "")
+	if dir == "" || r.isCruxWorktree(dir) {
+		return "", err
+	}
+	return dir, err
+}
+
 // checkBranchFree returns an error if branch is checked out anywhere but in except. Moving the
 // branch would leave that checkout's files out of date.
 func (r *Repo) checkBranchFree(ctx context.Context, branch, except string) error {

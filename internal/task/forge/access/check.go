@@ -32,7 +32,7 @@ func (s *site) findTokenOffline(ctx context.Context) (string, error) {
 		}
 	}
 	return "", &forge.Error{
-		Cause: "there is no token for " + at.URL,
+		Cause: at.URL + " needs a token, and crux finds none",
 		Fix:   "export GITEA_TOKEN or GH_ENTERPRISE_TOKEN and run `crux up` in that shell, or sign in with tea or gh",
 	}
 }

@@ -82,7 +82,7 @@ func (s *site) findToken(ctx context.Context, at location) (string, error) {
 			return token, nil
 		}
 		return "", &forge.Error{
-			Cause: fmt.Sprintf("there is no token for %s, since %s is not set", at.URL, name),
+			Cause: fmt.Sprintf("%s needs a token, and %s is not set", at.URL, name),
 			Fix:   fmt.Sprintf("export %s, and run `crux up` in that shell", name),
 		}
 	}
@@ -101,7 +101,7 @@ func (s *site) findToken(ctx context.Context, at location) (string, error) {
 		export = "export " + names[0]
 	}
 	return "", cmp.Or(ctx.Err(), error(&forge.Error{
-		Cause: "there is no token for " + at.URL,
+		Cause: at.URL + " needs a token, and crux finds none",
 		Fix:   fmt.Sprintf("%s and run `crux up` in that shell, or sign in with `%s`", export, command),
 	}))
 }

@@ -21,22 +21,22 @@ func TestATokenGoesOnlyToItsSite(t *testing.T) {
 - {url: "https://tea.example.com/", token: from-default, default: true}
 - {url: "https://tea.example.com", token: from-last}`)
 	base := f.env
-	const none = "there is no token for https://"
+	const none = " needs a token, and "
 	for _, c := range []struct{ kind, host, key, env, want string }{
 		{"github", "github.com", "", "GITHUB_TOKEN=b GH_TOKEN=a", "a"},
 		{"github", "github.com", "", "GITHUB_TOKEN=b GH_TOKEN=", "b"},
 		{"github", "acme.ghe.com", "", "GH_TOKEN=a GH_ENTERPRISE_TOKEN=b", "a"},
 		{"github", "localhost:8443", "", "GITHUB_TOKEN=a", "a"},
 		{"github", "github.com", "${MINE}", "GH_TOKEN=a MINE=b", "b"},
-		{"github", "github.com", "${MINE}", "GH_TOKEN=a", none + "github.com, since MINE is not set; export MINE, and run `crux up`"},
-		{"github", "github.com", "", "GITEA_TOKEN=a GH_ENTERPRISE_TOKEN=b", none + "github.com; export GH_TOKEN and run `crux up`"},
+		{"github", "github.com", "${MINE}", "GH_TOKEN=a", none + "MINE is not set; export MINE, and run `crux up`"},
+		{"github", "github.com", "", "GITEA_TOKEN=a GH_ENTERPRISE_TOKEN=b", none + "crux finds none; export GH_TOKEN and run `crux up`"},
 		{"github", "github.com", "", "GITHUB_TOKEN=a GITHUB_SERVER_URL=https://gitea.example.com", none},
-		{"github", "example.com", "", "GH_TOKEN=a GITHUB_TOKEN=b", none + "example.com; export GH_ENTERPRISE_TOKEN"},
+		{"github", "example.com", "", "GH_TOKEN=a GITHUB_TOKEN=b", none + "crux finds none; export GH_ENTERPRISE_TOKEN"},
 		{"github", "example.com", "", "GH_TOKEN=a GITHUB_ENTERPRISE_TOKEN=b", "b"},
 		{"github", "example.com", "", "GITHUB_TOKEN=a GITHUB_SERVER_URL=https://example.com", "a"},
-		{"github", "example.com", "", "GH_ENTERPRISE_TOKEN=a GH_HOST=other.example.com", none + "example.com; name a variable in forge.token"},
+		{"github", "example.com", "", "GH_ENTERPRISE_TOKEN=a GH_HOST=other.example.com", none + "crux finds none; name a variable in forge.token"},
 		{"github", "signed.example.com", "", "GH_ENTERPRISE_TOKEN=a GH_HOST=other.example.com", "from-gh"},
-		{"gitea", "example.com", "", "GITHUB_TOKEN=a CODEBERG_TOKEN=b", none + "example.com; export GITEA_TOKEN"},
+		{"gitea", "example.com", "", "GITHUB_TOKEN=a CODEBERG_TOKEN=b", none + "crux finds none; export GITEA_TOKEN"},
 		{"gitea", "example.com", "", "FORGEJO_TOKEN=a", "a"},
 		{"gitea", "example.com", "", "GITEA_TOKEN=a GITEA_INSTANCE_URL=https://other.example.com", none},
 		{"gitea", "codeberg.org", "", "GITEA_TOKEN=a CODEBERG_TOKEN=b", "b"},
@@ -44,14 +44,14 @@ func TestATokenGoesOnlyToItsSite(t *testing.T) {
 		{"gitea", "tea.example.com", "", "GITEA_TOKEN=a", "a"},
 		{"gitea", "tea.example.com:8443", "", "", none},
 		{"", "signed.example.com", "", "", "from-gh"},
-		{"", "example.com", "", "GITHUB_TOKEN=a", none + "example.com; export GITEA_TOKEN or GH_ENTERPRISE_TOKEN"},
+		{"", "example.com", "", "GITHUB_TOKEN=a", none + "crux finds none; export GITEA_TOKEN or GH_ENTERPRISE_TOKEN"},
 	} {
 		f.cfg = config.Forge{Remote: "origin", Kind: c.kind, URL: "https://" + c.host, Token: c.key}
 		f.env = slices.Concat(base, strings.Fields(c.env))
 		got, err := f.findTokenOffline(t.Context())
 		isRight := err == nil && got == c.want
 		if strings.HasPrefix(c.want, none) {
-			isRight = err != nil && strings.HasPrefix(err.Error(), c.want)
+			isRight = err != nil && strings.HasPrefix(err.Error(), f.cfg.URL+c.want)
 		}
 		if !isRight {
 			t.Errorf("%+v: got %q and %v", c, got, err)

@@ -106,7 +106,7 @@ func (r *giteaRepo) PullRequests() []forge.PullRequest {
 			}
 			all = append(all, forge.PullRequest{
 				Draft:  forge.Draft{Title: p.Title, Body: p.Body, Base: p.Base.Label},
-				Number: p.Number, URL: p.URL, State: state,
+				Number: p.Number, URL: p.URL, State: state, Branch: p.Head.Label,
 				Head: p.Head.Sha, MergeCommit: p.MergeCommit, MayConflict: state == forge.Open && !p.Mergeable,
 			})
 		}

@@ -42,6 +42,7 @@ func (g *GitHub) PullRequests() []forge.PullRequest {
 			Number:      issue.number,
 			URL:         g.issuePage(issue),
 			State:       state,
+			Branch:      pull.branch,
 			Head:        pull.head,
 			MergeCommit: pull.mergeCommit,
 			MayConflict: issue.isOpen() && g.trialMerge(pull) == "",

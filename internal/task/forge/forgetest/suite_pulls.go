@@ -31,7 +31,7 @@ func testLifeOfAPullRequest(f *fixture) {
 	created, err := f.client.Create(f.Context(), name, draft)
 	f.must(err)
 	number := created.Number
-	want := forge.PullRequest{Draft: draft, Number: number, URL: created.URL, State: forge.Open, Head: local.commit(name)}
+	want := forge.PullRequest{Draft: draft, Number: number, URL: created.URL, State: forge.Open, Branch: name, Head: local.commit(name)}
 	created.MayConflict = false // not known yet
 	f.equal("created", created, want)
 	f.equal("read", f.await(number, isMergeable), want)

@@ -85,6 +85,7 @@ func toPullRequest(pull *sdk.PullRequest) forge.PullRequest {
 	result := forge.PullRequest{Draft: forge.Draft{Title: pull.Title, Body: pull.Body}, Number: int(pull.Index), URL: pull.HTMLURL}
 	if pull.Base != nil && pull.Head != nil {
 		result.Base = pull.Base.Name
+		result.Branch = pull.Head.Name
 		result.Head = pull.Head.Sha
 	}
 	switch {

@@ -82,6 +82,7 @@ func pullRequest(pull *gh.PullRequest) forge.PullRequest {
 		Draft:  forge.Draft{Title: pull.GetTitle(), Body: pull.GetBody(), Base: pull.GetBase().GetRef()},
 		Number: pull.GetNumber(),
 		URL:    pull.GetHTMLURL(),
+		Branch: pull.GetHead().GetRef(),
 		Head:   pull.GetHead().GetSHA(),
 	}
 	switch {
