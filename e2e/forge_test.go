@@ -33,7 +33,7 @@ func TestAnIssueBecomesAPullRequestThatMendsItself(t *testing.T) {
 		branch := tm.task(id).Branch
 		contains(t, out, pull.URL)
 		equal(t, pull.Title, "Add tax")
-		for _, part := range []string{"## Why", "- [ ] I have read the guide", "suite", fmt.Sprint("Closes #", issue)} {
+		for _, part := range []string{"## Why", "- [ ] I have read the guide", "suite", pull.Head[:10], fmt.Sprint("Closes #", issue)} {
 			contains(t, pull.Body, part)
 		}
 		equal(t, tm.colleague(branch, "git diff --name-only origin/main"), "shared.txt\ntax.txt")

@@ -11,6 +11,8 @@ type Proposal struct {
 	Start string `json:"Start,omitempty"`
 	// Message is that of the first commit that was pushed.
 	Message string `json:"Message,omitempty"`
+	// IsVouchedFor means that a person has sent the pushed work on, in place of a review.
+	IsVouchedFor bool `json:"Vouched,omitempty"`
 	// NeedsUpdate means that it is to be moved onto the newest commit of its target, even with no conflict.
 	NeedsUpdate bool `json:"Update,omitempty"`
 

@@ -15,12 +15,13 @@
 //     moved.go does so when its agent moves to another machine.
 //   - job.go has the steps that need git, and result.go what follows each.
 //   - flaky.go records the gates that were run again, and teardown.go the worktrees that a task has used.
+//   - oldtests.go has the rules for a task whose code fails the base's tests.
 //   - merge.go has the merge queue, and redbase.go the wait for a base that fails the gates by itself.
-//   - revert_request.go and revert_job.go take merged work out again. revert.go finds out whether it is still there.
 //   - proposal.go takes a task to a pull request in place of that queue, and the files beside it follow it there.
+//   - revert_request.go and revert_job.go take merged work out again. revert.go finds out whether it is still there.
 //   - run.go keeps the options of `crux run` with its tasks, and deadline.go enforces --until.
 //   - wait.go says why a task is not moving. prompts.go has the texts that agents get.
 //
-// Below this package, worktree and gatelog do the work with git and the gates' logs, and plan, report
-// and clean have the decisions of `crux run`, `crux report` and `crux clean`.
+// Below this package, worktree, gatelog and forge do the work with git, the gates' logs and the forge. plan, draft,
+// story, report and clean have the decisions of `crux run`, `crux plan`, `crux task log`, `crux report` and `crux clean`.
 package task

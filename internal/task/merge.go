@@ -32,6 +32,9 @@ func isLandingStep(step string) bool { return step == stepSigning || step == ste
 
 // handlePassed moves on a task that has passed its gates.
 func (b *Board) handlePassed(t *store.Task) {
+	if !isAlreadyPushed(t) {
+		t.Progress.Proposal.IsVouchedFor = false
+	}
 	if b.needsAcceptance(t) {
 		t.Progress.IsMergeRequested = false // whoever asked for that did not know
 	}

@@ -155,6 +155,7 @@ func (b *Board) handleOpened(t *store.Task, pull pullRequest) {
 	p.Proposal.NextLook = b.now().Add(b.Work.Forge.Poll)
 	p.Proposal.FailingSince = time.Time{}
 	p.Proposal.Feedback = ""
+	p.Proposal.IsVouchedFor = p.Proposal.IsVouchedFor || p.IsMergeRequested
 	p.IsMergeRequested = false
 	p.IsWorkCollected = true // its branch is ahead of the worktree that it came from
 	p.CommitMessage = ""     // the next commit needs its own

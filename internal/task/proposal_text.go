@@ -35,10 +35,10 @@ func (j Job) describedTask(commitMessage string, hidePaths func(string) string) 
 	t := j.task
 	p := t.Progress
 	described := describe.Task{
-		ID: t.ID, Agent: t.Agent, Issue: t.Issue, StackedOn: j.parentNumber, Rounds: p.Proposal.Rounds,
+		ID: t.ID, Agent: t.Agent, Commit: p.Proposal.Remote.Head, Issue: t.Issue, StackedOn: j.parentNumber, Rounds: p.Proposal.Rounds,
 		Risks: t.Risks, OutOfScope: t.OutOfScope, LeftOut: t.LeftOut,
 		CommitMessage: hidePaths(commitMessage), Description: hidePaths(p.PRDescription), Summary: hidePaths(t.Summary),
-		Hooks: p.PassedHooks, Check: hidePaths(checkOfChange(&t)), IsVouchedFor: p.IsMergeRequested,
+		Hooks: p.PassedHooks, Check: hidePaths(checkOfChange(&t)), IsVouchedFor: p.IsMergeRequested || p.Proposal.IsVouchedFor,
 	}
 	for _, gate := range p.PassedGates {
 		described.Gates = append(described.Gates, describe.Gate{Name: hidePaths(gate.Name), Run: hidePaths(gate.Run)})

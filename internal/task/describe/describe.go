@@ -31,7 +31,10 @@ const (
 
 // Task is what a pull request tells of its task.
 type Task struct {
+	// Agent is "" for a revert that has needed none.
 	ID, Agent string
+	// Commit is the pushed commit that has passed. Others may push later ones.
+	Commit string
 	// CommitMessage is that of the commit that has passed.
 	CommitMessage string
 	// Description is what the agent wrote for the pull request, and Summary is its last report. Either may be "".

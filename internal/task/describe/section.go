@@ -20,7 +20,7 @@ func section(t Task, answerBytes int) string {
 	blocks := []string{
 		beginMarker,
 		"### What crux checked",
-		fmt.Sprintf("The agent %s wrote this change, as the task %s.", code(t.Agent), code(t.ID)),
+		origin(t),
 		list(proofs(t)),
 		labelled("Risks", risks(t)),
 		labelled("Left out of the commit", leftOut(t.LeftOut)),
@@ -37,6 +37,19 @@ func section(t Task, answerBytes int) string {
 		blocks = append(blocks, fmt.Sprintf("Closes #%d", t.Issue))
 	}
 	return paragraphs(append(blocks, endMarker)...)
+}
+
+// origin says who has made the change, and which commit the proofs are of.
+func origin(t Task) string {
+	author := "crux"
+	if t.Agent != "" {
+		author = "The agent " + code(t.Agent)
+	}
+	text := fmt.Sprintf("%s wrote this change, as the task %s.", author, code(t.ID))
+	if t.Commit != "" {
+		text += fmt.Sprintf(" As of %.10s:", t.Commit)
+	}
+	return text
 }
 
 // proofs says what the change has passed, and what it has not been put to.
@@ -61,7 +74,7 @@ func proofs(t Task) []string {
 	}
 	switch {
 	case t.IsVouchedFor:
-		return append(lines, "A person sent it on with `crux task merge`.")
+		return append(lines, "A person sent it on, in place of a review.")
 	case t.Reviewer != "":
 		return append(lines, "The agent "+code(t.Reviewer)+" reviewed and passed it.")
 	}
