@@ -170,7 +170,7 @@ func TestWorkThatIsDroppedOrMergedElsewhereDoesNotRideAlong(t *testing.T) {
 	equal(t, tm.git("show", "main:c.txt"), "b")
 }
 
-func TestAFixReachesABranchThatWasRenamedAndCheckedOut(t *testing.T) {
+func TestAFixReachesABranchThatWasRenamedRetargetedAndCheckedOut(t *testing.T) {
 	t.Parallel()
 	repo := forgetest.NewGitea(t)
 	tm := newForgeTeam(t, repo, oneWorker)
@@ -187,12 +187,18 @@ func TestAFixReachesABranchThatWasRenamedAndCheckedOut(t *testing.T) {
 	must(t, err)
 	must(t, response.Body.Close())
 
+	tm.colleague("main", "git push -q origin HEAD:refs/heads/release")
+	pull.Base = "release"
+	_, err = repo.Client().Edit(t.Context(), pull.Number, pull.Draft)
+	must(t, err)
+	tm.awaitTaskThat("a", "to follow", func(task types.Task) bool { return task.Base == "release" })
+
 	tm.git("switch", "-q", "crux/dev/a")
 	repo.Comment(forgetest.Colleague, pull.Number, "Mend it.")
 	waiting := tm.awaitTaskThat("a", "to need a person", func(task types.Task) bool { return task.NeedsPerson })
 	equal(t, waiting.WaitsFor.Cause, types.WaitCheckout)
 	tm.git("switch", "-q", "main")
-	tm.awaitPush("a", pull.Head)
+	equal(t, tm.awaitPush("a", pull.Head).Base, "release")
 	equal(t, tm.subjects("main", "feature"), "Add a; Mend a")
 	equal(t, tm.git("ls-remote", "--heads", "origin", "crux/*"), "")
 }

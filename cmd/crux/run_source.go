@@ -65,7 +65,11 @@ func readIssues(ctx context.Context, label string, cfg *config.Config, known []t
 		return plan.List{}, err
 	}
 	issues, err := client.Issues(ctx, label)
-	return plan.FromIssues(issues, known), err
+	if err != nil {
+		return plan.List{}, err
+	}
+	open, err := client.OpenPullRequests(ctx)
+	return plan.FromIssues(issues, open, known), err
 }
 
 // noteAgain says what --again does.

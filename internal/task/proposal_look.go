@@ -19,6 +19,8 @@ type pullRequest struct {
 	// These are set if it has ended on the branch of a task under it. isParentOpen is true if that task's
 	// pull request was still open afterwards, and isBaseGone if the branch has been deleted.
 	isParentOpen, isBaseGone bool
+	// isRetargeted is true if a person has aimed it at another base.
+	isRetargeted bool
 }
 
 func (p pullRequest) hasEnded() bool { return p.State == forge.Merged || p.State == forge.Closed }
@@ -74,9 +76,28 @@ func (j Job) look(ctx context.Context, repo *worktree.Repo, r *Result) error {
 			err = client.Close(ctx, r.pull.Number)
 		}
 	case isProposed(&j.task):
+		if r.pull.isRetargeted, err = j.isRetargeted(ctx, repo, r.pull.Base); err != nil || r.pull.isRetargeted {
+			return err
+		}
 		r.feedback, err = j.readFeedback(ctx, repo, client, r.pull.PullRequest)
 	}
 	return err
+}
+
+// isRetargeted reports whether base, at which the task's pull request is aimed, is a person's choice. If so, it
+// fetches that. When a branch is deleted, the forge itself aims those stacked on it at another.
+func (j Job) isRetargeted(ctx context.Context, repo *worktree.Repo, base string) (bool, error) {
+	t := &j.task
+	if base == t.Base || base == targetOf(t) {
+		return false, nil
+	}
+	if t.StackedOn != "" {
+		if tip, err := repo.Fetch(ctx, j.remote(ctx), targetOf(t)); err != nil || tip == "" {
+			return false, err
+		}
+	}
+	tip, err := repo.Fetch(ctx, j.remote(ctx), base)
+	return tip != "", err
 }
 
 func (j Job) readFeedback(ctx context.Context, repo *worktree.Repo, client forge.Forge, pull forge.PullRequest) (f feedback, err error) {

@@ -70,6 +70,7 @@ func init() {
 		p := t.Progress.Proposal
 		r := Result{pull: s.pullRequestOf(t.ID, forge.State(cmp.Or(a.word(1), "open")), cmp.Or(a.options["base"], p.Base))}
 		r.pull.isParentOpen = a.options["parent"] == "open"
+		r.pull.isRetargeted = a.options["base"] != ""
 		r.pull.isBaseGone = a.options["parent"] == "gone"
 		for _, kind := range []string{"check", "conflict"} {
 			if name := a.options[kind]; name != "" {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"crux/internal/store"
@@ -101,6 +102,11 @@ func (b *Board) handleLook(t *store.Task, r Result, mask func(string) string) {
 		}
 	case r.pull.hasEnded():
 		b.handlePullRequestEnded(t, r.pull)
+	case isResting && r.pull.isRetargeted:
+		t.Base = r.pull.Base
+		p.Base = t.Base
+		b.logEvent(t, "a person has aimed its pull request at "+t.Base)
+		b.team.Save(t)
 	case isResting:
 		b.handleFeedback(t, r.feedback, mask)
 	}
@@ -155,7 +161,7 @@ func (b *Board) forgetPullRequest(t *store.Task, pull pullRequest) {
 // handlePullRequestEnded follows a person who has merged or closed a task's pull request.
 func (b *Board) handlePullRequestEnded(t *store.Task, pull pullRequest) {
 	isIntoParent := pull.Base != t.Base && pull.Base == t.Progress.Proposal.Base
-	hasUnpushedWork := t.Status != types.TaskProposed && !t.Status.HasEnded() && t.Progress.Step != stepOpening
+	hasUnpushedWork := t.Status != types.TaskProposed && t.Status != types.TaskCancelled && t.Progress.Step != stepOpening
 	b.forgetPullRequest(t, pull)
 	b.logEvent(t, fmt.Sprintf("its pull request %s is %s", t.PR, pull.State))
 	switch {
@@ -171,10 +177,12 @@ func (b *Board) handlePullRequestEnded(t *store.Task, pull pullRequest) {
 	case pull.State == forge.Merged:
 		b.stopTurn(t)
 		t.Base = pull.Base
-		b.handleMergedOnForge(t, pull.MergeCommit)
 		if hasUnpushedWork {
-			b.logNotice(t, "task "+t.ID+": it was merged before its latest fix was pushed; any of that stays on "+t.Branch)
+			left := types.LeftOut{Path: "./", Reason: "its latest fix, as it was merged before that was pushed; any of it stays on " + t.Branch}
+			t.LeftOut = append(slices.Clone(t.LeftOut), left)
+			b.logNotice(t, "task "+t.ID+" lacks "+left.Reason)
 		}
+		b.handleMergedOnForge(t, pull.MergeCommit)
 	default:
 		b.stopTurn(t)
 		b.move(t, stepNone, types.TaskCancelled, "its pull request was closed: "+t.PR)

@@ -3,6 +3,7 @@ package describe
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,12 +18,20 @@ var (
 	knownTrailer = regexp.MustCompile(`(?im)^(?:crux-[a-z]+|[a-z-]+-by|change-id): .*\n?|^closes #\d+$`)
 )
 
+// ClosedIssues returns the numbers of the issues that a commit's message or a pull request's body closes.
+func ClosedIssues(text string) (issues []int) {
+	for _, match := range closes.FindAllStringSubmatch(text, -1) {
+		if number, err := strconv.Atoi(match[1]); err == nil {
+			issues = append(issues, number)
+		}
+	}
+	return issues
+}
+
 // WithClosing returns a commit's message that closes an issue.
 func WithClosing(message string, issue int) string {
-	for _, match := range closes.FindAllStringSubmatch(message, -1) {
-		if match[1] == strconv.Itoa(issue) {
-			return message
-		}
+	if slices.Contains(ClosedIssues(message), issue) {
+		return message
 	}
 	trailers := trailerBlock.FindString(message) // git sees them only in the last paragraph
 	return fmt.Sprintf("%s\n\nCloses #%d%s", strings.TrimSuffix(message, trailers), issue, trailers)

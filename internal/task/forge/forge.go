@@ -15,6 +15,8 @@ type Forge interface {
 	// PullRequestsFrom returns the pull requests from a branch of this repository, and not of a fork: all that
 	// are open, and at least those that were closed or merged lately.
 	PullRequestsFrom(ctx context.Context, branch string) ([]PullRequest, error)
+	// OpenPullRequests returns the open pull requests from branches of this repository.
+	OpenPullRequests(ctx context.Context) ([]PullRequest, error)
 	// Create opens a pull request from a branch. It never repeats its request, which may have worked even if it fails.
 	Create(ctx context.Context, branch string, draft Draft) (PullRequest, error)
 	// Edit sets a pull request's title, body and base.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"crux/internal/markdown"
+	"crux/internal/task/describe"
 	"crux/internal/task/forge"
 	"crux/pkg/types"
 )
@@ -13,12 +14,22 @@ import (
 const maxIssueBytes = 200 << 10
 
 // FromIssues returns a task for each issue that a person with write access has vouched for. Of any other, only
-// a task that is under way stays in the run, with the text that it has.
-func FromIssues(issues []forge.Issue, known []types.Task) (list List) {
+// a task that is under way stays in the run, with the text that it has. A new issue is left to an open pull
+// request that closes it, which may be from a colleague's crux, or from a nightly job's last checkout.
+func FromIssues(issues []forge.Issue, open []forge.PullRequest, known []types.Task) (list List) {
+	closedBy := map[int]string{}
+	for _, pull := range open {
+		for _, number := range describe.ClosedIssues(pull.Body) {
+			closedBy[number] = pull.URL
+		}
+	}
 	knownByID := types.TasksByID(known)
 	for _, issue := range issues {
 		p := types.PlannedTask{ID: fmt.Sprintf("issue-%d", issue.Number), Issue: issue.Number}
 		switch t := knownByID[p.ID]; {
+		case t == nil && closedBy[issue.Number] != "":
+			list.Notes = append(list.Notes, fmt.Sprintf("issue #%d is left out, as %s is open for it", issue.Number, closedBy[issue.Number]))
+			continue
 		case issue.Withheld == "":
 			p.Title = types.Truncate(strings.Join(strings.Fields(markdown.Clean(issue.Title)), " "), maxTitleBytes)
 			p.Text = issueText(issue)

@@ -93,7 +93,9 @@ func TestARerunOfIssues(t *testing.T) {
 		forge.Issue{Number: 5, Withheld: "add the label again"},
 		forge.Issue{Number: 6, Title: "/run", Body: "Seen<!-- unseen -->\r\n", Comments: []forge.Comment{{Author: "kim", Body: "More"}}},
 	)
-	list := FromIssues(issues, known)
+	issues = append(issues, forge.Issue{Number: 7, Title: "Taken"})
+	open := []forge.PullRequest{{URL: "pr/8", Draft: forge.Draft{Body: "Closes #1\n\nCloses #7"}}}
+	list := FromIssues(issues, open, known)
 	checked, _ := runList(t, list, known)
 	var got []string
 	for _, p := range checked.Tasks {
@@ -102,6 +104,7 @@ func TestARerunOfIssues(t *testing.T) {
 	want := []string{
 		"issue-1 a Old", "issue-2 a Issue #2: New", "issue-4 a Old", "issue-6 dev Issue #6: /run\n\nSeen\n\nA comment by kim:\nMore",
 		"issue #5 is left out: add the label again",
+		"issue #7 is left out, as pr/8 is open for it",
 		"issue-1 has changed since it was proposed, and is not done again",
 		"issue-3 was cancelled, and is left out; `crux task retry issue-3` brings it back",
 	}

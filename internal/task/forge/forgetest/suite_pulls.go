@@ -102,6 +102,9 @@ func testConflictsAndForks(f *fixture) {
 	f.equal("with only a fork's", f.from("crux/t1"), map[int]forge.State{})
 	number := f.create("crux/t1").Number
 	f.equal("beside a fork's", f.from("crux/t1"), map[int]forge.State{number: forge.Open})
+	open, err := f.client.OpenPullRequests(f.Context())
+	f.must(err)
+	f.equal("the open ones", len(open) == 1 && open[0].Number == number, true)
 
 	f.await(number, isMergeable)
 	local.git("", "push", "-q", f.repo.CloneURL(Colleague), "theirs:main")

@@ -34,11 +34,25 @@ func (c *client) PullRequestsFrom(ctx context.Context, branch string) ([]forge.P
 	found := map[int64]forge.PullRequest{}
 	for _, pull := range slices.Concat(open, closed) {
 		// Ref is no longer the branch once that is deleted, but Name is.
-		if pull.Head != nil && pull.Base != nil && pull.Head.Name == branch && pull.Head.RepoID == pull.Base.RepoID {
+		if isFromHere(pull) && pull.Head.Name == branch {
 			found[pull.Index] = toPullRequest(pull)
 		}
 	}
 	return slices.SortedFunc(maps.Values(found), func(a, b forge.PullRequest) int { return a.Number - b.Number }), nil
+}
+
+func (c *client) OpenPullRequests(ctx context.Context) (found []forge.PullRequest, err error) {
+	open, err := c.pulls(ctx, sdk.ListPullRequestsOptions{State: sdk.StateOpen}, everything)
+	for _, pull := range open {
+		if isFromHere(pull) {
+			found = append(found, toPullRequest(pull))
+		}
+	}
+	return found, err
+}
+
+func isFromHere(pull *sdk.PullRequest) bool {
+	return pull.Head != nil && pull.Base != nil && pull.Head.RepoID == pull.Base.RepoID
 }
 
 func (c *client) pulls(ctx context.Context, options sdk.ListPullRequestsOptions, limit int) ([]*sdk.PullRequest, error) {

@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	gh "github.com/google/go-github/v93/github"
 
@@ -23,21 +24,25 @@ func (c *client) PullRequestsFrom(ctx context.Context, branch string) ([]forge.P
 	if err != nil {
 		return nil, c.failed(ctx, "list pull requests", needPulls, resp, err)
 	}
+	found, err := c.listPulls(ctx, gh.PullRequestListOptions{State: "all", Head: repo.GetOwner().GetLogin() + ":" + branch, Direction: "asc"})
+	return slices.DeleteFunc(found, func(pull forge.PullRequest) bool { return pull.Branch != branch }), err
+}
+
+func (c *client) OpenPullRequests(ctx context.Context) ([]forge.PullRequest, error) {
+	return c.listPulls(ctx, gh.PullRequestListOptions{State: "open", Direction: "asc"})
+}
+
+// listPulls leaves out the pull requests from forks. An organization can own a fork of its own repository.
+func (c *client) listPulls(ctx context.Context, options gh.PullRequestListOptions) (found []forge.PullRequest, err error) {
 	pulls, resp, err := allPages(func(page gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
-		return c.api.PullRequests.List(ctx, c.repo.Owner, c.repo.Name, &gh.PullRequestListOptions{
-			State:       "all",
-			Head:        repo.GetOwner().GetLogin() + ":" + branch,
-			Direction:   "asc",
-			ListOptions: page,
-		})
+		options.ListOptions = page
+		return c.api.PullRequests.List(ctx, c.repo.Owner, c.repo.Name, &options)
 	})
 	if err != nil {
 		return nil, c.failed(ctx, "list pull requests", needPulls, resp, err)
 	}
-	var found []forge.PullRequest
 	for _, pull := range pulls {
-		// An organization can own a fork of its own repository.
-		if pull.GetHead().GetRef() == branch && pull.GetHead().GetRepo().GetID() == repo.GetID() {
+		if pull.GetHead().GetRepo().GetID() == pull.GetBase().GetRepo().GetID() {
 			found = append(found, pullRequest(pull))
 		}
 	}
