@@ -93,15 +93,19 @@ SLOWEST := $(SLOWEST)|TestACrashLoopOfTheSupervisorEndsVisibly|TestATaskOutlasts
 SLOWEST := $(SLOWEST)|TestARehearsalWithRealAgents|TestARehearsalRespectsABudgetAndTheUsersSettingsForGemini
 SLOWEST := $(SLOWEST)|TestARealAgentsServersEndWithTheirTask|TestRealAgentsStallOnlyWithoutProgress
 SLOWEST := $(SLOWEST)|TestARealAgentKilledInAToolCallKeepsItsConversationOrSaysSo|TestARealAgentGoesOnAfterDenialsUntilItRepeatsItself
+SLOWEST := $(SLOWEST)|TestARealAgentDraftsAPlan|TestARealAgentJudgesItsOldTestsAfresh
+# These repeat a part of the way to a pull request, on a node or with one more command.
+SLOWEST := $(SLOWEST)|TestANodesTaskBecomesAPullRequest|TestARevertOfAPullRequestIsAPullRequest|TestAnIssuesPullRequestFollowsTheTemplate
 # These packages start no goroutine, so the race detector would only make them slower to link and to run.
 SEQUENTIAL := $(addprefix crux/internal/,connector/catalog connector/jsonline connector/recon fileutil/jsonc fileutil/nesting pluginloader project)
 SEQUENTIAL += $(addprefix crux/internal/,redact router sandbox runner/hook runner/hook/permit runner/rules setup/demo task/gatelog usage waits)
-SEQUENTIAL += $(addprefix crux/internal/,task/clean task/plan task/report ui/format ui/lineedit)
+SEQUENTIAL += $(addprefix crux/internal/,task/clean task/plan task/report ui/format ui/lineedit glob markdown)
+SEQUENTIAL += $(addprefix crux/internal/task/,checklist describe draft oldtests story upstream)
 SEQUENTIAL += $(addprefix crux/,generic pkg/types plugins plugins/claude plugins/codex plugins/opencode plugins/screen scripts)
 # These do start some, but leave the work that matters to other programs.
 SEQUENTIAL += crux/cmd/crux crux/e2e/capture
-# This makes one request at a time, and checks megabytes of JSON.
-SEQUENTIAL += crux/internal/task/forge/github
+# These make one request at a time.
+SEQUENTIAL += $(addprefix crux/internal/task/forge/,access forgetest gitea github)
 CONCURRENT = $(filter-out crux/e2e $(SEQUENTIAL),$(shell go list -e -tags e2e,agents ./...))
 # These tests work through megabytes in one goroutine, which takes ten times as long under the race detector.
 BULKY := TestLimits|TestLimitsOfMemory|TestALongLineArrives|TestTheTokenFixesTheSender|TestSchema[A-Za-z]*|TestRestyledScreensProperty

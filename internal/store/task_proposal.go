@@ -34,7 +34,7 @@ type Proposal struct {
 	Rounds int `json:"Rounds,omitempty"`
 	// Feedback is what the last round asks for, until the answer to it is pushed.
 	Feedback string `json:"Feedback,omitempty"`
-	// ToldComments has the ids of the comments that the agent was given, and ToldFailures the keys of the
+	// ToldComments has the keys of the comments that the agent was given, and ToldFailures those of the
 	// failed checks and conflicts.
 	ToldComments []string `json:"Comments,omitempty"`
 	ToldFailures []string `json:"Failures,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"crux/internal/project"
 	"crux/internal/store"
 	"crux/internal/task/forge"
 	"crux/pkg/types"
@@ -97,7 +98,7 @@ func (b *Board) startRound(t *store.Task, f feedback, mask func(string) string) 
 		if size += len(text); size > maxCommentsBytes {
 			break
 		}
-		p.Proposal.ToldComments = append(slices.Clip(p.Proposal.ToldComments), comment.ID)
+		p.Proposal.ToldComments = append(slices.Clip(p.Proposal.ToldComments), commentKey(comment))
 		parts = append(parts, text)
 	}
 	p.Proposal.Feedback = strings.TrimSpace(strings.Join(parts, "\n"))
@@ -155,6 +156,9 @@ func (f feedback) summary() string {
 	}
 	return "its pull request " + listAtMost(parts, 3)
 }
+
+// commentKey changes when a comment is edited, since it may then ask for something else.
+func commentKey(c forge.Comment) string { return project.Key(c.ID + "\n" + c.Body) }
 
 func describeComment(c forge.Comment) string {
 	body := types.Truncate(strings.TrimSpace(c.Body), maxCommentBytes)

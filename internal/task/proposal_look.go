@@ -113,7 +113,9 @@ func (j Job) readFeedback(ctx context.Context, repo *worktree.Repo, client forge
 	}
 	f.failures = append(f.failures, checks...)
 	comments, err := client.Comments(ctx, pull.Number)
-	wasTold := func(c forge.Comment) bool { return slices.Contains(j.task.Progress.Proposal.ToldComments, c.ID) }
+	wasTold := func(c forge.Comment) bool {
+		return slices.Contains(j.task.Progress.Proposal.ToldComments, commentKey(c))
+	}
 	f.comments = slices.DeleteFunc(comments, wasTold)
 	if err == nil && !f.isEmpty() {
 		f.checkedOutIn, err = repo.UsersCheckoutOf(ctx, j.task.Branch)

@@ -78,8 +78,9 @@ func init() {
 				r.feedback.failures = append(r.feedback.failures, failed)
 			}
 		}
-		if text := a.options["comment"]; text != "" && !slices.Contains(p.ToldComments, text) {
-			r.feedback.comments = []forge.Comment{{ID: text, Author: "kim", Body: text}}
+		comment := forge.Comment{ID: "1", Author: "kim", Body: a.options["comment"]}
+		if comment.Body != "" && !slices.Contains(p.ToldComments, commentKey(comment)) {
+			r.feedback.comments = []forge.Comment{comment}
 		}
 		s.endLook(t.ID, r)
 	}

@@ -32,7 +32,7 @@ var remoteFixes = []struct {
 			"authentication failed", "could not read username", "could not read password", "permission denied", "permission to ",
 			"error: 401", "error: 403", "unauthorized", "host key verification failed",
 		},
-		"give the token write access to the repository, or see that `git push REMOTE` works for you without a prompt",
+		"it refuses the credentials, so renew the token or give it write access, or see that `git push REMOTE` works for you without a prompt",
 	},
 	{
 		[]string{"does not appear to be a git repository", "repository not found", "' not found", "certificate"},
