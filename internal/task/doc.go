@@ -7,13 +7,14 @@
 //
 // Start with steps.go, which lists a task's steps in order. Then:
 //
-//   - requests.go adds, retries, cancels and merges tasks. agent_report.go takes an agent's report.
+//   - add.go adds tasks, and requests.go retries, cancels and merges them. agent_report.go takes an agent's report.
 //   - edit.go changes or closes a task, and parts.go has the rules for one that its agent splits.
 //   - options.go sets a task's options, and priority.go, base.go, check.go, claims.go and scope.go act on them.
 //   - advance.go and review.go have the steps that wait for an agent.
 //   - recover.go, stall.go and handover.go keep a task going when its agent crashes, hangs or is parked.
 //     moved.go does so when its agent moves to another machine.
-//   - job.go has the steps that need git, and result.go what follows each.
+//   - job.go has the steps that need git, and result.go what follows each. gate_job.go and gate_result.go do the same
+//     for the check of a task's work.
 //   - flaky.go records the gates that were run again, and teardown.go the worktrees that a task has used.
 //   - oldtests.go has the rules for a task whose code fails the base's tests.
 //   - merge.go has the merge queue, and redbase.go the wait for a base that fails the gates by itself.
