@@ -19,7 +19,8 @@ type remark struct {
 	forge.Comment
 	author  *sdk.User
 	created time.Time
-	// order ranks the remarks of one second. Gitea numbers all kinds in one series.
+	// order is its number in the one series that Gitea has for all kinds, or 0 if that is not known. It outranks
+	// the time, which is in whole seconds, and for a review is that of its first draft.
 	order int64
 }
 
@@ -37,7 +38,10 @@ func (c *client) Comments(ctx context.Context, number int) ([]forge.Comment, err
 
 // filter returns the remarks of writers, oldest first.
 func (w *writers) filter(ctx context.Context, remarks []remark) ([]forge.Comment, error) {
-	slices.SortStableFunc(remarks, func(a, b remark) int { return cmp.Or(a.created.Compare(b.created), cmp.Compare(a.order, b.order)) })
+	slices.SortStableFunc(remarks, func(a, b remark) int { return a.created.Compare(b.created) })
+	if !slices.ContainsFunc(remarks, func(r remark) bool { return r.order == 0 }) {
+		slices.SortStableFunc(remarks, func(a, b remark) int { return cmp.Compare(a.order, b.order) })
+	}
 	var comments []forge.Comment
 	for _, r := range remarks {
 		if strings.TrimSpace(r.Body) == "" && !r.RequestsChanges {
