@@ -65,10 +65,10 @@ func readIssues(ctx context.Context, label string, cfg *config.Config, known []t
 		return plan.List{}, err
 	}
 	issues, err := client.Issues(ctx, label)
-	if err != nil {
-		return plan.List{}, err
+	var open []forge.PullRequest
+	if err == nil && cfg.Work.Merge == config.MergePR {
+		open, err = client.OpenPullRequests(ctx)
 	}
-	open, err := client.OpenPullRequests(ctx)
 	return plan.FromIssues(issues, open, known), err
 }
 
