@@ -38,6 +38,7 @@ type hookRequest struct {
 // trackDialog opens and closes the dialog as the screen changes. It tells one dialog from the next by what it asks.
 func (m *FullScreenMachine) trackDialog() {
 	seen := m.obs.Seen
+	m.isDialogInDoubt = false
 	if !IsDialog(seen) {
 		if seen.State != types.StateUnknown {
 			m.dropShownRequest()
@@ -53,6 +54,11 @@ func (m *FullScreenMachine) trackDialog() {
 		return
 	}
 	showsAnotherRequest := index >= 0 && !m.Requests[index].IsShown
+	// A frame that is half drawn shows only a part of the same request.
+	m.isDialogInDoubt = m.hasUnansweredDialog() && !showsAnotherRequest && !m.isSettled()
+	if m.isDialogInDoubt {
+		return
+	}
 	if m.answeredAt > 0 || showsAnotherRequest {
 		m.dropShownRequest()
 		request, index = m.currentRequest()

@@ -23,6 +23,8 @@ type screenMachine struct {
 	screenSince, stateSince time.Duration
 	// actedAt is the time of the last step that returned an action.
 	actedAt time.Duration
+	// isDialogInDoubt is true while the screen differs from the open dialog, and has not settled.
+	isDialogInDoubt bool
 	// personTypedAt is when a person last pressed a key in the pane.
 	personTypedAt time.Time
 	// clearCount counts the attempts to clear the current leftover. clearedAt is the last attempt at any.

@@ -76,7 +76,7 @@ func (m *screenMachine) answerDialog(obstacle string, keyDelay time.Duration) Ac
 	switch {
 	case !m.hasUnansweredDialog() || m.Dialog.ID != m.pending.id:
 		m.finishAnswer(ErrDialogGone)
-	case !IsDialog(m.obs.Seen): // it is being redrawn
+	case !IsDialog(m.obs.Seen) || m.isDialogInDoubt: // it is being redrawn
 	case keys == nil:
 		m.finishAnswer(fmt.Errorf("crux cannot give that answer to this dialog; give it in `crux attach %s`", m.settings.Config.Name))
 	case obstacle != "":
