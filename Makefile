@@ -96,6 +96,14 @@ SLOWEST := $(SLOWEST)|TestARealAgentKilledInAToolCallKeepsItsConversationOrSaysS
 SLOWEST := $(SLOWEST)|TestARealAgentDraftsAPlan|TestARealAgentJudgesItsOldTestsAfresh
 # These repeat a part of the way to a pull request, on a node or with one more command.
 SLOWEST := $(SLOWEST)|TestANodesTaskBecomesAPullRequest|TestARevertOfAPullRequestIsAPullRequest|TestAnIssuesPullRequestFollowsTheTemplate
+SLOWEST := $(SLOWEST)|TestAFixReachesABranchThatWas|TestDoctorTriesTheForge|TestANodeTaskGoesIntoItsOwnBase
+# These try one more setting, limit or move of an agent whose main ways are tested.
+SLOWEST := $(SLOWEST)|TestConformance/codex/sandbox|TestAConfinedClaudeKeepsTheUsersSettings|TestGeminiKeepsTheUsersSettings
+SLOWEST := $(SLOWEST)|TestOpenCodePaletteRetries|TestCodexAllowCoversEverydayGit|TestGeminiUsageLimit|TestGeminiOverACPReviews
+SLOWEST := $(SLOWEST)|TestClaudeWorksInTheBackground|TestClaudeTwinsFollowClear|TestClaudeOutlivesTheMoves|TestNodeTaskOutlastsTheMove
+SLOWEST := $(SLOWEST)|TestBrowserSignInOutlivesRestarts|TestSmallThingsPassALongTransfer
+# Outside ./e2e, these run three toolchains, or what is particular to Gitea beyond the suite that both forges pass.
+SLOW_UNITS := TestOldTestsWithRealToolchains|TestGitea[A-Z]
 # These packages start no goroutine, so the race detector would only make them slower to link and to run.
 SEQUENTIAL := $(addprefix crux/internal/,connector/catalog connector/jsonline connector/recon fileutil/jsonc fileutil/nesting pluginloader project)
 SEQUENTIAL += $(addprefix crux/internal/,redact router sandbox runner/hook runner/hook/permit runner/rules setup/demo task/gatelog usage waits)
@@ -103,7 +111,7 @@ SEQUENTIAL += $(addprefix crux/internal/,task/clean task/plan task/report ui/for
 SEQUENTIAL += $(addprefix crux/internal/task/,checklist describe draft oldtests story upstream)
 SEQUENTIAL += $(addprefix crux/,generic pkg/types plugins plugins/claude plugins/codex plugins/opencode plugins/screen scripts)
 # These do start some, but leave the work that matters to other programs.
-SEQUENTIAL += crux/cmd/crux crux/e2e/capture
+SEQUENTIAL += crux/cmd/crux crux/e2e/capture crux/internal/task/worktree
 # These make one request at a time.
 SEQUENTIAL += $(addprefix crux/internal/task/forge/,access forgetest gitea github)
 CONCURRENT = $(filter-out crux/e2e $(SEQUENTIAL),$(shell go list -e -tags e2e,agents ./...))
@@ -120,7 +128,7 @@ TEST_FLAGS := -exec 'env -u GOGC -u GOMEMLIMIT' -vet=off -count=1 -timeout 30m
 TEST := go test -tags e2e,agents $(TEST_FLAGS)
 # A whole-program test mostly waits, so it takes six at once to keep two cores busy.
 go-test:
-	$(TEST) -p 3 -parallel 4 $(SEQUENTIAL)
+	$(TEST) -p 3 -parallel 4 -skip '$(SLOW_UNITS)' $(SEQUENTIAL)
 	$(TEST) -run '^($(BULKY))$$' $(sort $(BULKY_PACKAGES))
 	$(RACE) test $(RACE_FLAGS) $(TEST_FLAGS) -p 3 -parallel 4 -skip '^($(BULKY))$$' $(CONCURRENT)
 	$(TEST) -parallel 6 -skip '$(SLOWEST)' ./e2e -raced '$(RACED)'
@@ -180,6 +188,7 @@ thorough: need-test $(AGENTS) $(PROJECT_TOOLS) $(GITEA)
 	go test ./e2e $(SOAK) -run TestConformance -ordinary
 	go test ./e2e $(SOAK) -run TestRealAgentsTraffic -plain
 	go test ./agents $(SOAK) -thorough
+	go test ./internal/task/... $(SOAK) -run '$(SLOW_UNITS)'
 	go test ./internal/task $(SOAK) -run TestOnlyCheckedWorkLands -seeds 200
 	go test ./internal/router ./internal/connector/configedit $(SOAK) -run 'Property|ChangesNothing' -rapid.seed 0 -rapid.checks 2000
 

@@ -116,11 +116,6 @@ func TestAStackMovesToTheBaseHoweverItIsMerged(t *testing.T) {
 		contains(t, tm.crux("run", ".git/plan.yaml"), "5 merged")
 		equal(t, len(repo.PullRequests()), 5)
 		equal(t, len(tm.messages()), 5)
-
-		tm.crux("task", "revert", "x", "--wait")
-		repo.Merge(tm.pull("revert-x").Number, forgetest.Squash, true)
-		tm.awaitTaskThat("x", "to be reverted", func(task types.Task) bool { return task.Status == types.TaskReverted })
-		equal(t, tm.colleague("main", "ls *.txt | xargs"), "a.txt b.txt both.txt c.txt shared.txt")
 	})
 }
 

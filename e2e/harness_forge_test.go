@@ -33,7 +33,7 @@ type forgeTeam struct {
 
 // forgeKeys are the keys of a team file for a forge that is reached at url.
 func forgeKeys(repo forgetest.Repo, url string) string {
-	return fmt.Sprintf("\nmerge: pr\nforge: {kind: %s, url: %q, token: '${SHOP_ACCESS}', poll: 300ms}\n", repo.Kind(), url)
+	return fmt.Sprintf("\nmerge: pr\nforge: {kind: %s, url: %q, token: '${SHOP_ACCESS}', poll: 700ms}\n", repo.Kind(), url)
 }
 
 func newForgeTeam(t *testing.T, repo forgetest.Repo, config string) forgeTeam {

@@ -7,6 +7,7 @@ import (
 
 	"crux/internal/config"
 	"crux/internal/environ"
+	"crux/internal/task/forge"
 	"crux/internal/task/forge/access"
 	"crux/internal/task/plan"
 	"crux/pkg/types"
