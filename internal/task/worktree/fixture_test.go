@@ -160,9 +160,16 @@ func leftOutOf(result CommitResult) string {
 // requireProgram fails a test in CI, and skips it elsewhere, if a program is missing.
 func requireProgram(t *testing.T, program string) {
 	t.Helper()
-	if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") == "true" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip(err)
+	if _, err := exec.LookPath(program); err != nil {
+		skipUnlessInCI(t, err)
 	}
+}
+
+// skipUnlessInCI ends a test that lacks a program. In CI, that is a failure.
+func skipUnlessInCI(t *testing.T, err error) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatal(err)
+	}
+	t.Skip(err)
 }

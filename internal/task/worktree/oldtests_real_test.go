@@ -4,6 +4,7 @@ package worktree
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -112,7 +113,7 @@ func TestOldTestsWithRealToolchains(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			if err := exec.CommandContext(t.Context(), "sh", "-c", tools.probe).Run(); err != nil {
-				t.Skipf("%s: %v", tools.probe, err)
+				skipUnlessInCI(t, fmt.Errorf("%s: %w", tools.probe, err))
 			}
 			f := newFixture(t, "rm a b\n"+tools.files+"\ngit add .; git commit -qm project")
 			for _, run := range tools.gates {
