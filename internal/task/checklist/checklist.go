@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/yuin/goldmark/parser"
 
@@ -105,7 +106,7 @@ func (r *reader) readItem(b bullet, lines []line, under []string) {
 	case b.mark == "" && !isStruck:
 		r.Items = append(r.Items, Item{Line: lines[0].number, Text: r.withLinks(text), Under: under, IsOpen: true})
 	default:
-		r.Items = append(r.Items, Item{Line: lines[0].number, Text: strikes.ReplaceAllString(text, ""), Under: under})
+		r.Items = append(r.Items, Item{Line: lines[0].number, Text: strikes().ReplaceAllString(text, ""), Under: under})
 		if strings.ContainsAny(b.mark, "/>?!") {
 			r.Doubts = append(r.Doubts, Doubt{lines[0].number, fmt.Sprintf("its box holds %q", b.mark)})
 		}
@@ -151,16 +152,20 @@ func dedent(lines []line) string {
 }
 
 var (
-	struck  = regexp.MustCompile(`^[*_]*(?:~~(.+?)~~|~([^~]+)~$|<(?:s|del|strike)>(.+?)</(?:s|del|strike)>)[*_]*\s*(.*)$`)
-	strikes = regexp.MustCompile(`~~|</?(?:s|del|strike)>`)
-	remark  = regexp.MustCompile(`(?i)^(?:$|[-–—(:,;.✅✓✔]|(?:done|dropped|moved|obsolete|superseded|no longer|not needed|won.t)\b)`)
+	struck = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[*_]*(?:~~(.+?)~~|~([^~]+)~$|<(?:s|del|strike)>(.+?)</(?:s|del|strike)>)[*_]*\s*(.*)$`)
+	})
+	strikes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`~~|</?(?:s|del|strike)>`) })
+	remark  = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^(?:$|[-–—(:,;.✅✓✔]|(?:done|dropped|moved|obsolete|superseded|no longer|not needed|won.t)\b)`)
+	})
 )
 
 // isStruckOut reports whether an item is struck through, with at most a remark after it. One in which only
 // a word is replaced, as in "~~Remove~~ Rename it", still stands.
 func isStruckOut(lead string) bool {
-	match := struck.FindStringSubmatch(lead)
-	return match != nil && (remark.MatchString(match[4]) || len(match[1]+match[3]) > 2*len(match[4]))
+	match := struck().FindStringSubmatch(lead)
+	return match != nil && (remark().MatchString(match[4]) || len(match[1]+match[3]) > 2*len(match[4]))
 }
 
 // Lead returns the first paragraph of an item's text, on one line.

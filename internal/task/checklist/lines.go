@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
@@ -89,12 +90,14 @@ const (
 
 // People leave out the space around a box, or the marker before it, which Markdown does not allow.
 var (
-	markedBox = regexp.MustCompile(`^` + space + `*(?:` + marker + space + `*)+(~~)?\\?\[` + space + `*([xX✓✔/~>?!-]?)` + space + `*\\?\](.*)$`)
-	bareBox   = regexp.MustCompile(`^` + space + `*()\[([ xX]?)\](` + space + `.*)$`)
-	plain     = regexp.MustCompile(`^` + space + `*` + marker + space + `+(.*)$`)
+	markedBox = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^` + space + `*(?:` + marker + space + `*)+(~~)?\\?\[` + space + `*([xX✓✔/~>?!-]?)` + space + `*\\?\](.*)$`)
+	})
+	bareBox = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + space + `*()\[([ xX]?)\](` + space + `.*)$`) })
+	plain   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + space + `*` + marker + space + `+(.*)$`) })
 	// After what looks like a box, these match the rest of a link, and of a type such as []byte.
-	notABox = regexp.MustCompile(`^(?:\(\S*\)|\[[^]]*\](?:[^(]|$))`)
-	goSlice = regexp.MustCompile(`^(?:\*|byte\b|string\b|int|any\b|\w+\.[A-Z])`)
+	notABox = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:\(\S*\)|\[[^]]*\](?:[^(]|$))`) })
+	goSlice = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:\*|byte\b|string\b|int|any\b|\w+\.[A-Z])`) })
 )
 
 // bullet is the start of a list's item.
@@ -107,17 +110,17 @@ type bullet struct {
 }
 
 func parseBullet(text string) (bullet, bool) {
-	match := markedBox.FindStringSubmatch(text)
+	match := markedBox().FindStringSubmatch(text)
 	if match == nil {
-		match = bareBox.FindStringSubmatch(text)
+		match = bareBox().FindStringSubmatch(text)
 	}
 	if match != nil {
-		isSlice := strings.HasSuffix(text, "[]"+match[3]) && goSlice.MatchString(match[3])
-		if !isSlice && !notABox.MatchString(match[3]) {
+		isSlice := strings.HasSuffix(text, "[]"+match[3]) && goSlice().MatchString(match[3])
+		if !isSlice && !notABox().MatchString(match[3]) {
 			return bullet{hasBox: true, mark: strings.TrimSpace(match[2]), text: match[1] + strings.TrimSpace(match[3])}, true
 		}
 	}
-	if match := plain.FindStringSubmatch(text); match != nil {
+	if match := plain().FindStringSubmatch(text); match != nil {
 		return bullet{text: match[1]}, true
 	}
 	return bullet{}, false
@@ -131,11 +134,13 @@ func (l line) bullet() (bullet, bool) {
 }
 
 // label matches a line that people use as a heading: one in bold, or a few words and a colon.
-var label = regexp.MustCompile(`^(?:\*\*([^*]+?):?\*\*:?|__([^_]+?):?__:?|<summary>(.+)</summary>|(\S.{0,60}):)\s*$`)
+var label = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:\*\*([^*]+?):?\*\*:?|__([^_]+?):?__:?|<summary>(.+)</summary>|(\S.{0,60}):)\s*$`)
+})
 
 // labelAt returns the words of the first line, if it labels a list that follows. Otherwise it returns "".
 func labelAt(lines []line) string {
-	match := label.FindStringSubmatch(lines[0].text)
+	match := label().FindStringSubmatch(lines[0].text)
 	next := slices.IndexFunc(lines[1:min(len(lines), 4)], func(l line) bool { return !l.isBlank() })
 	if match == nil || next < 0 || lines[0].isLiteral {
 		return ""

@@ -6,21 +6,26 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"crux/internal/markdown"
 )
 
 var (
 	// closes matches what both forges take as closing an issue.
-	closes       = regexp.MustCompile(`(?i)(?:^|\s)(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #(\d+)\.?(?:\s|$)`)
-	trailerBlock = regexp.MustCompile(`\n(?:\n[\w-]+: .+)+$`)
+	closes = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(?:^|\s)(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #(\d+)\.?(?:\s|$)`)
+	})
+	trailerBlock = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\n(?:\n[\w-]+: .+)+$`) })
 	// knownTrailer matches the lines of a commit's message that a pull request does not repeat.
-	knownTrailer = regexp.MustCompile(`(?im)^(?:crux-[a-z]+|[a-z-]+-by|change-id): .*\n?|^closes #\d+$`)
+	knownTrailer = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?im)^(?:crux-[a-z]+|[a-z-]+-by|change-id): .*\n?|^closes #\d+$`)
+	})
 )
 
 // ClosedIssues returns the numbers of the issues that a commit's message or a pull request's body closes.
 func ClosedIssues(text string) (issues []int) {
-	for _, match := range closes.FindAllStringSubmatch(text, -1) {
+	for _, match := range closes().FindAllStringSubmatch(text, -1) {
 		if number, err := strconv.Atoi(match[1]); err == nil {
 			issues = append(issues, number)
 		}
@@ -33,12 +38,12 @@ func WithClosing(message string, issue int) string {
 	if slices.Contains(ClosedIssues(message), issue) {
 		return message
 	}
-	trailers := trailerBlock.FindString(message) // git sees them only in the last paragraph
+	trailers := trailerBlock().FindString(message) // git sees them only in the last paragraph
 	return fmt.Sprintf("%s\n\nCloses #%d%s", strings.TrimSuffix(message, trailers), issue, trailers)
 }
 
 // commitBody returns a commit's message without its subject and its trailers.
 func commitBody(message string) string {
 	_, body, _ := strings.Cut(strings.TrimSpace(markdown.Clean(message)), "\n")
-	return strings.TrimSpace(knownTrailer.ReplaceAllString(body, ""))
+	return strings.TrimSpace(knownTrailer().ReplaceAllString(body, ""))
 }

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
@@ -39,14 +40,16 @@ func breakMarkers(text string) string {
 }
 
 // closingReference matches a keyword, any punctuation, and then a reference in any form that a forge takes.
-var closingReference = regexp.MustCompile(`(?i)((?:^|[^a-z])(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|reopen(?:s|ed)?)[^\pL\pN]*?)` +
-	`((?:\b[\w.-]+/[\w.-]+)?\\?[#!]\d+|gh-\d+|<?https?://\S+?/(?:issues|pulls?)/\d+)`)
+var closingReference = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)((?:^|[^a-z])(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|reopen(?:s|ed)?)[^\pL\pN]*?)` +
+		`((?:\b[\w.-]+/[\w.-]+)?\\?[#!]\d+|gh-\d+|<?https?://\S+?/(?:issues|pulls?)/\d+)`)
+})
 
 // CloseOnly rewrites "fixes #7" as "fixes issue #7", on which no forge acts, unless 7 is issue. It does so in code
 // too, since a squash may make the text a commit's message.
 func CloseOnly(text string, issue int) string {
-	return closingReference.ReplaceAllStringFunc(text, func(match string) string {
-		parts := closingReference.FindStringSubmatch(match)
+	return closingReference().ReplaceAllStringFunc(text, func(match string) string {
+		parts := closingReference().FindStringSubmatch(match)
 		isReopening := strings.Contains(strings.ToLower(parts[1]), "reopen")
 		if parts[2] == "#"+strconv.Itoa(issue) && !isReopening {
 			return match
@@ -56,24 +59,26 @@ func CloseOnly(text string, issue int) string {
 }
 
 var (
-	comment = regexp.MustCompile(`(?s)<!--.*?-->\n?`)
+	comment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)<!--.*?-->\n?`) })
 	// active matches what escapeProse looks at. An address comes first, so that an @ in its path stays.
-	active = regexp.MustCompile(`(?m)(?:^|[ \t(<])https?://\w[\w.:-]*(?:/[^\s<>()\[\]]*|>)` +
-		`|^</?details>|</?(?:summary|kbd|br ?/?)>|<[A-Za-z/!?]` +
-		`|[A-Za-z0-9]@|@` + zeroWidthSpace + `?|&(?:#|commat;|num;|excl;)|\\?\$\$`)
-	detailsTag = regexp.MustCompile(`(?m)^</?details>`)
+	active = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)(?:^|[ \t(<])https?://\w[\w.:-]*(?:/[^\s<>()\[\]]*|>)` +
+			`|^</?details>|</?(?:summary|kbd|br ?/?)>|<[A-Za-z/!?]` +
+			`|[A-Za-z0-9]@|@` + zeroWidthSpace + `?|&(?:#|commat;|num;|excl;)|\\?\$\$`)
+	})
+	detailsTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^</?details>`) })
 )
 
 // dropComments removes the HTML comments, such as a template's hints.
 func dropComments(source string) string {
-	return replaceInProse(source, comment, func(string) string { return "" })
+	return replaceInProse(source, comment(), func(string) string { return "" })
 }
 
 // escapeProse disarms mentions, entities that could spell one, HTML, and the $$ that opens a formula.
 func escapeProse(source string) string {
 	depth := 0
 	isBalanced := true
-	replaceInProse(source, detailsTag, func(tag string) string {
+	replaceInProse(source, detailsTag(), func(tag string) string {
 		if tag == "<details>" {
 			depth++
 		} else {
@@ -83,7 +88,7 @@ func escapeProse(source string) string {
 		return tag
 	})
 	isBalanced = isBalanced && depth == 0
-	return replaceInProse(source, active, func(match string) string {
+	return replaceInProse(source, active(), func(match string) string {
 		switch {
 		case match == "$$":
 			return `\$$`
@@ -91,7 +96,7 @@ func escapeProse(source string) string {
 			return "&amp;" + match[1:]
 		case match == "@":
 			return match + zeroWidthSpace
-		case match[0] == '<' && (len(match) == 2 || !isBalanced && detailsTag.MatchString(match)):
+		case match[0] == '<' && (len(match) == 2 || !isBalanced && detailsTag().MatchString(match)):
 			return "&lt;" + match[1:]
 		}
 		return match

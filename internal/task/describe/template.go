@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -103,20 +104,24 @@ func asComment(text string) string {
 }
 
 var (
-	heading        = regexp.MustCompile(`(?m)^(?:#{1,6}[ \t].+|\*\*.+\*\*:?|\S.*\n[=-]{3,})[ \t]*$`)
-	summaryHeading = regexp.MustCompile(`(?i)summary|description|overview|describe|\bwhat\b.*\b(do|does|changed?|changes)\b|^\W*(proposed )?(what|changes)\W*$`)
-	tickedBox      = regexp.MustCompile(`(?m)^([ \t>]*(?:[-*+]|\d+[.)])[ \t]+)\[[xX]\]`)
+	heading = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)^(?:#{1,6}[ \t].+|\*\*.+\*\*:?|\S.*\n[=-]{3,})[ \t]*$`)
+	})
+	summaryHeading = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)summary|description|overview|describe|\bwhat\b.*\b(do|does|changed?|changes)\b|^\W*(proposed )?(what|changes)\W*$`)
+	})
+	tickedBox = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^([ \t>]*(?:[-*+]|\d+[.)])[ \t]+)\[[xX]\]`) })
 )
 
 // follow returns a description that has a template's headings. One that was not written from the template goes
 // under the heading that asks for a summary, or else on top. The template's boxes then stay empty.
 func follow(template, description string) string {
-	template = tickedBox.ReplaceAllString(dropComments(template), "$1[ ]")
+	template = tickedBox().ReplaceAllString(dropComments(template), "$1[ ]")
 	if isWrittenFrom(template, description) {
 		return description
 	}
-	for _, at := range heading.FindAllStringIndex(template, -1) {
-		if summaryHeading.MatchString(template[at[0]:at[1]]) {
+	for _, at := range heading().FindAllStringIndex(template, -1) {
+		if summaryHeading().MatchString(template[at[0]:at[1]]) {
 			return paragraphs(template[:at[1]], closeFence(description), template[at[1]:])
 		}
 	}
@@ -126,7 +131,7 @@ func follow(template, description string) string {
 // isWrittenFrom reports whether a description has at least half of a template's headings or, if the template has
 // none, of its lines.
 func isWrittenFrom(template, description string) bool {
-	wanted := heading.FindAllString(template, -1)
+	wanted := heading().FindAllString(template, -1)
 	if wanted == nil {
 		wanted = strings.FieldsFunc(template, func(r rune) bool { return r == '\n' })
 	}
@@ -144,7 +149,7 @@ func isWrittenFrom(template, description string) bool {
 	return description != "" && found*2 >= len(wanted)
 }
 
-var markup = regexp.MustCompile(`\[[xX]\]|[^\pL\pN]`)
+var markup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[[xX]\]|[^\pL\pN]`) })
 
 // wordsOf returns a line without its spaces, its markup and its tick.
-func wordsOf(line string) string { return strings.ToLower(markup.ReplaceAllString(line, "")) }
+func wordsOf(line string) string { return strings.ToLower(markup().ReplaceAllString(line, "")) }
