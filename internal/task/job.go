@@ -157,7 +157,9 @@ func (b *Board) jobFor(t *store.Task) Job {
 	if parent := b.byID[t.StackedOn]; parent != nil {
 		job.parentHead = parent.Progress.Proposal.Remote.Head
 		job.parentNumber = parent.Progress.Proposal.Number
-		job.mergedCommits = b.mergedCommits(t)
+		if t.Progress.Step == stepPreparing {
+			job.mergedCommits = b.mergedCommits(t)
+		}
 	}
 	return job
 }

@@ -84,8 +84,10 @@ func (b *Board) freeReviewer(t *store.Task) (Member, bool) {
 
 func (b *Board) queueReview(t *store.Task) {
 	t.Reviewer = b.Work.Review
-	if standIns := b.standIns(t); b.needsStandIn(t) && len(standIns) > 0 {
-		t.Reviewer = standIns[0].Name
+	if b.needsStandIn(t) {
+		if standIns := b.standIns(t); len(standIns) > 0 {
+			t.Reviewer = standIns[0].Name
+		}
 	}
 	b.move(t, stepReviewQueued, types.TaskReview, "waits for a free "+cmp.Or(t.Reviewer, t.To))
 	b.setWait(t, &types.WaitsFor{Cause: types.WaitAgent, Text: t.Detail})
