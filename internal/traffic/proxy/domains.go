@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"crux/internal"
 )
 
 // domains are the hosts to intercept. Each may start with "*." and end in a port.
@@ -45,14 +47,12 @@ func exempts(entry, domain string) bool {
 		return err == nil && network.Contains(address)
 	}
 	suffix, _ := splitHost(strings.TrimLeft(entry, "*."))
-	return strings.HasSuffix(name, suffix) || matchesHost(name, suffix) || isLoopback(name) && isLoopback(suffix)
+	return strings.HasSuffix(name, suffix) || matchesHost(name, suffix) || internal.IsLoopback(name) && internal.IsLoopback(suffix)
 }
 
 func matchesHost(name, host string) bool {
 	return name == host || strings.HasPrefix(name, "*.") && strings.HasSuffix(host, name[1:])
 }
-
-func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 func splitHost(address string) (host, port string) {
 	host, port, err := net.SplitHostPort(address)

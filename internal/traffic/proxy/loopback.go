@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"net/url"
 	"strings"
+
+	"crux/internal"
 )
 
 // ExemptLoopback returns an environment in which calls to loopback bypass the user's proxy.
@@ -32,5 +34,5 @@ func ExemptLoopback(environ []string) []string {
 
 func isOwnProxy(proxy string) bool {
 	address, err := url.Parse(proxy)
-	return err == nil && address.User.Username() == proxyUser && isLoopback(address.Hostname())
+	return err == nil && address.User.Username() == proxyUser && internal.IsLoopback(address.Hostname())
 }

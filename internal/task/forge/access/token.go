@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net"
 	"slices"
 	"strings"
 
+	"crux/internal"
 	"crux/internal/config"
 	"crux/internal/task/forge"
 )
@@ -68,12 +68,10 @@ func (e environment) variablesFor(kind, host string) (names []string) {
 	isPublic := known == config.GitHub
 	add(!isPublic && e.allows(host, "GH_HOST"), enterpriseVariables)
 	// In a workflow, GITHUB_TOKEN is for the site that runs it. A GitHub on this machine stands in for the public one.
-	mayBeMeant := isPublic || isLoopback(host) || e.get("GITHUB_SERVER_URL") != ""
+	mayBeMeant := isPublic || internal.IsLoopback(host) || e.get("GITHUB_SERVER_URL") != ""
 	add(mayBeMeant && e.allows(host, "GITHUB_SERVER_URL"), githubVariables)
 	return names
 }
-
-func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 // findToken returns the token for a site whose kind is known.
 func (s *site) findToken(ctx context.Context, at location) (string, error) {
