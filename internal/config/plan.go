@@ -15,7 +15,7 @@ type PlanTask struct {
 	After        []string
 	// These are as in types.PlannedTask.
 	Title, Base, Check string
-	Priority, Issue    int
+	Priority           int
 	Files              []string
 	Line               int
 }

@@ -133,9 +133,7 @@ func (b *Board) move(t *store.Task, step string, status types.TaskStatus, detail
 		t.NextAgent = ""
 	}
 	if hasNewStatus {
-		b.team.Log(types.Event{
-			Kind: types.EventTask, ID: t.ID, Status: types.Status(status), Agent: t.Agent, Detail: firstLine(detail),
-		})
+		b.logEvent(t, detail)
 	}
 	isStillProposed := status == types.TaskProposed && !hasNewStatus
 	if step == stepNone && status != types.TaskCancelled && status != types.TaskReverted && !isStillProposed {

@@ -95,7 +95,8 @@ func (b *Board) startRound(t *store.Task, f feedback, mask func(string) string) 
 	size := 0
 	for _, comment := range f.comments {
 		text := describeComment(comment)
-		if size += len(text); size > maxCommentsBytes {
+		size += len(text)
+		if size > maxCommentsBytes {
 			break
 		}
 		p.Proposal.ToldComments = append(slices.Clip(p.Proposal.ToldComments), commentKey(comment))

@@ -159,8 +159,8 @@ func (j Job) readFailedChecks(ctx context.Context, client forge.Forge, commit st
 			}
 		}
 		for _, part := range []string{check.URL, types.Truncate(check.Summary, 4<<10), excerptOf(log)} {
-			if part = strings.TrimSpace(part); part != "" {
-				failed.details += "\n" + part
+			if trimmed := strings.TrimSpace(part); trimmed != "" {
+				failed.details += "\n" + trimmed
 			}
 		}
 		failures = append(failures, failed)

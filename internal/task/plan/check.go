@@ -2,8 +2,8 @@
 //
 //   - check.go checks a plan file against the team and the existing tasks.
 //   - list.go does that for the tasks of a checklist (items.go) or of the forge's issues (issues.go).
-//   - read.go reads a checklist's file, and reverted.go finds the merged tasks whose work is no longer in the
-//     base. They alone do I/O.
+//   - read.go reads a checklist's file, bases.go checks the tasks' own bases, and reverted.go finds the merged
+//     tasks whose work is no longer in the base. They alone do I/O.
 //   - until.go reads --until, and again.go says what --again does.
 //   - order.go works out the order that --dry-run prints.
 //   - outcome.go says whether a plan is done, has failed, needs a person or is still running.
@@ -28,7 +28,7 @@ func Tasks(entries []config.PlanTask) []types.PlannedTask {
 	for i, entry := range entries {
 		planned[i] = types.PlannedTask{
 			ID: entry.ID, Text: entry.Text, To: entry.To, After: entry.After,
-			Title: entry.Title, Priority: entry.Priority, Base: entry.Base, Check: entry.Check, Files: entry.Files, Issue: entry.Issue,
+			Title: entry.Title, Priority: entry.Priority, Base: entry.Base, Check: entry.Check, Files: entry.Files,
 		}
 	}
 	return planned

@@ -76,7 +76,8 @@ func (r *issueReader) read(ctx context.Context, i issue, label *sdk.Label) (forg
 	if err != nil {
 		return result, err
 	}
-	result.Title, result.Body = title, body
+	result.Title = title
+	result.Body = body
 	if i.Comments == 0 {
 		return result, nil
 	}
