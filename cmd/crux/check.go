@@ -7,7 +7,7 @@ import (
 
 	"crux/internal/config"
 	"crux/internal/pluginloader"
-	"crux/internal/ui/format"
+	"crux/pkg/types"
 )
 
 // warning is an entry in the output of `crux check --json`.
@@ -49,7 +49,7 @@ func (a *app) checkCommand() *cobra.Command {
 				}
 			}
 			return a.printResult(result, "%s is valid: %s, %s.", cfg.Path,
-				format.Count(len(cfg.Agents), "agent"), format.Count(len(cfg.Routes), "route"))
+				types.Count(len(cfg.Agents), "agent"), types.Count(len(cfg.Routes), "route"))
 		},
 	}
 }

@@ -9,7 +9,6 @@ import (
 
 	"crux/internal/setup/demo"
 	"crux/internal/tmux"
-	"crux/internal/ui/format"
 	"crux/pkg/types"
 )
 
@@ -37,8 +36,8 @@ func (a *app) demoCommand() *cobra.Command {
 			}
 			fmt.Printf("\n%s %s agrees with the orders: %s\n", colorize(green, "Checked:"), result.File,
 				strings.Join(strings.Fields(result.Content)[1:], "  "))
-			fmt.Printf("%s done in %.1fs, through %s and %s.\n", format.Count(len(result.Messages), "message"), result.Seconds,
-				format.Count(result.RateLimits, "rate limit"), format.Count(result.Crashes, "restart"))
+			fmt.Printf("%s done in %.1fs, through %s and %s.\n", types.Count(len(result.Messages), "message"), result.Seconds,
+				types.Count(result.RateLimits, "rate limit"), types.Count(result.Crashes, "restart"))
 			fmt.Printf("The team has stopped, and %s is removed.\n\nFor a team of your own, run %s in a project.\n",
 				types.StripControls(result.Folder), colorize(bold, "crux init"))
 			return nil

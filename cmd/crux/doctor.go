@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/setup/doctor"
-	"crux/internal/ui/format"
 	"crux/pkg/types"
 )
 
@@ -67,7 +66,7 @@ func (a *app) runDoctor(ctx context.Context, live *doctor.LiveOptions) (err erro
 	if a.json {
 		return errors.Join(err, printJSON(map[string]any{"ok": err == nil, "findings": findings}))
 	}
-	fmt.Printf("\n%s, %s.\n", format.Count(levels[doctor.Failure], "failure"), format.Count(levels[doctor.Warning], "warning"))
+	fmt.Printf("\n%s, %s.\n", types.Count(levels[doctor.Failure], "failure"), types.Count(levels[doctor.Warning], "warning"))
 	if forPerson > 0 {
 		fmt.Printf("%d of them could have a night's work wait for you.\n", forPerson)
 	}

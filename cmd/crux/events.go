@@ -61,7 +61,7 @@ func (a *app) printEvent(event types.Event) error {
 	case types.EventRemedy:
 		what = colorize(yellow, event.Kind) + " " + string(event.Remedy) + " " + types.StripControls(event.ID)
 	case types.EventChange:
-		what = fmt.Sprintf("task %s changes %s", event.ID, format.Count(event.Change.Count, "file"))
+		what = fmt.Sprintf("task %s changes %s", event.ID, types.Count(event.Change.Count, "file"))
 	case types.EventReview:
 		what = "task " + event.ID + " is reviewed by " + event.Agent + ": " + cmp.Or(event.Answer, "no verdict")
 	case types.EventText:

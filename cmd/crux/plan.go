@@ -237,5 +237,5 @@ func (a *app) printFailedDraft(drafted draft.Draft, cause error) error {
 		fmt.Print(types.StripControls(drafted.Text))
 	}
 	return errors.Join(cause, fmt.Errorf("after %s, the draft still has faults; it is printed, and was not saved:\n  %s",
-		format.Count(drafted.Replies, "turn"), strings.Join(drafted.Faults, "\n  ")))
+		types.Count(drafted.Replies, "turn"), strings.Join(drafted.Faults, "\n  ")))
 }

@@ -247,7 +247,7 @@ func printReportFooter(r report.Report) {
 	fmt.Printf("\nUsed %s: %s.\n", period, describeSpending(r.Total.Sum, r.Total.Cost))
 	printUnpriced(r.Unpriced)
 	if r.Earlier > 0 {
-		printLine("%s ended before that; --since 0 lists all.", format.Count(r.Earlier, "task"))
+		printLine("%s ended before that; --since 0 lists all.", types.Count(r.Earlier, "task"))
 	}
 	if !r.IsRunning {
 		printLine("The team is not running; `crux up` starts it.")
@@ -256,7 +256,7 @@ func printReportFooter(r report.Report) {
 
 func describeSpending(tokens int64, cost *float64) string {
 	if cost == nil {
-		return format.Count(int(tokens), "token")
+		return types.Count(int(tokens), "token")
 	}
-	return fmt.Sprintf("%s, cost %.4f", format.Count(int(tokens), "token"), *cost)
+	return fmt.Sprintf("%s, cost %.4f", types.Count(int(tokens), "token"), *cost)
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
-	"crux/internal/ui/format"
 	"crux/pkg/types"
 	"crux/supervisor"
 )
@@ -67,10 +66,10 @@ func printResetList(history supervisor.History) {
 		}
 	}
 	add(history.Damage != "", "a store that cannot be read (%s)", types.StripControls(history.Damage))
-	add(history.Messages > 0, "%s, %d still open", format.Count(history.Messages, "message"), history.OpenMessages)
-	add(history.Tasks > 0, "%s, %d still open, and the gates' logs", format.Count(history.Tasks, "task"), history.OpenTasks)
-	add(history.Events > 0, "%s, any pause or other hold on an agent, and the token usage that counts against budgets", format.Count(history.Events, "event"))
-	add(history.Conversations > 0, "the conversations that %s would have resumed", format.Count(history.Conversations, "agent"))
+	add(history.Messages > 0, "%s, %d still open", types.Count(history.Messages, "message"), history.OpenMessages)
+	add(history.Tasks > 0, "%s, %d still open, and the gates' logs", types.Count(history.Tasks, "task"), history.OpenTasks)
+	add(history.Events > 0, "%s, any pause or other hold on an agent, and the token usage that counts against budgets", types.Count(history.Events, "event"))
+	add(history.Conversations > 0, "the conversations that %s would have resumed", types.Count(history.Conversations, "agent"))
 	add(history.Traffic, "the recorded traffic")
 	if lines == nil {
 		fmt.Println("There is no history.")

@@ -46,7 +46,7 @@ func (a *app) runCommand() *cobra.Command {
 			"and leaves it running. The tasks continue if you stop this command, with its --until and\n" +
 			"--deny-after. Running the plan again replaces those, skips merged tasks, retries those\n" +
 			"that failed or were reverted, and waits for the rest. Of a checklist or issues, it also adds\n" +
-			"what is new, and leaves out what was cancelled.\n\n" +
+			"what is new, and leaves out what was cancelled or reverted.\n\n" +
 			"If tasks are left at the time of --until, the exit status is 3. If a task needs a person\n" +
 			"and standard input is not a terminal, the other tasks finish and the exit status is 4.",
 		Example: "  crux run plan.yaml --dry-run\n  crux run plan.yaml --until 07:00 --deny-after 2m\n  crux run plan.yaml --again\n" +
@@ -253,7 +253,7 @@ func outcomeError(result plan.Result, resume string) error {
 	switch result.Outcome {
 	case plan.Deadline:
 		left := slices.DeleteFunc(result.All(), types.Task.IsSettled)
-		return timeoutError(fmt.Sprintf("the time of --until has passed, with %s left; `%s` goes on", format.Count(len(left), "task"), resume))
+		return timeoutError(fmt.Sprintf("the time of --until has passed, with %s left; `%s` goes on", types.Count(len(left), "task"), resume))
 	case plan.NeedsPerson:
 		return needsPersonError("a person is needed; the team is still running, and the plan continues once they act")
 	case plan.Failed:

@@ -118,7 +118,7 @@ func describeState(task types.Task) string {
 
 // countByStatus returns a text such as "3 tasks: 2 merged, 1 working".
 func countByStatus(tasks []types.Task) string {
-	return format.Count(len(tasks), "task") + ": " + countBy(tasks, format.TaskStatus)
+	return types.Count(len(tasks), "task") + ": " + countBy(tasks, format.TaskStatus)
 }
 
 // countBy counts the tasks that have each label, in the order in which the labels first occur.

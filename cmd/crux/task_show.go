@@ -60,7 +60,7 @@ func printTask(task types.Task) {
 	field("added", task.Created.Local().Format(time.DateTime))
 	field("changed", task.Updated.Local().Format(time.DateTime))
 	if task.Retries+task.Rounds > 0 {
-		field("rounds", format.Count(task.Retries, "failed check")+", "+format.Count(task.Rounds, "review"))
+		field("rounds", types.Count(task.Retries, "failed check")+", "+types.Count(task.Rounds, "review"))
 	}
 	if task.Thread != "" {
 		field("messages", "crux messages --thread "+task.Thread)

@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/traffic"
-	"crux/internal/ui/format"
 	"crux/pkg/types"
 )
 
@@ -22,7 +21,7 @@ func (a *app) trafficClearCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.printResult(map[string]int64{"removed": removed}, "Removed %s.", format.Count(int(removed), "exchange"))
+			return a.printResult(map[string]int64{"removed": removed}, "Removed %s.", types.Count(int(removed), "exchange"))
 		}),
 	}
 	a.trafficAgentFlag(command, &agent)

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/traffic"
-	"crux/internal/ui/format"
+	"crux/pkg/types"
 )
 
 func (a *app) trafficExportCommand() *cobra.Command {
@@ -42,5 +42,5 @@ func (a *app) exportHAR(ctx context.Context, store *traffic.Store, query traffic
 		return written, fmt.Errorf("write %s: %w", path, err)
 	}
 	result := map[string]any{"path": path, "exchanges": written}
-	return written, a.printResult(result, "Wrote %s to %s.", format.Count(written, "exchange"), path)
+	return written, a.printResult(result, "Wrote %s to %s.", types.Count(written, "exchange"), path)
 }

@@ -118,7 +118,7 @@ func printPayload(title string, payload traffic.Payload) {
 		}
 	}
 	if payload.Encoding != "" {
-		fmt.Printf("\n(%s that are not text; --json has them in %s)\n", format.Count(payload.Size, "byte"), payload.Encoding)
+		fmt.Printf("\n(%s that are not text; --json has them in %s)\n", types.Count(payload.Size, "byte"), payload.Encoding)
 	} else if payload.Body != "" {
 		fmt.Println("\n" + strings.TrimRight(types.StripControls(payload.Body), "\n"))
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crux/internal/api"
-	"crux/internal/ui/format"
+	"crux/pkg/types"
 )
 
 // maxThreadsShown is how many threads the table lists; --json has them all.
@@ -60,7 +60,7 @@ func printUsage(usage api.Usage) {
 	add("team", usage.Total)
 	printTable([]string{"BY", "NAME", "INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "TOKENS", "COST"}, rows)
 	if more := len(usage.Threads) - maxThreadsShown; more > 0 {
-		fmt.Println("--json also lists", format.Count(more, "smaller thread")+".")
+		fmt.Println("--json also lists", types.Count(more, "smaller thread")+".")
 	}
 	printUnpriced(usage.Unpriced)
 }

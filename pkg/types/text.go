@@ -67,3 +67,11 @@ func TruncateWith(text string, length int, mark string) string {
 func IsBlank(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsSpace(r) && !unicode.IsControl(r) })
 }
+
+// Count returns a number with a noun, such as "1 task" or "2 tasks".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

@@ -17,3 +17,11 @@ func TestVisible(t *testing.T) {
 		}
 	}
 }
+
+func TestCount(t *testing.T) {
+	for n, want := range []string{"0 tasks", "1 task"} {
+		if got := Count(n, "task"); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

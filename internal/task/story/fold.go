@@ -40,7 +40,7 @@ func foldLines(entry types.StoryEntry) types.StoryEntry {
 	lines := entry.Lines
 	hidden := len(lines) - 2*keptAtEachEnd
 	if hidden > 1 {
-		entry.Lines = slices.Concat(lines[:keptAtEachEnd], []string{"… " + count(hidden, "more line")}, lines[len(lines)-keptAtEachEnd:])
+		entry.Lines = slices.Concat(lines[:keptAtEachEnd], []string{"… " + types.Count(hidden, "more line")}, lines[len(lines)-keptAtEachEnd:])
 		entry.IsFolded = true
 	}
 	return entry
@@ -86,7 +86,7 @@ func summarize(gap []types.StoryEntry) []types.StoryEntry {
 	for _, tool := range tools[:min(len(tools), maxNamedTools)] {
 		named = append(named, fmt.Sprint(uses[tool], " ", oneLine(tool, maxExcerptBytes)))
 	}
-	text := strings.TrimSuffix(count(calls, "more call")+": "+strings.Join(named, ", "), ": ")
+	text := strings.TrimSuffix(types.Count(calls, "more call")+": "+strings.Join(named, ", "), ": ")
 	for _, status := range []string{"failed", "approved", "denied"} {
 		if statuses[status] > 0 {
 			text += fmt.Sprintf("; %d %s", statuses[status], status)

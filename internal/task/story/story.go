@@ -139,7 +139,7 @@ func changeEntry(event types.Event) types.StoryEntry {
 	stat := event.Change
 	entry := types.StoryEntry{
 		Time: event.Time, Kind: types.StoryChange, Label: "changed", Tone: types.TonePlain, Agent: event.Agent, Change: stat,
-		Text: fmt.Sprintf("%s, +%d -%d", count(stat.Count, "file"), stat.Added, stat.Removed),
+		Text: fmt.Sprintf("%s, +%d -%d", types.Count(stat.Count, "file"), stat.Added, stat.Removed),
 	}
 	if stat.Count == 0 {
 		entry.Text = "nothing"

@@ -40,13 +40,6 @@ func quote(intro, text string) (first string, rest []string) {
 	return intro + ": " + strings.TrimSpace(lines[0]), lines[1:]
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
 func describeDuration(took time.Duration) string {
 	if took < 10*time.Second {
 		return took.Round(100 * time.Millisecond).String()
@@ -56,7 +49,7 @@ func describeDuration(took time.Duration) string {
 
 func describeSpending(used api.Spending) string {
 	if used.Cost == nil {
-		return count(int(used.Sum), "token")
+		return types.Count(int(used.Sum), "token")
 	}
-	return fmt.Sprintf("%s, cost %.4f", count(int(used.Sum), "token"), *used.Cost)
+	return fmt.Sprintf("%s, cost %.4f", types.Count(int(used.Sum), "token"), *used.Cost)
 }

@@ -51,9 +51,9 @@ func Note(ctx context.Context, cfg *config.Config, base string, freshness Freshn
 	if err != nil || standing.Behind == 0 && !standing.HasMore {
 		return ""
 	}
-	distance := commits(standing.Behind)
+	distance := types.Count(standing.Behind, "commit")
 	if standing.HasMore {
-		distance = "at least " + commits(standing.Behind+1)
+		distance = "at least " + types.Count(standing.Behind+1, "commit")
 	}
 	return fmt.Sprintf("%s is %s behind %s, and tasks start from %[1]s; catch up with `%[4]s`",
 		base, distance, upstream, catchUpCommand(cfg.Root, base, checkout, upstream, standing))
@@ -83,7 +83,7 @@ func noteUnpushed(ctx context.Context, repo *worktree.Repo, base string, upstrea
 		return ""
 	}
 	return fmt.Sprintf("tasks start from %s, which lacks %s of your %s; if they need that work, get it there first, as with `git push %s %s`",
-		upstream, commits(standing.Ahead), base, types.ShellWord(upstream.Remote), types.ShellWord(base))
+		upstream, types.Count(standing.Ahead, "commit"), base, types.ShellWord(upstream.Remote), types.ShellWord(base))
 }
 
 // catchUpCommand returns the command that brings the upstream's commits into base. checkout is where base is checked out, or "".
@@ -101,11 +101,4 @@ func catchUpCommand(root, base, checkout string, upstream worktree.Upstream, sta
 		return "git " + pull
 	}
 	return fmt.Sprintf("git -C %s %s", types.ShellWord(checkout), pull)
-}
-
-func commits(count int) string {
-	if count == 1 {
-		return "1 commit"
-	}
-	return fmt.Sprint(count, " commits")
 }

@@ -89,7 +89,7 @@ func (m *model) summary() (facts []string) {
 		facts = append(facts, paint(alarm, fmt.Sprint(needingPerson, " need you")))
 	}
 	if away := len(m.team.Nodes) - countOnline(m.team.Nodes); away > 0 {
-		facts = append(facts, paint(amber, format.Count(away, "node")+" away"))
+		facts = append(facts, paint(amber, types.Count(away, "node")+" away"))
 	}
 	facts = append(facts, fmt.Sprintf("%d of %d busy", busy, len(m.team.Agents)))
 	if tokens > 0 {

@@ -8,7 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"crux/internal/api"
-	"crux/internal/ui/format"
+	"crux/pkg/types"
 )
 
 // drawNodes gives each node a line, as far as there is room. Those that are not online come first.
@@ -33,7 +33,7 @@ func drawNodes(nodes []api.Node, width, room int) (lines []string) {
 		version = max(version, ansi.StringWidth(nodeVersion(node)))
 	}
 	for _, node := range nodes {
-		agents := format.Count(len(node.Agents), "agent")
+		agents := types.Count(len(node.Agents), "agent")
 		lines = append(lines, fit(strings.Join([]string{
 			paint(dim, " node ") + fit(paint(bold, oneLine(node.Name)), min(name, width/5)), fit(nodeState(node), state),
 			fit(paint(dim, nodeVersion(node)), min(version, width/4)), fit(agents, len("99 agents")), paint(dim, oneLine(node.Detail)),

@@ -18,14 +18,6 @@ func OneLine(text string, width int) string {
 	return runewidth.Truncate(strings.Join(strings.Fields(types.StripControls(text)), " "), width, "…")
 }
 
-// Count returns a number with a noun, such as "1 task" or "2 tasks".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
 // Amount shortens a large number to "12k" or "1.2M". It returns "-" for 0.
 func Amount(n int64) string {
 	switch {

@@ -12,8 +12,6 @@ func TestTexts(t *testing.T) {
 	for _, test := range []struct{ got, want string }{
 		{OneLine(" two\n\tlines\a ", 20), "two lines"},
 		{OneLine("日本語の文", 6), "日本…"},
-		{Count(0, "task"), "0 tasks"},
-		{Count(1, "task"), "1 task"},
 		{Amount(0), "-"},
 		{Amount(999), "999"},
 		{Amount(12_900), "12k"},
